@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/vec.h"
+
+void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes)
+{
+	size_t size_bytes;
+
+	*capacity = MAX(MAX(needed, *capacity * 2), 4);
+	if (__builtin_mul_overflow(*capacity, item_bytes, &size_bytes))
+		size_bytes = PTRDIFF_MAX;
+	return xrealloc(items, size_bytes);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns events into a capture. spec/capture-format.md describes the result. */
+#pragma once
+
+#include "base/error.h"
+#include "format/event_types.h"
+
+/* Receives the file a chunk at a time, in order. */
+struct writer_sink {
+	/* @opens_segment: what follows needs nothing that came before. */
+	bool (*write)(void *context, const void *data, size_t size_bytes, bool opens_segment,
+		      struct error *err);
+	void *context;
+};
+
+/* A sink whose context points to a file descriptor. */
+bool writer_sink_fd(void *context, const void *data, size_t size_bytes, bool opens_segment,
+		    struct error *err);
+
+struct writer_options {
+	struct writer_sink sink;
+	u64 start_ns; /* no event is earlier */
+	bool background; /* compress and write on a thread of their own */
+	/* Zero means the default. Tests use small limits. */
+	u64 capture_id;
+	u32 chunk_events;
+	u64 segment_events, segment_ns;
+};
+
+struct writer;
+
+/* A pool's names can serve one writer at a time. */
+struct writer *writer_new(const struct writer_options *options);
+void writer_free(struct writer *writer);
+
+/*
+ * Events come in order of time, and none before the last watermark. The writer takes its own
+ * references. After a failure it discards events, and the next flush reports the cause.
+ */
+void writer_add(struct writer *writer, const struct event *event);
+
+/* Makes @event stand from before the capture's start, as a carried event. Before any add. */
+void writer_carry(struct writer *writer, const struct event *event);
+
+/* Closes the chunk, with the promise that no later event is earlier than @watermark_ns. */
+bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err);
+
+/* Flushes, writes the end chunk and waits until the sink has it all. */
+bool writer_finish(struct writer *writer, u64 end_ns, struct error *err);
+
+u64 writer_events(const struct writer *writer);
+
+/* How much the sink has accepted. Any thread may ask. */
+u64 writer_bytes(const struct writer *writer);

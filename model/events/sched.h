@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The source `sched`. Idle tasks have no events. Without the source, a thread still has these
+ * events while it is inside a measured call.
+ */
+#pragma once
+
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_RUNNABLE, /* R: preempted, or it yielded */
+	THREAD_SLEEPING, /* S */
+	THREAD_DISK, /* D */
+	THREAD_IDLE, /* I: a kernel thread with nothing to do */
+	THREAD_STOPPED, /* T */
+	THREAD_TRACED, /* t */
+	THREAD_PARKED, /* P */
+	THREAD_UNSEEN, /* it left the scope, or its next span is outside it */
+};
+
+/* In which context code ran. */
+enum context {
+	CONTEXT_TASK,
+	CONTEXT_SOFTIRQ,
+	CONTEXT_IRQ,
+	CONTEXT_NMI,
+	CONTEXT_COUNT,
+};
+
+/*
+ * How a thread was found, when the capture started or when the thread came into scope. The span
+ * that this opens is partial. The event's CPU is the thread's.
+ */
+#define FIELDS_THREAD_FOUND(FIELD) FIELD(UINT, state, PUBLIC) FIELD(STACK, stack, PUBLIC)
+
+/*
+ * `state` is what the thread becomes: THREAD_RUNNABLE, a way of being blocked, or THREAD_UNSEEN.
+ * `iowait` is the kernel's own mark of a wait for I/O.
+ */
+#define FIELDS_SWITCH_OUT(FIELD) \
+	FIELD(UINT, state, PUBLIC) \
+	FIELD(UINT, iowait, PUBLIC) \
+	FIELD(STACK, stack, PUBLIC)
+
+/*
+ * The event's task is woken, or is new. `waker` is the key of the task that was running, which
+ * is the true waker only in CONTEXT_TASK. A wake-up can race ahead of the `switch_out` that it
+ * ends, or find the thread still running and end nothing. So a `switch_in` of a blocked thread
+ * means that its last wake-up came early, and that it has been runnable since the `switch_out`.
+ */
+#define FIELDS_WAKEUP(FIELD) \
+	FIELD(UINT, waker, PUBLIC) \
+	FIELD(UINT, context, PUBLIC) \
+	FIELD(UINT, target_cpu, PUBLIC)
+
+/* A scope by CPU hides some switches: an event can arrive in any state, and opens a new span. */
+#define EVENTS_SCHED(EVENT) \
+	EVENT(thread_found, FIELDS_THREAD_FOUND, SETS(thread, PER_TASK)) \
+	EVENT(switch_in, NO_FIELDS, SETS(thread, PER_TASK)) \
+	EVENT(switch_out, FIELDS_SWITCH_OUT, SETS(thread, PER_TASK)) \
+	EVENT(wakeup, FIELDS_WAKEUP, SETS(wakeup, PER_TASK))

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Threads and programs. These are always recorded, as the source `tasks`. */
+#pragma once
+
+enum task_flag {
+	TASK_KERNEL = 1, /* a kernel thread */
+	TASK_IDLE = 2, /* a CPU's idle task */
+	TASK_OUTSIDE = 4, /* outside the scope: only its name and ids are recorded */
+	TASK_FOREIGN = 8, /* outside the recorder's PID namespace, so that it has no ids */
+};
+
+/*
+ * A task's attributes, before its first event and whenever they change. Ids are those of the
+ * recorder's PID namespace. `process` is a key that the threads of one process share.
+ */
+#define FIELDS_TASK(FIELD) \
+	FIELD(UINT, process, PUBLIC) \
+	FIELD(UINT, pid, PUBLIC) \
+	FIELD(UINT, tid, PUBLIC) \
+	FIELD(UINT, ppid, PUBLIC) \
+	FIELD(UINT, flags, PUBLIC) \
+	FIELD(TEXT, comm, PUBLIC) \
+	FIELD(TEXT, cgroup, PRIVATE)
+
+enum exec_flag {
+	EXEC_UNDER_WAY = 1, /* it was already running when the capture started */
+	EXEC_ARGS_CUT = 2,
+};
+
+/* A process starts a program, which ends its last one. Each of `args` ends with a NUL. */
+#define FIELDS_EXEC(FIELD) \
+	FIELD(UINT, process, PUBLIC) \
+	FIELD(UINT, flags, PUBLIC) \
+	FIELD(TEXT, path, PRIVATE) \
+	FIELD(TEXT, args, PRIVATE)
+
+/* The last thread of a process exits. `status` is as wait(2) gives it. */
+#define FIELDS_PROCESS_EXIT(FIELD) FIELD(UINT, process, PUBLIC) FIELD(UINT, status, PUBLIC)
+
+/*
+ * `task_end` is a task's last moment on a CPU, in place of a `switch_out`. Later events can still
+ * name the task as the owner of block I/O.
+ */
+#define EVENTS_TASKS(EVENT) \
+	EVENT(task, FIELDS_TASK, SETS(task, PER_TASK)) \
+	EVENT(task_end, NO_FIELDS, ENDS_TASK) \
+	EVENT(exec, FIELDS_EXEC, SETS(program, 1)) \
+	EVENT(process_exit, FIELDS_PROCESS_EXIT, ENDS(program, 1))

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Turns user addresses into named frames, by the mappings that a process had at the time. Every
+ * function here is for the thread that owns the pool of names.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "format/names.h"
+
+struct userstacks_options {
+	struct names *names;
+	/*
+	 * Ids of processes or threads, whose processes are followed with their descendants. Empty
+	 * means the whole machine.
+	 */
+	struct numbers scope;
+};
+
+struct user_stack {
+	u32 pid, tid; /* in the recorder's PID namespace; 0 outside it */
+	u64 time_ns;
+	const u64 *addresses; /* the frame-pointer walk, leaf first, as the kernel gives it */
+	u32 count;
+	const void *copy; /* a struct user_copy of bpf/user_copy.h, or NULL */
+	size_t copy_bytes;
+	bool hurry; /* the caller is behind: unwind only as far as is already known */
+};
+
+struct userstacks;
+
+/*
+ * Call it before any stack is taken, and after any fork() of the recorder: it starts threads,
+ * which block all signals. It cannot fail; what it cannot do becomes a warning.
+ */
+struct userstacks *userstacks_new(const struct userstacks_options *options);
+void userstacks_free(struct userstacks *stacks);
+
+/*
+ * Stores up to @room frames, leaf first, each with a reference for the caller, and returns how
+ * many. May add STACK_USER_CUT to @flags. Calls come in order of time.
+ */
+u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
+		       struct frame **frames, u32 room, u32 *flags);
+
+/* No later stack is earlier than @watermark_ns. Call it at least ten times a second. */
+void userstacks_advance(struct userstacks *stacks, u64 watermark_ns);
+
+/* The next warning not yet given, as one line that the caller frees, or NULL. Each comes once. */
+char *userstacks_next_warning(struct userstacks *stacks);
+
+/* How many records of mappings were lost so far. That leaves frames unnamed, never misnamed. */
+u64 userstacks_lost_records(const struct userstacks *stacks);

@@ -31,9 +31,9 @@ struct name {
 	struct names *pool;
 	u64 hash; /* of the contents, so the same in every run */
 	u64 references;
-	u32 written_in, written_as; /* the writer's: a segment, and the id there */
 	void *derived; /* a name that the user made from this one (demangled, say); see
 			  name_derive() */
+	u32 written_as; /* the writer's: its id in the open segment, or 0 */
 	enum name_type type;
 };
 
@@ -104,6 +104,9 @@ struct stack *stack_intern(struct names *pool, struct frame *const *frames, u32 
 
 /* Hands the caller's reference to @derived over to @name, to be dropped with it. No cycles. */
 void name_derive(void *name, void *derived);
+
+/* The memory that @name takes, as the format's limit on a segment's definitions counts it. */
+size_t name_weight(const struct name *name);
 
 void name_destroy(struct name *name);
 

@@ -63,6 +63,9 @@ void reader_free(struct reader *reader);
 /* Fails only on a read error or a required feature that is unknown. Damage is a BATCH_GAP. */
 bool reader_next(struct reader *reader, struct batch *batch, struct error *err);
 
+/* Makes the next batch BATCH_END. The rest of the file is checked for damage, not decoded. */
+bool reader_skip_rest(struct reader *reader, struct error *err);
+
 const struct reader_status *reader_status(const struct reader *reader);
 
 /* A text whose definition was lost reads as this, and so does a lost stack's only frame. */

@@ -54,10 +54,9 @@ enum column_type {
  * Some events state what stays true: a task's name, a disk's geometry, a request in flight. The
  * writer repeats those that still stand at the start of each segment, so that it stands alone.
  * An event replaces, or ends, the one of the same subject and key. The key is the first N fields,
- * with the task under PER_TASK; whatever stands for a task ends with it.
+ * or the task under PER_TASK; whatever stands for a task ends with it.
  */
 #define PER_TASK 8
-#define STANDING_KEY_FIELDS 7
 #define PASSING STANDING_NO, 0, 0
 #define SETS(subject, key) STANDING_SETS, #subject, key
 #define ENDS(subject, key) STANDING_ENDS, #subject, key

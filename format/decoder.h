@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Turns one chunk's payload into events, merged by time. A chunk lists the types that it uses, so
+ * this needs no other chunk and may run on any thread. Only names wait for the reader's.
+ */
+#pragma once
+
+#include "format/chunk.h"
+#include "format/definitions.h"
+#include "format/event_types.h"
+
+/* The events of one tag, side by side. */
+struct rows {
+	bool listed;
+	enum event_type type; /* EVENT_NONE if it is unknown */
+	u32 count, used;
+	size_t row_bytes;
+	u8 *start;
+	struct cursor fields; /* their descriptions */
+	u64 field_count;
+};
+
+struct event_pointers {
+	VEC_MEMBERS(struct event *);
+};
+
+/* All zeros to start with; it keeps its memory from one chunk to the next. */
+struct decoder {
+	/* Results */
+	struct event_pointers events;
+	struct cursor definitions;
+	u64 unknown_events;
+	char unknown_feature[64]; /* printable, or empty */
+
+	ZSTD_DCtx *zstd;
+	struct buffer raw, storage;
+	struct event_pointers unmerged;
+	struct rows rows[TAG_NEW_TASK];
+};
+
+/* False if the payload is malformed, or needs an unknown feature. */
+bool decoder_run(struct decoder *decoder, const struct chunk_header *header, const u8 *stored);
+
+/* Replaces the ids in the events' texts and stacks with the names themselves. */
+void decoder_resolve(struct decoder *decoder, const struct definitions *definitions);
+
+void decoder_release(struct decoder *decoder);

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/encoder.h"
+
+_Static_assert(EVENT_TYPE_COUNT <= TAG_NEW_TASK, "an event's type serves as its tag");
+
+/* One CPU's events. */
+struct run {
+	u64 time_ns;
+	u32 task;
+	u32 counts[EVENT_TYPE_COUNT];
+	struct buffer shared[SHARED_COUNT];
+	struct buffer *fields[EVENT_TYPE_COUNT];
+};
+
+static size_t run_index(u16 cpu)
+{
+	return (u16)(cpu + 1);
+}
+
+static struct run *run_prepare(struct encoder *encoder, const struct event *event)
+{
+	size_t index = run_index(event->cpu);
+
+	vec_extend(&encoder->runs, index + 1);
+	if (!encoder->runs.items[index])
+		encoder->runs.items[index] = xcalloc(1, sizeof(struct run));
+	struct run *run = encoder->runs.items[index];
+
+	if (!run->shared[SHARED_TAGS].count) {
+		run->time_ns = encoder->base_ns;
+		run->task = 0;
+	}
+	if (!run->fields[event->type])
+		run->fields[event->type] =
+			xcalloc(event_infos[event->type].column_count, sizeof(struct buffer));
+	return run;
+}
+
+void encoder_add(struct encoder *encoder, const struct event *event)
+{
+	const struct event_info *info = &event_infos[event->type];
+	size_t index = run_index(event->cpu);
+	struct run *run = index < encoder->runs.count ? encoder->runs.items[index] : NULL;
+
+	if (UNLIKELY(!run || !run->counts[event->type]))
+		run = run_prepare(encoder, event);
+	run->counts[event->type]++;
+	encoder->events++;
+
+	u64 step_ns = event->time_ns - run->time_ns;
+	u8 tag = (u8)event->type;
+
+	run->time_ns = event->time_ns;
+	if (event->task != run->task) {
+		run->task = event->task;
+		tag |= TAG_NEW_TASK;
+		buffer_add_varint(&run->shared[SHARED_TASKS], event->task);
+	}
+	buffer_add_byte(&run->shared[SHARED_TAGS], tag);
+	buffer_add_byte(&run->shared[SHARED_TIME_LOW], (u8)step_ns);
+	buffer_add_varint(&run->shared[SHARED_TIME_HIGH], step_ns >> 8);
+
+	struct buffer *column = run->fields[event->type];
+	const union cell *cell = event_cells(event);
+
+	for (const struct column_info *field = info->columns; field->name; field++, cell++) {
+		u64 value = cell->number;
+
+		if (field->type == COLUMN_SINT)
+			value = zigzag_encode(value);
+		else if (field->type != COLUMN_UINT)
+			value = defined_id(&encoder->defined, cell->name);
+		buffer_add_varint(column++, value);
+	}
+}
+
+static void name_put(struct buffer *out, const char *name)
+{
+	buffer_add_sized(out, name, strlen(name));
+}
+
+static void type_put(enum event_type type, u64 count, struct buffer *types)
+{
+	const struct event_info *info = &event_infos[type];
+	AUTO_BUFFER struct buffer record = { 0 };
+
+	buffer_add_varint(&record, type);
+	name_put(&record, info->name);
+	buffer_add_varint(&record, count);
+	buffer_add_varint(&record, info->column_count);
+	for (const struct column_info *field = info->columns; field->name; field++) {
+		name_put(&record, field->name);
+		buffer_add_varint(&record, field->type);
+		buffer_add_varint(&record, field->private);
+	}
+	buffer_add_sized(types, record.items, record.count);
+}
+
+/* EVENT_NONE stands for the shared columns. */
+static struct buffer *run_column(struct run *run, enum event_type type, unsigned index)
+{
+	if (!run || (type && !run->fields[type]))
+		return NULL;
+	return type ? &run->fields[type][index] : &run->shared[index];
+}
+
+static void column_move(struct encoder *encoder, enum event_type type, unsigned index,
+			struct payload *out)
+{
+	size_t size_bytes = 0;
+
+	vec_each(&encoder->runs, run) {
+		const struct buffer *part = run_column(*run, type, index);
+
+		size_bytes += part ? part->count : 0;
+	}
+	buffer_add_varint(&out->bytes, size_bytes);
+	vec_each(&encoder->runs, run) {
+		struct buffer *part = run_column(*run, type, index);
+
+		if (!part)
+			continue;
+		buffer_add(&out->bytes, part->items, part->count);
+		/* A load that moves between many CPUs must not leave large buffers on each. */
+		if (part->capacity > 4096 && part->count < part->capacity / 8)
+			vec_release(part);
+		part->count = 0;
+	}
+	vec_push(&out->breaks, out->bytes.count);
+}
+
+void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
+{
+	AUTO_BUFFER struct buffer types = { 0 }, runs = { 0 };
+	struct buffer *definitions = &encoder->defined.pending;
+	u64 counts[EVENT_TYPE_COUNT] = { 0 };
+
+	for (size_t index = 0; index < encoder->runs.count; index++) {
+		struct run *run = encoder->runs.items[index];
+
+		if (!run || !run->shared[SHARED_TAGS].count)
+			continue;
+		buffer_add_varint(&runs, (u16)(index - 1));
+		buffer_add_varint(&runs, run->shared[SHARED_TAGS].count);
+		for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
+			counts[type] += run->counts[type];
+		memset(run->counts, 0, sizeof(run->counts));
+	}
+	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
+		if (all_types || counts[type])
+			type_put(type, counts[type], &types);
+
+	buffer_add_sized(&out->bytes, NULL, 0); /* no feature is required */
+	buffer_add_sized(&out->bytes, types.items, types.count);
+	buffer_add_sized(&out->bytes, definitions->items, definitions->count);
+	buffer_add_sized(&out->bytes, runs.items, runs.count);
+	vec_push(&out->breaks, out->bytes.count);
+	for (unsigned index = 0; index < SHARED_COUNT; index++)
+		column_move(encoder, EVENT_NONE, index, out);
+	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
+		for (unsigned index = 0;
+		     (all_types || counts[type]) && index < event_infos[type].column_count; index++)
+			column_move(encoder, type, index, out);
+	definitions->count = 0;
+	encoder->events = 0;
+}
+
+static void run_free(struct run *run)
+{
+	for (unsigned index = 0; index < SHARED_COUNT; index++)
+		vec_release(&run->shared[index]);
+	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++) {
+		for (unsigned index = 0;
+		     run->fields[type] && index < event_infos[type].column_count; index++)
+			vec_release(&run->fields[type][index]);
+		free(run->fields[type]);
+	}
+	free(run);
+}
+
+void encoder_release(struct encoder *encoder)
+{
+	vec_each(&encoder->runs, run)
+		if (*run)
+			run_free(*run);
+	vec_release(&encoder->runs);
+	defined_release(&encoder->defined);
+}

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The scanner finds chunks, decoders unpack them ahead on other threads, and this orders it all. */
+#include "format/reader.h"
+
+#include "base/workers.h"
+#include "format/decoder.h"
+#include "format/scanner.h"
+
+#define MAX_THREADS 16
+
+struct job {
+	struct scanned scanned;
+	struct scan_position after;
+	struct buffer stored;
+	struct decoder decoder;
+	bool malformed;
+};
+
+struct reader {
+	struct scanner scanner;
+	struct definitions definitions;
+	struct workers *workers;
+	size_t max_jobs;
+	struct job *jobs;
+	size_t jobs_given;
+	bool scanned_all;
+	struct job *current; /* taken from the workers, and not yet delivered */
+	u64 segment;
+	u64 malformed_chunks, malformed_events; /* behind valid checksums */
+	bool stale; /* the stream lacks some of what stands */
+	bool carrying; /* this segment's carried events are delivered */
+	struct reader_status status;
+};
+
+static bool holds_events(const struct chunk_header *header)
+{
+	return header->type == CHUNK_CARRIED || header->type == CHUNK_EVENTS;
+}
+
+static void job_run(void *argument)
+{
+	struct job *job = argument;
+
+	job->malformed = holds_events(&job->scanned.header) &&
+			 !decoder_run(&job->decoder, &job->scanned.header, job->stored.items);
+}
+
+static void status_update(struct reader *reader, const struct scan_position *at)
+{
+	struct reader_status *status = &reader->status;
+
+	status->capture_id = at->last.capture_id;
+	status->version = (unsigned)at->last.version;
+	status->start_ns = at->last.start_ns;
+	status->bytes = at->offset;
+	status->chunks = at->chunks - reader->malformed_chunks;
+	status->segments = at->segments;
+	status->events = at->events - reader->malformed_events;
+	status->damaged_chunks = at->damaged_chunks + reader->malformed_chunks;
+	status->ended = at->ended;
+}
+
+static bool read_ahead(struct reader *reader, struct error *err)
+{
+	for (size_t pending; !reader->scanned_all &&
+			     (pending = workers_pending(reader->workers)) < reader->max_jobs;) {
+		struct job *job = &reader->jobs[reader->jobs_given % reader->max_jobs];
+
+		if (pending && !scanner_ready(&reader->scanner))
+			break;
+		if (!scanner_next(&reader->scanner, &job->scanned, err))
+			return false;
+		reader->scanned_all = !job->scanned.found;
+		if (reader->scanned_all)
+			break;
+		job->after = reader->scanner.at;
+		job->stored.count = 0;
+		buffer_add(&job->stored, job->scanned.stored, job->scanned.header.stored_bytes);
+		reader->jobs_given++;
+		workers_give(reader->workers, job);
+	}
+	return true;
+}
+
+/* Leaves the scanner before the last segment that starts before @before_ns into the capture. */
+static bool segments_skip(struct scanner *scanner, u64 before_ns, struct error *err)
+{
+	struct scan_position best = scanner->at;
+
+	for (;;) {
+		struct scan_position before = scanner->at;
+		struct scanned chunk;
+
+		if (!scanner_next(scanner, &chunk, err))
+			return false;
+		if (!chunk.found || chunk.header.from_ns - chunk.header.start_ns >= before_ns)
+			return scanner_return(scanner, &best, err);
+		if (chunk.header.flags & CHUNK_OPENS_SEGMENT)
+			best = before;
+	}
+}
+
+static bool reader_start(struct reader *reader, int fd, u64 skip_before_ns, struct error *err)
+{
+	struct scanner *scanner = &reader->scanner;
+
+	if (!scanner_init(scanner, fd, err))
+		return false;
+	bool has_marker = !memcmp(scanner->window.items, CHUNK_MARKER,
+				  MIN(scanner->window.count, CHUNK_MARKER_BYTES));
+
+	if (skip_before_ns && scanner->file_offset >= 0 &&
+	    !segments_skip(scanner, skip_before_ns, err))
+		return false;
+	u64 skipped_to_ns = scanner->at.last.to_ns;
+
+	if (!read_ahead(reader, err))
+		return false;
+	if (!reader->jobs_given && has_marker)
+		return fail(
+			err, ERR_DAMAGED,
+			"it is cut or damaged so early that not one chunk is whole; copy the original again");
+	if (!reader->jobs_given)
+		return fail(err, ERR_FAILED, "it is not a capture; record one with `krec -o FILE`");
+	status_update(reader, &reader->jobs[0].after);
+	reader->status.end_ns = MAX(skipped_to_ns, reader->status.start_ns);
+	return true;
+}
+
+struct reader *reader_open(int fd, const struct reader_options *options, struct error *err)
+{
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+	unsigned threads = MIN(options->threads, MAX_THREADS);
+
+	reader->max_jobs = threads ? threads + 3 : 1;
+	reader->jobs = xcalloc(reader->max_jobs, sizeof(struct job));
+	reader->workers = workers_new(threads, reader->max_jobs, job_run);
+	reader->stale = true;
+	definitions_init(&reader->definitions, options->names);
+	if (reader_start(reader, fd, options->skip_before_ns, err))
+		return reader;
+	reader_free(reader);
+	return NULL;
+}
+
+static void jobs_discard(struct reader *reader)
+{
+	reader->current = NULL;
+	while (workers_take(reader->workers, true))
+		continue;
+}
+
+void reader_free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	jobs_discard(reader);
+	workers_free(reader->workers);
+	for (size_t i = 0; i < reader->max_jobs; i++) {
+		vec_release(&reader->jobs[i].stored);
+		decoder_release(&reader->jobs[i].decoder);
+	}
+	free(reader->jobs);
+	definitions_release(&reader->definitions);
+	scanner_release(&reader->scanner);
+	free(reader);
+}
+
+static void batch_set(struct reader *reader, enum batch_type type, u64 to_ns, struct batch *batch)
+{
+	*batch = (struct batch){ .type = type, .from_ns = reader->status.end_ns, .to_ns = to_ns };
+	reader->status.end_ns = to_ns;
+	reader->stale |= type == BATCH_GAP;
+}
+
+static void job_define(struct reader *reader, struct job *job)
+{
+	const struct chunk_header *header = &job->scanned.header;
+
+	if (header->segment != reader->segment)
+		definitions_clear(&reader->definitions);
+	reader->segment = header->segment;
+	if (header->flags & CHUNK_OPENS_SEGMENT) {
+		reader->carrying = reader->stale;
+		reader->stale = false;
+	}
+	job->malformed =
+		job->malformed || !definitions_read(&reader->definitions, job->decoder.definitions);
+}
+
+/* Whether the job makes a batch. */
+static bool job_deliver(struct reader *reader, struct job *job, struct batch *batch)
+{
+	const struct chunk_header *header = &job->scanned.header;
+	bool carried = header->type == CHUNK_CARRIED;
+
+	if (!holds_events(header))
+		return false;
+	job_define(reader, job);
+	if (job->malformed) {
+		reader->malformed_chunks++;
+		reader->malformed_events += carried ? 0 : header->events;
+		batch_set(reader, BATCH_GAP, header->to_ns, batch);
+		return true;
+	}
+	if (carried && !reader->carrying && !reader->stale)
+		return false;
+	decoder_resolve(&job->decoder, &reader->definitions);
+	reader->status.unknown_events += carried ? 0 : job->decoder.unknown_events;
+	batch_set(reader, carried ? BATCH_CARRIED : BATCH_EVENTS, header->to_ns, batch);
+	batch->events = job->decoder.events.items;
+	batch->count = job->decoder.events.count;
+	return true;
+}
+
+bool reader_next(struct reader *reader, struct batch *batch, struct error *err)
+{
+	for (bool made = false; !made;) {
+		if (!reader->current && !read_ahead(reader, err))
+			return false;
+		struct job *job = reader->current ?: workers_take(reader->workers, true);
+
+		reader->current = NULL;
+		if (!job) {
+			status_update(reader, &reader->scanner.at);
+			batch_set(reader, BATCH_END, reader->scanner.at.last.to_ns, batch);
+			return true;
+		}
+		if (job->malformed && job->decoder.unknown_feature[0])
+			return fail(
+				err, ERR_UNSUPPORTED,
+				"it needs the feature '%s', which this program lacks; use a kanalyze at "
+				"least as new as the krec that wrote it",
+				job->decoder.unknown_feature);
+		made = job->scanned.after_gap;
+		if (made) {
+			job->scanned.after_gap = false;
+			reader->current = job;
+			batch_set(reader, BATCH_GAP, job->scanned.header.from_ns, batch);
+		} else {
+			made = job_deliver(reader, job, batch);
+		}
+		status_update(reader, &job->after);
+	}
+	return true;
+}
+
+bool reader_skip_rest(struct reader *reader, struct error *err)
+{
+	struct scanned chunk;
+
+	jobs_discard(reader);
+	for (; !reader->scanned_all; reader->scanned_all = !chunk.found)
+		if (!scanner_next(&reader->scanner, &chunk, err))
+			return false;
+	return true;
+}
+
+const struct reader_status *reader_status(const struct reader *reader)
+{
+	return &reader->status;
+}

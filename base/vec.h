@@ -2,6 +2,7 @@
 /* A typed growable array. All zeros is an empty one. The macros evaluate @vec more than once. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -68,7 +69,7 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes) 
 
 /* @item points to each element in turn. */
 #define vec_each(vec, item) \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+	for (__typeof__(&*(vec)->items) item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 /* The items come first in every VEC, so the guard of a pointer frees them. */

@@ -85,7 +85,7 @@ bool duration_parse(const char *text, uint64_t *out_ns, struct error *err)
 		if (!term_parse(&at, time_units, &term_ns, &bare) || *out_ns + term_ns > INT64_MAX)
 			return fail(err, ERR_USAGE,
 				    "'%s' is not a time; write it like 500ms, 1.5s or 2m", text);
-		if (bare && term_ns)
+		if (bare && (term_ns || *at))
 			return fail(err, ERR_USAGE, "'%s' needs a unit: ns, us, ms, s, m or h",
 				    text);
 		*out_ns += term_ns;

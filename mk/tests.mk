@@ -1,0 +1,55 @@
+# Test programs are found by wildcard. docs/testing.md describes each kind.
+
+# Test files or folders for `make test`, and how many files or guests run at once.
+TESTS ?=
+TEST_JOBS ?= 2
+# `no` leaves record/ and tests/unit/record_*.c out of the unit tests.
+RECORDER ?= yes
+
+# The targets that install packages build in a second make, which sees what was installed.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+programs = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
+WORKLOADS := $(call programs,workloads)
+TOOLS := $(call programs,tools)
+
+UNIT_OBJECTS = $(filter-out $(BUILD)/obj/analyze/main.o $(BUILD)/obj/record/main.o \
+		$(if $(filter no,$(RECORDER)),$(KREC_OBJECTS) $(BUILD)/obj/tests/unit/record_%), \
+	$(call objects,tests/harness tests/unit) $(KANALYZE_OBJECTS) $(KREC_OBJECTS) $(COMMON_OBJECTS))
+UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
+	$(shell $(PKG_CONFIG) --libs check)
+
+.PHONY: test test-quick test-programs unit-tests workloads tools demo
+unit-tests: $(BUILD)/unit-tests
+workloads: $(WORKLOADS)
+tools: $(TOOLS)
+test-programs: all unit-tests workloads tools
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(UNIT_LIBS)
+
+$(TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(call objects,base format)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(COMMON_LIBS)
+
+# A sanitizer would add calls and frames to programs whose behaviour the tests count on.
+# One workload's own flags go in any mk file: `$(BUILD)/workloads/NAME: WORKLOAD_FLAGS += ...`.
+WORKLOAD_FLAGS = -O2 -g -fno-omit-frame-pointer $(filter -W%,$(EXTRA_CFLAGS))
+$(WORKLOADS): $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -o $@ $< $(WORKLOAD_FLAGS)
+
+test:
+	@$(PACKAGES) install analyzer recorder test guest live
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
+	tests/harness/run -b $(BUILD) -j $(TEST_JOBS) $(TESTS)
+
+test-quick:
+	@$(PACKAGES) install analyzer recorder test
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
+	tests/harness/run -b $(BUILD) -j $(TEST_JOBS) --no-guest $(TESTS)
+
+demo:
+	@$(PACKAGES) install analyzer recorder
+	@$(MAKE) $(SUBMAKE_FLAGS) all workloads
+	@scripts/demo $(BUILD)

@@ -1,0 +1,44 @@
+# `make lint [FILES='files or folders']`. A stamp for each file and tool records that it passed.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+SHELLCHECK ?= shellcheck
+FILES ?= $(wildcard .ci analyze base bench bpf filters format model record scripts symbols tests)
+
+.PHONY: lint lint-files
+lint:
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-files
+
+ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
+$(foreach file,$(FILES),$(if $(wildcard $(file)),,$(error $(file) does not exist)))
+LINT := $(BUILD)/lint
+LINT_FILES := $(patsubst ./%,%,$(shell find $(FILES) -type f))
+LINT_SCRIPTS := $(sort $(filter %.sh,$(LINT_FILES)) \
+	$(shell grep -lIE '^\#!/.*[/ ](ba)?sh$$' /dev/null $(filter-out %.c %.h %.md,$(LINT_FILES))))
+LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(LINT_FILES)))
+
+lint-files: $(patsubst %,$(LINT)/%.format,$(filter %.c %.h,$(LINT_FILES))) \
+	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) $(LINT_TIDIED)
+	@echo "lint: clean"
+
+$(LINT)/%.format: % .clang-format
+	@$(CLANG_FORMAT) --dry-run --Werror $<
+	@mkdir -p $(@D) && touch $@
+
+$(LINT)/%.shellcheck: % .shellcheckrc $(wildcard tests/harness/*.sh tests/lib/*.sh)
+	@$(SHELLCHECK) $<
+	@mkdir -p $(@D) && touch $@
+
+TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
+$(LINT)/bpf/%: TIDY_FLAGS = $(BPF_CFLAGS)
+
+# Only the findings are shown: the analyzer's path to one can run to hundreds of lines.
+$(LINT)/%.tidy: % .clang-tidy | $(GENERATED_OBJECTS)
+	@mkdir -p $(@D)
+	@$(CLANG) $(TIDY_FLAGS) -w -MM -MP -MT $@ -MF $@.d $<
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || \
+		{ grep -A2 "error: " $@.log; echo "The details are in $@.log"; exit 1; }
+	@touch $@
+
+-include $(LINT_TIDIED:=.d)
+endif

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/userstacks/sideband.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "base/units.h"
+#include "record/userstacks/procfs.h"
+
+#define RING_MIN_BYTES (128 * KIB)
+#define RING_MAX_BYTES (512 * KIB)
+#define RINGS_BYTES (8 * MIB)
+#define RECORD_MAX_BYTES (PATH_MAX + 256)
+#define WAITING_MAX 100000
+#define GATHER_MS 1 /* an exec makes a dozen records: one wake-up should serve them all */
+#define PARENT_SLOTS 4096
+#define LISTING_ROUNDS 3
+
+struct ring {
+	int cpu, fd;
+	struct perf_event_mmap_page *page;
+	u64 last_ns; /* of its last record */
+};
+
+struct sideband {
+	struct files *files;
+	size_t ring_bytes, page_bytes;
+	VEC(struct ring) rings;
+	VEC(int) task_events;
+	bool overhears; /* it also sees processes outside the scope, and must leave their files be
+			 */
+	int stop_fd;
+	bool watching;
+	pthread_t watcher;
+
+	pthread_mutex_t lock; /* for the rings' contents, and the rest */
+	struct changes waiting;
+	u64 sequence, lost;
+	u32 parents[PARENT_SLOTS]; /* a hint, by pid */
+};
+
+union record {
+	struct perf_event_header header;
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		u64 start, length, offset;
+		struct file_identity identity;
+		u32 protection, flags;
+		char name[RECORD_MAX_BYTES];
+	} map;
+	struct {
+		struct perf_event_header header;
+		u32 pid, parent_pid, tid, parent_tid;
+	} task;
+	struct {
+		struct perf_event_header header;
+		u64 id, count;
+	} lost;
+};
+
+static int event_open(pid_t tid, int cpu, bool reports)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.exclude_kernel = 1,
+		.inherit = tid > 0,
+		.mmap = reports,
+		.mmap2 = reports,
+		.comm = reports,
+		.comm_exec = reports,
+		.task = reports,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* Without @everyone, each ring hangs on a silent event of our own, so that it outlives any task. */
+static bool rings_open(struct sideband *sideband, bool everyone, struct error *err)
+{
+	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_CONF);
+
+	sideband->page_bytes = (size_t)getpagesize();
+	sideband->ring_bytes = RING_MAX_BYTES;
+	while (sideband->ring_bytes > RING_MIN_BYTES && sideband->ring_bytes * cpus > RINGS_BYTES)
+		sideband->ring_bytes /= 2;
+	for (int cpu = 0; cpu < (int)cpus; cpu++) {
+		AUTO_CLOSE int fd = event_open(everyone ? -1 : 0, cpu, everyone);
+
+		if (fd < 0 && errno == ENODEV)
+			continue;
+		if (fd < 0)
+			return fail_errno(err, "perf_event_open");
+
+		void *page = mmap(NULL, sideband->page_bytes + sideband->ring_bytes,
+				  PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+		if (page == MAP_FAILED)
+			return fail_errno(err, "cannot map a perf ring");
+		vec_push(&sideband->rings, (struct ring){ cpu, TAKE_FD(fd), page, clock_now_ns() });
+	}
+	return true;
+}
+
+static void events_close(struct sideband *sideband)
+{
+	vec_each(&sideband->task_events, fd)
+		close(*fd);
+	vec_each(&sideband->rings, ring) {
+		munmap(ring->page, sideband->page_bytes + sideband->ring_bytes);
+		close(ring->fd);
+	}
+	vec_release(&sideband->task_events);
+	vec_release(&sideband->rings);
+}
+
+static bool follow_thread(struct sideband *sideband, pid_t tid)
+{
+	vec_each(&sideband->rings, ring) {
+		AUTO_CLOSE int fd = event_open(tid, ring->cpu, true);
+
+		if (fd < 0)
+			return errno == ESRCH;
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
+			return false;
+		vec_push(&sideband->task_events, TAKE_FD(fd));
+	}
+	return true;
+}
+
+/* A thread that starts meanwhile may inherit nothing, so the list is read until it holds still. */
+static bool follow_processes(struct sideband *sideband, const struct numbers *pids)
+{
+	AUTO(map_release) struct map followed = { 0 };
+	size_t threads_max = MAX(sideband->files->pinned_max / MAX(sideband->rings.count, 1), 1);
+
+	for (int round = 0; round < LISTING_ROUNDS; round++) {
+		AUTO_VEC struct numbers tids = { 0 };
+		size_t before = followed.count;
+
+		vec_each(pids, pid)
+			procfs_list((u32)*pid, &tids);
+		if (tids.count > threads_max)
+			return false;
+		vec_each(&tids, tid) {
+			if (map_get(&followed, *tid))
+				continue;
+			map_add(&followed, *tid, sideband);
+			if (!follow_thread(sideband, (pid_t)*tid))
+				return false;
+		}
+		if (followed.count == before)
+			break;
+	}
+	return true;
+}
+
+/* Following a thread takes a descriptor for each CPU. With too many, one for each CPU must do. */
+static bool events_open(struct sideband *sideband, const struct numbers *pids, struct error *err)
+{
+	if (pids->count) {
+		if (rings_open(sideband, false, err) && follow_processes(sideband, pids))
+			return true;
+		events_close(sideband);
+		sideband->overhears = true;
+	}
+	return rings_open(sideband, true, err);
+}
+
+static void add_change(struct sideband *sideband, struct change change)
+{
+	change.sequence = sideband->sequence++;
+	vec_push(&sideband->waiting, change);
+}
+
+static void add_mapping(struct sideband *sideband, const union record *record, u64 time_ns)
+{
+	struct mapping mapping = { record->map.start, record->map.start + record->map.length,
+				   record->map.offset };
+
+	mapping_identify(&mapping, sideband->files, &record->map.identity, record->map.name,
+			 time_ns);
+	if (mapping.file && !sideband->overhears)
+		files_pin(sideband->files, mapping.file,
+			  &(struct file_whereabouts){
+				  record->map.pid,
+				  sideband->parents[record->map.pid % PARENT_SLOTS], mapping.start,
+				  mapping.end });
+	add_change(sideband, (struct change){ time_ns, .type = CHANGE_MAP, .pid = record->map.pid,
+					      .mapping = mapping });
+}
+
+static void add_record(struct sideband *sideband, const union record *record, u64 time_ns)
+{
+	struct change change = { time_ns, .pid = record->task.pid };
+	u32 type = record->header.type;
+
+	/* A process outside our PID namespace has the id 0. */
+	if (type == PERF_RECORD_LOST) {
+		sideband->lost += record->lost.count;
+	} else if (!change.pid) {
+		return;
+	} else if (type == PERF_RECORD_MMAP2) {
+		add_mapping(sideband, record, time_ns);
+	} else if (type == PERF_RECORD_COMM && record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		change.type = CHANGE_EXEC;
+		add_change(sideband, change);
+	} else if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
+		   record->task.tid == change.pid) {
+		change.type = type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
+		change.parent_pid = record->task.parent_pid;
+		sideband->parents[change.pid % PARENT_SLOTS] = change.parent_pid;
+		add_change(sideband, change);
+	}
+}
+
+static void ring_copy(const struct sideband *sideband, const struct ring *ring, u64 position,
+		      void *into, size_t size_bytes)
+{
+	const u8 *data = (const u8 *)ring->page + sideband->page_bytes;
+	size_t offset = position & (sideband->ring_bytes - 1);
+	size_t first = MIN(size_bytes, sideband->ring_bytes - offset);
+
+	memcpy(into, data + offset, first);
+	memcpy((u8 *)into + first, data, size_bytes - first);
+}
+
+static void ring_drain(struct sideband *sideband, struct ring *ring)
+{
+	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	u64 start = ring->page->data_tail;
+	union record record;
+
+	if (head == start)
+		return;
+	for (u64 tail = start; tail < head; tail += record.header.size) {
+		ring_copy(sideband, ring, tail, &record, sizeof(record.header));
+		if (record.header.size > sizeof(record))
+			continue;
+		ring_copy(sideband, ring, tail, &record, record.header.size);
+		ring_copy(sideband, ring, tail + record.header.size - sizeof(u64), &ring->last_ns,
+			  sizeof(u64));
+		add_record(sideband, &record, ring->last_ns);
+	}
+	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_SEQ_CST);
+
+	/* The kernel owns up to a loss only with the ring's next record, which may be too late. */
+	head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	if (head - start + sizeof(record) > sideband->ring_bytes)
+		add_change(sideband, (struct change){ ring->last_ns, .type = CHANGE_LOSS,
+						      .mapping.end = clock_now_ns() });
+}
+
+static void *watch(void *context)
+{
+	struct sideband *sideband = context;
+	AUTO_VEC VEC(struct pollfd) fds = { 0 };
+
+	vec_push(&fds, (struct pollfd){ sideband->stop_fd, POLLIN });
+	vec_each(&sideband->rings, ring)
+		vec_push(&fds, (struct pollfd){ ring->fd, POLLIN });
+	while (poll(fds.items, fds.count, -1) >= 0 && !fds.items[0].revents) {
+		pthread_mutex_lock(&sideband->lock);
+		vec_each(&sideband->rings, ring) {
+			if (sideband->waiting.count < WAITING_MAX)
+				ring_drain(sideband, ring);
+		}
+		pthread_mutex_unlock(&sideband->lock);
+		poll(fds.items, 1, GATHER_MS);
+	}
+	return NULL;
+}
+
+struct sideband *sideband_new(struct files *files, const struct numbers *pids, struct error *err)
+{
+	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
+
+	sideband->files = files;
+	sideband->stop_fd = eventfd(0, EFD_CLOEXEC);
+	pthread_mutex_init(&sideband->lock, NULL);
+	if (!events_open(sideband, pids, err)) {
+		sideband_free(sideband);
+		return NULL;
+	}
+	/* Without the thread, files are only pinned later. */
+	sideband->watching = sideband->stop_fd >= 0 &&
+			     quiet_thread_start(&sideband->watcher, "krec-maps", watch, sideband);
+	return sideband;
+}
+
+void sideband_free(struct sideband *sideband)
+{
+	if (!sideband)
+		return;
+	if (sideband->watching) {
+		eventfd_write(sideband->stop_fd, 1);
+		pthread_join(sideband->watcher, NULL);
+	}
+	events_close(sideband);
+	guard_close(&sideband->stop_fd);
+	vec_each(&sideband->waiting, change)
+		files_drop(sideband->files, change->mapping.file);
+	vec_release(&sideband->waiting);
+	free(sideband);
+}
+
+u64 sideband_take(struct sideband *sideband, struct changes *changes)
+{
+	pthread_mutex_lock(&sideband->lock);
+
+	u64 now_ns = clock_now_ns();
+
+	vec_each(&sideband->rings, ring)
+		ring_drain(sideband, ring);
+	vec_each(&sideband->waiting, change)
+		vec_push(changes, *change);
+	sideband->waiting.count = 0;
+	pthread_mutex_unlock(&sideband->lock);
+	return now_ns;
+}
+
+u64 sideband_lost(struct sideband *sideband)
+{
+	pthread_mutex_lock(&sideband->lock);
+
+	u64 lost = sideband->lost;
+
+	pthread_mutex_unlock(&sideband->lock);
+	return lost;
+}

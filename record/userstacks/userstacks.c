@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/userstacks/userstacks.h"
+
+#include "base/units.h"
+#include "bpf/user_copy.h"
+#include "record/userstacks/binaries.h"
+#include "record/userstacks/processes.h"
+
+#define SWEEP_NS (100 * NS_PER_MS)
+#define FILE_IDLE_NS (500 * NS_PER_MS) /* short, since a pinned file keeps its mount busy */
+#define COMPAT_LIMIT (1ULL << 32)
+
+struct userstacks {
+	struct names *names;
+	struct errands errands;
+	struct processes processes;
+	struct binaries binaries;
+	struct object *unknown, *generated;
+	u64 next_sweep_ns;
+	char *failure; /* why mappings are not followed, until it is told */
+	bool told_of_loss, told_of_files;
+};
+
+/* One stack being named. */
+struct walk {
+	struct userstacks *stacks;
+	const struct user_stack *stack;
+	struct process *process; /* may be NULL */
+	struct frame **frames;
+	u32 count, room;
+};
+
+/* What add_frame() found. */
+struct place {
+	bool mapped;
+	bool familiar; /* nothing had to be read */
+	const struct unwind_rule *rule; /* valid until the next frame is added */
+};
+
+static struct frame *generated_frame(const struct walk *walk, u64 address)
+{
+	struct userstacks *stacks = walk->stacks;
+	struct process *process = walk->process;
+
+	if (!process->jit)
+		process->jit = jit_new(process->pid, process->started_ns, &stacks->errands);
+
+	AUTO_NAME struct text *symbol =
+		text_from(stacks->names,
+			  jit_name(process->jit, address, walk->stack->time_ns, &stacks->errands));
+
+	return frame_intern(stacks->names, symbol ? stacks->generated : stacks->unknown, address,
+			    symbol);
+}
+
+static const struct site *find_site(const struct walk *walk, const struct mapping *mapping,
+				    u64 address, bool *familiar)
+{
+	/* A 32-bit process has a vDSO that we cannot see. */
+	if (mapping->kind == MAPPING_ANONYMOUS || (!mapping->file && address < COMPAT_LIMIT))
+		return NULL;
+
+	struct binary *binary = binaries_of(&walk->stacks->binaries, mapping);
+	u64 offset = address - mapping->start + (mapping->file ? mapping->offset : 0);
+	const struct site *site = map_get(&binary->sites, offset);
+
+	binary->used_ns = walk->stack->time_ns;
+	if (LIKELY(site) || binary->generated)
+		return site;
+	*familiar = false;
+	return binaries_add_site(&walk->stacks->binaries, mapping,
+				 &(struct file_whereabouts){ walk->process->pid,
+							     walk->process->parent_pid,
+							     mapping->start, mapping->end },
+				 offset);
+}
+
+/* An address that is not code is no caller, and is left out. The leaf was running, and is kept. */
+static struct place add_frame(struct walk *walk, u64 address)
+{
+	const struct mapping *mapping =
+		walk->process ? space_find(walk->process->space, address) : NULL;
+	struct place place = { .mapped = mapping, .familiar = true };
+	const struct site *site =
+		mapping ? find_site(walk, mapping, address, &place.familiar) : NULL;
+
+	if (site) {
+		walk->frames[walk->count++] = name_hold(site->frame);
+		place.rule = site->rule;
+	} else if (mapping) {
+		walk->frames[walk->count++] = generated_frame(walk, address);
+	} else if (!walk->count) {
+		walk->frames[walk->count++] =
+			frame_intern(walk->stacks->names, walk->stacks->unknown, address, NULL);
+	}
+	return place;
+}
+
+/*
+ * The kernel follows the frame pointer wherever it leads. The unwind rules tell how far that can be
+ * believed, and whether it skipped a caller. Returns whether the stack is whole.
+ */
+static bool walk_frame_pointers(struct walk *walk)
+{
+	bool skipped = false;
+
+	for (u32 i = 0; i < walk->stack->count && walk->count < walk->room; i++) {
+		struct place place = add_frame(walk, walk->stack->addresses[i] - (i > 0));
+		enum frame_pointer_use use = unwind_rule_frame_pointer(place.rule);
+
+		if (unwind_rule_is_entry(place.rule))
+			return !skipped;
+		if (!place.mapped || use == FRAME_POINTER_REUSED)
+			break;
+		skipped |= use == FRAME_POINTER_UNTOUCHED;
+	}
+	return false;
+}
+
+/*
+ * The copy ran out, but a frame pointer that leads out of it may have taken the kernel further.
+ * That is so if the kernel's walk, repeated on the copy, leaves it by the same record.
+ */
+static u32 kernel_walk_position(const struct user_stack *stack, const struct unwind_state *state)
+{
+	const struct user_copy *copy = stack->copy;
+	u64 record = copy->registers[REGISTER_FP];
+
+	for (u32 next = 1; next < stack->count; next++) {
+		u64 offset = record - state->memory_address;
+
+		if (record == state->registers[REGISTER_FP])
+			return next;
+		if (offset >= state->memory_bytes || state->memory_bytes - offset < sizeof(record))
+			break;
+		memcpy(&record, state->memory + offset, sizeof(record));
+	}
+	return stack->count;
+}
+
+static void walk_beyond_copy(struct walk *walk, const struct unwind_state *state,
+			     struct place place)
+{
+	const struct user_stack *stack = walk->stack;
+
+	if (state->unknown >> REGISTER_FP & 1)
+		return;
+	for (u32 i = kernel_walk_position(stack, state);
+	     i < stack->count && walk->count < walk->room && place.mapped &&
+	     unwind_rule_frame_pointer(place.rule) == FRAME_POINTER_OWN;
+	     i++)
+		place = add_frame(walk, stack->addresses[i] - 1);
+}
+
+static bool walk_copy(struct walk *walk)
+{
+	const struct user_copy *copy = walk->stack->copy;
+	struct unwind_state state = { .interrupted = true,
+				      .memory_address = copy->address,
+				      .memory = copy->memory,
+				      .memory_bytes = walk->stack->copy_bytes - sizeof(*copy) };
+
+	memcpy(state.registers, copy->registers, sizeof(state.registers));
+	while (walk->count < walk->room) {
+		struct place place =
+			add_frame(walk, state.registers[REGISTER_PC] - !state.interrupted);
+
+		if (!place.mapped)
+			return false;
+
+		enum unwind_result result = unwind_step(place.rule, &state);
+
+		if (result == UNWIND_END)
+			return true;
+		/* Without rules, as in Go, a chain of frame pointers ends with a zero. */
+		if (result == UNWIND_STUCK && !place.rule && walk->count > 1 && state.unknown &&
+		    !state.registers[REGISTER_FP] && walk->frames[walk->count - 1]->symbol)
+			return true;
+		if (result == UNWIND_STUCK)
+			walk_beyond_copy(walk, &state, place);
+		if (result == UNWIND_STUCK || (walk->stack->hurry && !place.familiar))
+			return false;
+	}
+	return false;
+}
+
+u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
+		       struct frame **frames, u32 room, u32 *flags)
+{
+	const struct user_copy *copy = stack->copy_bytes >= sizeof(*copy) ? stack->copy : NULL;
+
+	if (!copy && !stack->count)
+		return 0;
+
+	u64 leaf = copy ? copy->registers[REGISTER_PC] : stack->addresses[0];
+	struct walk walk = {
+		stacks,
+		stack,
+		processes_find(&stacks->processes, stack->pid, stack->tid, stack->time_ns, leaf),
+		frames,
+		0,
+		room
+	};
+
+	if (!(copy ? walk_copy(&walk) : walk_frame_pointers(&walk)))
+		*flags |= STACK_USER_CUT;
+	return walk.count;
+}
+
+struct userstacks *userstacks_new(const struct userstacks_options *options)
+{
+	struct userstacks *stacks = xcalloc(1, sizeof(*stacks));
+	AUTO_NAME struct text *jit = text_from(options->names, "[jit]");
+	struct error err;
+
+	stacks->names = options->names;
+	stacks->unknown = object_intern(stacks->names, OBJECT_UNKNOWN, NULL, NULL);
+	stacks->generated = object_intern(stacks->names, OBJECT_JIT, jit, NULL);
+	stacks->binaries =
+		(struct binaries){ stacks->names, &stacks->processes.files, &stacks->errands };
+	if (!processes_init(&stacks->processes, &options->scope, &stacks->errands, &err))
+		stacks->failure = xasprintf(
+			"cannot follow memory mappings (%s), so user frames of new and short-lived processes may lack names or have wrong ones; run krec as root",
+			err.text);
+	return stacks;
+}
+
+void userstacks_free(struct userstacks *stacks)
+{
+	if (!stacks)
+		return;
+	processes_release(&stacks->processes);
+	files_sweep(&stacks->processes.files, UINT64_MAX, binaries_forget, &stacks->binaries);
+	binaries_release(&stacks->binaries);
+	files_release(&stacks->processes.files);
+	errands_release(&stacks->errands);
+	name_drop(stacks->unknown);
+	name_drop(stacks->generated);
+	free(stacks->failure);
+	free(stacks);
+}
+
+void userstacks_advance(struct userstacks *stacks, u64 watermark_ns)
+{
+	processes_advance(&stacks->processes, watermark_ns);
+	if (watermark_ns < stacks->next_sweep_ns)
+		return;
+	stacks->next_sweep_ns = watermark_ns + SWEEP_NS;
+	processes_sweep(&stacks->processes, watermark_ns);
+	files_sweep(&stacks->processes.files, watermark_ns - MIN(watermark_ns, FILE_IDLE_NS),
+		    binaries_forget, &stacks->binaries);
+}
+
+char *userstacks_next_warning(struct userstacks *stacks)
+{
+	if (stacks->failure)
+		return TAKE(stacks->failure);
+	if (stacks->processes.losses && !stacks->told_of_loss) {
+		stacks->told_of_loss = true;
+		return xstrdup(
+			"krec fell behind the changes to memory mappings, so some user frames lack names");
+	}
+	if (stacks->binaries.unreadable && !stacks->told_of_files) {
+		stacks->told_of_files = true;
+		/* The path is the traced process's choice, and must not steer the terminal. */
+		for (char *at = stacks->binaries.first_unreadable; *at; at++)
+			*at = *at >= ' ' && *at <= '~' ? *at : '?';
+		return xasprintf(
+			"%s was changed, gone or unreadable, so its frames lack names; `kanalyze info` lists all such files",
+			stacks->binaries.first_unreadable);
+	}
+	return NULL;
+}
+
+u64 userstacks_lost_records(const struct userstacks *stacks)
+{
+	return stacks->processes.sideband ? sideband_lost(stacks->processes.sideband) : 0;
+}

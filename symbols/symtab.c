@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/symtab.h"
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+#define SYMBOLS_MAX 4000000
+#define FUNCTIONS_MAX 1500000
+#define BATCH_SYMBOLS 1024
+#define NAME_STEP_BYTES 256
+#define NAME_MAX_BYTES 65536
+#define SIZE_MAX_BYTES 0x7fffffffU
+#define NEIGHBOURS_MAX 16 /* how many aliases and nested symbols a look-up considers */
+
+static Elf_Scn *find_table(const struct elf_file *file, u32 type, GElf_Shdr *header)
+{
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(file->elf, at));) {
+		if (gelf_getshdr(at, header) && header->sh_type == type)
+			return at;
+	}
+	return NULL;
+}
+
+/* Reads symbols in this machine's form, without libelf's copy of the whole section. */
+static bool read_batch(const struct elf_file *file, u64 offset, size_t count, GElf_Sym *into)
+{
+	Elf_Data data = { .d_buf = into,
+			  .d_type = ELF_T_SYM,
+			  .d_version = EV_CURRENT,
+			  .d_size = gelf_fsize(file->elf, ELF_T_SYM, count, EV_CURRENT) };
+
+	if (!elf_file_read(file, offset, into, data.d_size) ||
+	    !gelf_xlatetom(file->elf, &data, &data, file->header.e_ident[EI_DATA]))
+		return false;
+	for (size_t i = count; gelf_getclass(file->elf) == ELFCLASS32 && i--;) {
+		Elf32_Sym narrow = ((const Elf32_Sym *)into)[i];
+
+		into[i] = (GElf_Sym){ narrow.st_name,  narrow.st_info,	narrow.st_other,
+				      narrow.st_shndx, narrow.st_value, narrow.st_size };
+	}
+	return true;
+}
+
+/*
+ * Assembly often gives no size. Such a function lasts until the next one, which sizes_settle()
+ * finds, but a table of exports does not say where that is.
+ */
+static void add_symbol(struct symtab *table, const GElf_Sym *symbol, struct numbers *unsized)
+{
+	unsigned type = GELF_ST_TYPE(symbol->st_info);
+	u64 size_bytes = symbol->st_size;
+	GElf_Shdr section;
+
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && (type != STT_NOTYPE || !size_bytes))
+		return;
+	if (symbol->st_shndx == SHN_UNDEF || !symbol->st_name || size_bytes > SIZE_MAX_BYTES ||
+	    table->entries.count >= FUNCTIONS_MAX)
+		return;
+	if (!size_bytes) {
+		if (!table->complete ||
+		    !gelf_getshdr(elf_getscn(table->file->elf, symbol->st_shndx), &section) ||
+		    symbol->st_value - section.sh_addr >= section.sh_size)
+			return;
+		vec_push(unsized, section.sh_addr + section.sh_size);
+	}
+	vec_push(&table->entries, (struct symtab_entry){ symbol->st_value, (u32)size_bytes,
+							 GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+							 symbol->st_name });
+}
+
+static int entry_compare(const void *left, const void *right)
+{
+	const struct symtab_entry *a = left, *b = right;
+
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: COMPARE(a->name, b->name);
+}
+
+static int number_compare(const void *left, const void *right)
+{
+	return COMPARE(*(const u64 *)left, *(const u64 *)right);
+}
+
+/* @ends: where the sections end that have functions without a size. */
+static void sizes_settle(struct symtab *table, struct numbers *ends)
+{
+	struct symtab_entry *entries = table->entries.items;
+	size_t next = 0, end = 0;
+
+	vec_sort(ends, number_compare);
+	for (size_t i = 0; i < table->entries.count; i++) {
+		u64 start = entries[i].address;
+
+		while (next < table->entries.count && entries[next].address <= start)
+			next++;
+		while (end < ends->count && ends->items[end] <= start)
+			end++;
+		if (entries[i].size_bytes || end == ends->count)
+			continue;
+
+		u64 limit = ends->items[end];
+
+		if (next < table->entries.count)
+			limit = MIN(limit, entries[next].address);
+		entries[i].size_bytes = (u32)MIN(limit - start, SIZE_MAX_BYTES);
+	}
+}
+
+void symtab_load(struct symtab *table, const struct elf_file *file)
+{
+	GElf_Shdr symbols, strings;
+
+	*table = (struct symtab){ .file = file };
+	table->complete = find_table(file, SHT_SYMTAB, &symbols);
+	if ((!table->complete && !find_table(file, SHT_DYNSYM, &symbols)) ||
+	    !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings) ||
+	    strings.sh_type != SHT_STRTAB)
+		return;
+	table->strings_offset = strings.sh_offset;
+	table->strings_bytes = strings.sh_size;
+
+	AUTO_FREE GElf_Sym *batch = xcalloc(BATCH_SYMBOLS, sizeof(*batch));
+	AUTO_VEC struct numbers unsized = { 0 };
+	size_t each_bytes = gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
+	size_t total = MIN(symbols.sh_size / each_bytes, SYMBOLS_MAX);
+
+	for (size_t done = 0; done < total; done += BATCH_SYMBOLS) {
+		size_t count = MIN(total - done, BATCH_SYMBOLS);
+
+		if (!read_batch(file, symbols.sh_offset + done * each_bytes, count, batch))
+			break;
+		for (size_t i = 0; i < count; i++)
+			add_symbol(table, &batch[i], &unsized);
+	}
+	vec_sort(&table->entries, entry_compare);
+	sizes_settle(table, &unsized);
+}
+
+void symtab_release(struct symtab *table)
+{
+	vec_release(&table->entries);
+	*table = (struct symtab){ 0 };
+}
+
+static char *read_name(const struct symtab *table, u64 offset)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
+	char piece[NAME_STEP_BYTES];
+
+	while (offset < table->strings_bytes && name.count < NAME_MAX_BYTES) {
+		size_t length = MIN(sizeof(piece), table->strings_bytes - offset);
+
+		if (!elf_file_read(table->file, table->strings_offset + offset, piece, length))
+			break;
+		buffer_add(&name, piece, length);
+		if (memchr(piece, 0, length)) {
+			/* A version, as in memcpy@@GLIBC_2.14, is no part of the name. */
+			length = strcspn(buffer_string(&name), "@");
+			return length ? xstrndup(buffer_string(&name), length) : NULL;
+		}
+		offset += length;
+	}
+	return NULL;
+}
+
+/* Of several names for one function, people know `write` better than `__libc_write`. */
+static bool alias_is_better(const char *name, bool local, const char *best, bool best_local)
+{
+	size_t marks = strspn(name, "_"), best_marks = strspn(best, "_");
+
+	if (local != best_local)
+		return best_local;
+	if (marks != best_marks)
+		return marks < best_marks;
+	if (strlen(name) != strlen(best))
+		return strlen(name) < strlen(best);
+	return strcmp(name, best) < 0;
+}
+
+char *symtab_name(const struct symtab *table, u64 address)
+{
+	const struct symtab_entry *best = NULL;
+	size_t low = 0, high = table->entries.count;
+	char *best_name = NULL;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->entries.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= MIN(low, NEIGHBOURS_MAX); back++) {
+		const struct symtab_entry *entry = &table->entries.items[low - back];
+
+		if (best && entry->address != best->address)
+			break;
+		if (address - entry->address >= entry->size_bytes)
+			continue;
+
+		AUTO_FREE char *name = read_name(table, entry->name);
+
+		if (name &&
+		    (!best || alias_is_better(name, entry->local, best_name, best->local))) {
+			free(best_name);
+			best_name = TAKE(name);
+			best = entry;
+		}
+	}
+	return best_name;
+}
+
+bool symtab_find_address(const struct elf_file *file, const char *name, u64 *address)
+{
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Data *data = elf_getdata(find_table(file, SHT_SYMTAB, &header), NULL);
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *its_name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+
+		if (its_name && !strcmp(its_name, name)) {
+			*address = symbol.st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The size of the function at @start, from its entry in .eh_frame, or 0. */
+static u32 described_size(const struct elf_file *file, u64 start)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_file_section(file, ".eh_frame", &header), NULL);
+
+	if (!data || !data->d_buf)
+		return 0;
+	for (struct cursor rest = cursor_over(data->d_buf, data->d_size); cursor_left(&rest);) {
+		struct cursor entry = cursor_take(&rest, cursor_fixed(&rest, 4));
+		bool is_function = cursor_fixed(&entry, 4);
+
+		/* Compilers for both machines write DW_EH_PE_pcrel | DW_EH_PE_sdata4. */
+		u64 here = header.sh_addr + (u64)(entry.at - (const u8 *)data->d_buf);
+
+		if (is_function && here + (u64)(s32)cursor_fixed(&entry, 4) == start)
+			return cursor_fixed(&entry, 4) & SIZE_MAX_BYTES;
+	}
+	return 0;
+}
+
+static bool jump_target(const struct symtab *table, const struct symtab_entry *entry, u64 *target)
+{
+	static const u8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	const struct elf_file *file = table->file;
+	u8 code[sizeof(endbr64) + 5];
+
+	if (file->header.e_machine != EM_X86_64 || entry->size_bytes > sizeof(code) ||
+	    !file->code.count)
+		return false;
+	if (!elf_file_read(file,
+			   entry->address - file->code.items->address + file->code.items->offset,
+			   code, sizeof(code)))
+		return false;
+
+	struct cursor at = cursor_over(code, entry->size_bytes);
+
+	if (!memcmp(code, endbr64, sizeof(endbr64)))
+		cursor_take(&at, sizeof(endbr64));
+
+	u8 opcode = cursor_byte(&at);
+	s64 distance = opcode == 0xe9 ? (s32)cursor_fixed(&at, 4) : (s8)cursor_byte(&at);
+
+	*target = entry->address + entry->size_bytes + (u64)distance;
+	return (opcode == 0xe9 || opcode == 0xeb) && !at.failed && !cursor_left(&at);
+}
+
+void symtab_follow_jumps(struct symtab *table)
+{
+	for (size_t i = 0, count = table->entries.count; i < count; i++) {
+		struct symtab_entry entry = table->entries.items[i];
+		u64 target;
+
+		if (!jump_target(table, &entry, &target))
+			continue;
+		entry.address = target;
+		entry.size_bytes = described_size(table->file, target);
+		vec_push(&table->entries, entry);
+	}
+	vec_sort(&table->entries, entry_compare);
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The functions of an ELF file, by address. Names stay in the file until they are asked for, so a
+ * table takes 16 bytes for each function.
+ */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct symtab_entry {
+	u64 address;
+	u32 size_bytes : 31;
+	u32 local : 1;
+	u32 name; /* an offset into the string table */
+};
+
+/* All zeros is an empty table. */
+struct symtab {
+	const struct elf_file *file;
+	VEC(struct symtab_entry) entries;
+	u64 strings_offset, strings_bytes;
+	bool complete; /* from .symtab: otherwise it has only the exported functions */
+};
+
+/* @file must outlive @table. What is malformed is left out. */
+void symtab_load(struct symtab *table, const struct elf_file *file);
+void symtab_release(struct symtab *table);
+
+/* The name of the function that covers @address, for the caller to free, or NULL. */
+char *symtab_name(const struct symtab *table, u64 address);
+
+/* The address of the symbol called @name, function or not. It reads the whole string table. */
+bool symtab_find_address(const struct elf_file *file, const char *name, u64 *address);
+
+/*
+ * For a vDSO, whose exported functions are often a single jump to one that has no symbol: gives
+ * such a target the exported name.
+ */
+void symtab_follow_jumps(struct symtab *table);

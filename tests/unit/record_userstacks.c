@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <semaphore.h>
+
+#include "record/userstacks/space.h"
+#include "tests/harness/unit.h"
+
+static void expect_offset(const struct space *space, u64 address, u64 offset)
+{
+	const struct mapping *mapping = space_find(space, address);
+
+	ck_assert_ptr_nonnull(mapping);
+	ck_assert_uint_eq(address - mapping->start + mapping->offset, offset);
+}
+
+TEST(a_mapping_replaces_what_it_overlaps_and_only_in_its_process)
+{
+	char text[] = "1000-5000 r-xp 00020000 fe:01 77   /bin/with space (deleted)\n"
+		      "5000-6000 rw-p 00024000 fe:01 77   /bin/with space (deleted)\n"
+		      "7000-8000 r-xp 00000000 00:00 0    [vdso]\n"
+		      "9000-a000 rwxp 00000000 00:00 0\n";
+	struct files files;
+
+	files_init(&files);
+
+	struct space *parent = space_parse(text, &files, 1), *child = space_hold(parent);
+
+	space_map(&child, &files, &(struct mapping){ 0x2000, 0x3000, 0x500 });
+	ck_assert_str_eq(space_find(parent, 0x1000)->file->path, "/bin/with space");
+	ck_assert_ptr_null(space_find(parent, 0x5000));
+	ck_assert_int_eq(space_find(parent, 0x7000)->kind, MAPPING_VDSO);
+	ck_assert_int_eq(space_find(parent, 0x9fff)->kind, MAPPING_ANONYMOUS);
+	expect_offset(parent, 0x2000, 0x21000);
+	expect_offset(child, 0x1fff, 0x20fff);
+	expect_offset(child, 0x2000, 0x500);
+	expect_offset(child, 0x3000, 0x22000);
+
+	space_drop(parent, &files);
+	space_drop(child, &files);
+	files_sweep(&files, UINT64_MAX, NULL, NULL);
+	ck_assert_uint_eq(files.table.count, 0);
+	files_release(&files);
+}
+
+struct gate {
+	sem_t open, discarded;
+};
+
+static void pass_gate(void *job)
+{
+	sem_wait(&((struct gate *)job)->open);
+}
+
+static void discard_gate(void *job)
+{
+	sem_post(&((struct gate *)job)->discarded);
+}
+
+TEST(an_errand_that_hangs_is_left_behind)
+{
+	struct errands errands = { 0 };
+	struct gate shut, open;
+
+	sem_init(&shut.open, 0, 0);
+	sem_init(&shut.discarded, 0, 0);
+	sem_init(&open.open, 0, 1);
+	ck_assert(!errand_run(&errands, pass_gate, discard_gate, &shut));
+	ck_assert(errand_run(&errands, pass_gate, discard_gate, &open));
+
+	sem_post(&shut.open);
+	sem_wait(&shut.discarded);
+	while (errands.stuck.count) {
+		sem_post(&open.open);
+		errand_run(&errands, pass_gate, discard_gate, &open);
+	}
+	errands_release(&errands);
+}

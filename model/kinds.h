@@ -68,6 +68,12 @@ enum value_type {
 	FIELD(dport, INT, "destination port") \
 	FIELD(request, INT, "the id of the block request that it waited for")
 
+/* CHOICES(field, values): the fields that hold one of a few words. Filters refuse any other. */
+#define FIELD_CHOICES(CHOICES) \
+	CHOICES(state, "S", "D", "I", "T", "t", "P") \
+	CHOICES(reason, "lock", "futex", "io", "sleep", "poll", "idle", "other") \
+	CHOICES(op, "read", "write", "flush", "discard", "zeroes", "other", "open", "sync")
+
 /* Users of these tables must paste or quote `name` at once: `errno` is also a macro of libc. */
 #define FIELDS(FIELD) COMMON_FIELDS(FIELD) OWN_FIELDS(FIELD)
 

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "filters/checker.h"
+
+#include "filters/words.h"
+
+bool field_bind(struct node *node)
+{
+	node->is_field = node->type == TOKEN_WORD && field_find_word(node->token, &node->field);
+	return node->is_field;
+}
+
+static u32 kinds_with(enum field field)
+{
+	u32 kinds = 0;
+
+	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+		kinds |= (u32)(kind_info(kind)->fields >> field & 1) << kind;
+	return kinds;
+}
+
+static void kinds_append(u32 kinds, const char *conjunction, struct error *err)
+{
+	for (; kinds; kinds &= kinds - 1) {
+		int after = __builtin_popcount(kinds) - 1;
+
+		error_append(err, "%s%s", kind_info((enum kind)__builtin_ctz(kinds))->name,
+			     after > 1 ? ", "
+			     : after   ? conjunction
+				       : "");
+	}
+}
+
+bool field_check(struct checker *checker, const struct node *node)
+{
+	if (kinds_with(node->field) & checker->kinds)
+		return true;
+	error_set(checker->err, ERR_USAGE, "spans of kind ");
+	kinds_append(checker->kinds, " or ", checker->err);
+	error_append(checker->err, " have no %s; it is a field of ", field_info(node->field)->name);
+	kinds_append(kinds_with(node->field), " and ", checker->err);
+	place_show(node->token, checker->err);
+	return false;
+}
+
+/* What other tools call these fields. */
+static const char *field_synonym(struct place word)
+{
+	static const char *const table[][2] = {
+		{ "latency", "duration" }, { "elapsed", "duration" }, { "size", "bytes" },
+		{ "len", "bytes" },	   { "disk", "device" },      { "dev", "device" },
+		{ "tgid", "pid" },	   { "process", "comm" },     { "command", "comm" },
+		{ "retval", "ret" },	   { "filename", "path" },    { "file", "path" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		if (place_is(word, table[i][0]))
+			return table[i][1];
+	return NULL;
+}
+
+bool word_refuse(struct checker *checker, const struct node *node)
+{
+	struct excerpt word = place_excerpt(node->token);
+	struct suggestions near = { .wanted = field_synonym(node->token) ?: word.text };
+	char *suffix = strstr(word.text, "_ns");
+
+	error_set(checker->err, ERR_USAGE, "there is no field '%s'", word.text);
+	if (suffix)
+		*suffix = 0;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		suggest_consider(&near, field_info(field)->name);
+	if (!near.count)
+		constants_suggest(&near);
+	while (near.count > 1 && near.best[near.count - 1].distance > near.best[0].distance)
+		near.count--;
+	if (!suggest_append(&near, checker->err))
+		error_append(checker->err, "; `kanalyze fields` lists them");
+	place_show(node->token, checker->err);
+	return false;
+}
+
+static bool comparison_check(struct checker *checker, struct node *test)
+{
+	struct node *left = node_left(test), *right = node_right(test);
+
+	if (left->type == TOKEN_STRING &&
+	    (test->type == TOKEN_EQUAL || test->type == TOKEN_UNEQUAL)) {
+		test->children.items[0] = right;
+		test->children.items[1] = left;
+		left = right;
+	}
+	if (node_precedence(left) == PRECEDENCE_COMPARISON)
+		return fail_at(checker->err, test->token,
+			       "comparisons cannot be chained; join them with && or ||");
+	if (field_bind(left) && field_info(left->field)->type >= VALUE_TEXT)
+		return field_check(checker, left) && text_test_check(checker, test);
+	return number_test_check(checker, test);
+}
+
+/* A value where a condition belongs. Only a truth value will do. */
+static bool value_check(struct checker *checker, struct node *node)
+{
+	if (place_is(node->token, "true") || place_is(node->token, "false"))
+		return constant_find(node->token, &node->value);
+	if (node->type == TOKEN_WORD && !field_bind(node))
+		return word_refuse(checker, node);
+	if (node_has_type(node, VALUE_BOOL))
+		return field_check(checker, node);
+	if (node->type == TOKEN_STRING)
+		return fail_at(
+			checker->err, node->place,
+			"this is text, not a condition; remove the quotes around a whole filter, or write FIELD == %s",
+			place_excerpt(node->token).text);
+
+	const char *example = node_has_type(node, VALUE_STACK)	? "has \"GLOB\""
+			      : node_has_type(node, VALUE_TEXT) ? "~ \"GLOB\""
+								: "> 0";
+
+	return fail_at(checker->err, node->place,
+		       "this is a value, not a condition; compare it, as in %s %s",
+		       place_excerpt(node->place).text, example);
+}
+
+static bool condition_check(struct checker *checker, struct node *node)
+{
+	if (node_precedence(node) == PRECEDENCE_COMPARISON)
+		return comparison_check(checker, node);
+	if (node_precedence(node) > PRECEDENCE_COMPARISON)
+		return value_check(checker, node);
+	vec_each(&node->children, child)
+		if (!condition_check(checker, *child))
+			return false;
+	return true;
+}
+
+bool tree_check(struct node *tree, u32 kinds, struct error *err)
+{
+	struct checker checker = { .kinds = kinds, .err = err };
+
+	return condition_check(&checker, tree);
+}

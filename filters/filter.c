@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "filters/pattern.h"
+#include "filters/program.h"
+
+struct filter *filter_new(const struct strings *arguments, u32 kinds, struct error *err)
+{
+	AUTO_FILTER struct filter *filter = xcalloc(1, sizeof(*filter));
+
+	filter->parts = xcalloc(arguments->count, sizeof(*filter->parts));
+	vec_each(arguments, argument) {
+		struct filter_part *part = &filter->parts[filter->part_count++];
+
+		if (filter_source_load(&part->source, *argument, err))
+			part->tree = tree_parse(&part->source, err);
+		if (!part->tree || !tree_check(part->tree, kinds, err))
+			return NULL;
+	}
+	vec_extend(&filter->steps, FILTER_FIRST_STEP);
+	vec_extend(&filter->origins, FILTER_FIRST_STEP);
+	filter->entry = FILTER_ACCEPT;
+	for (size_t i = filter->part_count; i--;)
+		filter->entry = condition_compile(filter, filter->parts[i].tree, filter->entry,
+						  FILTER_REJECT);
+	return TAKE(filter);
+}
+
+void filter_free(struct filter *filter)
+{
+	if (!filter)
+		return;
+	for (size_t i = 0; i < filter->part_count; i++) {
+		node_free(filter->parts[i].tree);
+		filter_source_release(&filter->parts[i].source);
+	}
+	free(filter->parts);
+	vec_release(&filter->steps);
+	vec_release(&filter->origins);
+	free(filter);
+}
+
+u64 filter_fields(const struct filter *filter)
+{
+	return filter->fields;
+}
+
+char *filter_print(const struct filter *filter)
+{
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < filter->part_count; i++) {
+		buffer_add_string(&text, i ? " && " : "");
+		node_print(filter->parts[i].tree,
+			   filter->part_count > 1 ? PRECEDENCE_NOT : PRECEDENCE_OR, &text);
+	}
+	return buffer_string(&text);
+}
+
+static bool stack_has(struct pattern *pattern, const struct filter_reader *reader, const void *span,
+		      enum field field)
+{
+	struct filter_text name;
+
+	for (size_t i = 0; reader->frame(span, field, i, &name); i++)
+		if (pattern_matches(pattern, name.bytes, name.length))
+			return true;
+	return false;
+}
+
+/* Out of line, so that the commonest step does not pay for the registers that these need. */
+static __attribute__((noinline)) enum filter_outcome
+step_run(struct filter *filter, u32 at, const struct filter_reader *reader, const void *span)
+{
+	const struct filter_step *step = &filter->steps.items[at];
+	struct pattern *pattern = filter->origins.items[at]->pattern;
+	s64 *slot = &filter->slots[step->slot];
+	struct filter_text text, other;
+
+	if (!step_reads_field(step))
+		return filter_calculate(step, slot, slot[1]);
+	if (step->opcode == FILTER_LOAD)
+		return reader->number(span, step->field, slot) ? FILTER_YES : FILTER_ABSENT;
+	if (step->opcode == FILTER_HAS)
+		return stack_has(pattern, reader, span, step->field) ? FILTER_YES : FILTER_NO;
+	if (!reader->text(span, step->field, &text))
+		return FILTER_ABSENT;
+	if (step->opcode == FILTER_MATCHES)
+		return pattern_matches(pattern, text.bytes, text.length) ? FILTER_YES : FILTER_NO;
+	if (!reader->text(span, (enum field)step->low, &other))
+		return FILTER_ABSENT;
+	return text.length == other.length && !memcmp(text.bytes, other.bytes, text.length)
+		       ? FILTER_YES
+		       : FILTER_NO;
+}
+
+bool filter_matches(struct filter *filter, const struct filter_reader *reader, const void *span)
+{
+	u32 at = filter->entry;
+
+	while (at >= FILTER_FIRST_STEP) {
+		const struct filter_step *step = &filter->steps.items[at];
+		s64 value;
+
+		if (step->opcode != FILTER_FIELD_WITHIN)
+			at = filter_successor(step, step_run(filter, at, reader, span));
+		else if (reader->number(span, step->field, &value))
+			at = filter_successor(step, filter_within(step, value));
+		else
+			at = step->absent;
+	}
+	return at == FILTER_ACCEPT;
+}

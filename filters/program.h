@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The inside of a filter. */
+#pragma once
+
+#include "filters/filter.h"
+#include "filters/tree.h"
+
+struct filter_part {
+	struct filter_source source;
+	struct node *tree;
+};
+
+struct filter {
+	VEC(struct filter_step) steps;
+	VEC(const struct node *) origins; /* for each step, the node that it came from */
+	u32 entry;
+	u64 fields;
+	struct filter_part *parts;
+	size_t part_count;
+	s64 slots[TREE_MAX_HEIGHT + 2];
+};
+
+/* Adds steps for the checked @condition that lead to @yes or @no, and returns the first. */
+u32 condition_compile(struct filter *filter, const struct node *condition, u32 yes, u32 no);
+
+static inline bool step_reads_field(const struct filter_step *step)
+{
+	return step->opcode <= FILTER_SAME_TEXT || step->opcode == FILTER_LOAD;
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "filters/words.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/units.h"
+
+#define ERRNO_LIMIT 256
+
+struct constant {
+	const char *name;
+	s64 value;
+};
+
+/* What libc has no name for: aliases, and the codes that only a tracer sees. */
+static const struct constant constants[] = {
+	{ "false", 0 },
+	{ "true", 1 },
+	{ "EWOULDBLOCK", EWOULDBLOCK },
+	{ "ENOTSUP", ENOTSUP },
+	{ "ERESTARTSYS", 512 },
+	{ "ERESTARTNOINTR", 513 },
+	{ "ERESTARTNOHAND", 514 },
+	{ "ENOIOCTLCMD", 515 },
+	{ "ERESTART_RESTARTBLOCK", 516 },
+	{ "ENOTSUPP", 524 },
+	{ "EIOCBQUEUED", 529 },
+};
+
+bool field_find_word(struct place word, enum field *out)
+{
+	struct place stem = word;
+
+	if (word.end - word.start > 3 &&
+	    !memcmp(place_bytes(word) + word.end - word.start - 3, "_ns", 3))
+		stem.end -= 3;
+	for (*out = 0; *out < FIELD_COUNT; ++*out) {
+		const struct field_info *info = field_info(*out);
+
+		if (place_is(info->type == VALUE_TIME ? stem : word, info->name))
+			return true;
+	}
+	return false;
+}
+
+#define CHOICES_ROW(name, ...) [FIELD_##name] = (const char *const[]){ __VA_ARGS__, NULL },
+static const char *const *const choices[FIELD_COUNT] = { FIELD_CHOICES(CHOICES_ROW) };
+
+const char *field_choice(enum field field, size_t index)
+{
+	if (field == FIELD_kind)
+		return index < KIND_COUNT ? kind_info((enum kind)index)->name : NULL;
+	return choices[field] ? choices[field][index] : NULL;
+}
+
+/* Its name is NULL where there is none. */
+static struct constant constant_at(size_t index)
+{
+	if (index >= ERRNO_LIMIT)
+		return constants[index - ERRNO_LIMIT];
+	return (struct constant){ index ? strerrorname_np((int)index) : NULL, (s64)index };
+}
+
+bool constant_find(struct place word, s64 *out)
+{
+	for (size_t i = 0; i < ERRNO_LIMIT + ARRAY_SIZE(constants); i++) {
+		struct constant constant = constant_at(i);
+
+		*out = constant.value;
+		if (constant.name && place_is(word, constant.name))
+			return true;
+	}
+	return false;
+}
+
+void constants_suggest(struct suggestions *near)
+{
+	for (size_t i = 0; i < ERRNO_LIMIT + ARRAY_SIZE(constants); i++)
+		if (constant_at(i).name)
+			suggest_consider(near, constant_at(i).name);
+}
+
+/* All 64 bits may be given, since addresses and masks are written so. */
+static bool hexadecimal_read(const char *digits, s64 *out)
+{
+	char *end;
+
+	errno = 0;
+	*out = (s64)strtoull(digits, &end, 16);
+	return !errno && !*end;
+}
+
+bool number_read(struct place word, struct number_word *out)
+{
+	AUTO_FREE char *text = xstrndup(place_bytes(word), word.end - word.start);
+	struct error ignored;
+	u64 value = 0, value_ns = 0;
+
+	*out = (struct number_word){ 0 };
+	if (text[0] == '0' && tolower((unsigned char)text[1]) == 'x')
+		return out->plain = hexadecimal_read(text, &out->value);
+	if (!text[strspn(text, "0123456789.")]) {
+		out->plain = count_parse(text, &value, &ignored) && value <= INT64_MAX;
+	} else {
+		out->is_time =
+			text[strlen(text) - 1] != 'M' && duration_parse(text, &value_ns, &ignored);
+		out->is_size = size_parse(text, &value, &ignored);
+	}
+	out->value = (s64)value;
+	out->value_ns = (s64)value_ns;
+	return out->plain || out->is_time || out->is_size;
+}
+
+struct place text_content(struct place token)
+{
+	if (*place_bytes(token) == '"' || *place_bytes(token) == '\'') {
+		token.start++;
+		token.end--;
+	}
+	return token;
+}

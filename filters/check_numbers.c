@@ -69,7 +69,7 @@ static enum dimension word_check(struct number_checker *numbers, struct node *no
 	if (info->type >= VALUE_TEXT)
 		return fail_at(numbers->err, node->token, "%s is not a number, but %s", info->name,
 			       info->type == VALUE_TEXT ? "text" : "a stack");
-	if (!field_check(numbers->checker, node))
+	if (!field_kinds_check(numbers->checker, node))
 		return DIMENSION_WRONG;
 	if (info->type != VALUE_TIME)
 		return DIMENSION_PLAIN;

@@ -128,7 +128,7 @@ bool text_test_check(struct checker *checker, struct node *test)
 	if (!operator_check(checker, test))
 		return false;
 	if (other_field_bind(test))
-		return field_check(checker, node_right(test));
+		return field_kinds_check(checker, node_right(test));
 	for (size_t i = 1; i < test->children.count; i++) {
 		const struct node *value = test->children.items[i];
 

@@ -30,7 +30,7 @@ static void kinds_append(u32 kinds, const char *conjunction, struct error *err)
 	}
 }
 
-bool field_check(struct checker *checker, const struct node *node)
+bool field_kinds_check(struct checker *checker, const struct node *node)
 {
 	if (kinds_with(node->field) & checker->kinds)
 		return true;
@@ -93,7 +93,7 @@ static bool comparison_check(struct checker *checker, struct node *test)
 		return fail_at(checker->err, test->token,
 			       "comparisons cannot be chained; join them with && or ||");
 	if (field_bind(left) && field_info(left->field)->type >= VALUE_TEXT)
-		return field_check(checker, left) && text_test_check(checker, test);
+		return field_kinds_check(checker, left) && text_test_check(checker, test);
 	return number_test_check(checker, test);
 }
 
@@ -105,7 +105,7 @@ static bool value_check(struct checker *checker, struct node *node)
 	if (node->type == TOKEN_WORD && !field_bind(node))
 		return word_refuse(checker, node);
 	if (node_has_type(node, VALUE_BOOL))
-		return field_check(checker, node);
+		return field_kinds_check(checker, node);
 	if (node->type == TOKEN_STRING)
 		return fail_at(
 			checker->err, node->place,
@@ -133,7 +133,7 @@ static bool condition_check(struct checker *checker, struct node *node)
 	return true;
 }
 
-bool tree_check(struct node *tree, u32 kinds, struct error *err)
+bool syntax_check(struct node *tree, u32 kinds, struct error *err)
 {
 	struct checker checker = { .kinds = kinds, .err = err };
 

@@ -14,7 +14,7 @@ struct checker {
 bool field_bind(struct node *node);
 
 /* Fails if none of the chosen kinds has the field @node. */
-bool field_check(struct checker *checker, const struct node *node);
+bool field_kinds_check(struct checker *checker, const struct node *node);
 
 /* Fails, with suggestions, for a word that had to be a field or a constant. */
 bool word_refuse(struct checker *checker, const struct node *node);

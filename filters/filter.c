@@ -11,8 +11,8 @@ struct filter *filter_new(const struct strings *arguments, u32 kinds, struct err
 		struct filter_part *part = &filter->parts[filter->part_count++];
 
 		if (filter_source_load(&part->source, *argument, err))
-			part->tree = tree_parse(&part->source, err);
-		if (!part->tree || !tree_check(part->tree, kinds, err))
+			part->tree = syntax_parse(&part->source, err);
+		if (!part->tree || !syntax_check(part->tree, kinds, err))
 			return NULL;
 	}
 	vec_extend(&filter->steps, FILTER_FIRST_STEP);

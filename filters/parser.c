@@ -273,7 +273,7 @@ static struct node *expression_parse(struct parser *parser, enum precedence leas
 	return left;
 }
 
-struct node *tree_parse(const struct filter_source *source, struct error *err)
+struct node *syntax_parse(const struct filter_source *source, struct error *err)
 {
 	struct parser parser = { .err = err };
 	AUTO_NODE struct node *tree = NULL;

@@ -74,5 +74,5 @@ enum precedence node_precedence(const struct node *node);
 void node_print(const struct node *node, enum precedence context, struct buffer *out);
 
 /* These return NULL or false at the first mistake. */
-struct node *tree_parse(const struct filter_source *source, struct error *err);
-bool tree_check(struct node *tree, u32 kinds, struct error *err);
+struct node *syntax_parse(const struct filter_source *source, struct error *err);
+bool syntax_check(struct node *tree, u32 kinds, struct error *err);

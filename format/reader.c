@@ -66,9 +66,9 @@ static bool read_ahead(struct reader *reader, struct error *err)
 			     (pending = workers_pending(reader->workers)) < reader->max_jobs;) {
 		struct job *job = &reader->jobs[reader->jobs_given % reader->max_jobs];
 
-		if (pending && !scanner_ready(&reader->scanner))
+		if (pending && !scan_ready(&reader->scanner))
 			break;
-		if (!scanner_next(&reader->scanner, &job->scanned, err))
+		if (!scan_next(&reader->scanner, &job->scanned, err))
 			return false;
 		reader->scanned_all = !job->scanned.found;
 		if (reader->scanned_all)
@@ -91,10 +91,10 @@ static bool segments_skip(struct scanner *scanner, u64 before_ns, struct error *
 		struct scan_position before = scanner->at;
 		struct scanned chunk;
 
-		if (!scanner_next(scanner, &chunk, err))
+		if (!scan_next(scanner, &chunk, err))
 			return false;
 		if (!chunk.found || chunk.header.from_ns - chunk.header.start_ns >= before_ns)
-			return scanner_return(scanner, &best, err);
+			return scan_return(scanner, &best, err);
 		if (chunk.header.flags & CHUNK_OPENS_SEGMENT)
 			best = before;
 	}
@@ -104,7 +104,7 @@ static bool reader_start(struct reader *reader, int fd, u64 skip_before_ns, stru
 {
 	struct scanner *scanner = &reader->scanner;
 
-	if (!scanner_init(scanner, fd, err))
+	if (!scan_init(scanner, fd, err))
 		return false;
 	bool has_marker = !memcmp(scanner->window.items, CHUNK_MARKER,
 				  MIN(scanner->window.count, CHUNK_MARKER_BYTES));
@@ -162,7 +162,7 @@ void reader_free(struct reader *reader)
 	}
 	free(reader->jobs);
 	definitions_release(&reader->definitions);
-	scanner_release(&reader->scanner);
+	scan_release(&reader->scanner);
 	free(reader);
 }
 
@@ -251,7 +251,7 @@ bool reader_skip_rest(struct reader *reader, struct error *err)
 
 	jobs_discard(reader);
 	for (; !reader->scanned_all; reader->scanned_all = !chunk.found)
-		if (!scanner_next(&reader->scanner, &chunk, err))
+		if (!scan_next(&reader->scanner, &chunk, err))
 			return false;
 	return true;
 }

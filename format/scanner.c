@@ -54,7 +54,7 @@ static bool read_succeeded(const struct scanner *scanner, struct error *err)
 	return !errno || fail_errno(err, "cannot read it");
 }
 
-bool scanner_init(struct scanner *scanner, int fd, struct error *err)
+bool scan_init(struct scanner *scanner, int fd, struct error *err)
 {
 	struct stat status;
 
@@ -71,7 +71,7 @@ bool scanner_init(struct scanner *scanner, int fd, struct error *err)
 	       foreign_check(here(scanner), available(scanner), err);
 }
 
-void scanner_release(struct scanner *scanner)
+void scan_release(struct scanner *scanner)
 {
 	vec_release(&scanner->window);
 }
@@ -137,7 +137,7 @@ static void accept_chunk(struct scanner *scanner, bool passed_damage, struct sca
 	at->offset += CHUNK_HEADER_BYTES + header->stored_bytes;
 }
 
-bool scanner_next(struct scanner *scanner, struct scanned *out, struct error *err)
+bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err)
 {
 	struct scan_position *at = &scanner->at;
 	struct chunk_header *header = &out->header;
@@ -182,14 +182,13 @@ bool scanner_next(struct scanner *scanner, struct scanned *out, struct error *er
 	return read_succeeded(scanner, err);
 }
 
-bool scanner_ready(const struct scanner *scanner)
+bool scan_ready(const struct scanner *scanner)
 {
 	return scanner->file_offset >= 0 || scanner->exhausted ||
 	       poll(&(struct pollfd){ .fd = scanner->fd, .events = POLLIN }, 1, 0) > 0;
 }
 
-bool scanner_return(struct scanner *scanner, const struct scan_position *position,
-		    struct error *err)
+bool scan_return(struct scanner *scanner, const struct scan_position *position, struct error *err)
 {
 	scanner->at = *position;
 	scanner->window.count = 0;

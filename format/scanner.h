@@ -31,15 +31,14 @@ struct scanned {
 };
 
 /* Fails if the file starts like something else that can be named. */
-bool scanner_init(struct scanner *scanner, int fd, struct error *err);
-void scanner_release(struct scanner *scanner);
+bool scan_init(struct scanner *scanner, int fd, struct error *err);
+void scan_release(struct scanner *scanner);
 
 /* Fails on a read error or a newer version. */
-bool scanner_next(struct scanner *scanner, struct scanned *out, struct error *err);
+bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err);
 
-/* Whether scanner_next() is unlikely to wait for a writer. */
-bool scanner_ready(const struct scanner *scanner);
+/* Whether scan_next() is unlikely to wait for a writer. */
+bool scan_ready(const struct scanner *scanner);
 
 /* Only where the file can seek. */
-bool scanner_return(struct scanner *scanner, const struct scan_position *position,
-		    struct error *err);
+bool scan_return(struct scanner *scanner, const struct scan_position *position, struct error *err);

@@ -28,9 +28,10 @@ enum context {
 
 /*
  * How a thread was found, when the capture started or when the thread came into scope. The span
- * that this opens is partial. The event's CPU is the thread's.
+ * that this opens is partial. The event's CPU is the thread's too.
  */
-#define FIELDS_THREAD_FOUND(FIELD) FIELD(UINT, state, PUBLIC) FIELD(STACK, stack, PUBLIC)
+#define FIELDS_THREAD_FOUND(FIELD) \
+	FIELD(UINT, state, PUBLIC) FIELD(UINT, thread_cpu, PUBLIC) FIELD(STACK, stack, PUBLIC)
 
 /*
  * `state` is what the thread becomes: THREAD_RUNNABLE, a way of being blocked, or THREAD_UNSEEN.

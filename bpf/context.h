@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether a task, a softirq or an interrupt is running, by the kernel's own preempt count. */
+#pragma once
+
+#include "bpf/ring.h"
+
+#define PREEMPT_IN_SOFTIRQ 0x100
+#define PREEMPT_IN_IRQ 0xf0000
+#define PREEMPT_IN_NMI 0xf00000
+
+#ifdef __TARGET_ARCH_x86
+/* From 6.2 to 6.14 the count is part of this. */
+struct pcpu_hot {
+	int preempt_count;
+} CORE;
+
+extern const int __preempt_count __ksym __weak;
+extern const struct pcpu_hot pcpu_hot __ksym __weak;
+
+/*
+ * Without CONFIG_KALLSYMS_ALL, programs cannot name per-CPU variables, and the recorder hides the
+ * two above. The count is then found by its distance from this CPU's run queue, which BTF gives.
+ */
+static __always_inline u32 preempt_count_by_rq(struct ring *ring)
+{
+	u32 count = 0;
+
+	if (!settings.preempt_count_from_rq || !bpf_core_field_exists(((struct cfs_rq *)0)->rq))
+		return 0;
+	if (!ring->cpu.preempt_count_address) {
+		struct task_struct *task = bpf_get_current_task_btf();
+		struct rq *rq = task->se.cfs_rq->rq;
+
+		if (!rq || rq->cpu != (int)bpf_get_smp_processor_id())
+			return 0;
+		ring->cpu.preempt_count_address = address_of(rq) + settings.preempt_count_from_rq;
+	}
+	bpf_probe_read_kernel(&count, sizeof(count), (void *)ring->cpu.preempt_count_address);
+	return count;
+}
+
+static __always_inline u32 preempt_count(struct ring *ring)
+{
+	if (&__preempt_count)
+		return *(u32 *)bpf_this_cpu_ptr(&__preempt_count);
+	if (&pcpu_hot)
+		return ((struct pcpu_hot *)bpf_this_cpu_ptr(&pcpu_hot))->preempt_count;
+	return preempt_count_by_rq(ring);
+}
+#else
+static __always_inline u32 preempt_count(struct ring *ring)
+{
+	return bpf_get_current_task_btf()->thread_info.preempt_count;
+}
+#endif
+
+static __always_inline enum context context_here(struct ring *ring)
+{
+	u32 count = preempt_count(ring);
+
+	if (__builtin_expect(!(count & (PREEMPT_IN_NMI | PREEMPT_IN_IRQ | PREEMPT_IN_SOFTIRQ)), 1))
+		return CONTEXT_TASK;
+	if (count & PREEMPT_IN_NMI)
+		return CONTEXT_NMI;
+	return count & PREEMPT_IN_IRQ ? CONTEXT_IRQ : CONTEXT_SOFTIRQ;
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A thread's changes of state, for the source `sched` and for threads inside measured calls. */
+#pragma once
+
+#include "bpf/stack.h"
+
+static __always_inline enum thread_state thread_state_of(u32 state)
+{
+	if (!state || state & (TASK_WAKING | TASK_NEW))
+		return THREAD_RUNNABLE;
+	if (state & TASK_STOPPED)
+		return THREAD_STOPPED;
+	if (state & TASK_TRACED)
+		return THREAD_TRACED;
+	if (state & TASK_PARKED)
+		return THREAD_PARKED;
+	if (state & TASK_INTERRUPTIBLE)
+		return THREAD_SLEEPING;
+	return state & TASK_NOLOAD ? THREAD_IDLE : THREAD_DISK;
+}
+
+/* Whether the thread's next span, which starts on @cpu, is recorded. */
+static __always_inline bool sched_wanted(const struct task_state *state, u32 cpu)
+{
+	if (state->flags & TASK_IDLE)
+		return false;
+	if (SOURCE_ON(sched))
+		return state->visible && cpu_in_scope(cpu);
+	return SOURCE_ON(calls) && state->calls.depth;
+}
+
+/* Ends the thread's record, at @time_ns or now. */
+static __always_inline void sched_leave(struct task_state *state, u64 time_ns)
+{
+	struct record record;
+	struct event_switch_out *event = RECORD_OPEN(&record, sched, switch_out, state->key, 0);
+
+	state->sched_open = false;
+	if (!event)
+		return;
+	if (time_ns)
+		event->head.time_ns = time_ns;
+	event->state = THREAD_UNSEEN;
+	record_close(&record);
+}
+
+static __always_inline void sched_switch_out(void *ctx, struct task_struct *task,
+					     struct task_state *state, bool preempted)
+{
+	struct record record;
+
+	if (!sched_wanted(state, bpf_get_smp_processor_id())) {
+		if (state->sched_open)
+			sched_leave(state, 0);
+		return;
+	}
+	u32 key = task_key(state);
+	struct event_switch_out *event =
+		RECORD_OPEN(&record, sched, switch_out, key, STACK_ROOM_BYTES);
+
+	state->sched_open = true;
+	if (!event)
+		return;
+	/* The tracepoint's own state is stale where a pending signal kept the thread runnable. */
+	event->state = preempted ? THREAD_RUNNABLE : thread_state_of(task->__state);
+	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
+	event->stack = record_add_stack(&record, ctx, state, 0);
+	record_close(&record);
+}
+
+static __always_inline void sched_switch_in(struct task_state *state)
+{
+	bool wanted = sched_wanted(state, bpf_get_smp_processor_id());
+	struct record record;
+
+	if (!wanted && !state->sched_open)
+		return;
+	u32 key = task_key(state);
+	struct event_switch_in *event = RECORD_OPEN(&record, sched, switch_in, key, 0);
+	u64 time_ns = 0;
+
+	state->sched_open = true;
+	if (event) {
+		time_ns = event->head.time_ns;
+		record_close(&record);
+	}
+	if (!wanted)
+		sched_leave(state, time_ns);
+}
+
+/* Says what a thread is doing when it comes into view, other than by a switch. */
+static __always_inline void sched_found(struct task_struct *task, struct task_state *state)
+{
+	u32 cpu = task->thread_info.cpu;
+	struct record record;
+
+	if (state->sched_open || !sched_wanted(state, cpu))
+		return;
+	u32 key = task_key(state);
+	struct event_thread_found *event =
+		RECORD_OPEN(&record, sched, thread_found, key, STACK_ROOM_BYTES);
+
+	if (!event)
+		return;
+	/* The time is taken by now, so a switch that we miss here comes later in the capture. */
+	state->sched_open = true;
+	event->thread_cpu = cpu;
+	if (BPF_CORE_READ_BITFIELD(task, on_cpu)) {
+		event->state = THREAD_RUNNING;
+	} else {
+		event->state = thread_state_of(task->__state);
+		event->stack = record_add_stack_of(&record, task, state);
+	}
+	record_close(&record);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The source `tasks`: the lives of threads and programs. */
+#include "bpf/path.h"
+#include "bpf/sched.h"
+
+#define CLONE_THREAD 0x10000
+#define SIGNAL_GROUP_EXIT 0x4
+#define ARGS_MAX_BYTES 4096
+
+char LICENSE[] SEC("license") = "GPL";
+
+struct linux_binprm {
+	const char *filename;
+} CORE;
+
+SEC("tp_btf/task_newtask")
+int krec_tasks_born(u64 *ctx)
+{
+	u64 address = address_of((void *)ctx[0]);
+	struct task_state *parent = task_current();
+	u32 inherited = ctx[1] & CLONE_THREAD ? ~MEMBER_THREAD : MEMBER_COMMAND;
+
+	task_forget(address);
+	struct task_state *state = task_claim(address);
+
+	if (!state)
+		return 0;
+	state->membership = parent ? parent->membership & inherited : 0;
+	state->program_open = parent && parent->program_open && ctx[1] & CLONE_THREAD;
+	task_refresh(state, false);
+	if (state->visible)
+		task_key(state);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int krec_tasks_rename(u64 *ctx)
+{
+	struct task_state *state = task_of((struct task_struct *)ctx[0]);
+
+	if (!state)
+		return 0;
+	if (state->visible)
+		task_announce(state, address_of((void *)ctx[1]));
+	else if (state->announced)
+		state->announced = ANNOUNCED_STALE;
+	return 0;
+}
+
+/* This names one thread of those that move. The others are noticed at their next event. */
+SEC("?tp_btf/cgroup_attach_task")
+int krec_tasks_moved(u64 *ctx)
+{
+	struct task_struct *task = (void *)ctx[2];
+	struct task_state *state = task_of(task);
+
+	if (state && state->visible) {
+		task_key(state);
+		sched_found(task, state);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int krec_tasks_switch(u64 *ctx)
+{
+	struct task_struct *leaving = (void *)ctx[1], *coming = (void *)ctx[2];
+	struct task_state *state = task_of(leaving);
+	struct record record;
+
+	if (state && leaving->__state & TASK_DEAD) {
+		if (state->announced && RECORD_OPEN(&record, tasks, task_end, state->key, 0))
+			record_close(&record);
+		task_forget(state->task);
+	} else if (state) {
+		sched_switch_out(ctx, leaving, state, (u8)ctx[0]);
+	}
+	state = task_of(coming);
+	if (state)
+		sched_switch_in(state);
+	return 0;
+}
+
+/* The size of what can be kept of a program's arguments. */
+static __always_inline u64 args_size(const struct mm_struct *mm, struct event_exec *event)
+{
+	u64 size_bytes = mm->arg_end - mm->arg_start;
+
+	OPAQUE(size_bytes);
+	if (size_bytes <= ARGS_MAX_BYTES)
+		return size_bytes;
+	event->flags |= EXEC_ARGS_CUT;
+	return ARGS_MAX_BYTES;
+}
+
+SEC("tp_btf/sched_process_exec")
+int krec_tasks_exec(u64 *ctx)
+{
+	struct task_struct *task = (void *)ctx[0];
+	const struct linux_binprm *program = (void *)ctx[2];
+	struct task_state *state = task_of(task);
+	struct record record;
+
+	if (!state)
+		return 0;
+	if (state->membership & MEMBER_AWAITED)
+		state->membership |= MEMBER_COMMAND;
+	/* A thread that was not the leader has just taken its id. */
+	if (state->membership & MEMBER_AWAITED || state->tid != state->pid ||
+	    state->flags & TASK_KERNEL)
+		task_refresh(state, false);
+	state->membership &= ~MEMBER_AWAITED;
+	if (!task_in_scope(state))
+		return 0;
+	u32 key = task_key(state);
+
+	sched_found(task, state);
+	struct event_exec *event =
+		RECORD_OPEN(&record, tasks, exec, key, PATH_MAX_BYTES + ARGS_MAX_BYTES);
+
+	if (!event)
+		return 0;
+	state->program_open = true;
+	event->process = process_key(task);
+	event->path = record_add_string(&record, program->filename, PATH_MAX_BYTES);
+	u64 size_bytes = args_size(task->mm, event);
+
+	if (!bpf_probe_read_user(record_end(&record), size_bytes, (void *)task->mm->arg_start))
+		event->args = record_added(&record, WIRE_BYTES, size_bytes);
+	record_close(&record);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int krec_tasks_exit(u64 *ctx)
+{
+	struct task_struct *task = (void *)ctx[0];
+	struct task_state *state = task_of(task);
+	struct signal_struct *signal = task->signal;
+	struct record record;
+
+	if (!state || !(state->program_open || task_in_scope(state)) ||
+	    state->flags & TASK_KERNEL || signal->live.counter)
+		return 0;
+	u32 key = task_key(state);
+	struct event_process_exit *event = RECORD_OPEN(&record, tasks, process_exit, key, 0);
+
+	if (!event)
+		return 0;
+	event->process = process_key(task);
+	event->status =
+		signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->exit_code;
+	record_close(&record);
+	return 0;
+}
+
+SEC("iter/task")
+int krec_tasks_census(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+
+	if (!task || task->exit_state)
+		return 0;
+	struct task_state *state = task_of(task);
+
+	if (state && state->visible) {
+		task_key(state);
+		sched_found(task, state);
+	}
+	return 0;
+}
+
+/* Apart from the census of threads, because reading another process's memory may sleep. */
+SEC("iter.s/task")
+int krec_tasks_programs(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	struct record record;
+
+	if (!task || task->exit_state)
+		return 0;
+	struct task_state *state = task_find(address_of(task));
+	struct mm_struct *mm = task->mm;
+
+	if (!state || !state->visible || state->program_open || state->flags & TASK_KERNEL || !mm)
+		return 0;
+	state->program_open = true;
+	if (task->pid != task->tgid && !(state->membership & MEMBER_THREAD))
+		return 0;
+	struct event_exec *event =
+		RECORD_OPEN(&record, tasks, exec, state->key, PATH_ROOM_BYTES + ARGS_MAX_BYTES);
+
+	if (!event)
+		return 0;
+	event->process = process_key(task);
+	event->flags = EXEC_UNDER_WAY;
+	event->path = record_add_file(&record, BPF_CORE_READ(mm, exe_file));
+	u64 size_bytes = args_size(mm, event);
+
+	/* A process that is stuck with its mmap_lock held must not stop the recorder too. */
+	if (!mm->mmap_lock.count.counter &&
+	    !bpf_copy_from_user_task(record_end(&record), size_bytes, (void *)mm->arg_start, task,
+				     0))
+		event->args = record_added(&record, WIRE_BYTES, size_bytes);
+	record_close(&record);
+	return 0;
+}

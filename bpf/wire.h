@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the BPF programs and the recorder share.
+ *
+ * Each CPU has a ring of its own in a memory-mapped array. Against the kernel's ring-buffer map,
+ * that saves a spinlock and two helper calls on every event, and against batching it needs no
+ * flush for a CPU that goes idle. A producer reserves space by advancing `head`, then reads the
+ * clock, fills the record, and commits it by writing its first word, which the reader left zero.
+ * Since the clock is read after the reservation, a reader that has caught up with `head` knows that
+ * no earlier event can follow. A record that passes the ring's end runs on into spare room there.
+ */
+#pragma once
+
+#include "model/events.h"
+#include "model/sources.h"
+
+#define RECORD_MAX_BYTES 0xfff8
+/* More than a record needs, so that any 16-bit offset and size satisfy the verifier. */
+#define RING_SPARE_BYTES (3 * 65536)
+#define RING_HEADER_BYTES 4096
+#define RING_LOSS_CAUSES (LOSS_SHED + 1)
+
+/* What the programs keep for each CPU. */
+struct cpu_state {
+	u64 preempt_count_address;
+	u64 serial; /* for keys that need no shared counter */
+};
+
+struct ring {
+	/* Written on the ring's CPU */
+	u64 head;
+	struct cpu_state cpu;
+	u64 lost[RING_LOSS_CAUSES][SOURCE_COUNT];
+	/* Written by the reader */
+	u64 limit __attribute__((aligned(128))); /* no record starts here or later */
+	u64 busy_from; /* from here on, what can be left out whole should be */
+	u64 live;
+	u8 data[] __attribute__((aligned(RING_HEADER_BYTES)));
+};
+
+/*
+ * In a ring, a text or stack field locates bytes in the same record. Zero is an absent value. A
+ * text field may instead hold a kernel address, which becomes the name of its symbol.
+ */
+enum wire_form {
+	WIRE_BYTES = 1,
+	WIRE_STRING, /* up to a NUL */
+	WIRE_PATH, /* NUL-terminated components, the last one first */
+	WIRE_STACK,
+	WIRE_CUT = 0x80, /* with any text: part of it is missing */
+};
+
+#define WIRE_FIELD(form, offset, size) ((u64)(form) << 32 | (u64)(size) << 16 | (offset))
+#define WIRE_FORM(field) ((u8)((field) >> 32))
+#define WIRE_OFFSET(field) ((u16)(field))
+#define WIRE_SIZE(field) ((u16)((field) >> 16))
+#define WIRE_IS_ADDRESS(field) ((s64)(field) < 0)
+
+#define WIRE_STACK_DEPTH 127
+
+enum wire_stack_flag {
+	WIRE_STACK_SAMPLED = 1, /* its first frame is where the CPU was, not a return address */
+	WIRE_STACK_KERNEL_CUT = 2,
+	WIRE_STACK_USER_CUT = 4,
+};
+
+struct wire_stack {
+	u32 pid, tid;
+	u16 kernel_count, user_count;
+	u32 flags;
+	u64 addresses[]; /* the kernel's, then the user's, leaf first */
+};
+
+/* Why a task is in or out of the scope. */
+enum membership {
+	MEMBER_COMMAND = 1, /* passes to threads and children */
+	MEMBER_PROCESS = 2, /* this and the next two pass to threads */
+	MEMBER_EXCLUDED = 4,
+	MEMBER_RECORDER = 8,
+	MEMBER_THREAD = 16,
+	MEMBER_AWAITED = 32, /* it becomes MEMBER_COMMAND at its exec */
+};
+
+/* The map `scope_ids` has this key, and an enum membership as its value. */
+#define SCOPE_KEY(is_thread, id) ((u64)(is_thread) << 32 | (id))
+
+#define SCOPE_MAX_CPUS 8192
+
+struct settings {
+	u64 ring_bytes;
+	u32 sources;
+	u32 pid_namespace;
+	u8 by_task, by_cpu; /* whether the scope names tasks, and CPUs */
+	u8 scoped;
+	u64 cgroup_id; /* or 0 */
+	s64 preempt_count_from_rq; /* see bpf/context.h */
+	u64 cpus[SCOPE_MAX_CPUS / 64];
+};

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/command.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+#define TERMINATE_WAIT_NS (5 * NS_PER_S)
+#define TERMINATE_POLL_US 2000
+
+static int executable_check(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return errno;
+	if (S_ISDIR(status.st_mode))
+		return EISDIR;
+	return access(path, X_OK) ? errno : 0;
+}
+
+/* The errno with which execvp() would fail, so that a mistyped name costs no set-up and no file. */
+static int lookup_check(const char *name)
+{
+	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+	int cause = ENOENT;
+
+	if (strchr(name, '/'))
+		return executable_check(name);
+	for (char *rest = folders, *folder; cause && (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+		int found = executable_check(path);
+
+		if (!found || (found == EACCES && !access(path, F_OK)))
+			cause = found;
+	}
+	return cause;
+}
+
+static bool exec_failed(struct command *command, int cause, struct error *err)
+{
+	command->status = cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+	if (cause == ENOENT && !strchr(command->name, '/'))
+		return fail(err, ERR_FAILED, "%s: command not found", command->name);
+	return fail(err, ERR_FAILED, "cannot run %s: %s", command->name, strerror(cause));
+}
+
+static _Noreturn void child_run(int channel, char *const *argv, bool stdout_to_stderr,
+				const sigset_t *signal_mask)
+{
+	char go;
+
+	if (stdout_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (read(channel, &go, 1) != 1)
+		_exit(STATUS_KREC_FAILED);
+	sigprocmask(SIG_SETMASK, signal_mask, NULL);
+	execvp(argv[0], argv);
+	int cause = errno;
+
+	(void)!write(channel, &cause, sizeof(cause));
+	_exit(STATUS_NOT_FOUND);
+}
+
+bool command_fork(struct command *command, char *const *argv, bool stdout_to_stderr,
+		  const sigset_t *signal_mask, struct error *err)
+{
+	int cause = lookup_check(argv[0]), ends[2];
+
+	command->name = argv[0];
+	if (cause)
+		return exec_failed(command, cause, err);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, "cannot start %s", argv[0]);
+	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return fail_errno(err, "cannot start %s", argv[0]);
+	if (!pid) {
+		close(ours);
+		child_run(theirs, argv, stdout_to_stderr, signal_mask);
+	}
+	command->pid = pid;
+	command->channel = TAKE_FD(ours);
+	return true;
+}
+
+static bool reap(struct command *command, int options)
+{
+	int status;
+
+	if (!command->pid || waitpid(command->pid, &status, options) != command->pid)
+		return command->ended;
+	command->pid = 0;
+	command->ended = true;
+	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return true;
+}
+
+bool command_start(struct command *command, struct error *err)
+{
+	AUTO_CLOSE int channel = command->channel;
+	int cause;
+
+	command->started = true;
+	if (send(channel, "", 1, MSG_NOSIGNAL) != 1 ||
+	    read(channel, &cause, sizeof(cause)) != sizeof(cause))
+		return true;
+	reap(command, 0);
+	return exec_failed(command, cause, err);
+}
+
+bool command_poll(struct command *command)
+{
+	return reap(command, WNOHANG);
+}
+
+void command_end(struct command *command)
+{
+	if (!command->pid || command_poll(command))
+		return;
+	if (!command->started) {
+		close(command->channel);
+		reap(command, 0);
+		return;
+	}
+	kill(command->pid, SIGTERM);
+	kill(command->pid, SIGCONT);
+	for (uint64_t deadline_ns = clock_now_ns() + TERMINATE_WAIT_NS; !command_poll(command);) {
+		if (clock_now_ns() > deadline_ns) {
+			kill(command->pid, SIGKILL);
+			reap(command, 0);
+			break;
+		}
+		usleep(TERMINATE_POLL_US);
+	}
+	command->ended_by_us = command->status == 128 + SIGTERM || command->status == 128 + SIGKILL;
+}

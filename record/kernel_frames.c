@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/kernel_frames.h"
+
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "record/bpf_symbols.h"
+
+#define CACHE_MAX_PLACES 100000
+#define REFRESH_NS (200 * NS_PER_MS)
+/* A probe's call comes after at most a landing pad, and returns to within this of the start. */
+#define PROBE_SITE_BYTES 12
+
+enum role {
+	ROLE_PLAIN,
+	ROLE_OURS, /* one of our programs */
+	ROLE_MACHINERY, /* what leads from a function or tracepoint to a program */
+	ROLE_UNKNOWN, /* code that nothing names: a trampoline, or something since unloaded */
+	ROLE_INTERRUPT, /* what lies nearer the leaf is not the doing of what lies beyond */
+};
+
+static const char *const machinery[] = {
+	"bpf_trace_run*",	 "__bpf_trace_*",
+	"__traceiter_*",	 "__bpf_prog_enter*",
+	"__bpf_prog_exit*",	 "__bpf_tramp_e*",
+	"trace_call_bpf",	 "kprobe_multi_link_*",
+	"fprobe_*handler*",	 "k*probe_dispatcher",
+	"k*probe_perf_func",	 "kprobe_ftrace_handler",
+	"*rethook_trampoline*",	 "*kretprobe_trampoline*",
+	"pre_handler_kretprobe", "kretprobe_rethook_handler",
+	"*ftrace_ops_list_func", "ftrace_ops_assist_func",
+	"ftrace_*call*",	 "return_to_handler",
+};
+
+struct place {
+	struct frame *frame;
+	enum role role;
+	bool at_probe_site;
+};
+
+struct kernel_frames {
+	struct names *names;
+	const struct kallsyms *kallsyms;
+	struct kallsyms *own_kallsyms;
+	struct bpf_symbols programs;
+	struct map places; /* by address */
+	struct map objects; /* by the address of a module's name */
+	struct frame *probe_frame;
+	u32 max_depth;
+	u64 refreshed_ns;
+	bool outdated; /* some of `places` may be wrong */
+	bool used, warned;
+};
+
+struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsyms *kallsyms)
+{
+	struct kernel_frames *kernel = xcalloc(1, sizeof(*kernel));
+	AUTO_FREE char *limit = file_read_string("/proc/sys/kernel/perf_event_max_stack");
+	AUTO_NAME struct text *path = text_from(names, "[bpf]");
+	AUTO_NAME struct text *name = text_from(names, PROBE_FRAME_NAME);
+	AUTO_NAME struct object *object = object_intern(names, OBJECT_BPF, path, NULL);
+	u64 depth = limit ? strtoull(limit, NULL, 10) : WIRE_STACK_DEPTH;
+
+	kernel->names = names;
+	kernel->kallsyms = kallsyms;
+	kernel->probe_frame = frame_intern(names, object, 0, name);
+	kernel->max_depth = (u32)MIN(depth, WIRE_STACK_DEPTH);
+	return kernel;
+}
+
+static void objects_clear(struct kernel_frames *kernel)
+{
+	map_each(&kernel->objects, slot)
+		name_drop(slot->value);
+	map_release(&kernel->objects);
+}
+
+static void places_clear(struct kernel_frames *kernel)
+{
+	map_each(&kernel->places, slot)
+		name_drop(((struct place *)slot->value)->frame);
+	map_release_values(&kernel->places);
+	kernel->outdated = false;
+}
+
+void kernel_frames_free(struct kernel_frames *kernel)
+{
+	if (!kernel)
+		return;
+	places_clear(kernel);
+	objects_clear(kernel);
+	name_drop(kernel->probe_frame);
+	bpf_symbols_release(&kernel->programs);
+	kallsyms_free(kernel->own_kallsyms);
+	free(kernel);
+}
+
+static void symbols_refresh(struct kernel_frames *kernel)
+{
+	kernel->outdated |= bpf_symbols_update(&kernel->programs);
+	if (kernel->kallsyms && clock_now_ns() < kernel->refreshed_ns + REFRESH_NS)
+		return;
+	if (!kernel->kallsyms || kallsyms_is_stale(kernel->kallsyms)) {
+		objects_clear(kernel);
+		kallsyms_free(kernel->own_kallsyms);
+		kernel->kallsyms = kernel->own_kallsyms = kallsyms_load();
+		kernel->outdated = true;
+	}
+	kernel->refreshed_ns = clock_now_ns();
+}
+
+void kernel_frames_advance(struct kernel_frames *kernel)
+{
+	if (kernel->outdated || kernel->places.count > CACHE_MAX_PLACES)
+		places_clear(kernel);
+	if (TAKE_LEAVING(kernel->used, false) && clock_now_ns() > kernel->refreshed_ns + NS_PER_S)
+		symbols_refresh(kernel);
+}
+
+static struct object *object_of(struct kernel_frames *kernel, const char *module)
+{
+	struct object *object = map_get(&kernel->objects, (uintptr_t)module);
+
+	if (object)
+		return object;
+	AUTO_FREE char *hex = kernel_build_id(module);
+	AUTO_NAME struct text *build_id = text_from(kernel->names, hex);
+	AUTO_NAME struct text *path = text_from(kernel->names, module ?: "vmlinux");
+
+	object = object_intern(kernel->names, module ? OBJECT_MODULE : OBJECT_KERNEL, path,
+			       build_id);
+	map_add(&kernel->objects, (uintptr_t)module, object);
+	return object;
+}
+
+static enum role role_of(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machinery); i++)
+		if (!fnmatch(machinery[i], name, 0))
+			return ROLE_MACHINERY;
+	return !strncmp(name, "asm_", 4) || !strncmp(name, "el1h_", 5) ? ROLE_INTERRUPT
+								       : ROLE_PLAIN;
+}
+
+static void place_in_symbol(struct kernel_frames *kernel, const struct kernel_symbol *symbol,
+			    u64 address, struct place *place)
+{
+	const struct kernel_module *module =
+		symbol->module ? kallsyms_module(kernel->kallsyms, symbol->module) : NULL;
+	u64 base = module ? module->base : kernel->kallsyms->text_start;
+	AUTO_NAME struct text *name = text_from(kernel->names, symbol->name);
+
+	place->frame = frame_intern(kernel->names, object_of(kernel, symbol->module),
+				    address - base, name);
+	place->role = role_of(symbol->name);
+	place->at_probe_site = address - symbol->address < PROBE_SITE_BYTES;
+}
+
+/* An address that nothing names gets no offset: it would give away the kernel's layout. */
+static void place_elsewhere(struct kernel_frames *kernel, u64 address, struct place *place)
+{
+	const struct bpf_symbol *program = bpf_symbols_at(&kernel->programs, address);
+	AUTO_NAME struct text *name = program ? text_from(kernel->names, program->name) : NULL;
+	struct object *object = program ? kernel->probe_frame->object : object_of(kernel, NULL);
+
+	if (!program) {
+		AUTO_NAME struct text *path = text_from(kernel->names, "[kernel]");
+
+		object = object_intern(kernel->names, OBJECT_KERNEL, path, NULL);
+		place->role = ROLE_UNKNOWN;
+	} else {
+		name_hold(object);
+		place->role = program->ours ? ROLE_OURS : ROLE_PLAIN;
+	}
+	place->frame =
+		frame_intern(kernel->names, object, program ? address - program->address : 0, name);
+	name_drop(object);
+}
+
+static const struct kernel_symbol *symbol_find(struct kernel_frames *kernel, u64 address)
+{
+	const struct kernel_symbol *symbol =
+		kernel->kallsyms ? kallsyms_at(kernel->kallsyms, address) : NULL;
+
+	if (symbol)
+		return symbol;
+	symbols_refresh(kernel);
+	return kallsyms_at(kernel->kallsyms, address);
+}
+
+static const struct place *place_of(struct kernel_frames *kernel, u64 address)
+{
+	struct place *place = map_get(&kernel->places, address);
+
+	if (LIKELY(place))
+		return place;
+	const struct kernel_symbol *symbol = symbol_find(kernel, address);
+
+	place = xcalloc(1, sizeof(*place));
+	if (symbol && symbol->is_code)
+		place_in_symbol(kernel, symbol, address, place);
+	else
+		place_elsewhere(kernel, address, place);
+	map_add(&kernel->places, address, place);
+	return place;
+}
+
+/* How many of the first frames are one of our programs, what it called, and what called it. */
+static u32 probe_frame_count(const struct place *const *places, u32 count)
+{
+	u32 end = 0;
+
+	for (u32 i = 0; i < count && places[i]->role != ROLE_INTERRUPT; i++)
+		if (places[i]->role == ROLE_OURS || (places[i]->role == ROLE_MACHINERY && i == end))
+			end = i + 1;
+	return end;
+}
+
+u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack,
+			  struct frame **frames, u32 *flags)
+{
+	const struct place *places[WIRE_STACK_DEPTH];
+	bool sampled = stack->flags & WIRE_STACK_SAMPLED, exact = sampled;
+	u32 count = stack->kernel_count, kept = 0;
+
+	kernel->used = true;
+	if (count >= kernel->max_depth || stack->flags & WIRE_STACK_KERNEL_CUT)
+		*flags |= STACK_KERNEL_CUT;
+	for (u32 i = 0; i < count; i++) {
+		places[i] = place_of(kernel, stack->addresses[i] - !exact);
+		/* An interrupt's entry is followed by the very instruction that it stopped. */
+		exact = places[i]->role == ROLE_INTERRUPT;
+	}
+	u32 first = probe_frame_count(places, count);
+	bool named = count && kernel->kallsyms->text_start;
+
+	/* Without the right to list programs, ours is the unknown frame that a tracepoint's stack
+	 * starts with. */
+	while (named && !sampled && first < count &&
+	       (places[first]->role == ROLE_UNKNOWN || places[first]->role == ROLE_MACHINERY))
+		first++;
+	if (sampled && first)
+		frames[kept++] = kernel->probe_frame;
+	for (u32 i = first, previous = first; i < count; i++) {
+		enum role role = places[i]->role;
+		bool trampoline =
+			role == ROLE_UNKNOWN && i + 1 < count && places[i + 1]->at_probe_site;
+
+		if (trampoline && !i)
+			frames[kept++] = kernel->probe_frame;
+		if (trampoline || role == ROLE_OURS || role == ROLE_MACHINERY)
+			continue;
+		/* A trampoline that calls the function's body makes it appear twice. */
+		if (kept && i > previous + 1 && places[i]->at_probe_site &&
+		    frames[kept - 1]->symbol == places[i]->frame->symbol)
+			continue;
+		frames[kept++] = places[i]->frame;
+		previous = i;
+	}
+	return kept;
+}
+
+struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address)
+{
+	const struct kernel_symbol *symbol = symbol_find(kernel, address);
+
+	return symbol ? text_from(kernel->names, symbol->name) : NULL;
+}
+
+char *kernel_frames_next_warning(struct kernel_frames *kernel)
+{
+	if (kernel->warned || !kernel->kallsyms || kernel->kallsyms->text_start)
+		return NULL;
+	kernel->warned = true;
+	return xstrdup(
+		"the kernel hides its addresses, so its frames have no names; that takes root or "
+		"CAP_SYSLOG, and sysctl kernel.kptr_restrict=1 or 0");
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/loader.h"
+
+#include <assert.h>
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "record/bpf_image.h"
+#include "record/preempt_count.h"
+
+#define TRACEPOINT_SECTION "tp_btf/"
+
+static int print_warnings(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
+}
+
+static bool permission_check(struct error *err)
+{
+	const struct bpf_insn program[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	AUTO_CLOSE int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", program,
+					  ARRAY_SIZE(program), NULL);
+	int cause = errno;
+	AUTO_FREE char *lockdown = file_read_string("/sys/kernel/security/lockdown");
+
+	if (fd >= 0 && lockdown && strstr(lockdown, "[confidentiality]"))
+		return fail(
+			err, ERR_UNSUPPORTED,
+			"the kernel is locked down for confidentiality, which forbids tracing; boot "
+			"with lockdown=integrity");
+	if (fd >= 0)
+		return true;
+	if (cause == ENOSYS || cause == EINVAL)
+		return fail(
+			err, ERR_UNSUPPORTED,
+			"this kernel cannot trace with BPF; it needs CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS");
+	if (geteuid())
+		return fail(
+			err, ERR_FAILED,
+			"no permission to record; run krec with sudo, or give it CAP_BPF and CAP_PERFMON");
+	return fail(err, ERR_FAILED,
+		    "no permission to load BPF programs, even as root (%s); a container needs "
+		    "--privileged, or CAP_BPF and CAP_PERFMON",
+		    strerror(cause));
+}
+
+bool loader_init(struct loader *loader, bool verbose, struct error *err)
+{
+	size_t size_bytes;
+	const void *image = bpf_image(&size_bytes);
+
+	libbpf_set_print(verbose ? print_warnings : NULL);
+	if (!permission_check(err))
+		return false;
+	loader->kernel_types = btf__load_vmlinux_btf();
+	if (!loader->kernel_types)
+		return fail(
+			err, ERR_UNSUPPORTED,
+			"this kernel does not describe its types in /sys/kernel/btf/vmlinux; mount "
+			"sysfs, or use a kernel built with CONFIG_DEBUG_INFO_BTF");
+	loader->image = xmemdup(image, size_bytes);
+	loader->knows_context = preempt_count_locate(loader->kernel_types, loader->image,
+						     size_bytes, &loader->preempt_count_from_rq);
+	return true;
+}
+
+static void object_close(struct loader *loader)
+{
+	vec_each(&loader->links, link)
+		bpf_link__destroy(*link);
+	vec_release(&loader->links);
+	vec_release(&loader->optional);
+	bpf_object__close(TAKE(loader->object));
+}
+
+void loader_release(struct loader *loader)
+{
+	object_close(loader);
+	btf__free(TAKE(loader->kernel_types));
+	free(TAKE(loader->image));
+}
+
+static bool has_word(const char *name, const char *word)
+{
+	return !strncmp(name, word, strlen(word)) && name[strlen(word)] == '_';
+}
+
+bool program_in_group(const struct bpf_program *program, const char *group)
+{
+	return has_word(bpf_program__name(program) + strlen("krec_"), group);
+}
+
+bool loader_open(struct loader *loader, u32 sources, struct error *err)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "krec");
+	struct bpf_program *program;
+	struct bpf_map *map;
+	size_t size_bytes;
+
+	object_close(loader);
+	bpf_image(&size_bytes);
+	loader->object = bpf_object__open_mem(loader->image, size_bytes, &options);
+	if (!loader->object)
+		return fail_errno(err, "libbpf cannot open the built-in programs");
+	bpf_object__for_each_program(program, loader->object)
+	{
+		if (!bpf_program__autoload(program))
+			vec_push(&loader->optional, program);
+		bpf_program__set_autoload(program, false);
+	}
+	bpf_object__for_each_map(map,
+				 loader->object) for (unsigned source = 0; source < SOURCE_COUNT;
+						      source++) if (!(sources >> source & 1) &&
+								    has_word(bpf_map__name(map),
+									     source_name(source)))
+		bpf_map__set_autocreate(map, false);
+	return true;
+}
+
+bool loader_has_tracepoint(const struct loader *loader, const char *name)
+{
+	AUTO_FREE char *type = xasprintf("btf_trace_%s", name);
+
+	return btf__find_by_name_kind(loader->kernel_types, type, BTF_KIND_TYPEDEF) > 0;
+}
+
+static const char *tracepoint_of(const struct bpf_program *program)
+{
+	const char *section = bpf_program__section_name(program);
+
+	return strncmp(section, TRACEPOINT_SECTION, strlen(TRACEPOINT_SECTION))
+		       ? NULL
+		       : section + strlen(TRACEPOINT_SECTION);
+}
+
+static bool is_optional(const struct loader *loader, const struct bpf_program *program)
+{
+	vec_each(&loader->optional, known)
+		if (*known == program)
+			return true;
+	return false;
+}
+
+bool loader_enable_group(struct loader *loader, const char *group, struct error *err)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, loader->object)
+	{
+		if (!program_in_group(program, group))
+			continue;
+		const char *tracepoint = tracepoint_of(program);
+		bool optional = is_optional(loader, program);
+
+		if (tracepoint ? loader_has_tracepoint(loader, tracepoint) : !optional)
+			bpf_program__set_autoload(program, true);
+		else if (!optional)
+			return fail(err, ERR_UNSUPPORTED, "this kernel lacks the tracepoint %s",
+				    tracepoint);
+	}
+	return true;
+}
+
+void loader_set(struct loader *loader, const char *variable, const void *value, size_t size_bytes)
+{
+	const struct btf *types = bpf_object__btf(loader->object);
+	const struct btf_type *section = btf__type_by_id(
+		types, (u32)btf__find_by_name_kind(types, ".rodata", BTF_KIND_DATASEC));
+	const struct btf_var_secinfo *place = btf_var_secinfos(section);
+	size_t section_bytes;
+	char *data = (char *)bpf_map__initial_value(loader_map(loader, ".rodata"), &section_bytes);
+
+	for (unsigned i = 0; i < btf_vlen(section); i++, place++) {
+		if (!strcmp(btf__name_by_offset(types,
+						btf__type_by_id(types, place->type)->name_off),
+			    variable)) {
+			assert(place->size == size_bytes);
+			memcpy(data + place->offset, value, size_bytes);
+			return;
+		}
+	}
+	assert(!"the programs have no such variable");
+}
+
+bool loader_load(struct loader *loader, struct error *err)
+{
+	struct utsname system;
+	int result = bpf_object__load(loader->object);
+
+	if (!result)
+		return true;
+	if (result == -ENOMEM)
+		return fail(err, ERR_FAILED,
+			    "the kernel has no memory for the rings; try a smaller --buffer");
+	uname(&system);
+	return fail(err, ERR_UNSUPPORTED,
+		    "kernel %s refused the BPF programs (%s); krec needs Linux 6.1 or later, and "
+		    "--verbose shows the kernel's reason",
+		    system.release, strerror(-result));
+}
+
+bool loader_attach_tracepoints(struct loader *loader, struct error *err)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, loader->object)
+	{
+		if (!bpf_program__autoload(program) || !tracepoint_of(program))
+			continue;
+		struct bpf_link *link = bpf_program__attach(program);
+
+		if (!link)
+			return fail_errno(err, "cannot attach to the tracepoint %s",
+					  tracepoint_of(program));
+		vec_push(&loader->links, link);
+	}
+	return true;
+}
+
+bool loader_iterate(struct loader *loader, const char *program, struct error *err)
+{
+	AUTO_CLOSE int link = bpf_link_create(bpf_program__fd(loader_program(loader, program)), 0,
+					      BPF_TRACE_ITER, NULL);
+	AUTO_CLOSE int fd = link < 0 ? -1 : bpf_iter_create(link);
+	AUTO_BUFFER struct buffer ignored = { 0 };
+
+	/* An iterator that prints nothing pauses with EAGAIN after each million items. */
+	while (fd < 0 || !fd_read_all(fd, &ignored))
+		if (fd < 0 || errno != EAGAIN)
+			return fail_errno(err, "cannot list what is already running");
+	return true;
+}
+
+struct bpf_program *loader_program(const struct loader *loader, const char *name)
+{
+	struct bpf_program *program = bpf_object__find_program_by_name(loader->object, name);
+
+	assert(program);
+	return program;
+}
+
+struct bpf_map *loader_map(const struct loader *loader, const char *name)
+{
+	struct bpf_map *map = bpf_object__find_map_by_name(loader->object, name);
+
+	assert(map);
+	return map;
+}
+
+u64 program_misses(int fd)
+{
+	struct bpf_prog_info info = { 0 };
+	u32 size_bytes = sizeof(info);
+
+	return fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &size_bytes) ? 0 : info.recursion_misses;
+}

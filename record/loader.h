@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The BPF object. Programs are named krec_GROUP_..., where a group is usually a source, and maps
+ * that only one source needs are named SOURCE_.... A tp_btf program whose section starts with `?`
+ * is left out where the kernel lacks its tracepoint; any other `?` program must be asked for.
+ */
+#pragma once
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "bpf/wire.h"
+
+struct loader {
+	struct btf *kernel_types;
+	struct bpf_object *object;
+	void *image;
+	s64 preempt_count_from_rq;
+	bool knows_context; /* whether programs can tell interrupts from tasks */
+	VEC(struct bpf_program *) optional;
+	VEC(struct bpf_link *) links;
+};
+
+/* Fails, with the cure, where this user or this kernel cannot run BPF at all. */
+bool loader_init(struct loader *loader, bool verbose, struct error *err);
+void loader_release(struct loader *loader);
+
+/* Starts afresh, with no program enabled, and only the maps of @sources. */
+bool loader_open(struct loader *loader, u32 sources, struct error *err);
+
+/* Between opening and loading. ERR_UNSUPPORTED names a tracepoint that the kernel lacks. */
+bool loader_enable_group(struct loader *loader, const char *group, struct error *err);
+
+/* Gives a `const volatile` variable of the programs its value. */
+void loader_set(struct loader *loader, const char *variable, const void *value, size_t size_bytes);
+
+bool loader_load(struct loader *loader, struct error *err);
+
+/* Attaches every loaded tp_btf program. */
+bool loader_attach_tracepoints(struct loader *loader, struct error *err);
+
+/* Runs an iterator to its end. */
+bool loader_iterate(struct loader *loader, const char *program, struct error *err);
+
+/* These exist, or it is our bug. */
+struct bpf_program *loader_program(const struct loader *loader, const char *name);
+struct bpf_map *loader_map(const struct loader *loader, const char *name);
+
+bool loader_has_tracepoint(const struct loader *loader, const char *name);
+bool program_in_group(const struct bpf_program *program, const char *group);
+
+/* How often the kernel's guard against recursion has skipped the program. */
+u64 program_misses(int fd);

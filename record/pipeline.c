@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/pipeline.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#include "base/merge.h"
+#include "base/units.h"
+#include "record/console.h"
+#include "record/naming.h"
+
+/* With the drain's own delay, a chunk closes within a second of its first event. */
+#define FLUSH_NS (500 * NS_PER_MS)
+#define HURRY_LAG_NS (700 * NS_PER_MS)
+
+struct loss_total {
+	struct text *source;
+	u64 cause, total;
+};
+
+struct pipeline {
+	struct pipeline_options options;
+	struct writer *writer;
+	struct naming naming;
+	struct merge merge; /* of parcels */
+	u32 parcels_taken;
+	size_t freed_bytes;
+	bool special[EVENT_TYPE_COUNT]; /* it has names, or an observer */
+	struct observers observers;
+	VEC(struct loss_total) losses;
+	u64 reached_ns, flushed_ns;
+	u64 late_count;
+
+	pthread_t thread;
+	bool running, failed;
+	struct error failure;
+	atomic_uint_least64_t events, lost[RING_LOSS_CAUSES];
+};
+
+struct names *pipeline_names(const struct pipeline *pipeline)
+{
+	return pipeline->options.names;
+}
+
+void pipeline_emit(struct pipeline *pipeline, const struct event *event)
+{
+	if (LIKELY(event->time_ns >= pipeline->options.writer.start_ns))
+		writer_add(pipeline->writer, event);
+	else
+		writer_carry(pipeline->writer, event);
+}
+
+static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)
+{
+	struct event_loss *loss = (struct event_loss *)event;
+	struct loss_total *sum = NULL;
+
+	vec_each(&pipeline->losses, known)
+		if (known->source == loss->source && known->cause == loss->cause)
+			sum = known;
+	if (!sum) {
+		vec_push(&pipeline->losses,
+			 (struct loss_total){ name_hold(loss->source), loss->cause, 0 });
+		sum = &vec_last(&pipeline->losses);
+	}
+	loss->total = sum->total += loss->count;
+	pipeline->lost[loss->cause] += loss->count;
+	return true;
+}
+
+/* The kernel could only write it into the ring of the CPU that found the thread. */
+static bool found_observe(void *context UNUSED, struct pipeline *pipeline UNUSED,
+			  struct event *event)
+{
+	event->cpu = (u16)EVENT_AS(thread_found, event)->thread_cpu;
+	return true;
+}
+
+static void special_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+{
+	bool kept = true;
+
+	naming_apply(&pipeline->naming, event, size_bytes);
+	vec_each(&pipeline->observers, observer)
+		if (observer->type == event->type && kept)
+			kept = observer->observe(observer->context, pipeline, event);
+	if (kept)
+		pipeline_emit(pipeline, event);
+	event_drop(event);
+}
+
+static void late_report(struct pipeline *pipeline)
+{
+	AUTO_NAME struct text *source = text_from(pipeline->options.names, "any");
+	struct event *loss =
+		MAKE_EVENT(loss, pipeline->reached_ns, CPU_NONE, 0, .source = source,
+			   .cause = LOSS_LATE, .count = TAKE_LEAVING(pipeline->late_count, 0));
+
+	loss_observe(NULL, pipeline, loss);
+	pipeline_emit(pipeline, loss);
+}
+
+/* Takes the parcel's first event, and those after it that are earlier than @limit_ns. */
+static void parcel_process(struct pipeline *pipeline, struct parcel *parcel, u64 limit_ns)
+{
+	u8 *at = parcel->records + parcel->read_bytes, *end = parcel->records + parcel->size_bytes;
+
+	do {
+		struct event *event = (struct event *)at;
+		size_t size_bytes = (size_t)event->words * 8;
+
+		at += size_bytes;
+		assert(event->type < EVENT_TYPE_COUNT);
+		event->cpu = parcel->cpu;
+		if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
+			pipeline->late_count++;
+			continue;
+		}
+		if (UNLIKELY(pipeline->late_count))
+			late_report(pipeline);
+		pipeline->reached_ns = event->time_ns;
+		if (pipeline->special[event->type])
+			special_process(pipeline, event, size_bytes);
+		else
+			pipeline_emit(pipeline, event);
+	} while (at < end && ((struct event *)at)->time_ns < limit_ns);
+	parcel->read_bytes = (u32)(at - parcel->records);
+}
+
+static u64 parcel_time(const struct parcel *parcel)
+{
+	return ((const struct event *)(parcel->records + parcel->read_bytes))->time_ns;
+}
+
+static void haul_process(struct pipeline *pipeline, struct haul *haul)
+{
+	struct merge *merge = &pipeline->merge;
+
+	vec_each(&haul->parcels, parcel)
+		vec_push(merge, (struct merge_head){ parcel_time(*parcel),
+						     pipeline->parcels_taken++, *parcel });
+	vec_release(&haul->parcels);
+	merge_start(merge);
+	while (merge->count && merge->items[0].time < haul->watermark_ns) {
+		struct parcel *parcel = merge->items[0].stream;
+		u64 limit_ns = merge_limit(merge);
+
+		parcel_process(pipeline, parcel, MIN(limit_ns, haul->watermark_ns));
+		if (parcel->read_bytes < parcel->size_bytes) {
+			merge_advance(merge, parcel_time(parcel));
+			continue;
+		}
+		pipeline->freed_bytes += parcel->size_bytes;
+		free(parcel);
+		merge_drop(merge);
+	}
+	if (pipeline->late_count)
+		late_report(pipeline);
+	pipeline->reached_ns = MAX(pipeline->reached_ns, haul->watermark_ns);
+}
+
+static bool is_behind(void *context, u64 time_ns)
+{
+	const struct pipeline *pipeline = context;
+
+	return drain_is_crowded(pipeline->options.drain) || clock_now_ns() > time_ns + HURRY_LAG_NS;
+}
+
+static void output_advance(struct pipeline *pipeline, const struct haul *haul)
+{
+	u64 watermark_ns = haul->watermark_ns;
+
+	if (pipeline->failed || (!haul->last && watermark_ns < pipeline->flushed_ns + FLUSH_NS))
+		return;
+	pipeline->flushed_ns = watermark_ns;
+	pipeline->failed =
+		haul->last ? !writer_finish(pipeline->writer, watermark_ns, &pipeline->failure)
+			   : !writer_flush(pipeline->writer, watermark_ns, &pipeline->failure);
+	if (pipeline->failed)
+		eventfd_write(pipeline->options.failed_fd, 1);
+}
+
+static void *pipeline_run(void *argument)
+{
+	struct pipeline *pipeline = argument;
+	const struct pipeline_options *options = &pipeline->options;
+
+	naming_init(&pipeline->naming, options->names, options->userstacks, options->kallsyms);
+	pipeline->naming.is_behind = is_behind;
+	pipeline->naming.context = pipeline;
+	for (bool last = false; !last;) {
+		struct haul haul =
+			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
+
+		haul_process(pipeline, &haul);
+		naming_advance(&pipeline->naming, haul.watermark_ns);
+		for (char *warning; (warning = naming_next_warning(&pipeline->naming));
+		     free(warning))
+			console_say(options->console, "%s", warning);
+		output_advance(pipeline, &haul);
+		pipeline->events = writer_events(pipeline->writer);
+		last = haul.last;
+	}
+	return NULL;
+}
+
+struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *err)
+{
+	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
+
+	pipeline->options = *options;
+	pipeline->writer = writer_new(&options->writer);
+	/* So that the first chunk closes as soon as all that came before the start is in. */
+	pipeline->flushed_ns = options->writer.start_ns - MIN(options->writer.start_ns, FLUSH_NS);
+	vec_push(&pipeline->observers, (struct observer){ EVENT_loss, loss_observe, NULL });
+	vec_push(&pipeline->observers,
+		 (struct observer){ EVENT_thread_found, found_observe, NULL });
+	vec_each(options->observers, observer)
+		vec_push(&pipeline->observers, *observer);
+	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++)
+		pipeline->special[type] =
+			event_infos[type].text_columns | event_infos[type].stack_columns;
+	vec_each(&pipeline->observers, observer)
+		pipeline->special[observer->type] = true;
+	pipeline->running = !pthread_create(&pipeline->thread, NULL, pipeline_run, pipeline);
+	if (pipeline->running)
+		return pipeline;
+	error_set(err, ERR_FAILED, "cannot start a thread; is there a limit on processes?");
+	pipeline_free(pipeline);
+	return NULL;
+}
+
+bool pipeline_finish(struct pipeline *pipeline, struct error *err)
+{
+	if (TAKE_LEAVING(pipeline->running, false))
+		pthread_join(pipeline->thread, NULL);
+	if (pipeline->failed)
+		*err = pipeline->failure;
+	return !pipeline->failed;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	struct error reported_earlier;
+
+	if (!pipeline)
+		return;
+	pipeline_finish(pipeline, &reported_earlier);
+	writer_free(pipeline->writer);
+	naming_release(&pipeline->naming);
+	vec_each(&pipeline->merge, head)
+		free(head->stream);
+	vec_each(&pipeline->losses, sum)
+		name_drop(sum->source);
+	vec_release(&pipeline->merge);
+	vec_release(&pipeline->losses);
+	vec_release(&pipeline->observers);
+	free(pipeline);
+}
+
+struct pipeline_totals pipeline_totals(const struct pipeline *pipeline)
+{
+	return (struct pipeline_totals){
+		.events = pipeline->events,
+		.bytes = writer_bytes(pipeline->writer),
+		.lost = pipeline->lost[LOSS_RING] + pipeline->lost[LOSS_SKIPPED] +
+			pipeline->lost[LOSS_LATE],
+		.lost_in_rings = pipeline->lost[LOSS_RING],
+		.shed = pipeline->lost[LOSS_SHED],
+	};
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/preempt_count.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+#ifdef __x86_64__
+static const struct btf_var_secinfo *variable_find(const struct btf *kernel, const char *name)
+{
+	int id = btf__find_by_name_kind(kernel, ".data..percpu", BTF_KIND_DATASEC);
+	const struct btf_type *section = id > 0 ? btf__type_by_id(kernel, (u32)id) : NULL;
+
+	for (unsigned i = 0; section && i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *place = btf_var_secinfos(section) + i;
+
+		if (!strcmp(btf__name_by_offset(kernel,
+						btf__type_by_id(kernel, place->type)->name_off),
+			    name))
+			return place;
+	}
+	return NULL;
+}
+
+static bool variable_usable(const struct btf_var_secinfo *variable)
+{
+	const struct bpf_insn program[] = {
+		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_BTF_ID, 0, (s32)variable->type },
+		{ 0 },
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	AUTO_CLOSE int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", program,
+					  ARRAY_SIZE(program), NULL);
+
+	return fd >= 0;
+}
+
+static void name_hide(char *image, size_t size_bytes, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (char *at; (at = memmem(image, size_bytes, name, length + 1));)
+		at[length - 1] = 'X';
+}
+
+bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_bytes, s64 *from_rq)
+{
+	const struct btf_var_secinfo *alone = variable_find(kernel, "__preempt_count");
+	const struct btf_var_secinfo *count = alone ?: variable_find(kernel, "pcpu_hot");
+	const struct btf_var_secinfo *rq = variable_find(kernel, "runqueues");
+
+	if (count && variable_usable(count))
+		return true;
+	name_hide(image, size_bytes, "__preempt_count");
+	name_hide(image, size_bytes, "pcpu_hot");
+	if (!count || !rq)
+		return false;
+	/* In pcpu_hot, the count always followed the pointer to the current task. */
+	*from_rq = (s64)count->offset + (alone ? 0 : (s64)sizeof(void *)) - (s64)rq->offset;
+	return true;
+}
+#else
+bool preempt_count_locate(const struct btf *kernel UNUSED, void *image UNUSED,
+			  size_t size_bytes UNUSED, s64 *from_rq UNUSED)
+{
+	return true; /* it is in the task's thread_info */
+}
+#endif

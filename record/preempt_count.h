@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells bpf/context.h how to reach the preempt count on this kernel. */
+#pragma once
+
+#include <bpf/btf.h>
+
+#include "model/event.h"
+
+/*
+ * Where programs cannot name the per-CPU variable, this renames it in @image, so that libbpf takes
+ * it for absent, and gives its distance from the run queue. False if neither way works.
+ */
+bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_bytes, s64 *from_rq);

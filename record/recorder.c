@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/recorder.h"
+
+#include <stdarg.h>
+
+#include "base/units.h"
+#include "record/facts.h"
+#include "record/setup.h"
+
+#define MISSES_PERIOD_NS NS_PER_S
+
+void recorder_note(struct recorder *recorder, const struct event *note)
+{
+	drain_note(recorder->drain, note);
+}
+
+#define FORMAT_INTO(array, format) \
+	do { \
+		va_list arguments; \
+		va_start(arguments, format); \
+		vsnprintf(array, sizeof(array), format, arguments); \
+		va_end(arguments); \
+	} while (0)
+
+void recorder_fact(struct recorder *recorder, const char *key, const char *format, ...)
+{
+	char value[1024];
+
+	FORMAT_INTO(value, format);
+	recorder_note(recorder, NOTE(fact, .key = NOTE_TEXT(key), .value = NOTE_TEXT(value)));
+}
+
+void recorder_lose(struct recorder *recorder, enum source_id source, enum loss_cause cause,
+		   u64 count, u64 from_ns)
+{
+	if (count)
+		drain_note_at(recorder->drain,
+			      NOTE(loss, .source = NOTE_TEXT(source_name(source)), .cause = cause,
+				   .count = count, .duration_ns = clock_now_ns() - from_ns),
+			      from_ns);
+}
+
+static void coverage_note(struct recorder *recorder, const struct source_use *use)
+{
+	recorder_note(recorder, NOTE(coverage, .source = NOTE_TEXT(source_name(use->source->id)),
+				     .live = use->on, .threshold_ns = use->threshold_ns,
+				     .one_in = use->one_in, .note = NOTE_TEXT(use->note)));
+}
+
+void recorder_cover(struct recorder *recorder, enum source_id source, const char *format, ...)
+{
+	struct source_use *use = sources_find(&recorder->sources, source);
+	char note[2048];
+
+	FORMAT_INTO(note, format);
+	free(use->note);
+	use->note = xstrdup(note);
+	if (recorder->start_ns)
+		coverage_note(recorder, use);
+}
+
+void recorder_observe(struct recorder *recorder, struct observer observer)
+{
+	vec_push(&recorder->observers, observer);
+}
+
+const struct kallsyms *recorder_kallsyms(struct recorder *recorder)
+{
+	if (!recorder->kallsyms)
+		recorder->kallsyms = kallsyms_load();
+	return recorder->kallsyms;
+}
+
+bool recorder_interrupted(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
+/* Events that the kernel's guard against recursion skipped never reach a ring's own count. */
+static void misses_read(struct recorder *recorder, bool as_loss)
+{
+	vec_each(&recorder->sources, use) {
+		struct bpf_program *program;
+		u64 misses = 0;
+
+		bpf_object__for_each_program(
+			program,
+			recorder->loader.object) if (program_in_group(program,
+								      source_name(use->source->id)))
+			misses += program_misses(bpf_program__fd(program));
+		if (as_loss && use->on)
+			recorder_lose(recorder, use->source->id, LOSS_SKIPPED, misses - use->misses,
+				      recorder->misses_read_ns);
+		use->misses = misses;
+	}
+	recorder->misses_read_ns = clock_now_ns();
+}
+
+static bool capture_begin(struct recorder *recorder, struct error *err)
+{
+	if (!output_open(&recorder->output, recorder->options.output, err))
+		return false;
+	vec_each(&recorder->sources, use)
+		if (use->on || use->note)
+			coverage_note(recorder, use);
+	misses_read(recorder, false);
+	recorder->start_ns = facts_note(recorder);
+	recorder->pipeline = pipeline_start(
+		&(struct pipeline_options){
+			.drain = recorder->drain,
+			.writer = { output_sink(&recorder->output), recorder->start_ns,
+				    .background = true },
+			.names = &recorder->names,
+			.userstacks = recorder->userstacks,
+			.kallsyms = recorder->kallsyms,
+			.observers = &recorder->observers,
+			.console = &recorder->console,
+			.failed_fd = recorder->failed_fd,
+		},
+		err);
+	return recorder->pipeline != NULL;
+}
+
+bool recorder_start(struct recorder *recorder, struct error *err)
+{
+	AUTO_VEC struct numbers ids = scope_ids(&recorder->scope);
+
+	if (!output_check(recorder->options.output, err) || !setup_load(recorder, err))
+		return false;
+	recorder->userstacks =
+		userstacks_new(&(struct userstacks_options){ &recorder->names, ids });
+	if (!setup_attach(recorder, err))
+		return false;
+	if (recorder_interrupted())
+		return fail(err, ERR_FAILED, "interrupted before the recording started");
+	return capture_begin(recorder, err);
+}
+
+void recorder_tick(struct recorder *recorder)
+{
+	vec_each(&recorder->sources, use)
+		if (use->on && use->source->tick)
+			use->source->tick(use->self, recorder);
+	if (clock_now_ns() >= recorder->misses_read_ns + MISSES_PERIOD_NS)
+		misses_read(recorder, true);
+}
+
+bool recorder_stop(struct recorder *recorder, struct error *err)
+{
+	vec_each(&recorder->sources, use)
+		if (use->on && use->source->stop)
+			use->source->stop(use->self, recorder);
+	misses_read(recorder, true);
+	recorder->end_ns = drain_stop(recorder->drain);
+	return pipeline_finish(recorder->pipeline, err) && output_close(&recorder->output, err);
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	if (recorder->drain)
+		drain_stop(recorder->drain);
+	pipeline_free(TAKE(recorder->pipeline));
+	vec_each(&recorder->sources, use)
+		if (use->source->release)
+			use->source->release(use->self, recorder);
+	vec_each(&recorder->sources, use) {
+		free(use->self);
+		free(use->note);
+	}
+	drain_free(TAKE(recorder->drain));
+	if (recorder->userstacks)
+		userstacks_free(TAKE(recorder->userstacks));
+	kallsyms_free(TAKE(recorder->kallsyms));
+	names_release(&recorder->names);
+	rings_release(&recorder->rings);
+	loader_release(&recorder->loader);
+	output_release(&recorder->output);
+	scope_release(&recorder->scope);
+	vec_release(&recorder->sources);
+	vec_release(&recorder->observers);
+	vec_release(&recorder->options.source_lists);
+	console_clear(&recorder->console);
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/rings.h"
+
+#include <sys/mman.h>
+
+#include "base/units.h"
+
+#define RING_MIN_BYTES (256 * KIB)
+#define RING_MAX_BYTES (256 * MIB)
+#define DEFAULT_MIN_BYTES MIB
+#define DEFAULT_MAX_BYTES (16 * MIB)
+#define DEFAULT_TOTAL_BYTES (64 * MIB)
+#define PARCEL_BYTES (64 * KIB)
+/* How long a producer that was preempted in mid-record may hold back the other CPUs' events. */
+#define STRAGGLER_NS NS_PER_S
+
+static u32 cpu_count(void)
+{
+	int count = libbpf_num_possible_cpus();
+
+	return (u32)MAX(count, 1);
+}
+
+u64 rings_size(u64 asked_bytes)
+{
+	u64 size_bytes = asked_bytes ? RING_MIN_BYTES : DEFAULT_MIN_BYTES;
+
+	while (asked_bytes ? size_bytes < MIN(asked_bytes, RING_MAX_BYTES)
+			   : size_bytes < DEFAULT_MAX_BYTES &&
+				     2 * size_bytes * cpu_count() <= DEFAULT_TOTAL_BYTES)
+		size_bytes *= 2;
+	return size_bytes;
+}
+
+static size_t ring_stride(u64 ring_bytes)
+{
+	return RING_HEADER_BYTES + ring_bytes + RING_SPARE_BYTES;
+}
+
+void rings_configure(struct loader *loader, u64 ring_bytes)
+{
+	struct bpf_map *map = loader_map(loader, "rings");
+
+	bpf_map__set_max_entries(map, cpu_count());
+	bpf_map__set_value_size(map, (u32)ring_stride(ring_bytes));
+}
+
+bool rings_map(struct rings *rings, struct loader *loader, u64 ring_bytes, struct error *err)
+{
+	size_t size_bytes = cpu_count() * ring_stride(ring_bytes);
+	char *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(loader_map(loader, "rings")), 0);
+
+	if (memory == MAP_FAILED)
+		return fail_errno(err, "cannot map the rings");
+	rings->memory = memory;
+	rings->memory_bytes = size_bytes;
+	for (u32 cpu = 0; cpu < cpu_count(); cpu++)
+		vec_push(&rings->readers,
+			 (struct ring_reader){
+				 .ring = (void *)(memory + cpu * ring_stride(ring_bytes)),
+				 .ring_bytes = ring_bytes,
+				 .cpu = (u16)cpu,
+			 });
+	return true;
+}
+
+void rings_release(struct rings *rings)
+{
+	if (rings->memory)
+		munmap(TAKE(rings->memory), rings->memory_bytes);
+	vec_release(&rings->readers);
+}
+
+/* One limit for records of every size, so that a full ring loses all events and not just some. */
+static void room_publish(struct ring_reader *reader)
+{
+	struct ring *ring = reader->ring;
+
+	ring->busy_from = reader->tail + reader->ring_bytes / 2;
+	__atomic_store_n(&ring->limit,
+			 ring->live ? reader->tail + reader->ring_bytes - RECORD_MAX_BYTES : 0,
+			 __ATOMIC_RELEASE);
+}
+
+void rings_switch(struct rings *rings, bool live)
+{
+	vec_each(&rings->readers, reader) {
+		/* In this order, a producer that finds no room while we switch counts no loss. */
+		if (live) {
+			reader->safe_ns = reader->looked_ns = clock_now_ns();
+			__atomic_store_n(&reader->ring->limit,
+					 reader->ring_bytes - RECORD_MAX_BYTES, __ATOMIC_SEQ_CST);
+		}
+		__atomic_store_n(&reader->ring->live, live, __ATOMIC_SEQ_CST);
+		room_publish(reader);
+	}
+}
+
+/* The size of the committed records at @start that lie side by side and in order of time. */
+static size_t stretch_measure(struct ring_reader *reader, const u8 *start, size_t limit_bytes)
+{
+	const u8 *at = start;
+	u64 last_ns = 0;
+
+	while (at < start + limit_bytes) {
+		const struct event *event = (const void *)at;
+		u16 words = __atomic_load_n(&event->words, __ATOMIC_ACQUIRE);
+
+		if (!words || event->time_ns < last_ns)
+			break;
+		last_ns = event->time_ns;
+		at += (size_t)words * 8;
+	}
+	reader->last_ns = MAX(reader->last_ns, last_ns);
+	return (size_t)(at - start);
+}
+
+static size_t stretch_read(struct ring_reader *reader, u64 head, struct parcels *out)
+{
+	u64 offset = reader->tail & (reader->ring_bytes - 1);
+	u8 *start = reader->ring->data + offset;
+	size_t size_bytes = stretch_measure(
+		reader, start,
+		MIN(MIN(head - reader->tail, reader->ring_bytes - offset), PARCEL_BYTES));
+
+	if (!size_bytes)
+		return 0;
+	struct parcel *parcel = xmalloc(sizeof(*parcel) + size_bytes);
+
+	*parcel = (struct parcel){ .cpu = reader->cpu, .size_bytes = (u32)size_bytes };
+	memcpy(parcel->records, start, size_bytes);
+	memset(start, 0, size_bytes);
+	vec_push(out, parcel);
+	reader->tail += size_bytes;
+	room_publish(reader);
+	return size_bytes;
+}
+
+static u64 head_load(const struct ring_reader *reader)
+{
+	return __atomic_load_n(&reader->ring->head, __ATOMIC_SEQ_CST);
+}
+
+size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct parcels *out)
+{
+	u64 now_ns = clock_now_ns(), head = head_load(reader);
+	size_t total_bytes = 0, size_bytes = 1;
+
+	while (reader->tail < head && total_bytes < budget_bytes && size_bytes) {
+		size_bytes = stretch_read(reader, head, out);
+		total_bytes += size_bytes;
+	}
+	/* The head moves back when a record gives up room that it did not use. */
+	if (reader->tail >= head || reader->tail >= head_load(reader))
+		reader->safe_ns = now_ns;
+	else if (!size_bytes && now_ns > STRAGGLER_NS)
+		reader->safe_ns = MAX(MAX(reader->safe_ns, reader->last_ns), now_ns - STRAGGLER_NS);
+	else
+		reader->safe_ns = MAX(reader->safe_ns, reader->last_ns);
+	return total_bytes;
+}
+
+void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct parcels *out)
+{
+	u64 from_ns = MAX(reader->looked_ns, watermark_ns);
+
+	reader->looked_ns = clock_now_ns();
+	for (unsigned cause = 0; cause < RING_LOSS_CAUSES; cause++) {
+		for (unsigned source = 0; source < SOURCE_COUNT; source++) {
+			u64 total = __atomic_load_n(&reader->ring->lost[cause][source],
+						    __ATOMIC_RELAXED);
+			u64 count = total - reader->lost[cause][source];
+
+			if (!count)
+				continue;
+			reader->lost[cause][source] = total;
+			/* A ring drops events only once it has taken all those that we then read.
+			 */
+			u64 start_ns =
+				cause == LOSS_RING ? MAX(reader->last_ns, watermark_ns) : from_ns;
+
+			vec_push(out, parcel_of_note(
+					      MAKE_EVENT(loss, 0, reader->cpu, 0,
+							 .source = NOTE_TEXT(source_name(source)),
+							 .cause = cause, .count = count,
+							 .duration_ns = clock_now_ns() - start_ns),
+					      start_ns));
+		}
+	}
+}

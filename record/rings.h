@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The reader's side of the rings. bpf/wire.h explains them. */
+#pragma once
+
+#include "record/loader.h"
+#include "record/parcel.h"
+
+struct ring_reader {
+	struct ring *ring;
+	u64 ring_bytes;
+	u16 cpu;
+	u64 tail;
+	u64 last_ns; /* of the latest record read */
+	u64 safe_ns; /* every earlier event has been read */
+	u64 looked_ns; /* when the counts of loss were last read */
+	u64 lost[RING_LOSS_CAUSES][SOURCE_COUNT];
+};
+
+struct rings {
+	VEC(struct ring_reader) readers;
+	void *memory;
+	size_t memory_bytes;
+};
+
+/* The size of each ring: @asked_bytes rounded up to a power of two, or by default if it is 0. */
+u64 rings_size(u64 asked_bytes);
+
+/* Before and after the programs are loaded. */
+void rings_configure(struct loader *loader, u64 ring_bytes);
+bool rings_map(struct rings *rings, struct loader *loader, u64 ring_bytes, struct error *err);
+void rings_release(struct rings *rings);
+
+/* While the rings are off, events are neither recorded nor counted as lost. */
+void rings_switch(struct rings *rings, bool live);
+
+/* Moves committed records into @out until they pass @budget_bytes. Returns how many bytes. */
+size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct parcels *out);
+
+/* Adds a loss event for each count that has grown, none earlier than @watermark_ns. */
+void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct parcels *out);

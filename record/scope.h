@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which tasks, CPUs and cgroups are recorded. */
+#pragma once
+
+#include "base/options.h"
+#include "record/loader.h"
+
+struct scope {
+	bool command;
+	struct numbers pids, tids, cpus, excluded_pids;
+	const char *cgroup;
+	/* Set by scope_resolve() */
+	u64 cgroup_id;
+	pid_t command_pid;
+};
+
+extern const struct option_spec scope_options[];
+
+/* Checks that all that it names exists. @command_pid is 0 without a COMMAND. */
+bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err);
+void scope_release(struct scope *scope);
+
+/* Before and after the programs are loaded. */
+void scope_configure(const struct scope *scope, struct loader *loader, struct settings *settings);
+bool scope_install(const struct scope *scope, struct loader *loader, struct error *err);
+
+bool scope_names_tasks(const struct scope *scope);
+bool scope_is_narrowed(const struct scope *scope);
+bool scope_has_cpu(const struct scope *scope, u64 cpu);
+
+/* The ids of all the processes and threads that it names. */
+struct numbers scope_ids(const struct scope *scope);
+
+/* Whether it names tasks by id, and all of them have ended. */
+bool scope_is_deserted(const struct scope *scope);
+
+/* In words. The caller frees it. */
+char *scope_describe(const struct scope *scope);

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/session.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "base/units.h"
+#include "record/facts.h"
+
+#define TICK_NS (250 * NS_PER_MS)
+/* A process is reported to its parent just before its last moment on a CPU. */
+#define LAST_SWITCH_US 2000
+
+/* Signals arrive through a descriptor. A closed pipe or a size limit becomes a write error. */
+static bool signals_take(struct recorder *recorder, sigset_t *original, struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t handled, blocked;
+
+	sigemptyset(&handled);
+	sigaddset(&handled, SIGINT);
+	sigaddset(&handled, SIGTERM);
+	sigaddset(&handled, SIGCHLD);
+	/* Under nohup it is ignored, but a blocked signal would be queued all the same. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&handled, SIGHUP);
+	blocked = handled;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, original);
+	signal(SIGCHLD, SIG_DFL);
+	recorder->signal_fd = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
+	recorder->failed_fd = eventfd(0, EFD_CLOEXEC);
+	return (recorder->signal_fd >= 0 && recorder->failed_fd >= 0) ||
+	       fail_errno(err, "cannot wait for signals");
+}
+
+/* After the fork, so that COMMAND keeps the user's limits. */
+static void resources_prepare(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	/* Parcels come and go all the time, and their pages should not. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
+static bool stop_was_asked(struct recorder *recorder)
+{
+	struct signalfd_siginfo signal;
+	bool asked = false;
+
+	while (read(recorder->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
+		asked |= signal.ssi_signo != SIGCHLD;
+	return asked;
+}
+
+static void status_show(struct recorder *recorder, u64 now_ns)
+{
+	struct pipeline_totals totals = pipeline_totals(recorder->pipeline);
+
+	console_status(&recorder->console, "%.1f s, %s events, %s, %s lost%s",
+		       (double)(now_ns - recorder->start_ns) / NS_PER_S,
+		       count_format(totals.events).text, size_format(totals.bytes).text,
+		       count_format(totals.lost).text,
+		       recorder->command.name ? "" : "; Ctrl-C stops");
+}
+
+static void wait_for_end(struct recorder *recorder)
+{
+	u64 duration_ns = recorder->options.duration_ns;
+	u64 deadline_ns = duration_ns ? recorder->start_ns + duration_ns : UINT64_MAX;
+	struct pollfd waits[] = {
+		{ .fd = recorder->failed_fd, .events = POLLIN },
+		{ .fd = recorder->signal_fd, .events = POLLIN },
+	};
+
+	for (u64 now_ns; (now_ns = clock_now_ns()) < deadline_ns;) {
+		struct timespec pause = { .tv_nsec = (long)MIN(deadline_ns - now_ns, TICK_NS) };
+
+		ppoll(waits, ARRAY_SIZE(waits), &pause, NULL);
+		if (waits[0].revents || stop_was_asked(recorder))
+			return;
+		if (command_poll(&recorder->command)) {
+			usleep(LAST_SWITCH_US);
+			return;
+		}
+		if (!recorder->command.name && scope_is_deserted(&recorder->scope)) {
+			console_inform(&recorder->console,
+				       "all that was being recorded has exited");
+			return;
+		}
+		recorder_tick(recorder);
+		status_show(recorder, clock_now_ns());
+	}
+}
+
+/* Of the sources that have a suggestion, the last that the user named, or else the first. */
+static char *next_step(const struct recorder *recorder)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	const struct source_use *best = NULL;
+
+	shell_quote(&path, recorder->output.path);
+	vec_each(&recorder->sources, use)
+		if (use->on && use->source->suggest && (!best || use->named))
+			best = use;
+	return best ? best->source->suggest(best->self, buffer_string(&path))
+		    : xasprintf("list %s -k exec", buffer_string(&path));
+}
+
+static void summary_print(struct recorder *recorder)
+{
+	struct pipeline_totals totals = pipeline_totals(recorder->pipeline);
+	const struct output *output = &recorder->output;
+	struct console *console = &recorder->console;
+
+	if (output->moved_to)
+		console_inform(console, "moved the earlier %s to %s", output->path,
+			       output->moved_to);
+	console_inform(console, "wrote %s: %s, %s events, %s, %s lost",
+		       output_is_stdout(output->path) ? "the capture" : output->path,
+		       duration_format(recorder->end_ns - recorder->start_ns).text,
+		       count_format(totals.events).text, size_format(totals.bytes).text,
+		       count_format(totals.lost).text);
+	if (totals.lost_in_rings)
+		console_say(
+			console,
+			"%s events did not fit into the rings; narrow the recording, or raise --buffer from %s",
+			count_format(totals.lost_in_rings).text,
+			size_format(rings_size(recorder->options.buffer_bytes)).text);
+	if (totals.shed)
+		console_say(
+			console,
+			"%s calls were left out whole, to keep up; --every N or --depth N asks for less",
+			count_format(totals.shed).text);
+	if (output->is_file) {
+		AUTO_FREE char *step = next_step(recorder);
+
+		console_inform(console, "next: kanalyze %s", step);
+	}
+}
+
+static int failure_report(struct recorder *recorder, const struct error *err, int status)
+{
+	console_say(&recorder->console, "%s", err->text);
+	command_end(&recorder->command);
+	return status ?: STATUS_KREC_FAILED;
+}
+
+int session_run(struct recorder *recorder, char *const *argv)
+{
+	struct command *command = &recorder->command;
+	struct error err, stop_err;
+	sigset_t original;
+
+	if (!signals_take(recorder, &original, &err) ||
+	    (*argv && !command_fork(command, argv, output_is_stdout(recorder->options.output),
+				    &original, &err)))
+		return failure_report(recorder, &err, command->status);
+	resources_prepare();
+	if (!scope_resolve(&recorder->scope, command->pid, &err) || !recorder_start(recorder, &err))
+		return failure_report(recorder, &err, 0);
+
+	bool started = !*argv || command_start(command, &err);
+
+	if (started)
+		wait_for_end(recorder);
+	if (!recorder_stop(recorder, &stop_err)) {
+		if (recorder->output.is_file && pipeline_totals(recorder->pipeline).bytes)
+			error_append(&stop_err, "; kanalyze can read the %s written before that",
+				     size_format(pipeline_totals(recorder->pipeline).bytes).text);
+		return failure_report(recorder, &stop_err, 0);
+	}
+	if (!started)
+		return failure_report(recorder, &err, command->status);
+	command_end(command);
+	if (command->ended_by_us)
+		console_inform(&recorder->console, "ended %s, which was still running",
+			       command->name);
+	summary_print(recorder);
+	return command->ended_by_us ? 0 : command->status;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A source is a file in bpf/ and one in record/sources/ that ends with REGISTER(source, ...). Its
+ * tp_btf programs are loaded and attached for it (see record/loader.h), so every step here is
+ * optional. `self` is its state, zeroed at first, into which its options are parsed.
+ *
+ * Where a step fails, a source that the user named ends the run; any other is dropped with a line
+ * that says why.
+ */
+#pragma once
+
+#include "base/options.h"
+#include "base/registry.h"
+#include "model/sources.h"
+
+struct recorder;
+
+struct source {
+	enum source_id id;
+	bool by_default;
+	bool attach_last; /* it would record the others being attached */
+	const struct option_spec *options;
+	size_t state_bytes;
+
+	/* Whether its options ask a question in place of a recording, as `--list` does; the answer.
+	 */
+	bool (*has_query)(const void *self);
+	bool (*answer)(void *self, struct recorder *recorder, FILE *out, struct error *err);
+	/* Whether its options ask for it, as `-f` does for `calls`. */
+	bool (*implied)(const void *self);
+	/* Once, before loading: checks what it needs of the kernel. */
+	bool (*prepare)(void *self, struct recorder *recorder, struct error *err);
+	/* Before each attempt to load: sets variables, sizes maps and enables optional programs. */
+	bool (*configure)(void *self, struct recorder *recorder, struct error *err);
+	/* With the rings on, before the capture starts: what it notes now stands from the start. */
+	bool (*attach)(void *self, struct recorder *recorder, struct error *err);
+	/* A few times a second, on the main thread. It must be quick. */
+	void (*tick)(void *self, struct recorder *recorder);
+	/* Just before the rings go off. It must be quick, so slow detaching waits for `release`. */
+	void (*stop)(void *self, struct recorder *recorder);
+	/* The arguments of the kanalyze command that is the natural next step. The caller frees
+	 * them. */
+	char *(*suggest)(const void *self, const char *capture);
+	/* Always, at the very end, whichever steps ran. */
+	void (*release)(void *self, struct recorder *recorder);
+};
+
+/* A source in one run. */
+struct source_use {
+	const struct source *source;
+	void *self;
+	bool on, named;
+	/* For its coverage event; see model/events/notes.h. The note is owned. */
+	uint64_t threshold_ns, one_in;
+	char *note;
+	uint64_t misses; /* of its programs, already counted as loss */
+};
+
+struct source_uses {
+	VEC_MEMBERS(struct source_use);
+};
+
+/* One for each source that krec has, in the order of their ids, and all off. */
+struct source_uses sources_new(void);
+
+/* Applies each `-e` list, and the sources' own options. */
+bool sources_choose(struct source_uses *uses, const struct strings *lists, struct error *err);
+
+uint32_t sources_mask(const struct source_uses *uses);
+
+/* NULL if krec has no such source. */
+struct source_use *sources_find(const struct source_uses *uses, enum source_id id);

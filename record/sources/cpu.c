@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A timer on each CPU. It needs no hardware counters, and its period is exact. */
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "record/recorder.h"
+
+#define DEFAULT_HZ 99
+/* The kernel's timer has a period of at least 10 us. */
+#define MAX_HZ 100000
+
+struct cpu_source {
+	u64 hz;
+	VEC(int) timers;
+};
+
+static const struct option_spec cpu_options[] = {
+	{ "frequency", 'F', "HZ", "samples a second on each CPU (default 99)",
+	  INTO_AS(option_positive, struct cpu_source, hz) },
+	{ 0 },
+};
+
+static u64 period_ns(const struct cpu_source *source)
+{
+	return NS_PER_S / source->hz;
+}
+
+static void rate_choose(struct cpu_source *source, struct recorder *recorder)
+{
+	AUTO_FREE char *text = file_read_string("/proc/sys/kernel/perf_event_max_sample_rate");
+	u64 limit = text ? strtoull(text, NULL, 10) : MAX_HZ;
+
+	limit = MIN(MAX(limit, 1), MAX_HZ);
+	source->hz = source->hz ?: DEFAULT_HZ;
+	if (source->hz <= limit)
+		return;
+	console_say(&recorder->console,
+		    "sampling at %" PRIu64 " Hz, not %" PRIu64
+		    ": that is the limit of sysctl kernel.perf_event_max_sample_rate",
+		    limit, source->hz);
+	source->hz = limit;
+}
+
+static bool cpu_prepare(void *self, struct recorder *recorder, struct error *err)
+{
+	struct cpu_source *source = self;
+
+	rate_choose(source, recorder);
+	struct perf_event_attr timer = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(timer),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period_ns(source),
+		.disabled = 1,
+		.exclude_idle = 1,
+	};
+
+	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+		if (!scope_has_cpu(&recorder->scope, (u64)cpu))
+			continue;
+		int fd = (int)syscall(SYS_perf_event_open, &timer, -1, cpu, -1,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0)
+			vec_push(&source->timers, fd);
+		else if (errno == EACCES || errno == EPERM)
+			return fail(
+				err, ERR_UNSUPPORTED,
+				"no permission for timer samples; that takes root, or sysctl kernel.perf_event_paranoid=2");
+		else if (errno != ENODEV) /* the CPU is offline */
+			return fail_errno(err, "cannot start a timer on CPU %d", cpu);
+	}
+	return true;
+}
+
+static bool cpu_configure(void *self, struct recorder *recorder, struct error *err UNUSED)
+{
+	u64 period = period_ns(self);
+
+	loader_set(&recorder->loader, "cpu_period_ns", &period, sizeof(period));
+	return true;
+}
+
+static bool cpu_attach(void *self, struct recorder *recorder, struct error *err)
+{
+	struct cpu_source *source = self;
+	int program = bpf_program__fd(loader_program(&recorder->loader, "krec_cpu_sample"));
+
+	vec_each(&source->timers, timer)
+		if (ioctl(*timer, PERF_EVENT_IOC_SET_BPF, program) ||
+		    ioctl(*timer, PERF_EVENT_IOC_ENABLE, 0))
+			return fail_errno(err, "cannot attach to a timer");
+	recorder_fact(recorder, "sample_hz", "%" PRIu64, source->hz);
+	return true;
+}
+
+static char *cpu_suggest(const void *self UNUSED, const char *capture)
+{
+	return xasprintf("top %s -k cpu", capture);
+}
+
+static void cpu_release(void *self, struct recorder *recorder UNUSED)
+{
+	struct cpu_source *source = self;
+
+	vec_each(&source->timers, timer)
+		close(*timer);
+	vec_release(&source->timers);
+}
+
+static const struct source cpu_source = {
+	.id = SOURCE_cpu,
+	.by_default = true,
+	.attach_last = true,
+	.options = cpu_options,
+	.state_bytes = sizeof(struct cpu_source),
+	.prepare = cpu_prepare,
+	.configure = cpu_configure,
+	.attach = cpu_attach,
+	.suggest = cpu_suggest,
+	.release = cpu_release,
+};
+REGISTER(source, cpu_source);

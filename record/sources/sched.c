@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/recorder.h"
+
+static bool sched_prepare(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+{
+	if (!recorder->loader.knows_context)
+		recorder_cover(recorder, SOURCE_sched,
+			       "this kernel does not show whether a waker ran in an interrupt");
+	return true;
+}
+
+static char *sched_suggest(const void *self UNUSED, const char *capture)
+{
+	return xasprintf("top %s -k offcpu", capture);
+}
+
+static const struct source sched_source = {
+	.id = SOURCE_sched,
+	.by_default = true,
+	.prepare = sched_prepare,
+	.suggest = sched_suggest,
+};
+REGISTER(source, sched_source);

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/analysis.h"
+
+#include <stdarg.h>
+
+#include "analyze/replay/driver.h"
+#include "base/units.h"
+
+#define MAX_THREADS 64
+#define DEFAULT_MAX_THREADS 3
+
+bool analysis_init(struct analysis *analysis, const struct query *query, struct error *err)
+{
+	analysis->query = query;
+	analysis->functions.patterns = &query->functions;
+	return inputs_find(&analysis->inputs, &query->paths, err);
+}
+
+static void last_pass_forget(struct analysis *analysis)
+{
+	vec_each(&analysis->captures, capture)
+		capture_free(*capture);
+	vec_release(&analysis->captures);
+	vec_release(&analysis->tallies);
+	analysis->stopped = false;
+}
+
+void analysis_release(struct analysis *analysis)
+{
+	last_pass_forget(analysis);
+	vec_each(&analysis->tests, test)
+		if (test->release)
+			test->release(test->context);
+	vec_release(&analysis->tests);
+	functions_release(&analysis->functions);
+	list_release(&analysis->notes);
+	inputs_release(&analysis->inputs);
+	vocabulary_release(&analysis->vocabulary);
+}
+
+void analysis_note(struct analysis *analysis, const char *format, ...)
+{
+	char note[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(note, sizeof(note), format, arguments);
+	va_end(arguments);
+	vec_each(&analysis->notes, known)
+		if (!strcmp(*known, note))
+			return;
+	vec_push(&analysis->notes, xstrdup(note));
+}
+
+void analysis_tally(struct analysis *analysis, const char *what, u64 count)
+{
+	vec_each(&analysis->tallies, tally)
+		if (tally->what == what) {
+			tally->count += count;
+			return;
+		}
+	if (count)
+		vec_push(&analysis->tallies, (struct tally){ what, count });
+}
+
+u64 analysis_duration_ns(const struct analysis *analysis)
+{
+	u64 total_ns = 0;
+
+	vec_each(&analysis->captures, capture)
+		total_ns += capture_duration_ns(*capture);
+	return total_ns;
+}
+
+u32 analysis_recorded_kinds(const struct analysis *analysis)
+{
+	u32 kinds = 0;
+
+	vec_each(&analysis->captures, capture)
+		kinds |= sources_kinds((*capture)->sources);
+	return kinds;
+}
+
+const char *analysis_label(const struct analysis *analysis)
+{
+	return analysis->inputs.count == 1 ? input_label(analysis->inputs.items) : "these captures";
+}
+
+static unsigned thread_count(const struct query *query)
+{
+	long spare = sysconf(_SC_NPROCESSORS_ONLN) - 1;
+
+	if (query->threads.given)
+		return (unsigned)MIN(query->threads.count, MAX_THREADS);
+	return (unsigned)MIN(MAX(spare, 0), DEFAULT_MAX_THREADS);
+}
+
+static struct capture *capture_new(struct analysis *analysis, const struct input *input)
+{
+	struct capture *capture = xcalloc(1, sizeof(*capture));
+
+	capture->vocabulary = &analysis->vocabulary;
+	capture->name = text_from(&analysis->vocabulary.pool, input->path);
+	capture->sources = ~0U;
+	return capture;
+}
+
+static bool input_replay(struct analysis *analysis, struct input *input,
+			 struct replay_request *request, struct error *err)
+{
+	AUTO_CLOSE int fd = input_open(input, request->pass->again, err);
+	struct reader_options options = { .names = &analysis->vocabulary.pool,
+					  .skip_before_ns = request->from_ns,
+					  .threads = thread_count(analysis->query) };
+
+	if (fd < 0)
+		return false;
+	request->seekable = !input->drained;
+
+	struct reader *reader = reader_open(fd, &options, err);
+	bool ok = reader && replay_run(analysis, reader, request, err);
+
+	reader_free(reader);
+	if (!ok)
+		error_prepend(err, "%s: ", input_label(input));
+	return ok;
+}
+
+static bool clock_is_unknown(void *context)
+{
+	return !capture_fact(context, "wall_clock_ns");
+}
+
+static bool wall_clock_read(struct analysis *analysis, struct input *input, u64 *wall_clock_ns,
+			    struct error *err)
+{
+	struct capture *capture = capture_new(analysis, input);
+	struct pass pass = { .context = capture, .pause = clock_is_unknown, .again = true };
+	struct replay_request request = { &pass, capture, 0, UINT64_MAX };
+	bool ok = input_replay(analysis, input, &request, err);
+
+	if (ok && !capture_fact_number(capture, "wall_clock_ns", wall_clock_ns))
+		ok = fail(err, ERR_FAILED,
+			  "%s does not say when it began; give --time from its start, like 1s,2s",
+			  input_label(input));
+	analysis->stopped = false;
+	capture_free(capture);
+	return ok;
+}
+
+static bool input_analyze(struct analysis *analysis, struct input *input, const struct pass *pass,
+			  struct error *err)
+{
+	const struct window *window = &analysis->query->window;
+	struct replay_request request = { pass, capture_new(analysis, input) };
+	u64 wall_clock_ns = 0;
+
+	vec_push(&analysis->captures, request.capture);
+	if (window_needs_clock(window) && !wall_clock_read(analysis, input, &wall_clock_ns, err))
+		return false;
+	window_resolve(window, wall_clock_ns, &request.from_ns, &request.to_ns);
+	return input_replay(analysis, input, &request, err);
+}
+
+static bool window_check(const struct analysis *analysis, struct error *err)
+{
+	const struct capture *first = analysis->captures.items[0];
+	u64 wall_clock_ns;
+
+	if (!window_is_set(&analysis->query->window) || analysis_duration_ns(analysis) ||
+	    analysis->stopped)
+		return true;
+	error_set(err,
+		  first->status.damaged_chunks || capture_is_cut(first) ? ERR_DAMAGED : ERR_FAILED,
+		  "--time lies outside %s", analysis_label(analysis));
+	if (analysis->captures.count > 1)
+		return false;
+	if (capture_fact_number(first, "wall_clock_ns", &wall_clock_ns))
+		error_append(err, "; it began at %s", date_format(wall_clock_ns).text);
+	if (first->read_to_end)
+		error_append(err, "; it lasts %s",
+			     duration_format(first->status.end_ns - first->status.start_ns).text);
+	return false;
+}
+
+static bool kinds_check(const struct analysis *analysis, u32 kinds, struct error *err)
+{
+	u32 missing = kinds & ~analysis_recorded_kinds(analysis);
+
+	if (!missing || (kinds == ALL_KINDS && missing != kinds))
+		return true;
+
+	const struct kind_info *kind = kind_info(__builtin_ctz(missing));
+	const struct text *why = analysis->captures.items[0]->coverage[kind->source].note;
+
+	error_set(err, ERR_FAILED, "there are no %s spans in %s: the source %s was not recorded",
+		  kind->name, analysis_label(analysis), source_name(kind->source));
+	if (why)
+		error_append(err, " (%.300s)", why->bytes);
+	if (kind->source == SOURCE_calls)
+		error_append(err, "\nRecord them with: krec -f FUNCTION -- COMMAND");
+	else
+		error_append(err, "\nRecord them with: krec -e +%s -- COMMAND",
+			     source_name(kind->source));
+	return false;
+}
+
+bool analysis_run(struct analysis *analysis, const struct pass *pass, struct error *err)
+{
+	last_pass_forget(analysis);
+	analysis->kinds = pass->kinds;
+	for (size_t i = 0; i < analysis->inputs.count && !analysis->stopped; i++) {
+		if (input_analyze(analysis, &analysis->inputs.items[i], pass, err))
+			continue;
+		/* One ruined file must not cost the results of the others. */
+		if (err->kind != ERR_DAMAGED || analysis->inputs.count == 1)
+			return false;
+		analysis_note(analysis, "Left out %s", err->text);
+		vec_last(&analysis->captures)->status.damaged_chunks++;
+	}
+	if (!window_check(analysis, err))
+		return false;
+	if (pass->optional)
+		return true;
+	if (pass->kinds & KIND_BIT(call) && !pass->unfiltered &&
+	    !functions_check(&analysis->functions, analysis_label(analysis), err))
+		return false;
+	return kinds_check(analysis, pass->kinds, err);
+}

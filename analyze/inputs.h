@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The captures named on the command line: files, folders of them, and `-`. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct input {
+	char *path;
+	int spool_fd; /* a copy of a pipe's contents, or -1 */
+	bool drained; /* a pipe that was read without a copy */
+};
+
+struct inputs {
+	VEC_MEMBERS(struct input);
+};
+
+/* A folder stands for its *.krec and *.krec.N files, in order of name. */
+bool inputs_find(struct inputs *inputs, const struct strings *paths, struct error *err);
+void inputs_release(struct inputs *inputs);
+
+/*
+ * A descriptor at the start of @input, for the caller to close, or -1. With @again, a pipe is first
+ * copied to a temporary file, so that it can be opened once more.
+ */
+int input_open(struct input *input, bool again, struct error *err);
+
+/* For messages: its path, or "standard input". */
+const char *input_label(const struct input *input);
+
+/* Whether @path is one of @inputs, under any name. */
+bool inputs_include(const struct inputs *inputs, const char *path);
+
+bool path_names_capture(const char *path);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* kanalyze's top level: the only place that writes to stderr or chooses the exit status. */
+#include <locale.h>
+#include <signal.h>
+
+#include "analyze/command.h"
+#include "analyze/render/escape.h"
+#include "analyze/reports/trust.h"
+#include "base/version.h"
+
+enum exit_status {
+	STATUS_OK,
+	STATUS_FAILED,
+	STATUS_USAGE,
+	STATUS_DAMAGED,
+};
+
+const int out_of_memory_status = STATUS_FAILED;
+
+/* Messages can quote a capture, so they are escaped like any other text. */
+static void message_print(const char *label, const char *message, bool keep_newlines)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	for (const char *at = message; *at; at += *at == '\n') {
+		size_t length = keep_newlines ? strcspn(at, "\n") : strlen(at);
+
+		escape_text(&text, at, length);
+		buffer_add_byte(&text, '\n');
+		at += length;
+	}
+	fprintf(stderr, "kanalyze: %s%s", label, buffer_string(&text));
+}
+
+static int failure_print(const struct command *command, const struct error *err)
+{
+	message_print("", err->text, true);
+	if (err->kind != ERR_USAGE)
+		return err->kind == ERR_DAMAGED ? STATUS_DAMAGED : STATUS_FAILED;
+	fprintf(stderr, "See `kanalyze %s%s--help`.\n", command ? command->name : "",
+		command ? " " : "");
+	return STATUS_USAGE;
+}
+
+static void trust_print(const struct analysis *analysis, bool with_notes)
+{
+	AUTO_LIST struct strings notes = trust_notes(analysis);
+	AUTO_LIST struct strings warnings = trust_warnings(analysis);
+
+	if (with_notes)
+		vec_each(&notes, note)
+			message_print("note: ", *note, false);
+	vec_each(&warnings, warning)
+		message_print("warning: ", *warning, false);
+}
+
+/* A capture cannot be made again, so a slip of -o must not replace one. */
+static bool destination_check(const struct command *command, const struct analysis *analysis,
+			      struct error *err)
+{
+	const char *path = analysis->query->output_path;
+
+	if (path && (inputs_include(&analysis->inputs, path) ||
+		     (!command->writes_capture && path_names_capture(path) && !access(path, F_OK))))
+		return fail(err, ERR_USAGE, "-o %s would overwrite a capture; choose another name",
+			    path);
+	return true;
+}
+
+static int analysis_report(const struct command *command, const struct query *query, void *args)
+{
+	struct analysis analysis = { 0 };
+	struct output out;
+	struct error err, write_err;
+
+	output_open(&out, query->output_path,
+		    query->json	 ? FORMAT_JSON
+		    : query->csv ? FORMAT_CSV
+				 : FORMAT_TEXT);
+
+	bool ran = analysis_init(&analysis, query, &err) &&
+		   destination_check(command, &analysis, &err) &&
+		   command->run(&analysis, args, &out, &err);
+	bool heard = output_flush(&out);
+	bool written = output_close(&out, ran, &write_err);
+	struct loss_summary loss = loss_summarize(&analysis);
+
+	trust_print(&analysis, ran && heard && !out.notes_shown);
+	analysis_release(&analysis);
+	if (!ran || !written)
+		return failure_print(command, ran ? &write_err : &err);
+	return loss_is_damage(&loss) ? STATUS_DAMAGED : STATUS_OK;
+}
+
+static bool query_check(const struct command *command, struct query *query, struct error *err)
+{
+	if (!query->paths.count && !command->capture_optional)
+		return fail(err, ERR_USAGE, "name a capture, as in `%s`", command->examples[0]);
+	if (!query_complete(query, command->default_kinds, err))
+		return false;
+	if (command->shared & TAKES_KINDS && !query->kinds && !command->capture_optional)
+		return fail(
+			err, ERR_USAGE,
+			"say which spans, with -k KIND or -f FUNC, as in `%s`\nThe kinds are %s",
+			command->examples[0], kinds_format(ALL_KINDS).text);
+	return true;
+}
+
+static int help_print(const struct command *command, bool version)
+{
+	struct output out;
+	struct error err;
+
+	output_open(&out, NULL, FORMAT_TEXT);
+	if (version)
+		fputs("kanalyze " KREC_VERSION "\n", out.file);
+	else if (command)
+		command_print_help(command, out.file);
+	else
+		commands_print_help(out.file);
+	return output_close(&out, true, &err) ? STATUS_OK : failure_print(NULL, &err);
+}
+
+static int command_main(const struct command *command, char *const *argv)
+{
+	AUTO_FREE void *args = xcalloc(1, command->args_bytes ?: 1);
+	AUTO_VEC struct option_specs shared = query_options(command->shared);
+	AUTO(query_release) struct query query = { 0 };
+	const struct option_group groups[] = { { command->options, args },
+					       { shared.items, &query } };
+	struct error err;
+	int status;
+
+	if (!options_parse(groups, ARRAY_SIZE(groups), argv, OPERANDS_ANYWHERE, &query.paths,
+			   &err) ||
+	    (!query.help && !query_check(command, &query, &err)))
+		status = failure_print(command, &err);
+	else if (query.help)
+		status = help_print(command, false);
+	else
+		status = analysis_report(command, &query, args);
+	if (command->args_release)
+		command->args_release(args);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct error err;
+
+	signal(SIGPIPE, SIG_IGN);
+	/* Output is UTF-8 whatever the locale; this is for the widths of characters. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	if (argc < 2) {
+		commands_print_help(stderr);
+		return STATUS_USAGE;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V"))
+		return help_print(NULL, true);
+
+	bool help =
+		!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
+
+	if (help && argc == 2)
+		return help_print(NULL, false);
+
+	const struct command *command = command_find(argv[1 + help], &err);
+
+	if (!command)
+		return failure_print(NULL, &err);
+	return help ? help_print(command, false) : command_main(command, argv + 2);
+}

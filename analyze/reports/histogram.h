@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A distribution in bounded memory: exact while it is small, and within 0.8% after that. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/compiler.h"
+#include "model/event.h"
+
+/* A page holds one power of two in 64 equal steps; page 0 holds 0 to 63. */
+#define HISTOGRAM_STEP_BITS 6
+#define HISTOGRAM_STEPS (1U << HISTOGRAM_STEP_BITS)
+#define HISTOGRAM_PAGES (65 - HISTOGRAM_STEP_BITS)
+
+/* Bucket 0 holds 0, and bucket N holds 2^(N-1) up to, but not including, 2^N. */
+#define HISTOGRAM_BUCKETS 65
+
+/* All zeros is an empty one. */
+struct histogram {
+	u64 count, min, max;
+	double sum;
+	u64 *exact; /* every value, until `pages` take over */
+	u64 **pages;
+};
+
+void histogram_add(struct histogram *histogram, u64 value);
+void histogram_release(struct histogram *histogram);
+
+/* The smallest value that at least @permille thousandths of the values do not exceed. */
+u64 histogram_percentile(const struct histogram *histogram, unsigned permille);
+u64 histogram_mean(const struct histogram *histogram);
+
+/* These counts are exact. */
+void histogram_buckets(const struct histogram *histogram, u64 counts[HISTOGRAM_BUCKETS]);
+
+static inline unsigned bucket_of(u64 value)
+{
+	return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+static inline u64 bucket_low(unsigned bucket)
+{
+	return bucket ? 1ULL << (bucket - 1) : 0;
+}
+
+static inline u64 bucket_high(unsigned bucket)
+{
+	return bucket < 64 ? 1ULL << bucket : ~0ULL;
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a pass learned about one capture as a whole: its machine, its coverage and its loss. */
+#pragma once
+
+#include "analyze/spans/vocabulary.h"
+#include "format/reader.h"
+#include "model/sources.h"
+
+#define LOSS_CAUSE_COUNT (LOSS_DAMAGE + 1)
+
+/*
+ * Whether what was recorded around a loss is in doubt. A probe that the kernel skipped costs single
+ * events, which show as a step that makes no sense; and what was shed was left out whole.
+ */
+static inline bool loss_can_hide_events(u64 cause)
+{
+	return cause != LOSS_SKIPPED && cause != LOSS_SHED;
+}
+
+struct fact {
+	struct text *key, *value;
+};
+
+struct coverage {
+	bool mentioned, live, ever_live;
+	u64 since_ns;
+	u64 live_ns; /* within the analyzed time */
+	u64 threshold_ns, one_in;
+	struct text *note;
+};
+
+struct capture {
+	struct vocabulary *vocabulary;
+	struct text *name, *host;
+	struct reader_status status;
+	u64 from_ns, to_ns; /* the analyzed time: all of it, or what --time leaves */
+	bool read_to_end;
+	bool sources_known;
+	u32 sources; /* those recorded; every one until `sources_known` */
+	VEC(struct fact) facts;
+	struct coverage coverage[SOURCE_COUNT];
+	u64 lost[SOURCE_COUNT + 1][LOSS_CAUSE_COUNT]; /* the last row is for any other source */
+	u64 burst_ns, bursts;
+	u64 gap_ns; /* hidden by damage */
+};
+
+/* SOURCE_COUNT for a name that is none of them. */
+enum source_id source_find(const char *name, size_t length);
+
+/* NULL if the capture does not state it. */
+struct text *capture_fact(const struct capture *capture, const char *key);
+bool capture_fact_number(const struct capture *capture, const char *key, u64 *out);
+
+static inline u64 capture_duration_ns(const struct capture *capture)
+{
+	return capture->to_ns > capture->from_ns ? capture->to_ns - capture->from_ns : 0;
+}
+
+/* Whether its end is missing, as far as it was read. */
+static inline bool capture_is_cut(const struct capture *capture)
+{
+	return capture->read_to_end && !capture->status.ended;
+}
+
+void capture_free(struct capture *capture);

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "base/error.h"
+
+/* A private file without a name, under TMPDIR or /var/tmp, or -1. */
+int temporary_file_open(struct error *err);

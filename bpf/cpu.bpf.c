@@ -13,12 +13,12 @@ int krec_cpu_sample(void *ctx)
 	if (!task_in_scope(state) || state->flags & TASK_IDLE)
 		return 0;
 	u32 key = task_key(state);
-	struct event_sample *event = RECORD_OPEN(&record, cpu, sample, key, STACK_ROOM_BYTES);
+	struct event_sample *event = RECORD_OPEN(&record, cpu, sample, key, STACK_COPY_ROOM_BYTES);
 
 	if (!event)
 		return 0;
 	event->period_ns = cpu_period_ns;
-	event->stack = record_add_stack(&record, ctx, state, WIRE_STACK_SAMPLED);
+	event->stack = record_add_sample_stack(&record, ctx, state);
 	record_close(&record);
 	return 0;
 }

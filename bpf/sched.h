@@ -56,7 +56,7 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	}
 	u32 key = task_key(state);
 	struct event_switch_out *event =
-		RECORD_OPEN(&record, sched, switch_out, key, STACK_ROOM_BYTES);
+		RECORD_OPEN(&record, sched, switch_out, key, STACK_COPY_ROOM_BYTES);
 
 	state->sched_open = true;
 	if (!event)
@@ -64,7 +64,7 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	/* The tracepoint's own state is stale where a pending signal kept the thread runnable. */
 	event->state = preempted ? THREAD_RUNNABLE : thread_state_of(task->__state);
 	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
-	event->stack = record_add_stack(&record, ctx, state, 0);
+	event->stack = record_add_wait_stack(&record, ctx, state, event->state != THREAD_RUNNABLE);
 	record_close(&record);
 }
 

@@ -32,6 +32,13 @@ enum announcement {
 	ANNOUNCED_CURRENT,
 };
 
+/* For bpf/stack.h. A place is a hash of the user's instruction and stack pointers. */
+struct wait_history {
+	u64 last_ns;
+	u64 brief_places; /* a bit for each */
+	u8 last_place;
+};
+
 struct task_state {
 	u64 task; /* its address */
 	u64 cgroups; /* the address of its css_set when it was last refreshed */
@@ -43,6 +50,7 @@ struct task_state {
 	u32 pid, tid;
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
+	struct wait_history waits;
 	struct call_stack calls;
 };
 

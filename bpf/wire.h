@@ -24,6 +24,7 @@
 struct cpu_state {
 	u64 preempt_count_address;
 	u64 serial; /* for keys that need no shared counter */
+	u64 copies_paid_ns; /* when the budget of bpf/stack.h will have covered the copies so far */
 };
 
 struct ring {
@@ -62,6 +63,10 @@ enum wire_stack_flag {
 	WIRE_STACK_SAMPLED = 1, /* its first frame is where the CPU was, not a return address */
 	WIRE_STACK_KERNEL_CUT = 2,
 	WIRE_STACK_USER_CUT = 4,
+	WIRE_STACK_GUEST = 8,
+	/* What follows the addresses; see bpf/user_copy.h. */
+	WIRE_STACK_WITH_COPY = 16,
+	WIRE_STACK_WITH_SLEEP = 32,
 };
 
 struct wire_stack {

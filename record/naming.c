@@ -53,20 +53,27 @@ static struct text *text_name(struct naming *naming, const char *bytes, size_t s
 	return text_intern(naming->names, buffer_string(text), text->count);
 }
 
-static struct stack *stack_name(struct naming *naming, const struct wire_stack *wire, u64 time_ns)
+static struct stack *stack_name(struct naming *naming, const struct wire_stack *wire,
+				size_t size_bytes, u64 time_ns)
 {
 	struct frame *frames[STACK_MAX_FRAMES];
-	u32 flags = wire->flags & WIRE_STACK_USER_CUT ? STACK_USER_CUT : 0;
+	u32 flags = (wire->flags & WIRE_STACK_USER_CUT ? STACK_USER_CUT : 0) |
+		    (wire->flags & WIRE_STACK_GUEST ? STACK_GUEST : 0);
 	u32 kernel_count = kernel_frames_resolve(naming->kernel, wire, frames, &flags);
 	u32 count = kernel_count;
 
 	if (wire->user_count) {
+		const void *rest = wire->addresses + wire->kernel_count + wire->user_count;
 		struct user_stack user = {
 			.pid = wire->pid,
 			.tid = wire->tid,
 			.time_ns = time_ns,
 			.addresses = wire->addresses + wire->kernel_count,
 			.count = wire->user_count,
+			.copy = wire->flags & WIRE_STACK_WITH_COPY ? rest : NULL,
+			.copy_bytes =
+				size_bytes - (size_t)((const char *)rest - (const char *)wire),
+			.sleep = wire->flags & WIRE_STACK_WITH_SLEEP ? rest : NULL,
 			.hurry = naming->is_behind(naming->context, time_ns),
 		};
 
@@ -98,7 +105,7 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes)
 
 		assert((size_t)WIRE_OFFSET(field) + WIRE_SIZE(field) <= size_bytes);
 		if (WIRE_FORM(field) == WIRE_STACK)
-			cell->name = stack_name(naming, bytes, event->time_ns);
+			cell->name = stack_name(naming, bytes, WIRE_SIZE(field), event->time_ns);
 		else
 			cell->name = text_name(naming, bytes, WIRE_SIZE(field), WIRE_FORM(field));
 	}

@@ -130,8 +130,9 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 
 	if (!output_check(recorder->options.output, err) || !setup_load(recorder, err))
 		return false;
-	recorder->userstacks =
-		userstacks_new(&(struct userstacks_options){ &recorder->names, ids });
+	recorder->userstacks = userstacks_new(&(struct userstacks_options){
+		&recorder->names, ids,
+		bpf_map__fd(loader_map(&recorder->loader, "switch_counts")) });
 	if (!setup_attach(recorder, err))
 		return false;
 	if (recorder_interrupted())
@@ -153,6 +154,10 @@ bool recorder_stop(struct recorder *recorder, struct error *err)
 	vec_each(&recorder->sources, use)
 		if (use->on && use->source->stop)
 			use->source->stop(use->self, recorder);
+	if (userstacks_lost_changes(recorder->userstacks))
+		recorder_cover(
+			recorder, SOURCE_tasks,
+			"changes to memory mappings were lost, so some user frames lack names");
 	misses_read(recorder, true);
 	recorder->end_ns = drain_stop(recorder->drain);
 	return pipeline_finish(recorder->pipeline, err) && output_close(&recorder->output, err);

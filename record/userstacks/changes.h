@@ -8,6 +8,7 @@ enum mapping_kind {
 	MAPPING_ANONYMOUS,
 	MAPPING_FILE,
 	MAPPING_VDSO,
+	MAPPING_PROBES, /* where the kernel steps over user probes, and catches their returns */
 };
 
 /* Executable memory. */
@@ -44,6 +45,8 @@ static inline void mapping_identify(struct mapping *mapping, struct files *files
 	if (identity->inode && name[0] == '/') {
 		mapping->kind = MAPPING_FILE;
 		mapping->file = files_get(files, identity, name, time_ns);
+	} else if (!strncmp(name, "[uprobes", strlen("[uprobes"))) {
+		mapping->kind = MAPPING_PROBES;
 	} else {
 		mapping->kind = strcmp(name, "[vdso]") ? MAPPING_ANONYMOUS : MAPPING_VDSO;
 	}

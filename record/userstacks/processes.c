@@ -92,7 +92,7 @@ static void apply(struct processes *processes, const struct change *change)
 	if (change->type == CHANGE_LOSS) {
 		remove_all(processes);
 		processes->blind_until_ns = MAX(processes->blind_until_ns, change->mapping.end);
-		processes->losses++;
+
 	} else if (change->type == CHANGE_FORK) {
 		apply_fork(processes, change);
 	} else if (change->type == CHANGE_EXEC && change->time_ns > processes->blind_until_ns &&
@@ -193,7 +193,7 @@ static void process_read(struct processes *processes, struct process *process)
 
 	read->pid = process->pid;
 	if (!errand_run(processes->errands, maps_read_run, maps_read_free, read)) {
-		process->next_read_ns = UINT64_MAX;
+		process->hung = true;
 		return;
 	}
 
@@ -226,7 +226,7 @@ struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u6
 	bool doubtful = !processes->sideband || (process->exit_ns && tid == pid) ||
 			!space_find(process->space, address);
 
-	if (UNLIKELY(doubtful) && time_ns >= process->next_read_ns) {
+	if (UNLIKELY(doubtful) && time_ns >= process->next_read_ns && !process->hung) {
 		process->next_read_ns = time_ns + REREAD_NS;
 		process_read(processes, process);
 	}
@@ -241,6 +241,7 @@ static struct numbers scope_pids(const struct numbers *scope)
 	vec_each(scope, id) {
 		u64 pid = *id;
 
+		/* The id that it gives is in the namespace of /proc. */
 		if (procfs_number((u32)*id) == *id)
 			procfs_status((u32)*id, "Tgid", &pid, NULL);
 		if (!map_get(&seen, pid)) {

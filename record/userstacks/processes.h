@@ -14,6 +14,7 @@ struct process {
 	u64 exit_ns; /* of its first thread, or 0 */
 	u64 gone_ns; /* when no thread was left, or 0 */
 	u64 next_read_ns; /* of /proc/PID/maps */
+	bool hung; /* a read of its memory or mappings had to be given up */
 };
 
 struct processes {
@@ -26,7 +27,6 @@ struct processes {
 	size_t applied;
 	u64 known_until_ns; /* the queue has every change before this time */
 	u64 blind_until_ns; /* changes before this time were lost */
-	u64 losses;
 };
 
 /* @scope is as in userstacks_options. After a failure it still works, from /proc alone. */

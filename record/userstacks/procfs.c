@@ -9,6 +9,8 @@
 
 #include "base/file.h"
 
+#define PIDFD_OF_THREAD O_EXCL /* since "pidfd: implement PIDFD_THREAD flag" (6.9) */
+
 /* The numbers on the line of @text that starts with @key and a colon. */
 static struct numbers line_numbers(const char *text, const char *key)
 {
@@ -44,6 +46,10 @@ u32 procfs_number(u32 pid)
 		return pid;
 
 	AUTO_CLOSE int handle = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (handle < 0)
+		handle = (int)syscall(SYS_pidfd_open, pid, PIDFD_OF_THREAD);
+
 	AUTO_FREE char *info = file_read_string("/proc/self/fdinfo/%d", handle);
 	AUTO_VEC struct numbers ids = line_numbers(info, "Pid");
 

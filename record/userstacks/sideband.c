@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <linux/perf_event.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -39,10 +40,11 @@ struct sideband {
 	int stop_fd;
 	bool watching;
 	pthread_t watcher;
+	atomic_bool overflowed;
 
 	pthread_mutex_t lock; /* for the rings' contents, and the rest */
 	struct changes waiting;
-	u64 sequence, lost;
+	u64 sequence;
 	u32 parents[PARENT_SLOTS]; /* a hint, by pid */
 };
 
@@ -60,10 +62,6 @@ union record {
 		struct perf_event_header header;
 		u32 pid, parent_pid, tid, parent_tid;
 	} task;
-	struct {
-		struct perf_event_header header;
-		u64 id, count;
-	} lost;
 };
 
 static int event_open(pid_t tid, int cpu, bool reports)
@@ -184,6 +182,8 @@ static bool events_open(struct sideband *sideband, const struct numbers *pids, s
 
 static void add_change(struct sideband *sideband, struct change change)
 {
+	if (change.type == CHANGE_LOSS)
+		sideband->overflowed = true;
 	change.sequence = sideband->sequence++;
 	vec_push(&sideband->waiting, change);
 }
@@ -211,11 +211,9 @@ static void add_record(struct sideband *sideband, const union record *record, u6
 	u32 type = record->header.type;
 
 	/* A process outside our PID namespace has the id 0. */
-	if (type == PERF_RECORD_LOST) {
-		sideband->lost += record->lost.count;
-	} else if (!change.pid) {
+	if (!change.pid)
 		return;
-	} else if (type == PERF_RECORD_MMAP2) {
+	if (type == PERF_RECORD_MMAP2) {
 		add_mapping(sideband, record, time_ns);
 	} else if (type == PERF_RECORD_COMM && record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		change.type = CHANGE_EXEC;
@@ -334,12 +332,7 @@ u64 sideband_take(struct sideband *sideband, struct changes *changes)
 	return now_ns;
 }
 
-u64 sideband_lost(struct sideband *sideband)
+bool sideband_overflowed(const struct sideband *sideband)
 {
-	pthread_mutex_lock(&sideband->lock);
-
-	u64 lost = sideband->lost;
-
-	pthread_mutex_unlock(&sideband->lock);
-	return lost;
+	return sideband->overflowed;
 }

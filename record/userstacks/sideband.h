@@ -14,4 +14,5 @@ void sideband_free(struct sideband *sideband);
 /* Appends, in no order, every change before the time that it returns, and maybe some later. */
 u64 sideband_take(struct sideband *sideband, struct changes *changes);
 
-u64 sideband_lost(struct sideband *sideband);
+/* Whether there has been any CHANGE_LOSS. */
+bool sideband_overflowed(const struct sideband *sideband);

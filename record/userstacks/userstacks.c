@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/userstacks/userstacks.h"
 
+#include <sys/mman.h>
+
 #include "base/units.h"
-#include "bpf/user_copy.h"
 #include "record/userstacks/binaries.h"
 #include "record/userstacks/processes.h"
+#include "record/userstacks/sleeper.h"
 
 #define SWEEP_NS (100 * NS_PER_MS)
 #define FILE_IDLE_NS (500 * NS_PER_MS) /* short, since a pinned file keeps its mount busy */
@@ -16,6 +18,7 @@ struct userstacks {
 	struct processes processes;
 	struct binaries binaries;
 	struct object *unknown, *generated;
+	struct switch_counts *switch_counts; /* may be NULL */
 	u64 next_sweep_ns;
 	char *failure; /* why mappings are not followed, until it is told */
 	bool told_of_loss, told_of_files;
@@ -80,6 +83,10 @@ static struct place add_frame(struct walk *walk, u64 address)
 {
 	const struct mapping *mapping =
 		walk->process ? space_find(walk->process->space, address) : NULL;
+
+	if (mapping && mapping->kind == MAPPING_PROBES)
+		mapping = NULL;
+
 	struct place place = { .mapped = mapping, .familiar = true };
 	const struct site *site =
 		mapping ? find_site(walk, mapping, address, &place.familiar) : NULL;
@@ -121,10 +128,9 @@ static bool walk_frame_pointers(struct walk *walk)
  * The copy ran out, but a frame pointer that leads out of it may have taken the kernel further.
  * That is so if the kernel's walk, repeated on the copy, leaves it by the same record.
  */
-static u32 kernel_walk_position(const struct user_stack *stack, const struct unwind_state *state)
+static u32 kernel_walk_position(const struct user_stack *stack, const struct unwind_state *state,
+				u64 record)
 {
-	const struct user_copy *copy = stack->copy;
-	u64 record = copy->registers[REGISTER_FP];
 
 	for (u32 next = 1; next < stack->count; next++) {
 		u64 offset = record - state->memory_address;
@@ -138,27 +144,28 @@ static u32 kernel_walk_position(const struct user_stack *stack, const struct unw
 	return stack->count;
 }
 
-static void walk_beyond_copy(struct walk *walk, const struct unwind_state *state,
-			     struct place place)
+static void walk_beyond_copy(struct walk *walk, const struct user_copy *copy,
+			     const struct unwind_state *state, struct place place)
 {
 	const struct user_stack *stack = walk->stack;
 
 	if (state->unknown >> REGISTER_FP & 1)
 		return;
-	for (u32 i = kernel_walk_position(stack, state);
+	for (u32 i = kernel_walk_position(stack, state, copy->registers[REGISTER_FP]);
 	     i < stack->count && walk->count < walk->room && place.mapped &&
 	     unwind_rule_frame_pointer(place.rule) == FRAME_POINTER_OWN;
 	     i++)
 		place = add_frame(walk, stack->addresses[i] - 1);
 }
 
-static bool walk_copy(struct walk *walk)
+static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t copy_bytes,
+		      u64 unknown_registers)
 {
-	const struct user_copy *copy = walk->stack->copy;
-	struct unwind_state state = { .interrupted = true,
+	struct unwind_state state = { .unknown = unknown_registers,
+				      .interrupted = true,
 				      .memory_address = copy->address,
 				      .memory = copy->memory,
-				      .memory_bytes = walk->stack->copy_bytes - sizeof(*copy) };
+				      .memory_bytes = copy_bytes - sizeof(*copy) };
 
 	memcpy(state.registers, copy->registers, sizeof(state.registers));
 	while (walk->count < walk->room) {
@@ -177,32 +184,59 @@ static bool walk_copy(struct walk *walk)
 		    !state.registers[REGISTER_FP] && walk->frames[walk->count - 1]->symbol)
 			return true;
 		if (result == UNWIND_STUCK)
-			walk_beyond_copy(walk, &state, place);
+			walk_beyond_copy(walk, copy, &state, place);
 		if (result == UNWIND_STUCK || (walk->stack->hurry && !place.familiar))
 			return false;
 	}
 	return false;
 }
 
+/* Most waits are over by now, and this is all that they cost. */
+static bool may_still_sleep(const struct walk *walk)
+{
+	const struct user_stack *stack = walk->stack;
+	const struct switch_counts *counts = walk->stacks->switch_counts;
+
+	return stack->sleep && counts && !stack->hurry && walk->process && !walk->process->hung &&
+	       __atomic_load_n(&counts->slots[SWITCH_COUNT_SLOT(stack->tid)], __ATOMIC_RELAXED) ==
+		       (u32)stack->sleep->switches;
+}
+
+/* Returns whether the stack is whole. */
+static bool walk_best(struct walk *walk)
+{
+	const struct user_stack *stack = walk->stack;
+
+	if (stack->copy)
+		return walk_copy(walk, stack->copy, stack->copy_bytes, 0);
+
+	AUTO_FREE struct sleeper *sleeper =
+		UNLIKELY(may_still_sleep(walk))
+			? sleeper_read(stack, &walk->stacks->errands, &walk->process->hung)
+			: NULL;
+
+	if (sleeper)
+		return walk_copy(walk, sleeper->copy, sleeper->copy_bytes,
+				 sleeper->unknown_registers);
+	return walk_frame_pointers(walk);
+}
+
 u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
 		       struct frame **frames, u32 room, u32 *flags)
 {
-	const struct user_copy *copy = stack->copy_bytes >= sizeof(*copy) ? stack->copy : NULL;
-
-	if (!copy && !stack->count)
+	/* The workers of io_uring belong to a process, but never run its code. */
+	if (!stack->count || !stack->addresses[0])
 		return 0;
 
-	u64 leaf = copy ? copy->registers[REGISTER_PC] : stack->addresses[0];
-	struct walk walk = {
-		stacks,
-		stack,
-		processes_find(&stacks->processes, stack->pid, stack->tid, stack->time_ns, leaf),
-		frames,
-		0,
-		room
-	};
+	struct walk walk = { stacks,
+			     stack,
+			     processes_find(&stacks->processes, stack->pid, stack->tid,
+					    stack->time_ns, stack->addresses[0]),
+			     frames,
+			     0,
+			     room };
 
-	if (!(copy ? walk_copy(&walk) : walk_frame_pointers(&walk)))
+	if (!walk_best(&walk))
 		*flags |= STACK_USER_CUT;
 	return walk.count;
 }
@@ -211,9 +245,12 @@ struct userstacks *userstacks_new(const struct userstacks_options *options)
 {
 	struct userstacks *stacks = xcalloc(1, sizeof(*stacks));
 	AUTO_NAME struct text *jit = text_from(options->names, "[jit]");
+	void *counts = mmap(NULL, sizeof(*stacks->switch_counts), PROT_READ, MAP_SHARED,
+			    options->switch_counts_fd, 0);
 	struct error err;
 
 	stacks->names = options->names;
+	stacks->switch_counts = counts == MAP_FAILED ? NULL : counts;
 	stacks->unknown = object_intern(stacks->names, OBJECT_UNKNOWN, NULL, NULL);
 	stacks->generated = object_intern(stacks->names, OBJECT_JIT, jit, NULL);
 	stacks->binaries =
@@ -236,6 +273,8 @@ void userstacks_free(struct userstacks *stacks)
 	errands_release(&stacks->errands);
 	name_drop(stacks->unknown);
 	name_drop(stacks->generated);
+	if (stacks->switch_counts)
+		munmap(stacks->switch_counts, sizeof(*stacks->switch_counts));
 	free(stacks->failure);
 	free(stacks);
 }
@@ -255,7 +294,7 @@ char *userstacks_next_warning(struct userstacks *stacks)
 {
 	if (stacks->failure)
 		return TAKE(stacks->failure);
-	if (stacks->processes.losses && !stacks->told_of_loss) {
+	if (userstacks_lost_changes(stacks) && !stacks->told_of_loss) {
 		stacks->told_of_loss = true;
 		return xstrdup(
 			"krec fell behind the changes to memory mappings, so some user frames lack names");
@@ -272,7 +311,7 @@ char *userstacks_next_warning(struct userstacks *stacks)
 	return NULL;
 }
 
-u64 userstacks_lost_records(const struct userstacks *stacks)
+bool userstacks_lost_changes(const struct userstacks *stacks)
 {
-	return stacks->processes.sideband ? sideband_lost(stacks->processes.sideband) : 0;
+	return stacks->processes.sideband && sideband_overflowed(stacks->processes.sideband);
 }

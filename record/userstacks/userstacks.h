@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Turns user addresses into named frames, by the mappings that a process had at the time. Every
- * function here is for the thread that owns the pool of names.
+ * Turns user addresses into named frames, by the mappings that a process had at the time. Unless
+ * it says otherwise, a function here is for the thread that owns the pool of names.
  */
 #pragma once
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "bpf/user_copy.h"
 #include "format/names.h"
 
 struct userstacks_options {
@@ -16,6 +17,7 @@ struct userstacks_options {
 	 * means the whole machine.
 	 */
 	struct numbers scope;
+	int switch_counts_fd; /* the BPF map of that name */
 };
 
 struct user_stack {
@@ -23,8 +25,9 @@ struct user_stack {
 	u64 time_ns;
 	const u64 *addresses; /* the frame-pointer walk, leaf first, as the kernel gives it */
 	u32 count;
-	const void *copy; /* a struct user_copy of bpf/user_copy.h, or NULL */
+	const struct user_copy *copy; /* may be NULL */
 	size_t copy_bytes;
+	const struct user_sleep *sleep; /* may be NULL */
 	bool hurry; /* the caller is behind: unwind only as far as is already known */
 };
 
@@ -50,5 +53,5 @@ void userstacks_advance(struct userstacks *stacks, u64 watermark_ns);
 /* The next warning not yet given, as one line that the caller frees, or NULL. Each comes once. */
 char *userstacks_next_warning(struct userstacks *stacks);
 
-/* How many records of mappings were lost so far. That leaves frames unnamed, never misnamed. */
-u64 userstacks_lost_records(const struct userstacks *stacks);
+/* Whether changes to mappings were lost, which leaves frames unnamed. Any thread may ask. */
+bool userstacks_lost_changes(const struct userstacks *stacks);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "analyze/command.h"
+#include "analyze/filtering.h"
 #include "analyze/render/escape.h"
 #include "analyze/reports/trust.h"
 #include "base/version.h"
@@ -80,7 +81,7 @@ static int analysis_report(const struct command *command, const struct query *qu
 
 	bool ran = analysis_init(&analysis, query, &err) &&
 		   destination_check(command, &analysis, &err) &&
-		   command->run(&analysis, args, &out, &err);
+		   filtering_attach(&analysis, &err) && command->run(&analysis, args, &out, &err);
 	bool heard = output_flush(&out);
 	bool written = output_close(&out, ran, &write_err);
 	struct loss_summary loss = loss_summarize(&analysis);

@@ -25,6 +25,13 @@ static const struct shared_row {
 	    AS(option_strings, functions) } },
 	{ TAKES_BY,
 	  { "by", 0, "FIELDS", "group by these fields, with commas", AS(option_fields, by) } },
+	{ TAKES_FILTER,
+	  { "filter", 0, "EXPR",
+	    "only the spans that match, such as 'comm ~ \"pg*\" && duration > 10ms'; @FILE reads it from a file; repeatable",
+	    AS(option_strings, filters) } },
+	{ TAKES_FILTER,
+	  { "during", 0, "EXPR", "only the spans inside a span of their thread that matches",
+	    AS(option_strings, durings) } },
 	{ TAKES_TIME,
 	  { "time", 0, "FROM,TO",
 	    "only this part, from the start (1s,2.5s) or by the clock (14:05:09,14:05:10); either "
@@ -87,4 +94,6 @@ void query_release(struct query *query)
 {
 	vec_release(&query->paths);
 	vec_release(&query->functions);
+	vec_release(&query->filters);
+	vec_release(&query->durings);
 }

@@ -31,6 +31,7 @@ struct query {
 	struct strings paths;
 	u32 kinds;
 	struct strings functions; /* -f: names or globs */
+	struct strings filters, durings; /* expressions or @FILE */
 	struct field_list by;
 	struct window window;
 	u64 interval_ns;

@@ -12,8 +12,13 @@ static __always_inline int wakeup_note(struct task_struct *task)
 
 	if (!state || !ring)
 		return 0;
-	bool wanted = sched_wanted(state, cpu);
+	if (FILTER_ON && state->wakeless) {
+		state->woken_early = true;
+		return 0;
+	}
+	bool wanted = sched_wanted(state, THREAD_RUNNABLE, cpu);
 
+	sched_became(state, THREAD_RUNNABLE);
 	if (!wanted && !state->sched_open)
 		return 0;
 	enum context context = context_here(ring);
@@ -32,7 +37,7 @@ static __always_inline int wakeup_note(struct task_struct *task)
 		event->target_cpu = cpu;
 		record_close(&record);
 	}
-	if (!wanted && !BPF_CORE_READ_BITFIELD(task, on_cpu))
+	if (!wanted && (FILTER_ON || !BPF_CORE_READ_BITFIELD(task, on_cpu)))
 		sched_leave(state, time_ns);
 	return 0;
 }

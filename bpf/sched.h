@@ -19,14 +19,61 @@ static __always_inline enum thread_state thread_state_of(u32 state)
 	return state & TASK_NOLOAD ? THREAD_IDLE : THREAD_DISK;
 }
 
-/* Whether the thread's next span, which starts on @cpu, is recorded. */
-static __always_inline bool sched_wanted(const struct task_state *state, u32 cpu)
+GLOBAL_FUNCTION int sched_filter_keeps(const struct filter_task *task, int next, int cpu)
+{
+	if (!FILTER_ON)
+		return true;
+	struct filter_span span = filter_span_of(task, cpu);
+
+	if (next <= THREAD_RUNNABLE)
+		return filter_keeps_span(next == THREAD_RUNNING ? KIND_oncpu : KIND_runq, &span);
+	filter_set_state(&span, next - THREAD_SLEEPING);
+	return filter_keeps_span(KIND_offcpu, &span);
+}
+
+/* Whether the thread's next span, in which it is @next and which starts on @cpu, is recorded. */
+static __always_inline bool sched_wanted(const struct task_state *state, enum thread_state next,
+					 u32 cpu)
 {
 	if (state->flags & TASK_IDLE)
 		return false;
 	if (SOURCE_ON(sched))
-		return state->visible && cpu_in_scope(cpu);
+		return state->visible && cpu_in_scope(cpu) &&
+		       (!FILTER_ON || sched_filter_keeps(&state->filtered, next, cpu));
 	return SOURCE_ON(calls) && state->calls.depth;
+}
+
+/*
+ * The analyzer ignores a wake-up of a thread that is not blocked, but a filter can hide from it
+ * what the thread is doing. Call this once the time of any event has been taken.
+ */
+static __always_inline void sched_became(struct task_state *state, enum thread_state now)
+{
+	if (!FILTER_ON)
+		return;
+	state->wakeless = now <= THREAD_RUNNABLE;
+	state->woken_early = false;
+}
+
+struct task_struct___waking {
+	struct raw_spinlock {
+		u32 word;
+	} pi_lock;
+} CORE;
+
+/*
+ * Whether the wake-up for the sleep that the thread is entering has already been traced. The
+ * analyzer makes that a runq span, so a filter must too. The waker holds pi_lock until the switch
+ * is over.
+ */
+static __always_inline bool sched_woken_early(struct task_struct *task,
+					      const struct task_state *state)
+{
+	u32 held = 0;
+
+	if (FILTER_ON && state->woken_early)
+		bpf_core_read(&held, sizeof(held), &((struct task_struct___waking *)task)->pi_lock);
+	return held;
 }
 
 /* Ends the thread's record, at @time_ns or now. */
@@ -47,11 +94,16 @@ static __always_inline void sched_leave(struct task_state *state, u64 time_ns)
 static __always_inline void sched_switch_out(void *ctx, struct task_struct *task,
 					     struct task_state *state, bool preempted)
 {
+	/* The tracepoint's own state is stale where a pending signal kept the thread runnable. */
+	enum thread_state next = preempted || sched_woken_early(task, state)
+					 ? THREAD_RUNNABLE
+					 : thread_state_of(task->__state);
 	struct record record;
 
-	if (!sched_wanted(state, bpf_get_smp_processor_id())) {
+	if (!sched_wanted(state, next, bpf_get_smp_processor_id())) {
 		if (state->sched_open)
 			sched_leave(state, 0);
+		sched_became(state, next);
 		return;
 	}
 	u32 key = task_key(state);
@@ -59,10 +111,10 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 		RECORD_OPEN(&record, sched, switch_out, key, STACK_COPY_ROOM_BYTES);
 
 	state->sched_open = true;
+	sched_became(state, next);
 	if (!event)
 		return;
-	/* The tracepoint's own state is stale where a pending signal kept the thread runnable. */
-	event->state = preempted ? THREAD_RUNNABLE : thread_state_of(task->__state);
+	event->state = next;
 	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
 	event->stack = record_add_wait_stack(&record, ctx, state, event->state != THREAD_RUNNABLE);
 	record_close(&record);
@@ -70,9 +122,10 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 
 static __always_inline void sched_switch_in(struct task_state *state)
 {
-	bool wanted = sched_wanted(state, bpf_get_smp_processor_id());
+	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
 
+	sched_became(state, THREAD_RUNNING);
 	if (!wanted && !state->sched_open)
 		return;
 	u32 key = task_key(state);
@@ -88,13 +141,19 @@ static __always_inline void sched_switch_in(struct task_state *state)
 		sched_leave(state, time_ns);
 }
 
+static __always_inline enum thread_state sched_state_now(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, on_cpu) ? THREAD_RUNNING
+						    : thread_state_of(task->__state);
+}
+
 /* Says what a thread is doing when it comes into view, other than by a switch. */
 static __always_inline void sched_found(struct task_struct *task, struct task_state *state)
 {
 	u32 cpu = task->thread_info.cpu;
 	struct record record;
 
-	if (state->sched_open || !sched_wanted(state, cpu))
+	if (state->sched_open || !sched_wanted(state, sched_state_now(task), cpu))
 		return;
 	u32 key = task_key(state);
 	struct event_thread_found *event =
@@ -105,11 +164,8 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 	/* The time is taken by now, so a switch that we miss here comes later in the capture. */
 	state->sched_open = true;
 	event->thread_cpu = cpu;
-	if (BPF_CORE_READ_BITFIELD(task, on_cpu)) {
-		event->state = THREAD_RUNNING;
-	} else {
-		event->state = thread_state_of(task->__state);
+	event->state = sched_state_now(task);
+	if (event->state != THREAD_RUNNING)
 		event->stack = record_add_stack_of(&record, task, state);
-	}
 	record_close(&record);
 }

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "bpf/filter.h"
 #include "bpf/ring.h"
 
 #define TASK_SLOT_BITS 14
@@ -50,6 +51,8 @@ struct task_state {
 	u32 pid, tid;
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
+	bool wakeless, woken_early; /* only under a filter; see bpf/sched.h */
+	struct filter_task filtered;
 	struct wait_history waits;
 	struct call_stack calls;
 };
@@ -109,7 +112,20 @@ static __always_inline bool task_in_scope(const struct task_state *state)
 	       (!settings.by_cpu || cpu_in_scope(bpf_get_smp_processor_id()));
 }
 
-/* The same for sources whose events the recorder's own work would multiply. */
+/* The same, and --filter too, for a @kind that has no values of its own to test. */
+static __always_inline bool task_keeps(const struct task_state *state, enum kind kind)
+{
+	return task_in_scope(state) &&
+	       (!FILTER_ON || filter_keeps(kind, &state->filtered, bpf_get_smp_processor_id()));
+}
+
+/* Whether its attributes are recorded at once. Under a filter they wait for a span that matches. */
+static __always_inline bool task_is_listed(const struct task_state *state)
+{
+	return state->visible && (!FILTER_ON || state->announced);
+}
+
+/* task_in_scope() for sources whose events the recorder's own work would multiply. */
 static __always_inline bool task_in_scope_not_us(const struct task_state *state)
 {
 	return task_in_scope(state) && !(state->membership & MEMBER_RECORDER);
@@ -184,6 +200,35 @@ static __always_inline u64 record_add_cgroup(struct record *record, struct task_
 	return record_added(record, form, used);
 }
 
+/* Matches the filter's patterns against the texts that task_announce() would record. */
+GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
+{
+	static const char cut_mark[] = WIRE_CUT_MARK;
+
+	if (!FILTER_ON || !state)
+		return 0;
+	struct task_struct *task = (void *)state->task;
+	struct kernfs_node *node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn);
+	u64 comm = new_comm ?: state->task + bpf_core_field_offset(task->comm);
+	struct filter_text text = { .parts = { comm }, .count = 1 };
+	u64 level = 0;
+
+	state->filtered.pid = state->pid;
+	state->filtered.tid = state->tid;
+	state->filtered.has_ids = !(state->flags & TASK_FOREIGN);
+	filter_match(&text, FIELD_comm, &state->filtered.comm_matches);
+
+	text.parts[0] = 0;
+	for (; level < CGROUP_MAX_LEVELS && cgroup_above(node); level++) {
+		text.parts[level] = (u64)BPF_CORE_READ(node, name);
+		node = cgroup_above(node);
+	}
+	if (level == CGROUP_MAX_LEVELS)
+		text.parts[CGROUP_MAX_LEVELS] = address_of(cut_mark);
+	text.count = (level ?: 1) + 1;
+	return filter_match(&text, FIELD_cgroup, &state->filtered.cgroup_matches);
+}
+
 /* Records the task's attributes. @new_comm is the address of a name that it is about to take, or 0.
  */
 GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
@@ -249,6 +294,8 @@ GLOBAL_FUNCTION int task_refresh(struct task_state *state, int found)
 
 	state->visible = (named || !settings.by_task) && !(state->membership & MEMBER_EXCLUDED) &&
 			 cgroup_in_scope(task);
+	if (FILTER_ON)
+		task_match(state, 0);
 	state->cgroups = (u64)BPF_CORE_READ(task, cgroups);
 	if (state->announced)
 		state->announced = ANNOUNCED_STALE;

@@ -51,6 +51,8 @@ enum wire_form {
 	WIRE_CUT = 0x80, /* with any text: part of it is missing */
 };
 
+#define WIRE_CUT_MARK "[cut]"
+
 #define WIRE_FIELD(form, offset, size) ((u64)(form) << 32 | (u64)(size) << 16 | (offset))
 #define WIRE_FORM(field) ((u8)((field) >> 32))
 #define WIRE_OFFSET(field) ((u16)(field))

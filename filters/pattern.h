@@ -7,6 +7,7 @@
 #pragma once
 
 #include "filters/source.h"
+#include "model/filter.h"
 
 enum pattern_syntax {
 	PATTERN_LITERAL,
@@ -22,15 +23,6 @@ struct pattern *pattern_new(const struct place *texts, size_t count, enum patter
 void pattern_free(struct pattern *pattern);
 
 bool pattern_matches(struct pattern *pattern, const char *bytes, size_t length);
-
-/* Nothing leads out of the first of these states, and matching starts in the second. */
-#define PATTERN_DEAD 0
-#define PATTERN_START 1
-
-struct pattern_state {
-	uint16_t next[256];
-	bool accepts;
-};
 
 /* Every state, until the next use of @pattern; NULL if there would be more than @most. */
 const struct pattern_state *pattern_table(struct pattern *pattern, size_t most, size_t *count);

@@ -22,8 +22,3 @@ struct filter {
 
 /* Adds steps for the checked @condition that lead to @yes or @no, and returns the first. */
 u32 condition_compile(struct filter *filter, const struct node *condition, u32 yes, u32 no);
-
-static inline bool step_reads_field(const struct filter_step *step)
-{
-	return step->opcode <= FILTER_SAME_TEXT || step->opcode == FILTER_LOAD;
-}

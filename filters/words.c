@@ -51,7 +51,10 @@ const char *field_choice(enum field field, size_t index)
 {
 	if (field == FIELD_kind)
 		return index < KIND_COUNT ? kind_info((enum kind)index)->name : NULL;
-	return choices[field] ? choices[field][index] : NULL;
+	for (size_t i = 0; choices[field] && choices[field][i]; i++)
+		if (i == index)
+			return choices[field][i];
+	return NULL;
 }
 
 /* Its name is NULL where there is none. */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "model/event.h"
+#include "model/kinds.h"
 
 #define FILTER_REJECT 0
 #define FILTER_ACCEPT 1
@@ -44,6 +44,39 @@ struct filter_step {
 	s64 low, high;
 };
 
+/* A pattern is a table of states. Nothing leads out of the first, and matching starts in the
+ * second. */
+#define PATTERN_DEAD 0
+#define PATTERN_START 1
+
+struct pattern_state {
+	u16 next[256];
+	u8 accepts;
+};
+
+#define FILTER_KERNEL_SLOTS 8
+#define FILTER_MAX_PATTERNS 64
+#define FILTER_MAX_CHOICES 16
+
+/* The texts that the kernel runs patterns on. Any other is one of a list, matched beforehand. */
+#define FILTER_SCANNED_FIELDS (HAS(comm) | HAS(cgroup) | HAS(device) | HAS(partition))
+
+struct filter_pattern {
+	u16 field;
+	u16 first_state; /* of a scanned field's pattern, among the states of all */
+};
+
+/* What the kernel needs besides the steps and the states. All zeros is no filter. */
+struct filter_plan {
+	u32 on;
+	u32 longest_run; /* in steps */
+	u32 entries[KIND_COUNT]; /* the first step for each kind */
+	u32 pattern_count;
+	struct filter_pattern patterns[FILTER_MAX_PATTERNS];
+	/* For each of the field's choices, the set of patterns that it matches. */
+	u64 op_matches[FILTER_MAX_CHOICES], state_matches[FILTER_MAX_CHOICES];
+};
+
 enum filter_outcome {
 	FILTER_NO,
 	FILTER_YES,
@@ -51,6 +84,11 @@ enum filter_outcome {
 };
 
 #define FILTER_INLINE static inline __attribute__((always_inline))
+
+FILTER_INLINE _Bool step_reads_field(const struct filter_step *step)
+{
+	return step->opcode <= FILTER_SAME_TEXT || step->opcode == FILTER_LOAD;
+}
 
 FILTER_INLINE enum filter_outcome filter_within(const struct filter_step *step, s64 value)
 {

@@ -51,7 +51,8 @@ static void run_note(struct recorder *recorder)
 				      source_name(use->source->id));
 	recorder_fact(recorder, "recorder", "krec %s", KREC_VERSION);
 	recorder_fact(recorder, "sources", "%s", buffer_string(&sources));
-	recorder_fact(recorder, "scoped", "%d", scope_is_narrowed(&recorder->scope));
+	recorder_fact(recorder, "scoped", "%d",
+		      scope_is_narrowed(&recorder->scope) || recorder->scope.filter.filter);
 	recorder_fact(recorder, "ring_bytes", "%" PRIu64,
 		      rings_size(recorder->options.buffer_bytes));
 	private_note(recorder, "command_line", buffer_string(&line));

@@ -5,8 +5,6 @@
 
 #include "format/event_types.h"
 
-#define CUT_MARK "[cut]"
-
 void naming_init(struct naming *naming, struct names *names, struct userstacks *userstacks,
 		 const struct kallsyms *kallsyms)
 {
@@ -38,7 +36,7 @@ static void path_join(const char *components, size_t size_bytes, struct buffer *
 static struct text *text_name(struct naming *naming, const char *bytes, size_t size_bytes, u8 form)
 {
 	struct buffer *text = &naming->scratch;
-	const char *mark = form & WIRE_CUT ? CUT_MARK : "";
+	const char *mark = form & WIRE_CUT ? WIRE_CUT_MARK : "";
 
 	text->count = 0;
 	form &= ~WIRE_CUT;

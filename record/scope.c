@@ -27,6 +27,9 @@ const struct option_spec scope_options[] = {
 	  INTO(struct scope, cgroup) },
 	{ "exclude-pid", 0, "PIDS", "leave these processes out",
 	  INTO(struct scope, excluded_pids) },
+	{ "filter", 0, "EXPR",
+	  "record only the spans that match, by what is known as they start: 'comm ~ \"pg*\" && op == write'; @FILE reads it from a file; repeatable",
+	  INTO(struct scope, filter.arguments) },
 	{ 0 },
 };
 
@@ -126,6 +129,7 @@ bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 
 void scope_release(struct scope *scope)
 {
+	scope_filter_release(&scope->filter);
 	vec_release(&scope->pids);
 	vec_release(&scope->tids);
 	vec_release(&scope->cpus);
@@ -248,5 +252,10 @@ char *scope_describe(const struct scope *scope)
 	if (scope->cgroup)
 		buffer_printf(&text, ", in cgroup %s", scope->cgroup);
 	numbers_describe(&text, "except pid", &scope->excluded_pids);
+	if (scope->filter.filter) {
+		AUTO_FREE char *filter = filter_print(scope->filter.filter);
+
+		buffer_printf(&text, ", where %s", filter);
+	}
 	return buffer_string(&text);
 }

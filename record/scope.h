@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/options.h"
-#include "record/loader.h"
+#include "record/scope_filter.h"
 
 struct scope {
 	bool command;
 	struct numbers pids, tids, cpus, excluded_pids;
 	const char *cgroup;
+	struct scope_filter filter;
 	/* Set by scope_resolve() */
 	u64 cgroup_id;
 	pid_t command_pid;

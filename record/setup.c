@@ -29,6 +29,7 @@ static bool load_attempt(struct recorder *recorder, u32 sources, struct error *e
 	if (!loader_open(loader, sources, err))
 		return false;
 	scope_configure(&recorder->scope, loader, &settings);
+	scope_filter_configure(&recorder->scope.filter, loader);
 	rings_configure(loader, settings.ring_bytes);
 	loader_set(loader, "settings", &settings, sizeof(settings));
 	vec_each(&recorder->sources, use) {
@@ -61,7 +62,8 @@ bool setup_load(struct recorder *recorder, struct error *err)
 {
 	struct loader *loader = &recorder->loader;
 
-	if (!loader_init(loader, recorder->options.verbose, err))
+	if (!scope_filter_compile(&recorder->scope.filter, sources_mask(&recorder->sources), err) ||
+	    !loader_init(loader, recorder->options.verbose, err))
 		return false;
 	vec_each(&recorder->sources, use)
 		if (use->on && use->source->prepare &&
@@ -69,6 +71,7 @@ bool setup_load(struct recorder *recorder, struct error *err)
 		    !source_failed(recorder, use, err))
 			return false;
 	return programs_load(recorder, err) && scope_install(&recorder->scope, loader, err) &&
+	       scope_filter_install(&recorder->scope.filter, loader, err) &&
 	       rings_map(&recorder->rings, loader, rings_size(recorder->options.buffer_bytes), err);
 }
 

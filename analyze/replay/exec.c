@@ -89,6 +89,8 @@ static void on_exec(void *self, struct task *task, const struct event *event)
 		return;
 	if (program)
 		program_end(programs, program, event->time_ns);
+	if (exec->flags & EXEC_UNSEEN)
+		return;
 	program = xcalloc(1, sizeof(*program));
 	replay_begin_span(replay, &program->span, &exec_class, task, event, exec->process);
 	name_assign(&program->span.path, exec->path);

@@ -167,6 +167,9 @@ static void on_switch_out(void *self, struct task *task, const struct event *eve
 
 	if (!thread)
 		return;
+	/* The event before this one was kept only to end a span; what it began is out of scope. */
+	if (out->state == THREAD_UNSEEN && thread->span.start_ns == event->time_ns)
+		span_release(&thread->span);
 	thread_leave(self, thread, &oncpu_class);
 	thread_enter(self, task, event, MAX(out->state, THREAD_RUNNABLE), out->stack);
 	thread->iowait = out->iowait;

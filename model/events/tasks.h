@@ -25,6 +25,7 @@ enum task_flag {
 enum exec_flag {
 	EXEC_UNDER_WAY = 1, /* it was already running when the capture started */
 	EXEC_ARGS_CUT = 2,
+	EXEC_UNSEEN = 4, /* it is outside the scope, so the event only ends the last program */
 };
 
 /* A process starts a program, which ends its last one. Each of `args` ends with a NUL. */

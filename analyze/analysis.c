@@ -13,6 +13,11 @@ bool analysis_init(struct analysis *analysis, const struct query *query, struct 
 {
 	analysis->query = query;
 	analysis->functions.patterns = &query->functions;
+	if (symbolizer_is_wanted(&query->symbols)) {
+		analysis->enricher.symbolizer = symbolizer_new(&query->symbols, err);
+		if (!analysis->enricher.symbolizer)
+			return false;
+	}
 	return inputs_find(&analysis->inputs, &query->paths, err);
 }
 
@@ -34,6 +39,8 @@ void analysis_release(struct analysis *analysis)
 	vec_release(&analysis->tests);
 	functions_release(&analysis->functions);
 	list_release(&analysis->notes);
+	list_release(&analysis->input_faults);
+	enricher_release(&analysis->enricher);
 	inputs_release(&analysis->inputs);
 	vocabulary_release(&analysis->vocabulary);
 }

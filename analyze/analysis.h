@@ -9,6 +9,7 @@
 #include "analyze/query.h"
 #include "analyze/replay/functions.h"
 #include "analyze/spans/span.h"
+#include "analyze/stacks/enrich.h"
 
 struct replay_module;
 
@@ -46,7 +47,9 @@ struct analysis {
 	struct inputs inputs;
 	VEC(struct span_test) tests;
 	struct functions functions;
+	struct enricher enricher;
 	struct strings notes;
+	struct strings input_faults; /* warnings about an input that is no capture; owned */
 	/* Of the last pass. */
 	VEC(struct capture *) captures;
 	VEC(struct tally) tallies;

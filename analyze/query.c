@@ -43,6 +43,16 @@ static const struct shared_row {
 	{ TAKES_FILTER,
 	  { "bursts", 0, NULL, "also use what was recorded while krec's bursts of probes ran",
 	    AS(option_flag, bursts) } },
+	{ TAKES_SYMBOLS,
+	  { "symbols", 0, "DIR",
+	    "add names and inlined frames from the debug files under DIR; repeatable",
+	    AS(option_strings, symbols.paths) } },
+	{ TAKES_SYMBOLS,
+	  { "debuginfod", 0, NULL, "download debug files from the servers in DEBUGINFOD_URLS",
+	    AS(option_flag, symbols.debuginfod) } },
+	{ TAKES_SYMBOLS,
+	  { "lines", 0, NULL, "add file:line to each function that has a debug file",
+	    AS(option_flag, symbols.lines) } },
 	{ TAKES_SORT,
 	  { "sort", 0, "COLUMN", "order by COLUMN; add :asc or :desc to choose the direction",
 	    AS(option_string, sort) } },
@@ -94,6 +104,7 @@ void query_release(struct query *query)
 {
 	vec_release(&query->paths);
 	vec_release(&query->functions);
+	vec_release(&query->symbols.paths);
 	vec_release(&query->filters);
 	vec_release(&query->durings);
 }

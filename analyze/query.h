@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/spans/schema.h"
+#include "analyze/stacks/symbolizer.h"
 #include "analyze/window.h"
 #include "base/options.h"
 
@@ -17,7 +18,8 @@ enum shared_option {
 	TAKES_ROWS = 1 << 7,
 	TAKES_JSON = 1 << 8,
 	TAKES_CSV = 1 << 9,
-	TAKES_SPANS = TAKES_KINDS | TAKES_FUNCTIONS | TAKES_TIME | TAKES_FILTER,
+	TAKES_SYMBOLS = 1 << 20,
+	TAKES_SPANS = TAKES_SYMBOLS | TAKES_KINDS | TAKES_FUNCTIONS | TAKES_TIME | TAKES_FILTER,
 	TAKES_TABLE = TAKES_SORT | TAKES_ROWS | TAKES_JSON | TAKES_CSV,
 };
 
@@ -35,6 +37,7 @@ struct query {
 	struct field_list by;
 	struct window window;
 	u64 interval_ns;
+	struct symbolizer_options symbols;
 	const char *sort;
 	struct optional_count rows, threads;
 	const char *output_path;

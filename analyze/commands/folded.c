@@ -7,7 +7,8 @@
 #include "analyze/reports/folding.h"
 
 struct folded_args {
-	const char *value;
+	struct fold_args fold;
+	bool annotate;
 };
 
 struct text_line {
@@ -17,6 +18,7 @@ struct text_line {
 
 struct text_lines {
 	VEC_MEMBERS(struct text_line);
+	bool annotate;
 };
 
 /* Readers take a number after a blank at the end of the frames for a second weight. */
@@ -32,6 +34,10 @@ static void trailing_number_guard(struct buffer *text)
 
 static void line_keep(void *context, const struct fold_line *line)
 {
+	static const char *const marks[] = { [ORIGIN_KERNEL] = "_[k]",
+					     [ORIGIN_JIT] = "_[j]",
+					     [ORIGIN_INLINED] = "_[i]",
+					     [ORIGIN_WAKER] = "_[w]" };
 	struct text_lines *lines = context;
 	AUTO_BUFFER struct buffer text = { 0 };
 
@@ -44,6 +50,8 @@ static void line_keep(void *context, const struct fold_line *line)
 		escape_text(&text, frame->name->bytes, frame->name->length);
 		for (size_t i = start; i < text.count; i++)
 			text.items[i] = text.items[i] == ';' ? ':' : text.items[i];
+		if (lines->annotate && marks[frame->origin])
+			buffer_add_string(&text, marks[frame->origin]);
 	}
 	trailing_number_guard(&text);
 	vec_push(lines, (struct text_line){ xstrdup(buffer_string(&text)), line->weight });
@@ -68,26 +76,22 @@ static void lines_print(struct text_lines *lines, FILE *out)
 
 static bool folded_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
 {
-	const struct query *query = analysis->query;
-	const struct field_list by_comm = { 1, { FIELD_comm } };
+	const struct folded_args *chosen = args;
 	AUTO_FOLDING struct folding folding = { 0 };
-	AUTO_VEC struct text_lines lines = { 0 };
+	AUTO_VEC struct text_lines lines = { .annotate = chosen->annotate };
 
-	if (!folding_init(&folding, analysis, query->kinds, query->by.count ? &query->by : &by_comm,
-			  ((const struct folded_args *)args)->value, err) ||
-	    !folding_collect(&folding, analysis, err))
+	if (!folding_run(&folding, analysis, &chosen->fold, err))
 		return false;
 	folding_visit(&folding, line_keep, &lines);
 	lines_print(&lines, out->file);
-	if (!lines.count)
-		analysis_note(analysis, "There are no %s spans to fold.",
-			      kinds_format(query->kinds).text);
 	return true;
 }
 
 static const struct option_spec options[] = {
-	{ "value", 0, "FIELD", "weigh each span by this time or size, or by `count`",
-	  INTO(struct folded_args, value) },
+	FOLD_OPTIONS(struct folded_args),
+	{ "annotate", 0, NULL,
+	  "mark kernel frames _[k], JIT code _[j], inlined _[i] and wakers _[w]",
+	  INTO(struct folded_args, annotate) },
 	{ 0 },
 };
 

@@ -3,6 +3,7 @@
 #include "analyze/render/table.h"
 #include "analyze/replay/driver.h"
 #include "analyze/reports/trust.h"
+#include "analyze/stacks/unnamed.h"
 #include "base/units.h"
 
 #define LABEL "%-12s"
@@ -192,7 +193,10 @@ struct info_args {
 
 static bool info_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
 {
-	if (!analysis_run(analysis, &(struct pass){ 0 }, err))
+	AUTO(census_release) struct census census = { 0 };
+	const struct pass pass = census_pass(&census);
+
+	if (!analysis_run(analysis, &pass, err))
 		return false;
 	report_begin(out);
 	if (out->format == FORMAT_JSON)
@@ -206,6 +210,7 @@ static bool info_run(struct analysis *analysis, void *args, struct output *out, 
 		fputc('\n', out->file);
 		sources_print(analysis, out);
 	}
+	census_print(&census, out);
 	report_end(analysis, out);
 	return true;
 }
@@ -220,7 +225,7 @@ static const struct command info_command = {
 	.name = "info",
 	.summary = "what a capture holds, where it came from, and what was lost",
 	.examples = EXAMPLES("kanalyze info boot.krec", "kanalyze info captures/ --csv"),
-	.shared = TAKES_JSON | TAKES_CSV,
+	.shared = TAKES_SYMBOLS | TAKES_JSON | TAKES_CSV,
 	.options = options,
 	.args_bytes = sizeof(struct info_args),
 	.run = info_run,

@@ -2,6 +2,7 @@
 #include "analyze/command.h"
 #include "analyze/reports/summary.h"
 #include "analyze/reports/trust.h"
+#include "analyze/stacks/inclusive.h"
 
 #define DEFAULT_ROWS 20
 
@@ -39,6 +40,7 @@ static bool top_run(struct analysis *analysis, void *args, struct output *out, s
 	if (!sort_key_parse(&table.columns, query->sort ?: "total", &key, err) ||
 	    !summary_collect(&summary, analysis, err))
 		return false;
+	inclusive_settle(&summary);
 	summary_add_rows(&summary, analysis, &table);
 	table_sort(&table, sections, key);
 	table_limit(&table, sections, query_row_limit(query, DEFAULT_ROWS));
@@ -69,7 +71,8 @@ static const struct command top_command = {
 	.details =
 		"The default kind is cpu, groups are by name, and the largest total comes first.\n"
 		"Text shows 20 rows (for each interval); JSON and CSV show all.",
-	.examples = EXAMPLES("kanalyze top boot.krec -k offcpu --by comm,name",
+	.examples = EXAMPLES("kanalyze top boot.krec --by function,object --sort inclusive",
+			     "kanalyze top boot.krec -k offcpu --by comm,name",
 			     "kanalyze top boot.krec -k oncpu --by cgroup --interval 1s",
 			     "kanalyze top boot.krec -k io --by device,op --sort p99 --json"),
 	.shared = TAKES_SPANS | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,

@@ -100,6 +100,7 @@ bool sort_key_parse(const struct table_columns *columns, const char *text, struc
 struct ordering {
 	size_t columns, sections;
 	struct sort_key key;
+	size_t tie_column; /* or `columns` */
 };
 
 static int cells_compare(const struct value *a, const struct value *b, size_t count)
@@ -121,6 +122,8 @@ static int row_order(const void *row_a, const void *row_b, void *context)
 	if (!order)
 		order = by->key.descending ? value_compare(key_b, key_a)
 					   : value_compare(key_a, key_b);
+	if (!order && by->tie_column < by->columns)
+		order = value_compare(b[by->tie_column], a[by->tie_column]);
 	return order ?: cells_compare(a, b, by->columns);
 }
 
@@ -128,6 +131,9 @@ void table_sort(struct table *table, size_t sections, struct sort_key key)
 {
 	struct ordering by = { table->columns.count, sections, key };
 
+	while (by.tie_column < by.columns &&
+	       !(table->columns.items[by.tie_column].show & SHOW_BREAKS_TIES))
+		by.tie_column++;
 	if (table_rows(table))
 		qsort_r(table->cells.items, table_rows(table), by.columns * sizeof(struct value),
 			row_order, &by);

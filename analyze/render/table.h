@@ -13,6 +13,7 @@ enum column_show {
 	SHOW_IF_ROOM = 1 << 4, /* a narrow terminal drops these, the last one first */
 	SHOW_BELOW = 1 << 5, /* a stack: text puts its frames on lines of their own */
 	SHOW_ASCENDING = 1 << 6, /* sorted upwards by default */
+	SHOW_BREAKS_TIES = 1 << 7, /* of rows that sort alike, its larger value comes first */
 };
 
 struct table_column {

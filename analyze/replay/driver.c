@@ -109,6 +109,11 @@ static inline void event_dispatch(struct replay *replay, const struct event *eve
 		return;
 
 	struct task *task = tasks_get(replay, event->task);
+	struct enricher *enricher = &replay->analysis->enricher;
+	struct any_event room;
+
+	if (UNLIKELY(enricher->symbolizer) && event_infos[event->type].stack_columns)
+		event = enrich_event(enricher, event, &room);
 
 	for (; count--; hook++)
 		hook->handle(hook->self, task, event);

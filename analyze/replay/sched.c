@@ -42,8 +42,10 @@ static struct value get_wait_name(const struct span *span)
 	for (u32 i = 0; span->stack && i < span->stack->count; i++) {
 		struct frame *frame = span->stack->frames[i];
 
-		if (!object_in_kernel(frame->object) ||
-		    !frame_is_scheduler(frame_name(frame)->bytes))
+		if (frame_is_inlined(frame))
+			continue;
+		if (!object_in_kernel(frame->object) || !frame->symbol ||
+		    !frame_is_scheduler(frame->symbol->bytes))
 			return value_text(frame_name(frame));
 	}
 	return span_function(span);

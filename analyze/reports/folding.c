@@ -15,6 +15,10 @@ bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
 		if (labels->items[i] != FIELD_stack)
 			field_list_add(&folding->groups.by, labels->items[i]);
 	field_list_add(&folding->groups.by, FIELD_stack);
+	/* A wait for a CPU has the stack of the wait before it, so only a mark tells them apart. */
+	folding->marks_waits = kinds_several(kinds) && !(field_list_set(labels) & HAS(kind));
+	if (folding->marks_waits)
+		field_list_add(&folding->groups.by, FIELD_kind);
 	if (weight ? !strcmp(weight, "count") : kinds == KIND_BIT(cpu))
 		return true;
 	return summary_value_parse(weight, kinds, &folding->weight, err);
@@ -55,16 +59,75 @@ bool folding_collect(struct folding *folding, struct analysis *analysis, struct 
 	return analysis_run(analysis, &pass, err);
 }
 
-static void stack_push(struct fold_line *line, const struct stack *stack)
+bool folding_run(struct folding *folding, struct analysis *analysis, const struct fold_args *args,
+		 struct error *err)
 {
+	const struct query *query = analysis->query;
+	const struct field_list by_comm = { 1, { FIELD_comm } };
+
+	if (args->kernel && args->user)
+		return fail(err, ERR_USAGE,
+			    "choose one of --kernel and --user; neither gives both");
+	if (args->waker && !(query->kinds & KIND_BIT(offcpu)))
+		return fail(err, ERR_USAGE, "--waker is about waits; add -k offcpu");
+	if (!folding_init(folding, analysis, query->kinds, query->by.count ? &query->by : &by_comm,
+			  args->value, err))
+		return false;
+	folding->args = *args;
+	if (args->waker) {
+		field_list_add(&folding->groups.by, FIELD_waker);
+		field_list_add(&folding->groups.by, FIELD_waker_stack);
+	}
+	if (!folding_collect(folding, analysis, err))
+		return false;
+	if (!folding->groups.all.count)
+		analysis_note(analysis, "There are no %s spans to fold.",
+			      kinds_format(query->kinds).text);
+	if (query->kinds & KIND_BIT(cpu) && query->kinds & KIND_BIT(oncpu))
+		analysis_note(analysis,
+			      "cpu and oncpu are the same time, which here counts twice.");
+	return true;
+}
+
+static void remark_push(const struct folding *folding, struct fold_line *line, const char *remark)
+{
+	vec_push(&line->frames,
+		 (struct fold_frame){ vocabulary_word(folding->vocabulary, remark), ORIGIN_LABEL });
+}
+
+static enum fold_origin origin_of(const struct frame *frame)
+{
+	if (frame_is_mark(frame))
+		return ORIGIN_LABEL;
+	if (object_in_kernel(frame->object))
+		return ORIGIN_KERNEL;
+	if (frame_was_inlined(frame))
+		return ORIGIN_INLINED;
+	return frame->object->kind == OBJECT_JIT ? ORIGIN_JIT : ORIGIN_USER;
+}
+
+static bool frame_is_shown(const struct fold_args *args, struct frame *frame)
+{
+	if (frame_is_mark(frame) && !text_equals(frame_name(frame), FRAME_TRUNCATED))
+		return true;
+	return object_in_kernel(frame->object) ? !args->user : !args->kernel;
+}
+
+/* A span keeps its weight even if none of its frames is shown. */
+static void stack_push(const struct folding *folding, struct fold_line *line,
+		       const struct stack *stack)
+{
+	size_t before = line->frames.count;
+
 	for (u32 i = stack->count; i--;) {
 		struct frame *frame = stack->frames[i];
 
-		vec_push(&line->frames,
-			 (struct fold_frame){ frame_name(frame), object_in_kernel(frame->object)
-									 ? ORIGIN_KERNEL
-									 : ORIGIN_USER });
+		if (frame_is_shown(&folding->args, frame))
+			vec_push(&line->frames,
+				 (struct fold_frame){ frame_name(frame), origin_of(frame) });
 	}
+	if (line->frames.count == before)
+		remark_push(folding, line, folding->args.user ? "[kernel]" : "[user]");
 }
 
 static void label_push(const struct folding *folding, struct fold_line *line, enum field field,
@@ -74,7 +137,7 @@ static void label_push(const struct folding *folding, struct fold_line *line, en
 	AUTO_BUFFER struct buffer label = { 0 };
 
 	if (value.form == FORM_STACK && value.stack->count)
-		return stack_push(line, value.stack);
+		return stack_push(folding, line, value.stack);
 	if (value.form == FORM_TEXT && value.text->length) {
 		buffer_add(&label, value.text->bytes, value.text->length);
 	} else if (value_is_integer(value)) {
@@ -90,17 +153,73 @@ static void label_push(const struct folding *folding, struct fold_line *line, en
 		 (struct fold_frame){ vocabulary_keep(vocabulary, name), ORIGIN_LABEL });
 }
 
+static void reverse_from(struct fold_line *line, size_t first)
+{
+	for (size_t last = line->frames.count; first + 1 < last; first++, last--) {
+		struct fold_frame frame = line->frames.items[first];
+
+		line->frames.items[first] = line->frames.items[last - 1];
+		line->frames.items[last - 1] = frame;
+	}
+}
+
+static struct value key_of(const struct folding *folding, const struct group *group,
+			   enum field field)
+{
+	for (unsigned i = 0; i < folding->groups.by.count; i++)
+		if (folding->groups.by.items[i] == field)
+			return group->keys[i];
+	return NO_VALUE;
+}
+
+/* The waker hangs from the top, leaf first, so that the two stacks meet where the wake-up was. */
+static void waker_push(const struct folding *folding, struct fold_line *line,
+		       const struct group *group)
+{
+	struct value waker = key_of(folding, group, FIELD_waker);
+	struct value stack = key_of(folding, group, FIELD_waker_stack);
+
+	if (!waker.form)
+		return;
+	remark_push(folding, line, "--");
+
+	size_t first = line->frames.count;
+
+	label_push(folding, line, FIELD_waker, waker);
+	if (stack.form)
+		label_push(folding, line, FIELD_waker_stack, stack);
+	reverse_from(line, first);
+	for (size_t i = first; i < line->frames.count; i++)
+		line->frames.items[i].origin = ORIGIN_WAKER;
+}
+
+static void line_fill(const struct folding *folding, struct fold_line *line,
+		      const struct group *group)
+{
+	const struct field_list *by = &folding->groups.by;
+	const struct text *kind = key_of(folding, group, FIELD_kind).text;
+
+	line->frames.count = 0;
+	line->weight = *(const u64 *)group->state;
+	for (unsigned i = 0; !i || by->items[i - 1] != FIELD_stack; i++)
+		label_push(folding, line, by->items[i], group->keys[i]);
+	if (folding->marks_waits && text_equals(kind, "offcpu"))
+		remark_push(folding, line, "[offcpu]");
+	if (folding->marks_waits && text_equals(kind, "runq"))
+		remark_push(folding, line, "[runq]");
+	if (folding->args.waker)
+		waker_push(folding, line, group);
+	if (folding->args.reverse)
+		reverse_from(line, 0);
+}
+
 void folding_visit(const struct folding *folding,
 		   void (*visit)(void *context, const struct fold_line *line), void *context)
 {
-	const struct field_list *by = &folding->groups.by;
 	struct fold_line line = { 0 };
 
 	vec_each(&folding->groups.all, group) {
-		line.frames.count = 0;
-		line.weight = *(const u64 *)(*group)->state;
-		for (unsigned i = 0; i < by->count; i++)
-			label_push(folding, &line, by->items[i], (*group)->keys[i]);
+		line_fill(folding, &line, *group);
 		if (line.weight)
 			visit(context, &line);
 		vocabulary_sweep(folding->vocabulary);

@@ -66,12 +66,16 @@ struct group *groups_find(struct groups *groups, const struct span *span)
 	return groups_intern(groups, &wanted);
 }
 
+struct group *groups_with_keys(struct groups *groups, u64 interval_start_ns,
+			       const struct value *keys)
+{
+	return groups_intern(groups, &(struct wanted){ interval_start_ns, groups->by.count, keys });
+}
+
 struct group *groups_next_interval(struct groups *groups, const struct group *group)
 {
-	struct wanted wanted = { group->interval_start_ns + groups->interval_ns, groups->by.count,
-				 group->keys };
-
-	return groups_intern(groups, &wanted);
+	return groups_with_keys(groups, group->interval_start_ns + groups->interval_ns,
+				group->keys);
 }
 
 void groups_release(struct groups *groups, void (*release_state)(void *state))

@@ -24,6 +24,10 @@ struct groups {
 /* The group of @span, in the interval in which it starts. It is made if need be. */
 struct group *groups_find(struct groups *groups, const struct span *span);
 
+/* Stacks among @keys must be named ones. */
+struct group *groups_with_keys(struct groups *groups, u64 interval_start_ns,
+			       const struct value *keys);
+
 /* The group with the keys of @group in the next interval. */
 struct group *groups_next_interval(struct groups *groups, const struct group *group);
 

@@ -178,7 +178,7 @@ void summary_add_columns(const struct summary *summary, struct table *table)
 		{ "partial_count", SHOW_IF_ANY, "PARTIAL" },
 		{ "burst_count", SHOW_DATA_ONLY },
 		{ SUMMARY_KEY(summary, "total"), 0, "TOTAL" },
-		{ "share", spread ? 0 : SHOW_IF_ROOM },
+		{ "share", spread ? 0 : SHOW_IF_ROOM, spread ? "SELF" : NULL },
 		{ SUMMARY_KEY(summary, "min"), SHOW_DATA_ONLY, "MIN" },
 		{ SUMMARY_KEY(summary, "mean"), spread | SHOW_IF_ROOM, "MEAN" },
 		{ SUMMARY_KEY(summary, "p50"), spread, "P50" },

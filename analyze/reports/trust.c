@@ -31,7 +31,7 @@ static void loss_add(struct loss_summary *loss, const struct capture *capture)
 
 struct loss_summary loss_summarize(const struct analysis *analysis)
 {
-	struct loss_summary loss = { 0 };
+	struct loss_summary loss = { .input_faults = analysis->input_faults.count };
 
 	vec_each(&analysis->captures, capture)
 		loss_add(&loss, *capture);
@@ -111,6 +111,8 @@ struct strings trust_warnings(const struct analysis *analysis)
 	struct strings warnings = { 0 };
 	size_t warned = 0;
 
+	vec_each(&analysis->input_faults, fault)
+		vec_push(&warnings, xstrdup(*fault));
 	vec_each(&analysis->captures, capture) {
 		AUTO_LIST struct strings own = { 0 };
 
@@ -160,7 +162,8 @@ static u64 bursts_total_ns(const struct analysis *analysis)
 
 struct strings trust_notes(const struct analysis *analysis)
 {
-	struct strings notes = { 0 };
+	const struct symbolizer *symbolizer = analysis->enricher.symbolizer;
+	struct strings notes = symbolizer ? symbolizer_notes(symbolizer) : (struct strings){ 0 };
 	u32 sources = 0;
 
 	vec_each(&analysis->notes, note)

@@ -9,7 +9,7 @@ struct loss_summary {
 	u64 by_cause[LOSS_CAUSE_COUNT];
 	u64 events; /* of every cause but LOSS_DAMAGE */
 	u64 damaged_chunks, gap_ns;
-	bool cut;
+	bool cut, input_faults;
 };
 
 struct loss_summary loss_summarize(const struct analysis *analysis);
@@ -17,7 +17,7 @@ struct loss_summary loss_summarize(const struct analysis *analysis);
 /* Whether the results come from a cut or damaged file, which is exit status 3. */
 static inline bool loss_is_damage(const struct loss_summary *loss)
 {
-	return loss->cut || loss->damaged_chunks;
+	return loss->cut || loss->input_faults || loss->damaged_chunks;
 }
 
 /* The sum over the captures; `note` is borrowed from the first that has one. */

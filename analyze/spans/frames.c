@@ -6,8 +6,22 @@
 #include "base/buffer.h"
 #include "symbols/demangle.h"
 
-/* Marks what stack_named() made. No capture uses this bit. */
-#define STACK_NAMED (1U << 31)
+/* A frame of a named stack has one of these for its offset. */
+enum named_role {
+	NAMED_FUNCTION,
+	NAMED_INLINED,
+	NAMED_MARK,
+};
+
+bool frame_is_mark(const struct frame *frame)
+{
+	return frame->offset == NAMED_MARK;
+}
+
+bool frame_was_inlined(const struct frame *frame)
+{
+	return frame->offset == NAMED_INLINED;
+}
 
 const char *path_last_part(const struct text *path)
 {
@@ -88,10 +102,10 @@ struct frame_list {
 };
 
 static void frame_list_add(struct frame_list *list, enum object_kind kind, struct text *path,
-			   struct text *name)
+			   struct text *name, enum named_role role)
 {
 	AUTO_NAME struct object *object = object_intern(list->pool, kind, path, NULL);
-	struct frame *frame = frame_intern(list->pool, object, 0, name);
+	struct frame *frame = frame_intern(list->pool, object, role, name);
 
 	if (!frame->name.derived)
 		name_derive(frame, name_hold(name));
@@ -102,7 +116,7 @@ static void frame_list_mark(struct frame_list *list, enum object_kind kind, cons
 {
 	AUTO_NAME struct text *name = text_from(list->pool, mark);
 
-	frame_list_add(list, kind, NULL, name);
+	frame_list_add(list, kind, NULL, name, NAMED_MARK);
 }
 
 static struct stack *stack_named_new(struct stack *stack)
@@ -120,7 +134,8 @@ static struct stack *stack_named_new(struct stack *stack)
 			struct frame *frame = stack->frames[at];
 
 			frame_list_add(&list, frame->object->kind, frame->object->path,
-				       frame_name(frame));
+				       frame_name(frame),
+				       frame_is_inlined(frame) ? NAMED_INLINED : NAMED_FUNCTION);
 		}
 		if (!user && stack->flags & STACK_KERNEL_CUT)
 			frame_list_mark(&list, OBJECT_KERNEL, FRAME_TRUNCATED);

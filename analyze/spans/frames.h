@@ -8,6 +8,22 @@
 /* Stands in a named stack where frames are missing. */
 #define FRAME_TRUNCATED "[truncated]"
 
+/* Flags of stacks that the analyzer made. No capture uses them. */
+#define STACK_NAMED (1U << 31)
+#define STACK_ENRICHED (1U << 30)
+
+/* An inlined function's frame has its depth in these bits of its offset; see stacks/enrich.h. */
+#define FRAME_INLINE_SHIFT 56
+
+static inline bool frame_is_inlined(const struct frame *frame)
+{
+	return frame->symbol && frame->object->build_id && frame->offset >> FRAME_INLINE_SHIFT;
+}
+
+/* Whether a frame of a named stack stands for a flag, or for an inlined function. */
+bool frame_is_mark(const struct frame *frame);
+bool frame_was_inlined(const struct frame *frame);
+
 /* The demangled symbol, without a kernel clone's suffix; or else `object+0xOFFSET`. */
 struct text *frame_name(struct frame *frame);
 

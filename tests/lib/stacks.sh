@@ -1,0 +1,26 @@
+# Reads the folded stacks in $STDOUT.
+
+# Prints the weight of the stacks that match the extended regular expression $1.
+weight_of() {
+	PATTERN=$1 awk '{ weight = $NF; sub(/ [^ ]*$/, "") }
+		$0 ~ ENVIRON["PATTERN"] { sum += weight }
+		END { printf "%.0f\n", sum }' "$STDOUT"
+}
+
+# assert_share PATTERN LOW HIGH [AMONG]: as a percentage of the stacks that match AMONG, or of all.
+assert_share() {
+	local whole
+	whole=$(weight_of "${4:-.}")
+	assert_between "$whole" 20 1e30 "the weight of /${4:-.}/"
+	assert_between "$(jq -n "100 * $(weight_of "$1") / $whole")" "$2" "$3" "the share of /$1/"
+}
+
+# Compiles tests/workloads/shapes.c into $1, with the remaining arguments as further flags.
+build_shapes() {
+	cc -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -pthread -Wl,--build-id -o "$1" \
+		"$ROOT/tests/workloads/shapes.c" "${@:2}"
+}
+
+build_id_of() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}

@@ -13,9 +13,11 @@ programs = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
 WORKLOADS := $(call programs,workloads)
 TOOLS := $(call programs,tools)
 
-UNIT_OBJECTS = $(filter-out $(BUILD)/obj/analyze/main.o $(BUILD)/obj/record/main.o \
-		$(if $(filter no,$(RECORDER)),$(KREC_OBJECTS) $(BUILD)/obj/tests/unit/record_%), \
-	$(call objects,tests/harness tests/unit) $(KANALYZE_OBJECTS) $(KREC_OBJECTS) $(COMMON_OBJECTS))
+OBJCOPY ?= objcopy
+RECORDER_TESTS = $(filter $(BUILD)/obj/tests/unit/record_%,$(call objects,tests/unit))
+UNIT_OBJECTS = $(if $(filter no,$(RECORDER)),,$(BUILD)/obj/recorder-tests.o) $(COMMON_OBJECTS) \
+	$(filter-out $(BUILD)/obj/analyze/main.o $(RECORDER_TESTS), \
+		$(call objects,tests/harness tests/unit) $(KANALYZE_OBJECTS))
 UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 	$(shell $(PKG_CONFIG) --libs check)
 
@@ -27,6 +29,11 @@ test-programs: all unit-tests workloads tools
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(UNIT_LIBS)
+
+# The two programs may use the same names, so the recorder and its tests keep theirs to themselves.
+$(BUILD)/obj/recorder-tests.o: $(RECORDER_TESTS) $(filter-out %/record/main.o,$(KREC_OBJECTS))
+	$(CC) -r -nostdlib -o $@ $^
+	$(OBJCOPY) --wildcard --localize-symbol='*' $@
 
 $(TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(call objects,base format)
 	@mkdir -p $(@D)

@@ -24,7 +24,7 @@ struct functions {
 	const struct strings *patterns; /* -f */
 	VEC(struct function *) all;
 	struct map by_name;
-	struct map live_sets; /* see live_set.h */
+	struct map live_sets; /* see analyze/calls/probes.h */
 };
 
 struct function *functions_intern(struct functions *functions, struct text *name,

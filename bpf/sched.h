@@ -53,6 +53,7 @@ static __always_inline void sched_became(struct task_state *state, enum thread_s
 		return;
 	state->wakeless = now <= THREAD_RUNNABLE;
 	state->woken_early = false;
+	state->sched_judged = state->visible && SOURCE_ON(sched);
 }
 
 struct task_struct___waking {
@@ -153,6 +154,11 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 	u32 cpu = task->thread_info.cpu;
 	struct record record;
 
+	/* A span that the filter refused at its start stays refused, whatever the thread becomes.
+	 */
+	if (FILTER_ON && state->sched_judged)
+		return;
+	state->sched_judged = SOURCE_ON(sched);
 	if (state->sched_open || !sched_wanted(state, sched_state_now(task), cpu))
 		return;
 	u32 key = task_key(state);

@@ -51,7 +51,7 @@ struct task_state {
 	u32 pid, tid;
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
-	bool wakeless, woken_early; /* only under a filter; see bpf/sched.h */
+	bool wakeless, woken_early, sched_judged; /* only under a filter; see bpf/sched.h */
 	struct filter_task filtered;
 	struct wait_history waits;
 	struct call_stack calls;

@@ -1,0 +1,89 @@
+# Stacks on stock kernels: whole-machine recordings, modules, BPF programs, probes and guests.
+
+# shellcheck source=tests/lib/stacks.sh
+source "$ROOT/tests/lib/stacks.sh"
+
+record_machine() {
+	cp "$(command -v shapes)" early
+	./early nap 600000 1 &
+	local early=$!
+	defer kill "$early"
+	wait_until grep -q nanosleep "/proc/$early/wchan"
+	rm early
+	# shellcheck disable=SC2016
+	krec -o machine.krec -e cpu,sched -F 499 -- bash -c '
+		shapes chain 300; shapes clock 300; shapes signal 100; shapes nap 5 10; shapes doze 1000
+		for ((i = 0; i < 10; i++)); do shapes recurse 20 2; done'
+}
+
+test_samples_are_whole() {
+	run kanalyze folded machine.krec --user
+	assert_share '^shapes;_start;.*;main;outer;middle' 95 100 ';main;outer|truncated];(middle|leaf)'
+	assert_share '^shapes;_start;.*;handler;outer' 95 100 ';handler'
+	assert_share '^shapes;_start;.*;recurse;recurse;outer' 95 100 ';recurse'
+	assert_share ';clock_gettime;(__vdso_)?clock_gettime' 60 100 ';run_clock'
+}
+
+test_waits_are_whole() {
+	run kanalyze folded machine.krec -k offcpu --user
+	assert_between "$(weight_of '^shapes;_start;.*;first_nap;nap;usleep')" 45e6 1e10
+	assert_between "$(weight_of '^shapes;_start;.*;second_nap;nap;usleep')" 1e9 1e10
+	assert_stdout '^early;_start;.*;first_nap;nap;usleep'
+}
+
+test_a_threads_spans_add_up_to_its_lifetime() {
+	run kanalyze list machine.krec -k oncpu,runq,offcpu --json
+	assert_jsonl '[group_by(.tid)[] | select(any(.comm == "shapes")) |
+		(map(.time_ns + .duration_ns) | max) - (map(.time_ns) | min) - (map(.duration_ns) | add)]
+		| [length, unique]' '[15,[0]]'
+}
+
+record_module() {
+	modprobe null_blk memory_backed=1 irqmode=0
+	defer rmmod null_blk
+	krec -o module.krec -c -e cpu -F 999 -- dd if=/dev/zero of=/dev/nullb0 bs=64k count=1500 \
+		oflag=direct status=none
+}
+
+test_modules_have_names() {
+	run kanalyze top module.krec --by object,function --json
+	assert_json 'any(.rows[]; (.object | test("null_blk")) and .function == "null_queue_rq")'
+	run kanalyze info module.krec --json
+	assert_json '[.unnamed_binaries[] | select(.path | test("^(vmlinux|null_blk)"))]' '[]'
+}
+
+record_other_programs() {
+	krec -o outer.krec -c -e cpu -F 1999 -- krec -o inner.krec -c -e sched -- shapes doze 1
+}
+
+test_bpf_programs_that_come_and_go_have_names() {
+	run kanalyze folded outer.krec --kernel
+	assert_stdout '^shapes;.*;__schedule;.*krec_'
+}
+
+record_hidden_kernel() {
+	defer sysctl -q "kernel.kptr_restrict=$(sysctl -n kernel.kptr_restrict)"
+	sysctl -q kernel.kptr_restrict=2
+	krec -o hidden.krec -c -e cpu -F 499 -- msgq --for 300 2>hidden.log
+}
+
+test_hidden_kernel_addresses_give_one_warning_and_no_names() {
+	assert_eq "$(grep -c kptr_restrict hidden.log)" 1
+	run kanalyze folded hidden.krec --kernel --by stack
+	assert_share '^(\[|vmlinux\+0x)' 100 100
+	run kanalyze folded hidden.krec --user
+	assert_share '^msgq;_start;.*;main' 90 100
+}
+
+record_guest() {
+	modprobe kvm_amd
+	defer modprobe -r kvm_amd
+	krec -o guest.krec -c -e cpu -F 499 -- vcpu 400
+}
+
+test_samples_in_a_guest_are_marked() {
+	run kanalyze folded guest.krec
+	assert_share ';main;.*;kvm_arch_vcpu_ioctl_run;(.*;)?\[guest\]$' 60 100
+	run kanalyze folded machine.krec
+	refute_stdout 'guest]'
+}

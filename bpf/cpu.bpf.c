@@ -10,7 +10,7 @@ int krec_cpu_sample(void *ctx)
 	struct task_state *state = task_current();
 	struct record record;
 
-	if (!task_in_scope(state) || state->flags & TASK_IDLE)
+	if (!task_keeps(state, KIND_cpu) || state->flags & TASK_IDLE)
 		return 0;
 	u32 key = task_key(state);
 	struct event_sample *event = RECORD_OPEN(&record, cpu, sample, key, STACK_COPY_ROOM_BYTES);

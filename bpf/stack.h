@@ -38,9 +38,7 @@ static __always_inline u32 stack_take(void *ctx, struct wire_stack *stack,
 	u32 kernel = stack_frame_count(bpf_get_stack(ctx, stack->addresses, STACK_PART_BYTES, 0));
 	u32 user = 0;
 
-	if (user_stack_is_changing())
-		flags |= WIRE_STACK_USER_CUT;
-	else if (!(state->flags & TASK_KERNEL))
+	if (!(state->flags & TASK_KERNEL) && user_stack_exists())
 		user = stack_frame_count(bpf_get_stack(ctx, stack->addresses + kernel,
 						       STACK_PART_BYTES, BPF_F_USER_STACK));
 	*stack = (struct wire_stack){ state->pid, state->tid, kernel, user, flags };
@@ -83,6 +81,13 @@ static __always_inline u64 record_add_sample_stack(struct record *record, void *
 	/* KVM leaves this set until it has handled the interrupt that stopped the guest. */
 	if (task->flags & PF_VCPU)
 		stack->flags |= WIRE_STACK_GUEST;
+	/* The kernel then gives no frames at all, but those of the host's program can be unwound.
+	 */
+	if (task->flags & PF_VCPU && size_bytes == sizeof(*stack)) {
+		stack->addresses[0] = REGS_IP(user_registers(task));
+		stack->user_count = 1;
+		size_bytes += sizeof(u64);
+	}
 	if (stack_can_be_copied(stack, task) && record->position < record->ring->busy_from)
 		size_bytes += stack_add_copy(stack, size_bytes);
 	return record_added(record, WIRE_STACK, size_bytes);

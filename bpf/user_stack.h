@@ -12,7 +12,7 @@
 #define RETURN_PROBES_MAX 16
 
 struct mm_struct___stack {
-	unsigned long start_stack;
+	unsigned long start_stack, end_code;
 } CORE;
 
 struct return_instance {
@@ -36,7 +36,7 @@ struct thread_struct {
 
 struct task_struct___stack {
 	struct mm_struct___stack *mm;
-	unsigned int in_execve : 1;
+
 	unsigned long nvcsw, nivcsw;
 	struct uprobe_task *utask;
 	struct thread_struct thread;
@@ -119,12 +119,12 @@ static __always_inline struct pt_regs *user_registers(struct task_struct *task)
 	return (struct pt_regs *)bpf_task_pt_regs(task);
 }
 
-/* In the middle of an exec, the old program's registers go with the new program's memory. */
-static __always_inline bool user_stack_is_changing(void)
+/* Until an exec has loaded the new program, the registers are those of one that is gone. */
+static __always_inline bool user_stack_exists(void)
 {
 	struct task_struct___stack *task = (void *)bpf_get_current_task_btf();
 
-	return BPF_CORE_READ_BITFIELD(task, in_execve);
+	return task->mm && task->mm->end_code;
 }
 
 /*

@@ -2,17 +2,50 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
+#include "base/buffer.h"
 #include "base/units.h"
 
 /* libelf reads notes and section names whole, and a sparse file can claim any size for free. */
 #define METADATA_MAX_BYTES (8 * MIB)
+#define STRING_STEP_BYTES 256
+#define STRING_MAX_BYTES 65536
 
 bool elf_file_read(const struct elf_file *file, u64 offset, void *into, size_t size_bytes)
 {
-	return offset <= file->size_bytes &&
-	       pread(file->fd, into, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
+	if (offset > file->size_bytes || size_bytes > file->size_bytes - offset)
+		return false;
+	if (file->would_wait) {
+		ssize_t got = preadv2(file->fd, &(struct iovec){ into, size_bytes }, 1,
+				      (off_t)offset, RWF_NOWAIT);
+
+		*file->would_wait |=
+			got != (ssize_t)size_bytes && (got >= 0 || errno != EOPNOTSUPP);
+		if (got >= 0 || *file->would_wait)
+			return got == (ssize_t)size_bytes;
+	}
+	return pread(file->fd, into, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
+}
+
+char *elf_file_string(const struct elf_file *file, const GElf_Shdr *strings, u64 offset)
+{
+	AUTO_BUFFER struct buffer string = { 0 };
+	char piece[STRING_STEP_BYTES];
+
+	while (offset < strings->sh_size && string.count < STRING_MAX_BYTES) {
+		size_t length = MIN(sizeof(piece), strings->sh_size - offset);
+
+		if (!elf_file_read(file, strings->sh_offset + offset, piece, length))
+			break;
+		buffer_add(&string, piece, length);
+		if (memchr(piece, 0, length))
+			return xstrdup(buffer_string(&string));
+		offset += length;
+	}
+	return NULL;
 }
 
 /* Programs never need over 65,279 sections, and libelf would allocate for each. */

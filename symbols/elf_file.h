@@ -23,6 +23,9 @@ struct elf_file {
 	/* A separate debug file, which has no code. Its segments are those that its binary has. */
 	bool debug_only;
 	VEC(struct elf_segment) code; /* the executable segments */
+	/* While this is set, a read that would wait for the disk fails, and sets what it points to.
+	 */
+	bool *would_wait;
 };
 
 /* @fd stays the caller's, and must stay open. A failure leaves nothing to release. */
@@ -34,6 +37,9 @@ bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address);
 
 /* The first section called @name that has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/* The string at @offset in the section @strings, for the caller to free, or NULL. */
+char *elf_file_string(const struct elf_file *file, const GElf_Shdr *strings, u64 offset);
 
 /* Reads exactly @size_bytes. */
 bool elf_file_read(const struct elf_file *file, u64 offset, void *into, size_t size_bytes);

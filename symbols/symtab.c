@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symtab.h"
 
-#include "base/buffer.h"
 #include "base/cursor.h"
 
 #define SYMBOLS_MAX 4000000
 #define FUNCTIONS_MAX 1500000
 #define BATCH_SYMBOLS 1024
-#define NAME_STEP_BYTES 256
-#define NAME_MAX_BYTES 65536
 #define SIZE_MAX_BYTES 0x7fffffffU
 #define NEIGHBOURS_MAX 16 /* how many aliases and nested symbols a look-up considers */
 
@@ -42,8 +39,8 @@ static bool read_batch(const struct elf_file *file, u64 offset, size_t count, GE
 }
 
 /*
- * Assembly often gives no size. Such a function lasts until the next one, which sizes_settle()
- * finds, but a table of exports does not say where that is.
+ * Assembly often gives no size or type. Such a function lasts until the next one, which
+ * sizes_settle() finds, but a table of exports does not say where that is.
  */
 static void add_symbol(struct symtab *table, const GElf_Sym *symbol, struct numbers *unsized)
 {
@@ -51,7 +48,7 @@ static void add_symbol(struct symtab *table, const GElf_Sym *symbol, struct numb
 	u64 size_bytes = symbol->st_size;
 	GElf_Shdr section;
 
-	if (type != STT_FUNC && type != STT_GNU_IFUNC && (type != STT_NOTYPE || !size_bytes))
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
 		return;
 	if (symbol->st_shndx == SHN_UNDEF || !symbol->st_name || size_bytes > SIZE_MAX_BYTES ||
 	    table->entries.count >= FUNCTIONS_MAX)
@@ -59,6 +56,7 @@ static void add_symbol(struct symtab *table, const GElf_Sym *symbol, struct numb
 	if (!size_bytes) {
 		if (!table->complete ||
 		    !gelf_getshdr(elf_getscn(table->file->elf, symbol->st_shndx), &section) ||
+		    !(section.sh_flags & SHF_EXECINSTR) ||
 		    symbol->st_value - section.sh_addr >= section.sh_size)
 			return;
 		vec_push(unsized, section.sh_addr + section.sh_size);
@@ -72,13 +70,26 @@ static int entry_compare(const void *left, const void *right)
 {
 	const struct symtab_entry *a = left, *b = right;
 
-	return a->address != b->address ? COMPARE(a->address, b->address)
-					: COMPARE(a->name, b->name);
+	return COMPARE(a->address, b->address) ?: COMPARE(!a->size_bytes, !b->size_bytes) ?: COMPARE(a->name, b->name);
 }
 
 static int number_compare(const void *left, const void *right)
 {
 	return COMPARE(*(const u64 *)left, *(const u64 *)right);
+}
+
+/* A symbol without a size inside a function that has one is only a label. */
+static void labels_remove(struct symtab *table)
+{
+	u64 covered_until = 0;
+	size_t kept = 0;
+
+	vec_each(&table->entries, entry) {
+		if (entry->size_bytes || entry->address >= covered_until)
+			table->entries.items[kept++] = *entry;
+		covered_until = MAX(covered_until, entry->address + entry->size_bytes);
+	}
+	table->entries.count = kept;
 }
 
 /* @ends: where the sections end that have functions without a size. */
@@ -116,8 +127,7 @@ void symtab_load(struct symtab *table, const struct elf_file *file)
 	    !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings) ||
 	    strings.sh_type != SHT_STRTAB)
 		return;
-	table->strings_offset = strings.sh_offset;
-	table->strings_bytes = strings.sh_size;
+	table->strings = strings;
 
 	AUTO_FREE GElf_Sym *batch = xcalloc(BATCH_SYMBOLS, sizeof(*batch));
 	AUTO_VEC struct numbers unsized = { 0 };
@@ -133,6 +143,7 @@ void symtab_load(struct symtab *table, const struct elf_file *file)
 			add_symbol(table, &batch[i], &unsized);
 	}
 	vec_sort(&table->entries, entry_compare);
+	labels_remove(table);
 	sizes_settle(table, &unsized);
 }
 
@@ -142,25 +153,15 @@ void symtab_release(struct symtab *table)
 	*table = (struct symtab){ 0 };
 }
 
+/* A version, as in memcpy@@GLIBC_2.14, is no part of a name, and Arm's $x only marks code. */
 static char *read_name(const struct symtab *table, u64 offset)
 {
-	AUTO_BUFFER struct buffer name = { 0 };
-	char piece[NAME_STEP_BYTES];
+	AUTO_FREE char *name = elf_file_string(table->file, &table->strings, offset);
 
-	while (offset < table->strings_bytes && name.count < NAME_MAX_BYTES) {
-		size_t length = MIN(sizeof(piece), table->strings_bytes - offset);
-
-		if (!elf_file_read(table->file, table->strings_offset + offset, piece, length))
-			break;
-		buffer_add(&name, piece, length);
-		if (memchr(piece, 0, length)) {
-			/* A version, as in memcpy@@GLIBC_2.14, is no part of the name. */
-			length = strcspn(buffer_string(&name), "@");
-			return length ? xstrndup(buffer_string(&name), length) : NULL;
-		}
-		offset += length;
-	}
-	return NULL;
+	if (!name || strchr("@$", *name))
+		return NULL;
+	name[strcspn(name, "@")] = 0;
+	return TAKE(name);
 }
 
 /* Of several names for one function, people know `write` better than `__libc_write`. */

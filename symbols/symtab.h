@@ -18,7 +18,7 @@ struct symtab_entry {
 struct symtab {
 	const struct elf_file *file;
 	VEC(struct symtab_entry) entries;
-	u64 strings_offset, strings_bytes;
+	GElf_Shdr strings;
 	bool complete; /* from .symtab: otherwise it has only the exported functions */
 };
 

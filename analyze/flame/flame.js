@@ -160,7 +160,9 @@
 	}
 
 	const HTML = 'http://www.w3.org/1999/xhtml';
-	const controls = add(svg, 'foreignObject', { y: 6, width: 270, height: 26 });
+	const heading = svg.appendChild(part('heading'));
+	heading.prepend(add(heading, 'rect', { width: '100%', height: top - 2, fill: '#fff' }));
+	const controls = add(heading, 'foreignObject', { y: 6, width: 270, height: 26 });
 	const bar = add(controls, 'div', { style: 'display: flex; gap: 6px' }, '', HTML);
 	const field = add(bar, 'input',
 		{ type: 'search', placeholder: 'Search', 'aria-label': 'Search', style: 'flex: 1' },
@@ -190,4 +192,12 @@
 	});
 	window.addEventListener('resize', fit);
 	fit();
+
+	// A tall graph opens at its root, and the heading stays in view.
+	if (alone) {
+		window.addEventListener('scroll', () =>
+			heading.setAttribute('transform', `translate(0 ${window.scrollY})`));
+		if (!icicle)
+			window.addEventListener('load', () => window.scrollTo(0, svg.getAttribute('height')));
+	}
 })(document.currentScript.closest('svg'));

@@ -232,6 +232,8 @@ static void draw_legend(const struct flame_tree *tree, struct buffer *out, u32 y
 static u32 draw_heading(const struct drawing *drawing, size_t left_out, struct buffer *out)
 {
 	const struct flame_look *look = drawing->look;
+	buffer_add_string(out, "<g class=\"heading\">\n");
+
 	u32 y = draw_line(out, "title", look->title, 24) + 4;
 
 	buffer_printf(out, "<text class=\"subtitle\" x=\"%d\" y=\"%u\">", MARGIN, y);
@@ -254,7 +256,7 @@ static u32 draw_heading(const struct drawing *drawing, size_t left_out, struct b
 
 		y = draw_line(out, "note", note, y);
 	}
-	buffer_printf(out, "<text class=\"status\" x=\"%d\" y=\"%u\"></text>\n", MARGIN, y);
+	buffer_printf(out, "<text class=\"status\" x=\"%d\" y=\"%u\"></text></g>\n", MARGIN, y);
 	return y + ROW / 2;
 }
 

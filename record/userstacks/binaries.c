@@ -66,15 +66,13 @@ static struct image *image_of(struct binaries *binaries, struct binary *binary,
 {
 	struct opened_file handle = { .fd = -1 };
 
+	binary->hung = binary->hung && errands_are_stuck(binaries->errands);
 	if (binary->hung || (file && !files_open(binaries->files, file, where, &handle)))
 		return NULL;
 
 	struct image *image = image_new(&handle);
 
-	if (!handle.remote)
-		image_load(image);
-	else if (!errand_run(binaries->errands, image_load, image_free, image))
-		binary->hung = true;
+	binary->hung = !errand_run(binaries->errands, image_load, image_free, image);
 	return binary->hung ? NULL : image;
 }
 
@@ -116,9 +114,8 @@ static void look_up(struct binaries *binaries, struct binary *binary, u64 offset
 	struct image *image = binary->image;
 
 	image->offset = offset;
-	if (!image->handle.remote) {
-		image_look_up(image);
-	} else if (!errand_run(binaries->errands, image_look_up, image_free, image)) {
+	if (!image_look_up_at_once(image) &&
+	    !errand_run(binaries->errands, image_look_up, image_free, image)) {
 		binary->image = NULL;
 		binary->hung = true;
 	}

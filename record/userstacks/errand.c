@@ -76,6 +76,12 @@ static void reap_stuck(struct errands *errands)
 	}
 }
 
+bool errands_are_stuck(struct errands *errands)
+{
+	reap_stuck(errands);
+	return errands->stuck.count;
+}
+
 bool errand_run(struct errands *errands, errand_step *run, errand_step *discard, void *job)
 {
 	reap_stuck(errands);

@@ -24,6 +24,9 @@ struct errands {
  */
 bool errand_run(struct errands *errands, errand_step *run, errand_step *discard, void *job);
 
+/* Whether any job that was given up has still not finished. */
+bool errands_are_stuck(struct errands *errands);
+
 void errands_release(struct errands *errands);
 
 /* pthread_create() with every signal blocked in the new thread. */

@@ -127,6 +127,8 @@ static int find(struct files *files, struct mapped_file *file, const struct file
 {
 	u64 device = makedev(file->identity.major, file->identity.minor);
 
+	if (!errands_are_stuck(&files->errands))
+		files->hung_devices.count = 0;
 	vec_each(&files->hung_devices, hung) {
 		if (*hung == device)
 			return -1;

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "record/userstacks/procfs.h"
 #include "symbols/debug_files.h"
+#include "symbols/plt.h"
 
 struct image *image_new(const struct opened_file *handle)
 {
@@ -94,10 +95,26 @@ void image_look_up(void *job)
 
 	if (!image->is_elf || !elf_file_address(&image->file, image->offset, &address))
 		return;
-	image->name = symtab_name(&image->symbols, address);
+	image->name = symtab_name(&image->symbols, address) ?: plt_name(&image->file, address);
 	image->rule = unwind_rule_at(&image->unwind, address);
 	if (!is_unchanged(image))
 		free(TAKE(image->name));
+}
+
+bool image_look_up_at_once(struct image *image)
+{
+	bool would_wait = image->handle.remote;
+
+	if (would_wait)
+		return false;
+	image->file.would_wait = image->debug_file.would_wait = &would_wait;
+	image_look_up(image);
+	image->file.would_wait = image->debug_file.would_wait = NULL;
+	if (would_wait) {
+		free(TAKE(image->name));
+		free(TAKE(image->rule));
+	}
+	return !would_wait;
 }
 
 void image_free(void *job)

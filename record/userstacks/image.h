@@ -30,4 +30,7 @@ void image_load(void *job);
 void image_look_up(void *job);
 void image_free(void *job);
 
+/* image_look_up(), unless that would have to wait for a disk or a server. */
+bool image_look_up_at_once(struct image *image);
+
 size_t image_memory_bytes(const struct image *image);

@@ -10,6 +10,9 @@
 
 #define SWEEP_NS (100 * NS_PER_MS)
 #define FILE_IDLE_NS (500 * NS_PER_MS) /* short, since a pinned file keeps its mount busy */
+/* In a hurry, so many new instructions are looked up for each SWEEP_NS of the recording. */
+#define HURRIED_LOOK_UPS 500
+#define SLEEPER_LOOK_UPS 10
 #define COMPAT_LIMIT (1ULL << 32)
 
 struct userstacks {
@@ -19,7 +22,8 @@ struct userstacks {
 	struct binaries binaries;
 	struct object *unknown, *generated;
 	struct switch_counts *switch_counts; /* may be NULL */
-	u64 next_sweep_ns;
+	u64 next_sweep_ns, next_allowance_ns;
+	u32 allowance;
 	char *failure; /* why mappings are not followed, until it is told */
 	bool told_of_loss, told_of_files;
 };
@@ -39,6 +43,23 @@ struct place {
 	bool familiar; /* nothing had to be read */
 	const struct unwind_rule *rule; /* valid until the next frame is added */
 };
+
+/* Whether there is time for work that takes as long as @look_ups. A short stall cuts no stack. */
+static bool can_afford(const struct walk *walk, u32 look_ups)
+{
+	struct userstacks *stacks = walk->stacks;
+
+	if (!walk->stack->hurry)
+		return true;
+	if (walk->stack->time_ns >= stacks->next_allowance_ns) {
+		stacks->next_allowance_ns = walk->stack->time_ns + SWEEP_NS;
+		stacks->allowance = HURRIED_LOOK_UPS;
+	}
+	if (stacks->allowance < look_ups)
+		return false;
+	stacks->allowance -= look_ups;
+	return true;
+}
 
 static struct frame *generated_frame(const struct walk *walk, u64 address)
 {
@@ -185,7 +206,7 @@ static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t co
 			return true;
 		if (result == UNWIND_STUCK)
 			walk_beyond_copy(walk, copy, &state, place);
-		if (result == UNWIND_STUCK || (walk->stack->hurry && !place.familiar))
+		if (result == UNWIND_STUCK || (!place.familiar && !can_afford(walk, 1)))
 			return false;
 	}
 	return false;
@@ -197,9 +218,10 @@ static bool may_still_sleep(const struct walk *walk)
 	const struct user_stack *stack = walk->stack;
 	const struct switch_counts *counts = walk->stacks->switch_counts;
 
-	return stack->sleep && counts && !stack->hurry && walk->process && !walk->process->hung &&
+	return stack->sleep && counts && walk->process && !walk->process->hung &&
 	       __atomic_load_n(&counts->slots[SWITCH_COUNT_SLOT(stack->tid)], __ATOMIC_RELAXED) ==
-		       (u32)stack->sleep->switches;
+		       (u32)stack->sleep->switches &&
+	       can_afford(walk, SLEEPER_LOOK_UPS);
 }
 
 /* Returns whether the stack is whole. */

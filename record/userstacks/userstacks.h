@@ -28,7 +28,7 @@ struct user_stack {
 	const struct user_copy *copy; /* may be NULL */
 	size_t copy_bytes;
 	const struct user_sleep *sleep; /* may be NULL */
-	bool hurry; /* the caller is behind: unwind only as far as is already known */
+	bool hurry; /* the caller is behind: unwind little further than is already known */
 };
 
 struct userstacks;

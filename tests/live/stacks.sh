@@ -21,7 +21,7 @@ test_samples_are_whole() {
 	assert_share '^shapes;_start;.*;main;outer;middle' 95 100 ';main;outer|truncated];(middle|leaf)'
 	assert_share '^shapes;_start;.*;handler;outer' 95 100 ';handler'
 	assert_share '^shapes;_start;.*;recurse;recurse;outer' 95 100 ';recurse'
-	assert_share ';clock_gettime;(__vdso_)?clock_gettime' 60 100 ';run_clock'
+	assert_share ';clock_gettime;(__vdso_)?clock_gettime' 99 100 ';run_clock;clock_gettime;'
 }
 
 test_waits_are_whole() {
@@ -52,13 +52,40 @@ test_modules_have_names() {
 	assert_json '[.unnamed_binaries[] | select(.path | test("^(vmlinux|null_blk)"))]' '[]'
 }
 
-record_other_programs() {
-	krec -o outer.krec -c -e cpu -F 1999 -- krec -o inner.krec -c -e sched -- shapes doze 1
+record_bpf_program() {
+	krec -o bpf.krec -c -e cpu -F 499 -- bash -c 'bpfspin 400; sleep 0.1'
 }
 
-test_bpf_programs_that_come_and_go_have_names() {
-	run kanalyze folded outer.krec --kernel
-	assert_stdout '^shapes;.*;__schedule;.*krec_'
+test_a_bpf_program_that_comes_and_goes_has_its_name() {
+	run kanalyze folded bpf.krec --kernel
+	assert_share ';bpf_test_run;(.*;)?[^;]*spin_here' 60 100 ';bpf_test_run'
+}
+
+record_hung_disk() {
+	modprobe -a dm_mod ext4
+	dmsetup create --noudevsync hung --table '0 65536 linear /dev/vda 0'
+	defer dmsetup remove --noudevsync --retry hung
+	dmsetup mknodes hung
+	mkfs.ext4 -q /dev/mapper/hung
+	mkdir /tmp/hung
+	mount /dev/mapper/hung /tmp/hung
+	defer umount /tmp/hung
+	cp "$(command -v shapes)" /tmp/hung/stuck
+	sync
+	/tmp/hung/stuck nap 600000 1 &
+	local stuck=$!
+	defer eval "kill $stuck; wait $stuck || true"
+	wait_until grep -q nanosleep "/proc/$stuck/wchan"
+	dd if=/tmp/hung/stuck iflag=nocache count=0 status=none
+	dmsetup suspend --noudevsync --nolockfs hung
+	defer dmsetup resume --noudevsync hung
+	krec -o hung.krec -e cpu,sched -F 499 -p "$stuck" -c -- shapes chain 200 2>hung.log
+}
+
+test_a_hung_disk_costs_only_the_names_on_it() {
+	assert grep -q 'hung/stuck.*lack names' hung.log
+	run kanalyze folded hung.krec --user
+	assert_share '^shapes;_start;.*;outer;middle' 95 100 'middle|leaf'
 }
 
 record_hidden_kernel() {
@@ -72,7 +99,7 @@ test_hidden_kernel_addresses_give_one_warning_and_no_names() {
 	run kanalyze folded hidden.krec --kernel --by stack
 	assert_share '^(\[|vmlinux\+0x)' 100 100
 	run kanalyze folded hidden.krec --user
-	assert_share '^msgq;_start;.*;main' 90 100
+	assert_share '^msgq;_start;.*;main' 95 100 'msg(snd|rcv)'
 }
 
 record_guest() {
@@ -83,7 +110,7 @@ record_guest() {
 
 test_samples_in_a_guest_are_marked() {
 	run kanalyze folded guest.krec
-	assert_share ';main;.*;kvm_arch_vcpu_ioctl_run;(.*;)?\[guest\]$' 60 100
+	assert_share ';main;ioctl;(.*;)?\[guest\]$' 60 100
 	run kanalyze folded machine.krec
 	refute_stdout 'guest]'
 }

@@ -129,6 +129,19 @@ test_the_vdso_has_names() {
 	assert_share ';run_clock;clock_gettime;(__vdso_|__kernel_)?clock_gettime' 60 100
 }
 
+test_stubs_are_named_after_what_they_call() {
+	local flags
+	for flags in '' '-fcf-protection -Wl,-z,ibtplt,-z,now' '-fuse-ld=lld'; do
+		# shellcheck disable=SC2086
+		cc -O1 -fno-builtin $flags -o program -x c - <<<'#include <stdlib.h>
+			#include <time.h>
+			int main(void) { while (clock() < 500000) for (int i = 0; i < 99999; i++) srand48(i); }'
+		sample ./program
+		assert_stdout ';main;srand48@plt '
+		refute_stdout ';main;program\+0x'
+	done
+}
+
 test_jit_code_is_named_by_its_own_map_only() {
 	sample shapes jit 300
 	rm "$(<printed)"

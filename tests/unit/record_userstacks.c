@@ -68,9 +68,7 @@ TEST(an_errand_that_hangs_is_left_behind)
 
 	sem_post(&shut.open);
 	sem_wait(&shut.discarded);
-	while (errands.stuck.count) {
-		sem_post(&open.open);
-		errand_run(&errands, pass_gate, discard_gate, &open);
-	}
+	while (errands_are_stuck(&errands))
+		usleep(1000);
 	errands_release(&errands);
 }

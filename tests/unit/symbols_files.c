@@ -7,6 +7,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/debug_info.h"
 #include "symbols/perf_map.h"
+#include "symbols/plt.h"
 #include "symbols/symtab.h"
 #include "symbols/unwind.h"
 #include "tests/harness/unit.h"
@@ -16,11 +17,12 @@ __asm__(".pushsection .text\n"
 	".globl __sized_alias\n"
 	".type __sized_alias, %function\n"
 	".globl sized_sample\n"
-	"sized_sample: __sized_alias: .fill 16, 1, 0\n"
+	"sized_sample: __sized_alias: .fill 8, 1, 0\n"
+	"label_inside: .fill 8, 1, 0\n"
 	".size sized_sample, 16\n"
 	".size __sized_alias, 16\n"
 	".fill 16, 1, 0\n"
-	".type unsized_sample, %function\n"
+
 	"unsized_sample: .fill 16, 1, 0\n"
 	".type last_sample, %function\n"
 	"last_sample: .fill 16, 1, 0\n"
@@ -75,12 +77,13 @@ static unsigned read_everything(int fd)
 			continue;
 
 		AUTO_FREE char *name = symtab_name(&table, address);
+		AUTO_FREE char *stub = plt_name(&file, address);
 		AUTO_FREE struct unwind_rule *rule = unwind_rule_at(&unwind, address);
 
 		unwind_step(rule, &(struct unwind_state){ .memory = memory,
 							  .memory_bytes = sizeof(memory) });
 		debug_info_places(&info, address, places);
-		named += name != NULL;
+		named += name || stub;
 	}
 	return named;
 }

@@ -83,6 +83,13 @@ static inline bool step_key_equals(const struct step_key *a, const struct step_k
 void step_key_hold(const struct step_key *key);
 void step_key_drop(const struct step_key *key);
 
+/* "call", "interrupt", "runq" or "blocked". */
+const char *step_type_name(enum step_type type);
+
+/* The spans that take time from a thread's own work, and the key of one. Its texts are borrowed. */
+#define STALL_KINDS (KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(irq) | KIND_BIT(softirq))
+struct step_key stall_key(const struct span *span);
+
 /* "do_msgrcv", "[run queue]", "[blocked in do_nanosleep, woken by [irq]]". Not escaped. */
 char *step_key_describe(const struct step_key *key);
 

@@ -92,8 +92,6 @@ static void on_span(void *self, const struct span *span)
 	struct calls *calls = self;
 	struct task *task = replay_find_task(calls->stage.replay, span->task);
 	enum kind kind = span->class->kind;
-	struct step_key key = { STEP_RUNQ };
-	u64 request = 0;
 
 	if (!task)
 		return;
@@ -103,13 +101,13 @@ static void on_span(void *self, const struct span *span)
 
 	struct nest *nest = task_state(self, task);
 
-	if (kind == KIND_offcpu && nest->open.count) {
-		key = (struct step_key){ STEP_BLOCKED, NULL, span_field(span, FIELD_waker).text,
-					 span_field(span, FIELD_name).text };
-		request = span_field(span, FIELD_request).bits;
-	}
+	if (!nest->open.count)
+		return;
+
+	struct step_key key = stall_key(span);
+
 	nest_charge(&calls->nests, nest, &key, span->start_ns + span->duration_ns,
-		    span->duration_ns, request);
+		    span->duration_ns, span_field(span, FIELD_request).bits);
 }
 
 static void on_function(void *self, struct task *task UNUSED, const struct event *event)
@@ -160,7 +158,7 @@ static void calls_finish(void *self)
 static const struct replay_module calls_module = {
 	.kinds = KIND_BIT(call),
 	.fields = HAS(parent),
-	.observes = KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(irq) | KIND_BIT(softirq),
+	.observes = STALL_KINDS,
 	.observes_fields = HAS(name) | HAS(waker),
 	.state_bytes = sizeof(struct calls),
 	.task_bytes = sizeof(struct nest),

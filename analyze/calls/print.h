@@ -33,8 +33,5 @@ void grove_add_rows(const struct tree_view *view, const struct grove *grove, str
 void singles_print(const struct tree_view *view, const struct grove *grove, struct output *out);
 void singles_write(const struct grove *grove, struct json *json);
 
-/* "call", "interrupt", "runq" or "blocked". */
-const char *step_type_name(enum step_type type);
-
 /* The members that say which step: "type", and "name", or "waker" and "place". */
 void step_key_write(const struct step_key *key, struct json *json);

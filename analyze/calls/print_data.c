@@ -53,13 +53,6 @@ static struct figures figures_of(const struct call_tree *tree, const struct node
 	} };
 }
 
-const char *step_type_name(enum step_type type)
-{
-	static const char *const names[] = { "call", "interrupt", "runq", "blocked" };
-
-	return names[type];
-}
-
 void step_key_write(const struct step_key *key, struct json *json)
 {
 	json_string(json, "type", step_type_name(key->type));

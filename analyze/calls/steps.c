@@ -17,6 +17,25 @@ void step_key_drop(const struct step_key *key)
 	name_drop(key->place);
 }
 
+const char *step_type_name(enum step_type type)
+{
+	static const char *const names[] = { "call", "interrupt", "runq", "blocked" };
+
+	return names[type];
+}
+
+struct step_key stall_key(const struct span *span)
+{
+	struct text *name = span_field(span, FIELD_name).text;
+
+	if (span->class->kind == KIND_runq)
+		return (struct step_key){ STEP_RUNQ };
+	if (span->class->kind == KIND_offcpu)
+		return (struct step_key){ STEP_BLOCKED, NULL, span_field(span, FIELD_waker).text,
+					  name };
+	return (struct step_key){ STEP_INTERRUPT, NULL, name };
+}
+
 char *step_key_describe(const struct step_key *key)
 {
 	const char *name = key->name ? key->name->bytes : "";

@@ -1,20 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/reports/folding.h"
 
+#include "analyze/calls/tree.h"
 #include "analyze/render/values.h"
 #include "analyze/reports/summary.h"
 #include "analyze/spans/frames.h"
+
+/* The state of a group. */
+struct sum {
+	u64 weight; /* for calls, of those that have no tree */
+	struct call_tree *calls;
+};
 
 bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
 		  const struct field_list *labels, const char *weight, struct error *err)
 {
 	*folding = (struct folding){
-		&analysis->vocabulary, kinds, WEIGHT_COUNT, { .state_bytes = sizeof(u64) }
+		&analysis->vocabulary, kinds, WEIGHT_COUNT, { .state_bytes = sizeof(struct sum) }
 	};
+	if (kinds & KIND_BIT(call) && kinds_several(kinds))
+		return fail(err, ERR_USAGE,
+			    "a call includes the other spans inside it; fold -k call by itself");
 	for (unsigned i = 0; i < labels->count; i++)
 		if (labels->items[i] != FIELD_stack)
 			field_list_add(&folding->groups.by, labels->items[i]);
 	field_list_add(&folding->groups.by, FIELD_stack);
+	if (kinds == KIND_BIT(call))
+		field_list_add(&folding->groups.by, FIELD_name);
 	/* A wait for a CPU has the stack of the wait before it, so only a mark tells them apart. */
 	folding->marks_waits = kinds_several(kinds) && !(field_list_set(labels) & HAS(kind));
 	if (folding->marks_waits)
@@ -24,9 +36,17 @@ bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
 	return summary_value_parse(weight, kinds, &folding->weight, err);
 }
 
+static void sum_release(void *state)
+{
+	AUTO_FREE struct call_tree *calls = ((struct sum *)state)->calls;
+
+	if (calls)
+		call_tree_release(calls);
+}
+
 void folding_release(struct folding *folding)
 {
-	groups_release(&folding->groups, NULL);
+	groups_release(&folding->groups, sum_release);
 }
 
 u64 folding_fields(const struct folding *folding)
@@ -37,14 +57,24 @@ u64 folding_fields(const struct folding *folding)
 
 static u64 weight_of(const struct folding *folding, const struct span *span)
 {
-	if (folding->weight == FIELD_duration)
+	if (folding->weight == FIELD_duration || folding->weight == FIELD_self)
 		return span_counted_ns(span);
 	return folding->weight == WEIGHT_COUNT ? 1 : span_field(span, folding->weight).bits;
 }
 
 void folding_add(struct folding *folding, const struct span *span)
 {
-	*(u64 *)groups_find(&folding->groups, span)->state += weight_of(folding, span);
+	bool is_call = span->class->kind == KIND_call;
+
+	if (is_call && call_of(span)->nested)
+		return;
+
+	struct sum *sum = groups_find(&folding->groups, span)->state;
+
+	if (is_call && !sum->calls)
+		sum->calls = xcalloc(1, sizeof(*sum->calls));
+	if (!is_call || !call_tree_add(sum->calls, call_of(span)))
+		sum->weight += weight_of(folding, span);
 }
 
 static void on_span(void *context, const struct span *span)
@@ -54,7 +84,8 @@ static void on_span(void *context, const struct span *span)
 
 bool folding_collect(struct folding *folding, struct analysis *analysis, struct error *err)
 {
-	struct pass pass = { folding->kinds, folding_fields(folding), folding, on_span };
+	struct pass pass = { folding->kinds, folding_fields(folding), folding, on_span,
+			     .trees = folding->kinds == KIND_BIT(call) };
 
 	return analysis_run(analysis, &pass, err);
 }
@@ -200,36 +231,97 @@ static void line_fill(const struct folding *folding, struct fold_line *line,
 	const struct text *kind = key_of(folding, group, FIELD_kind).text;
 
 	line->frames.count = 0;
-	line->weight = *(const u64 *)group->state;
-	for (unsigned i = 0; !i || by->items[i - 1] != FIELD_stack; i++)
+	line->weight = ((const struct sum *)group->state)->weight;
+	for (unsigned i = 0; by->items[i] != FIELD_stack; i++)
 		label_push(folding, line, by->items[i], group->keys[i]);
+	if (folding->kinds != KIND_BIT(call))
+		label_push(folding, line, FIELD_stack, key_of(folding, group, FIELD_stack));
 	if (folding->marks_waits && text_equals(kind, "offcpu"))
 		remark_push(folding, line, "[offcpu]");
 	if (folding->marks_waits && text_equals(kind, "runq"))
 		remark_push(folding, line, "[runq]");
 	if (folding->args.waker)
 		waker_push(folding, line, group);
-	if (folding->args.reverse)
-		reverse_from(line, 0);
+}
+
+struct visit {
+	const struct folding *folding;
+	void (*visit)(void *context, const struct fold_line *line);
+	void *context;
+	struct fold_line line;
+};
+
+static void line_deliver(struct visit *visit)
+{
+	bool reverse = visit->folding->args.reverse;
+
+	if (!visit->line.weight)
+		return;
+	if (reverse)
+		reverse_from(&visit->line, 0);
+	visit->visit(visit->context, &visit->line);
+	if (reverse)
+		reverse_from(&visit->line, 0);
+}
+
+static void function_push(struct visit *visit, const struct function *function)
+{
+	const struct fold_args *args = &visit->folding->args;
+	bool user = function->flags & FUNCTION_USER;
+
+	if (user ? !args->kernel : !args->user)
+		vec_push(&visit->line.frames,
+			 (struct fold_frame){ function->name, user ? ORIGIN_USER : ORIGIN_KERNEL });
+}
+
+/* A function's self time includes its waits and interrupts, as it does in `stacktimes`. */
+// NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
+static void node_visit(struct visit *visit, const struct node *node)
+{
+	size_t depth = visit->line.frames.count;
+
+	function_push(visit, node->key.function);
+	visit->line.weight = visit->folding->weight == WEIGHT_COUNT ? node->calls : node->self_ns;
+	line_deliver(visit);
+	vec_each(&node->children, child)
+		if ((*child)->key.type == STEP_CALL)
+			node_visit(visit, *child);
+	visit->line.frames.count = depth;
+}
+
+/* Calls that were cut, or lost events, keep their time under a mark. */
+static void calls_visit(struct visit *visit, const struct sum *sum)
+{
+	call_tree_finish(sum->calls);
+	node_visit(visit, &sum->calls->root);
+	function_push(visit, sum->calls->root.key.function);
+	remark_push(visit->folding, &visit->line, "[partial]");
+	visit->line.weight = sum->weight;
 }
 
 void folding_visit(const struct folding *folding,
 		   void (*visit)(void *context, const struct fold_line *line), void *context)
 {
-	struct fold_line line = { 0 };
+	struct visit state = { folding, visit, context };
 
 	vec_each(&folding->groups.all, group) {
-		line_fill(folding, &line, *group);
-		if (line.weight)
-			visit(context, &line);
+		const struct sum *sum = (*group)->state;
+
+		line_fill(folding, &state.line, *group);
+		if (sum->calls)
+			calls_visit(&state, sum);
+		line_deliver(&state);
 		vocabulary_sweep(folding->vocabulary);
 	}
-	vec_release(&line.frames);
+	vec_release(&state.line.frames);
 }
 
 const char *folding_unit(const struct folding *folding)
 {
 	if (folding->weight == WEIGHT_COUNT)
-		return folding->kinds == KIND_BIT(cpu) ? "samples" : "spans";
+		return folding->kinds == KIND_BIT(cpu)	  ? "samples"
+		       : folding->kinds == KIND_BIT(io)	  ? "requests"
+		       : folding->kinds == KIND_BIT(call) ? "calls"
+							  : "spans";
 	return field_info(folding->weight)->type == VALUE_TIME ? "ns" : "bytes";
 }

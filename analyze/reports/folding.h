@@ -80,5 +80,5 @@ bool folding_run(struct folding *folding, struct analysis *analysis, const struc
 void folding_visit(const struct folding *folding,
 		   void (*visit)(void *context, const struct fold_line *line), void *context);
 
-/* "samples", "spans", "ns" or "bytes". */
+/* "ns", "bytes", or what is counted: "samples", "requests", "calls" or "spans". */
 const char *folding_unit(const struct folding *folding);

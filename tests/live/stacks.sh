@@ -41,7 +41,8 @@ test_a_threads_spans_add_up_to_its_lifetime() {
 record_module() {
 	modprobe null_blk memory_backed=1 irqmode=0
 	defer rmmod null_blk
-	krec -o module.krec -c -e cpu -F 999 -- dd if=/dev/zero of=/dev/nullb0 bs=64k count=1500 \
+	echo none >/sys/block/nullb0/queue/scheduler
+	krec -o module.krec -c -e cpu -F 499 -- dd if=/dev/zero of=/dev/nullb0 bs=64k count=300 \
 		oflag=direct status=none
 }
 

@@ -17,10 +17,11 @@ struct filter *filter_new(const struct strings *arguments, u32 kinds, struct err
 	}
 	vec_extend(&filter->steps, FILTER_FIRST_STEP);
 	vec_extend(&filter->origins, FILTER_FIRST_STEP);
-	filter->entry = FILTER_ACCEPT;
+	filter->code.entry = FILTER_ACCEPT;
 	for (size_t i = filter->part_count; i--;)
-		filter->entry = condition_compile(filter, filter->parts[i].tree, filter->entry,
-						  FILTER_REJECT);
+		filter->code.entry = condition_compile(filter, filter->parts[i].tree,
+						       filter->code.entry, FILTER_REJECT);
+	filter->code.steps = filter->steps.items;
 	return TAKE(filter);
 }
 
@@ -66,9 +67,8 @@ static bool stack_has(struct pattern *pattern, const struct filter_reader *reade
 	return false;
 }
 
-/* Out of line, so that the commonest step does not pay for the registers that these need. */
-static __attribute__((noinline)) enum filter_outcome
-step_run(struct filter *filter, u32 at, const struct filter_reader *reader, const void *span)
+enum filter_outcome filter_step_run(struct filter *filter, u32 at,
+				    const struct filter_reader *reader, const void *span)
 {
 	const struct filter_step *step = &filter->steps.items[at];
 	struct pattern *pattern = filter->origins.items[at]->pattern;
@@ -90,22 +90,4 @@ step_run(struct filter *filter, u32 at, const struct filter_reader *reader, cons
 	return text.length == other.length && !memcmp(text.bytes, other.bytes, text.length)
 		       ? FILTER_YES
 		       : FILTER_NO;
-}
-
-bool filter_matches(struct filter *filter, const struct filter_reader *reader, const void *span)
-{
-	u32 at = filter->entry;
-
-	while (at >= FILTER_FIRST_STEP) {
-		const struct filter_step *step = &filter->steps.items[at];
-		s64 value;
-
-		if (step->opcode != FILTER_FIELD_WITHIN)
-			at = filter_successor(step, step_run(filter, at, reader, span));
-		else if (reader->number(span, step->field, &value))
-			at = filter_successor(step, filter_within(step, value));
-		else
-			at = step->absent;
-	}
-	return at == FILTER_ACCEPT;
 }

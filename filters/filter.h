@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "model/kinds.h"
+#include "model/filter.h"
 
 struct filter;
 
@@ -44,4 +44,32 @@ struct filter_reader {
 	bool (*frame)(const void *span, enum field field, size_t index, struct filter_text *out);
 };
 
-bool filter_matches(struct filter *filter, const struct filter_reader *reader, const void *span);
+/* For filter_matches() alone: how every struct filter starts, and any step but the commonest. */
+struct filter_code {
+	const struct filter_step *steps;
+	u32 entry;
+};
+
+enum filter_outcome filter_step_run(struct filter *filter, u32 at,
+				    const struct filter_reader *reader, const void *span);
+
+/* Inline, so that a constant @reader costs no calls: a report may spend little more on a span. */
+FILTER_INLINE bool filter_matches(struct filter *filter, const struct filter_reader *reader,
+				  const void *span)
+{
+	const struct filter_code *code = (const struct filter_code *)filter;
+	u32 at = code->entry;
+
+	while (at >= FILTER_FIRST_STEP) {
+		const struct filter_step *step = &code->steps[at];
+		s64 value;
+
+		if (UNLIKELY(step->opcode != FILTER_FIELD_WITHIN))
+			at = filter_successor(step, filter_step_run(filter, at, reader, span));
+		else if (reader->number(span, step->field, &value))
+			at = filter_successor(step, filter_within(step, value));
+		else
+			at = step->absent;
+	}
+	return at == FILTER_ACCEPT;
+}

@@ -167,14 +167,14 @@ static bool kind_lower(struct lowering *lowering)
 	fates[FILTER_ACCEPT] = (struct fate){ .same_as = FILTER_ACCEPT, .lowered = FILTER_ACCEPT };
 	for (u32 at = FILTER_FIRST_STEP; at < filter->steps.count; at++)
 		fates[at].same_as = step_shorten(lowering, at);
-	if (!lowering->knowledge->fields && fates[filter->entry].same_as != FILTER_ACCEPT)
+	if (!lowering->knowledge->fields && fates[filter->code.entry].same_as != FILTER_ACCEPT)
 		return fail(
 			lowering->err, ERR_USAGE,
 			"the kernel cannot filter spans of kind %s; leave them out with -e -%s, or use kanalyze --filter",
 			kind_info(lowering->kind)->name,
 			source_name(kind_info(lowering->kind)->source));
-	fate_of(lowering, filter->entry)->reached = true;
-	for (u32 at = filter->entry; at >= FILTER_FIRST_STEP; at--) {
+	fate_of(lowering, filter->code.entry)->reached = true;
+	for (u32 at = filter->code.entry; at >= FILTER_FIRST_STEP; at--) {
 		const struct filter_step *step = &filter->steps.items[at];
 
 		if (!fates[at].reached)
@@ -184,10 +184,11 @@ static bool kind_lower(struct lowering *lowering)
 		fate_of(lowering, step->yes)->reached = fate_of(lowering, step->no)->reached = true;
 		fate_of(lowering, step->absent)->reached = true;
 	}
-	for (u32 at = FILTER_FIRST_STEP; at <= filter->entry; at++)
+	for (u32 at = FILTER_FIRST_STEP; at <= filter->code.entry; at++)
 		if (fates[at].reached && !step_lower(lowering, at))
 			return false;
-	lowering->out->plan.entries[lowering->kind] = fate_of(lowering, filter->entry)->lowered;
+	lowering->out->plan.entries[lowering->kind] =
+		fate_of(lowering, filter->code.entry)->lowered;
 	return true;
 }
 

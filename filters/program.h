@@ -11,9 +11,9 @@ struct filter_part {
 };
 
 struct filter {
+	struct filter_code code; /* first, for filter_matches() */
 	VEC(struct filter_step) steps;
 	VEC(const struct node *) origins; /* for each step, the node that it came from */
-	u32 entry;
 	u64 fields;
 	struct filter_part *parts;
 	size_t part_count;

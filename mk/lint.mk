@@ -5,6 +5,9 @@ CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
 FILES ?= $(wildcard .ci analyze base bench bpf filters format model record scripts symbols tests)
 
+# Scripts are prerequisites here, and make's own rules would overwrite NAME with NAME.sh.
+.SUFFIXES:
+
 .PHONY: lint lint-files
 lint:
 	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-files
@@ -33,7 +36,7 @@ TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
 $(LINT)/bpf/%: TIDY_FLAGS = $(BPF_CFLAGS)
 
 # Only the findings are shown: the analyzer's path to one can run to hundreds of lines.
-$(LINT)/%.tidy: % .clang-tidy | $(GENERATED_OBJECTS)
+$(LINT)/%.tidy: % .clang-tidy bpf/.clang-tidy | $(GENERATED_OBJECTS)
 	@mkdir -p $(@D)
 	@$(CLANG) $(TIDY_FLAGS) -w -MM -MP -MT $@ -MF $@.d $<
 	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || \

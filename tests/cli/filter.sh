@@ -134,7 +134,7 @@ test_the_manual_has_only_valid_filters() {
 	while IFS= read -r example; do
 		run kanalyze list all.krec -k cpu --during "$example"
 		((++count))
-	done < <(sed -n '/^```filter$/,/^```$/{/^```/!p}' "$ROOT/docs/filters.md")
+	done < <(sed -nE '/^.{3}filter$/,/^.{3}$/{/^.{3}(filter)?$/!p}' "$ROOT/docs/filters.md")
 	assert_between "$count" 5 100
 }
 

@@ -17,7 +17,7 @@ asserted() {
 }
 
 # Runs a command with its output in $STDOUT and $STDERR. Any status but $1 fails the test.
-capture() {
+run_expecting() {
 	local expected=$1 status=0
 	shift
 	echo "\$ ${*@Q}" >>"$CASE/log"
@@ -26,12 +26,12 @@ capture() {
 }
 
 run() {
-	capture 0 "$@"
+	run_expecting 0 "$@"
 }
 
 assert_exit() {
 	asserted
-	capture "$@"
+	run_expecting "$@"
 }
 
 assert() {

@@ -73,3 +73,7 @@ case_run() {
 	"$2"
 	exit 0
 }
+
+# A test file that took one of these names would otherwise break the helpers without a word.
+# shellcheck disable=SC2046
+readonly -f $(compgen -A function)

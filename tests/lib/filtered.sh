@@ -9,7 +9,8 @@ nested_record() {
 	chain=(krec "${options[@]}" -o all.krec --)
 	shift
 	while [[ $1 != -- ]]; do
-		echo "$1" >"$((++number)).filter"
+		((++number))
+		echo "$1" >"$number.filter"
 		chain+=(krec "${options[@]}" -o "$number.krec" --filter "@$number.filter" --)
 		shift
 	done

@@ -5,8 +5,10 @@
 #include "bpf/ring.h"
 
 #define PREEMPT_IN_SOFTIRQ 0x100
-#define PREEMPT_IN_IRQ 0xf0000
-#define PREEMPT_IN_NMI 0xf00000
+#define PREEMPT_IN_IRQ (0x0fU << context_settings.irq_shift)
+#define PREEMPT_IN_NMI (0x70U << context_settings.irq_shift)
+
+const volatile struct context_settings context_settings;
 
 #ifdef __TARGET_ARCH_x86
 /* From 6.2 to 6.14 the count is part of this. */
@@ -25,7 +27,7 @@ static __always_inline u32 preempt_count_by_rq(struct ring *ring)
 {
 	u32 count = 0;
 
-	if (!settings.preempt_count_from_rq || !bpf_core_field_exists(((struct cfs_rq *)0)->rq))
+	if (!context_settings.count_from_rq || !bpf_core_field_exists(((struct cfs_rq *)0)->rq))
 		return 0;
 	if (!ring->cpu.preempt_count_address) {
 		struct task_struct *task = bpf_get_current_task_btf();
@@ -33,7 +35,7 @@ static __always_inline u32 preempt_count_by_rq(struct ring *ring)
 
 		if (!rq || rq->cpu != (int)bpf_get_smp_processor_id())
 			return 0;
-		ring->cpu.preempt_count_address = address_of(rq) + settings.preempt_count_from_rq;
+		ring->cpu.preempt_count_address = address_of(rq) + context_settings.count_from_rq;
 	}
 	bpf_probe_read_kernel(&count, sizeof(count), (void *)ring->cpu.preempt_count_address);
 	return count;
@@ -58,7 +60,8 @@ static __always_inline enum context context_here(struct ring *ring)
 {
 	u32 count = preempt_count(ring);
 
-	if (__builtin_expect(!(count & (PREEMPT_IN_NMI | PREEMPT_IN_IRQ | PREEMPT_IN_SOFTIRQ)), 1))
+	if (__builtin_expect(!(count & (0x7fU << context_settings.irq_shift | PREEMPT_IN_SOFTIRQ)),
+			     1))
 		return CONTEXT_TASK;
 	if (count & PREEMPT_IN_NMI)
 		return CONTEXT_NMI;

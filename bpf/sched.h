@@ -40,7 +40,9 @@ static __always_inline bool sched_wanted(const struct task_state *state, enum th
 	if (SOURCE_ON(sched))
 		return state->visible && cpu_in_scope(cpu) &&
 		       (!FILTER_ON || sched_filter_keeps(&state->filtered, next, cpu));
-	return SOURCE_ON(calls) && state->calls.depth;
+	struct ring *ring = SOURCE_ON(calls) ? ring_here() : NULL;
+
+	return ring && call_stack_is_recorded(&state->calls, &ring->calls);
 }
 
 /*

@@ -12,20 +12,9 @@
 #include "bpf/ring.h"
 
 #define TASK_SLOT_BITS 14
-#define CALL_STACK_DEPTH 32
 #define CGROUP_MAX_LEVELS 16
 #define CGROUP_PATH_BYTES 1024
 #define PID_MAX_LEVELS 8
-
-/* The open calls of one task, or of one interrupt context of a CPU. */
-struct call_stack {
-	u32 depth;
-	u32 hidden; /* open calls beneath a root that is not being measured */
-	u32 generation; /* of the probes: a burst's exits never come once it is over */
-	u32 roots_seen;
-	u64 root_sp;
-	u16 functions[CALL_STACK_DEPTH];
-};
 
 enum announcement {
 	ANNOUNCED_NEVER,

@@ -103,6 +103,9 @@ int krec_tasks_exec(u64 *ctx)
 
 	if (!state)
 		return 0;
+	/* A function of the old program will never return. */
+	if (state->calls.root_is_user)
+		state->calls.count = 0;
 	if (state->membership & MEMBER_AWAITED)
 		state->membership |= MEMBER_COMMAND;
 	/* A thread that was not the leader has just taken its id. */

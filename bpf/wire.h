@@ -11,13 +11,14 @@
  */
 #pragma once
 
+#include "bpf/calls_wire.h"
 #include "model/events.h"
 #include "model/sources.h"
 
 #define RECORD_MAX_BYTES 0xfff8
 /* More than a record needs, so that any 16-bit offset and size satisfy the verifier. */
 #define RING_SPARE_BYTES (3 * 65536)
-#define RING_HEADER_BYTES 4096
+#define RING_HEADER_BYTES 8192
 #define RING_LOSS_CAUSES (LOSS_SHED + 1)
 
 /* What the programs keep for each CPU. */
@@ -32,12 +33,15 @@ struct ring {
 	u64 head;
 	struct cpu_state cpu;
 	u64 lost[RING_LOSS_CAUSES][SOURCE_COUNT];
+	struct cpu_calls calls;
 	/* Written by the reader */
 	u64 limit __attribute__((aligned(128))); /* no record starts here or later */
 	u64 busy_from; /* from here on, what can be left out whole should be */
 	u64 live;
-	u8 data[] __attribute__((aligned(RING_HEADER_BYTES)));
+	u8 data[] __attribute__((aligned(4096)));
 };
+
+_Static_assert(sizeof(struct ring) == RING_HEADER_BYTES, "the records follow the header");
 
 /*
  * In a ring, a text or stack field locates bytes in the same record. Zero is an absent value. A
@@ -100,6 +104,11 @@ struct settings {
 	u8 by_task, by_cpu; /* whether the scope names tasks, and CPUs */
 	u8 scoped;
 	u64 cgroup_id; /* or 0 */
-	s64 preempt_count_from_rq; /* see bpf/context.h */
 	u64 cpus[SCOPE_MAX_CPUS / 64];
+};
+
+/* How bpf/context.h finds and reads the preempt count. */
+struct context_settings {
+	s64 count_from_rq; /* where the variable cannot be named, or 0 */
+	u32 irq_shift;
 };

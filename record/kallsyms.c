@@ -225,3 +225,16 @@ char *kernel_build_id(const char *module)
 	}
 	return NULL;
 }
+
+const struct kallsyms *kallsyms_once_get(struct kallsyms_once *once)
+{
+	pthread_mutex_lock(&once->lock);
+	once->loaded = once->loaded ?: kallsyms_load();
+	pthread_mutex_unlock(&once->lock);
+	return once->loaded;
+}
+
+bool is_interrupt_entry(const char *name)
+{
+	return !strncmp(name, "asm_", 4) || !strncmp(name, "el1h_", 5);
+}

@@ -2,6 +2,8 @@
 /* The symbols of the kernel and its modules, as they were when read. Nothing changes them after. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/buffer.h"
 #include "model/event.h"
 
@@ -45,3 +47,14 @@ const struct kernel_module *kallsyms_module(const struct kallsyms *kallsyms, con
 
 /* The build id of a module, or of the kernel for NULL. The caller frees it. NULL if unknown. */
 char *kernel_build_id(const char *module);
+
+/* Symbols that several threads may want, read by the first that does. All zeros to start with. */
+struct kallsyms_once {
+	pthread_mutex_t lock;
+	struct kallsyms *loaded;
+};
+
+const struct kallsyms *kallsyms_once_get(struct kallsyms_once *once);
+
+/* Whether what this function calls runs in an interrupt or an exception, apart from its callers. */
+bool is_interrupt_entry(const char *name);

@@ -139,8 +139,7 @@ static enum role role_of(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(machinery); i++)
 		if (!fnmatch(machinery[i], name, 0))
 			return ROLE_MACHINERY;
-	return !strncmp(name, "asm_", 4) || !strncmp(name, "el1h_", 5) ? ROLE_INTERRUPT
-								       : ROLE_PLAIN;
+	return is_interrupt_entry(name) ? ROLE_INTERRUPT : ROLE_PLAIN;
 }
 
 static void place_in_symbol(struct kernel_frames *kernel, const struct kernel_symbol *symbol,

@@ -65,7 +65,7 @@ bool loader_init(struct loader *loader, bool verbose, struct error *err)
 			"sysfs, or use a kernel built with CONFIG_DEBUG_INFO_BTF");
 	loader->image = xmemdup(image, size_bytes);
 	loader->knows_context = preempt_count_locate(loader->kernel_types, loader->image,
-						     size_bytes, &loader->preempt_count_from_rq);
+						     size_bytes, &loader->context);
 	return true;
 }
 
@@ -119,6 +119,7 @@ bool loader_open(struct loader *loader, u32 sources, struct error *err)
 								    has_word(bpf_map__name(map),
 									     source_name(source)))
 		bpf_map__set_autocreate(map, false);
+	loader_set(loader, "context_settings", &loader->context, sizeof(loader->context));
 	return true;
 }
 

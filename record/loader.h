@@ -17,7 +17,7 @@ struct loader {
 	struct btf *kernel_types;
 	struct bpf_object *object;
 	void *image;
-	s64 preempt_count_from_rq;
+	struct context_settings context;
 	bool knows_context; /* whether programs can tell interrupts from tasks */
 	VEC(struct bpf_program *) optional;
 	VEC(struct bpf_link *) links;

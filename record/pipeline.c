@@ -187,7 +187,8 @@ static void *pipeline_run(void *argument)
 	struct pipeline *pipeline = argument;
 	const struct pipeline_options *options = &pipeline->options;
 
-	naming_init(&pipeline->naming, options->names, options->userstacks, options->kallsyms);
+	naming_init(&pipeline->naming, options->names, options->userstacks,
+		    kallsyms_once_get(options->kallsyms));
 	pipeline->naming.is_behind = is_behind;
 	pipeline->naming.context = pipeline;
 	for (bool last = false; !last;) {

@@ -27,7 +27,7 @@ struct pipeline_options {
 		writer; /* events from before its start are carried into the capture */
 	struct names *names;
 	struct userstacks *userstacks;
-	const struct kallsyms *kallsyms; /* or NULL, if nothing has needed them yet */
+	struct kallsyms_once *kallsyms;
 	const struct observers *observers;
 	struct console *console;
 	int failed_fd; /* an eventfd that is signalled when the capture cannot be written */

@@ -6,7 +6,6 @@
 
 #include "base/alloc.h"
 
-#ifdef __x86_64__
 static const struct btf_var_secinfo *variable_find(const struct btf *kernel, const char *name)
 {
 	int id = btf__find_by_name_kind(kernel, ".data..percpu", BTF_KIND_DATASEC);
@@ -23,6 +22,7 @@ static const struct btf_var_secinfo *variable_find(const struct btf *kernel, con
 	return NULL;
 }
 
+#ifdef __x86_64__
 static bool variable_usable(const struct btf_var_secinfo *variable)
 {
 	const struct bpf_insn program[] = {
@@ -45,7 +45,7 @@ static void name_hide(char *image, size_t size_bytes, const char *name)
 		at[length - 1] = 'X';
 }
 
-bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_bytes, s64 *from_rq)
+static bool count_reach(const struct btf *kernel, void *image, size_t size_bytes, s64 *from_rq)
 {
 	const struct btf_var_secinfo *alone = variable_find(kernel, "__preempt_count");
 	const struct btf_var_secinfo *count = alone ?: variable_find(kernel, "pcpu_hot");
@@ -62,9 +62,17 @@ bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_byt
 	return true;
 }
 #else
-bool preempt_count_locate(const struct btf *kernel UNUSED, void *image UNUSED,
-			  size_t size_bytes UNUSED, s64 *from_rq UNUSED)
+static bool count_reach(const struct btf *kernel UNUSED, void *image UNUSED,
+			size_t size_bytes UNUSED, s64 *from_rq UNUSED)
 {
 	return true; /* it is in the task's thread_info */
 }
 #endif
+
+bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_bytes,
+			  struct context_settings *out)
+{
+	/* Counted interrupt disabling, which brought this variable, took the bits from 16 to 23. */
+	out->irq_shift = variable_find(kernel, "local_interrupt_disable_state") ? 24 : 16;
+	return count_reach(kernel, image, size_bytes, &out->count_from_rq);
+}

@@ -66,9 +66,7 @@ void recorder_observe(struct recorder *recorder, struct observer observer)
 
 const struct kallsyms *recorder_kallsyms(struct recorder *recorder)
 {
-	if (!recorder->kallsyms)
-		recorder->kallsyms = kallsyms_load();
-	return recorder->kallsyms;
+	return kallsyms_once_get(&recorder->kallsyms);
 }
 
 bool recorder_interrupted(void)
@@ -108,6 +106,9 @@ static bool capture_begin(struct recorder *recorder, struct error *err)
 			coverage_note(recorder, use);
 	misses_read(recorder, false);
 	recorder->start_ns = facts_note(recorder);
+	vec_each(&recorder->sources, use)
+		if (use->on && use->source->start)
+			use->source->start(use->self, recorder);
 	recorder->pipeline = pipeline_start(
 		&(struct pipeline_options){
 			.drain = recorder->drain,
@@ -115,7 +116,7 @@ static bool capture_begin(struct recorder *recorder, struct error *err)
 				    .background = true },
 			.names = &recorder->names,
 			.userstacks = recorder->userstacks,
-			.kallsyms = recorder->kallsyms,
+			.kallsyms = &recorder->kallsyms,
 			.observers = &recorder->observers,
 			.console = &recorder->console,
 			.failed_fd = recorder->failed_fd,
@@ -178,7 +179,7 @@ void recorder_release(struct recorder *recorder)
 	drain_free(TAKE(recorder->drain));
 	if (recorder->userstacks)
 		userstacks_free(TAKE(recorder->userstacks));
-	kallsyms_free(TAKE(recorder->kallsyms));
+	kallsyms_free(TAKE(recorder->kallsyms.loaded));
 	names_release(&recorder->names);
 	rings_release(&recorder->rings);
 	loader_release(&recorder->loader);

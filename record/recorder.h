@@ -31,7 +31,7 @@ struct recorder {
 	struct pipeline *pipeline;
 	struct names names; /* the pipeline's, while it runs */
 	struct userstacks *userstacks;
-	struct kallsyms *kallsyms;
+	struct kallsyms_once kallsyms;
 	struct observers observers;
 	int signal_fd, failed_fd;
 	u64 start_ns, end_ns;
@@ -64,7 +64,7 @@ void recorder_cover(struct recorder *recorder, enum source_id source, const char
 /* Until the capture starts. */
 void recorder_observe(struct recorder *recorder, struct observer observer);
 
-/* Read on first use, by one thread at a time. */
+/* Read on first use. Any thread may ask. */
 const struct kallsyms *recorder_kallsyms(struct recorder *recorder);
 
 /* Whether SIGINT or SIGTERM is waiting, so that a slow step can give up. */

@@ -23,7 +23,6 @@ static bool load_attempt(struct recorder *recorder, u32 sources, struct error *e
 	struct settings settings = {
 		.ring_bytes = rings_size(recorder->options.buffer_bytes),
 		.sources = sources,
-		.preempt_count_from_rq = loader->preempt_count_from_rq,
 	};
 
 	if (!loader_open(loader, sources, err))

@@ -34,6 +34,8 @@ struct source {
 	bool (*configure)(void *self, struct recorder *recorder, struct error *err);
 	/* With the rings on, before the capture starts: what it notes now stands from the start. */
 	bool (*attach)(void *self, struct recorder *recorder, struct error *err);
+	/* Just after the capture has started, and before COMMAND does. */
+	void (*start)(void *self, struct recorder *recorder);
 	/* A few times a second, on the main thread. It must be quick. */
 	void (*tick)(void *self, struct recorder *recorder);
 	/* Just before the rings go off. It must be quick, so slow detaching waits for `release`. */

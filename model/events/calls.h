@@ -76,7 +76,10 @@ enum function_flag {
 #define FIELDS_CALL_ENTER(FIELD) FIELD(UINT, function, PUBLIC) FIELD(UINT, level, PUBLIC)
 #define FIELDS_CALL_EXIT(FIELD) FIELDS_CALL_ENTER(FIELD) FIELD(SINT, ret, PRIVATE)
 
-/* A root in CONTEXT_TASK at depth 0 has `root_` events, which let it stand across segments. */
+/*
+ * A root in CONTEXT_TASK at depth 0 has `root_` events, which let it stand across segments. The
+ * `trial_` events serve the recorder's calibration, and never reach a capture.
+ */
 #define EVENTS_CALLS(EVENT) \
 	EVENT(function, FIELDS_FUNCTION, SETS(function, 1)) \
 	EVENT(calibration, FIELDS_CALIBRATION, SETS(calibration, 1)) \
@@ -84,4 +87,6 @@ enum function_flag {
 	EVENT(root_enter, FIELDS_CALL_ENTER, SETS(root, PER_TASK)) \
 	EVENT(root_exit, FIELDS_CALL_EXIT, ENDS(root, PER_TASK)) \
 	EVENT(call_enter, FIELDS_CALL_ENTER, PASSING) \
-	EVENT(call_exit, FIELDS_CALL_EXIT, PASSING)
+	EVENT(call_exit, FIELDS_CALL_EXIT, PASSING) \
+	EVENT(trial_enter, FIELDS_CALL_ENTER, PASSING) \
+	EVENT(trial_exit, FIELDS_CALL_EXIT, PASSING)

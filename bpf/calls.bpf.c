@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The source `calls`. Each task, and each interrupt context of a CPU, has a shadow stack of its
+ * open probed calls. It gives events their depth, keeps out what does not run beneath a root, and
+ * finds the right frame again after an exit that never came.
+ */
+#include "bpf/context.h"
+#include "bpf/task.h"
+
+const volatile struct calls_settings calls_settings;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(struct cookie_table));
+	__uint(max_entries, 1);
+} calls_cookies SEC(".maps");
+
+_Static_assert(EVENT_call_exit == EVENT_call_enter + 1 && EVENT_root_exit == EVENT_root_enter + 1 &&
+		       EVENT_trial_exit == EVENT_trial_enter + 1,
+	       "each exit follows its entry");
+
+struct call_site {
+	struct ring *ring;
+	struct task_state *task; /* may be NULL in an interrupt */
+	struct call_stack *stack;
+	enum context context;
+};
+
+static __always_inline bool site_find(struct call_site *site)
+{
+	site->ring = ring_here();
+	if (!site->ring)
+		return false;
+	site->context = context_here(site->ring);
+	site->task = task_find(bpf_get_current_task());
+	if (site->context != CONTEXT_TASK)
+		site->stack = &site->ring->calls.stacks[site->context];
+	else if (site->task)
+		site->stack = &site->task->calls;
+	else
+		return false;
+	return true;
+}
+
+static __always_inline void call_record(const struct call_site *site, bool is_exit, u16 function,
+					u32 depth, s64 result)
+{
+	u32 type = EVENT_call_enter + site->stack->type_offset;
+	struct record record;
+
+	if (!depth && site->context == CONTEXT_TASK)
+		type = EVENT_root_enter;
+	struct event_call_exit *event = record_reserve(
+		&record, site->ring, SOURCE_calls, type + is_exit, site->task ? site->task->key : 0,
+		is_exit ? sizeof(struct event_call_exit) : sizeof(struct event_call_enter), 0);
+
+	if (!event)
+		return;
+	event->function = function;
+	event->level = CALL_LEVEL(depth, site->context);
+	if (is_exit)
+		event->ret = result;
+	record_close(&record);
+}
+
+/* Whether the root is over without our having seen it: its return probe was missed, or jumped over.
+ */
+static __always_inline bool root_is_gone(const struct call_stack *stack, u64 cookie, u64 sp)
+{
+	u64 return_address = 0;
+
+	if (stack->root_is_user)
+		return cookie & COOKIE_USER && sp > stack->root_sp;
+	if (!calls_settings.return_trampoline)
+		return sp > stack->root_sp;
+	/* The stack's offset is random for each syscall, so its pointer alone says nothing. */
+	bpf_probe_read_kernel(&return_address, sizeof(return_address), (void *)stack->root_sp);
+	return return_address != calls_settings.return_trampoline;
+}
+
+static __always_inline bool root_is_wanted(const struct call_site *site)
+{
+	if (!site->task)
+		return !settings.scoped && !FILTER_ON;
+	if (site->context == CONTEXT_TASK && site->task->membership & MEMBER_RECORDER)
+		return false;
+	return task_keeps(site->task, KIND_call);
+}
+
+static __always_inline bool root_is_left_out(struct ring *ring, u16 function)
+{
+	if (calls_settings.one_in > 1 &&
+	    ring->calls.roots_seen[function % EVERY_COUNTERS]++ % calls_settings.one_in)
+		return true;
+	if (ring->head < ring->busy_from)
+		return false;
+	ring_count_loss(ring, SOURCE_calls, LOSS_SHED);
+	return true;
+}
+
+static __always_inline bool tree_open(const struct call_site *site, u64 cookie, u64 sp)
+{
+	struct call_stack *stack = site->stack;
+	u32 generation = site->ring->calls.generation;
+
+	stack->count = 0;
+	if (!(cookie & COOKIE_ROOT) || !generation || !root_is_wanted(site))
+		return false;
+	stack->generation = generation;
+	stack->root_sp = sp;
+	stack->root_is_user = (cookie & COOKIE_USER) != 0;
+	stack->muted = root_is_left_out(site->ring, COOKIE_ID(cookie));
+	stack->frames[0] = (struct call_frame){ COOKIE_ID(cookie), 1, 0, stack->muted };
+	stack->count = 1;
+	if (stack->muted)
+		return true;
+	if (site->task)
+		task_key(site->task);
+	call_record(site, false, COOKIE_ID(cookie), 0, 0);
+	return true;
+}
+
+/* Returns whether the exit is wanted. @sp is 0 for a probe whose exits cannot be missed. */
+static __always_inline bool call_enter(u64 cookie, u64 sp)
+{
+	struct call_site site;
+
+	if (!site_find(&site))
+		return false;
+	struct call_stack *stack = site.stack;
+	u16 function = COOKIE_ID(cookie);
+	bool is_root = cookie & COOKIE_ROOT;
+	u64 count = stack->count;
+
+	site.ring->calls.hits++;
+	if (!count && !is_root)
+		return false;
+	if (!count || (stack->generation != site.ring->calls.generation && !stack->type_offset) ||
+	    (stack->root_sp && is_root && root_is_gone(stack, cookie, sp)))
+		return tree_open(&site, cookie, sp);
+	if (stack->muted && !is_root)
+		return false;
+	site.ring->calls.fired[function % FIRED_IDS] = 1;
+	stack->count = count + 1;
+	OPAQUE(count);
+	if (count >= CALL_STACK_DEPTH) {
+		if (!stack->muted)
+			call_record(&site, false, function,
+				    stack->frames[CALL_STACK_DEPTH - 1].depth + count -
+					    CALL_STACK_DEPTH,
+				    0);
+		return true;
+	}
+	struct call_frame caller = stack->frames[(count - 1) % CALL_STACK_DEPTH];
+	u32 beneath_root = is_root ? 0 : caller.beneath_root + 1;
+	/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
+	bool silent = stack->muted || beneath_root > calls_settings.max_depth ||
+		      COOKIE_WHOLE(cookie) == caller.function;
+
+	stack->frames[count] =
+		(struct call_frame){ function, caller.depth + !silent, beneath_root, silent };
+	if (!silent)
+		call_record(&site, false, function, caller.depth, 0);
+	return true;
+}
+
+static __always_inline s64 result_typed(u64 cookie, u64 raw)
+{
+	u32 shift = COOKIE_RESULT_SHIFT(cookie);
+
+	raw = cookie & COOKIE_VOID ? 0 : raw << shift;
+	return cookie & COOKIE_SIGNED ? (s64)raw >> shift : (s64)(raw >> shift);
+}
+
+static __always_inline void call_exit(u64 cookie, u64 raw_result)
+{
+	struct call_site site;
+
+	if (!site_find(&site))
+		return;
+	struct call_stack *stack = site.stack;
+	u16 function = COOKIE_ID(cookie);
+	s64 result = result_typed(cookie, raw_result);
+	u64 at = stack->count;
+
+	if (!at || (stack->muted && !(cookie & COOKIE_ROOT)) ||
+	    (stack->generation != site.ring->calls.generation && !stack->type_offset))
+		return;
+	if (--at >= CALL_STACK_DEPTH) {
+		stack->count = at;
+		if (!stack->muted)
+			call_record(&site, true, function,
+				    stack->frames[CALL_STACK_DEPTH - 1].depth + at -
+					    CALL_STACK_DEPTH,
+				    result);
+		return;
+	}
+	if (__builtin_expect(stack->frames[at].function != function, 0)) {
+		/* Either exits were missed, or this call's entry was. No branches, for the
+		 * verifier. */
+		u64 matches = 0;
+
+#pragma unroll
+		for (int i = 0; i < CALL_STACK_DEPTH; i++) {
+			u64 difference = stack->frames[i].function ^ function;
+
+			OPAQUE(difference);
+			matches |= (difference - 1) >> 63 << i;
+		}
+		matches &= (1ULL << at) - 1;
+		if (!matches)
+			return;
+		at = 0;
+#pragma unroll
+		for (int step = CALL_STACK_DEPTH / 2; step; step /= 2) {
+			u64 above = matches >> (at + step);
+
+			OPAQUE(above);
+			at += -above >> 63 << __builtin_ctz(step);
+		}
+		OPAQUE(at);
+		at %= CALL_STACK_DEPTH;
+	}
+	struct call_frame frame = stack->frames[at];
+
+	stack->count = at;
+	if (!frame.silent)
+		call_record(&site, true, function, frame.depth - 1, result);
+}
+
+/* As libbpf loads a template, the verifier sees it return at once: no real value is as large. */
+#define PLACEHOLDER_OR_RETURN() \
+	({ \
+		u64 value_; \
+		asm volatile("%0 = %1 ll" : "=r"(value_) : "i"(PLACEHOLDER_VALUE)); \
+		if (value_ >> 48) \
+			return 0; \
+		value_; \
+	})
+
+SEC("raw_tp")
+int krec_calls_fentry(void *ctx)
+{
+	call_enter(PLACEHOLDER_OR_RETURN(), 0);
+	return 0;
+}
+
+SEC("raw_tp")
+int krec_calls_fexit(void *ctx)
+{
+	u64 cookie = PLACEHOLDER_OR_RETURN(), result = 0;
+
+	if (!(cookie & COOKIE_VOID))
+		bpf_get_func_ret(ctx, (__u64 *)&result);
+	call_exit(cookie, result);
+	return 0;
+}
+
+static __always_inline u64 cookie_by_address(u64 address)
+{
+	u32 zero = 0;
+	const struct cookie_table *table = bpf_map_lookup_elem(&calls_cookies, &zero);
+
+	if (!table)
+		return 0;
+	const struct cookie_slot *slot = &table->slots[COOKIE_TABLE_HOME(address)];
+	u64 cookie = 0;
+
+	for (int tries = 0; tries < COOKIE_TABLE_TRIES; tries++, slot++) {
+		if (slot->address == address) {
+			cookie = slot->cookie;
+			break;
+		}
+	}
+	return cookie;
+}
+
+static bool (*const session_is_return)(void *ctx) = (void *)PLACEHOLDER_IS_RETURN;
+
+/* For kprobes, uprobes and multi-links. In a session, 1 declines the exit. */
+SEC("raw_tp")
+int krec_calls_kprobe(struct pt_regs *registers)
+{
+	u64 mode = PLACEHOLDER_OR_RETURN();
+	u64 cookie = mode & MODE_BY_ADDRESS ? cookie_by_address(bpf_get_func_ip(registers))
+					    : bpf_get_attach_cookie(registers);
+
+	if (!cookie)
+		return 0;
+	if (mode & MODE_EXIT || (mode & MODE_SESSION && session_is_return(registers))) {
+		call_exit(cookie, REGS_RESULT(registers));
+		return 0;
+	}
+	return !call_enter(cookie, registers->sp) && mode & MODE_SESSION;
+}
+
+/*
+ * The recorder runs this to put its own thread inside a pretended root, or to take it out again.
+ * The probed calls that it makes meanwhile take the same path as any other, as trial events.
+ */
+SEC("raw_tp")
+int krec_calls_trial(u64 *ctx)
+{
+	struct task_state *state = task_find(bpf_get_current_task());
+
+	if (!state)
+		return 1;
+	state->calls = (struct call_stack){
+		.count = ctx[0] != 0,
+		.type_offset = ctx[0] ? EVENT_trial_enter - EVENT_call_enter : 0,
+		.frames = { { .function = FUNCTION_MAX_ID, .depth = 1 } },
+	};
+	return 0;
+}

@@ -2,18 +2,37 @@
 /* The source `block`. Devices are numbered as in the kernel, and sectors count 512 bytes. */
 #pragma once
 
-#define DEVICE_MAJOR(device) ((device) >> 20)
-#define DEVICE_MINOR(device) ((device)&0xfffff)
+#define DEVICE_MINOR_BITS 20
+#define DEVICE_MAJOR(device) ((device) >> DEVICE_MINOR_BITS)
+#define DEVICE_MINOR(device) ((device) & ((1U << DEVICE_MINOR_BITS) - 1))
+#define DEVICE_NUMBER(major, minor) ((u64)(major) << DEVICE_MINOR_BITS | (minor))
+#define SECTOR_BYTES 512
 
-/* A disk, or a partition of `disk` that starts at `start_sector`. It comes before its first use. */
+/*
+ * A disk, or a partition of `disk` that starts at `start_sector`. It comes before its first use,
+ * and again when it changes. The sizes in bytes are the whole disk's. A position on the disk is
+ * aligned when it is `alignment_bytes` past a multiple of the block.
+ */
 #define FIELDS_DEVICE(FIELD) \
 	FIELD(UINT, device, PUBLIC) \
 	FIELD(UINT, disk, PUBLIC) \
 	FIELD(TEXT, name, PUBLIC) \
 	FIELD(UINT, start_sector, PUBLIC) \
+	FIELD(UINT, sectors, PUBLIC) \
 	FIELD(UINT, logical_bytes, PUBLIC) \
-	FIELD(UINT, physical_bytes, PUBLIC)
+	FIELD(UINT, physical_bytes, PUBLIC) \
+	FIELD(UINT, minimum_bytes, PUBLIC) \
+	FIELD(UINT, optimal_bytes, PUBLIC) \
+	FIELD(UINT, alignment_bytes, PUBLIC)
 
+/* A mapped device's own name, such as "vg-root", or the file behind a loop device. */
+#define FIELDS_DEVICE_LABEL(FIELD) \
+	FIELD(UINT, device, PUBLIC) FIELD(TEXT, label, PRIVATE) FIELD(TEXT, file, PRIVATE)
+
+/* The disk `device` keeps its data on `lower`, which is a disk or a partition. */
+#define FIELDS_DEVICE_LAYER(FIELD) FIELD(UINT, device, PUBLIC) FIELD(UINT, lower, PUBLIC)
+
+/* The values of these three are part of the file format. */
 enum io_op {
 	IO_READ,
 	IO_WRITE,
@@ -21,23 +40,74 @@ enum io_op {
 	IO_DISCARD,
 	IO_ZEROES,
 	IO_OTHER,
+	IO_OP_COUNT,
 };
 
-/* The event's task is the submitter. `request` is a key that the capture never reuses. */
+enum io_flag {
+	IO_SYNC = 1 << 0,
+	IO_META = 1 << 1,
+	IO_FUA = 1 << 2,
+	IO_PREFLUSH = 1 << 3,
+	IO_READAHEAD = 1 << 4,
+	IO_BACKGROUND = 1 << 5,
+	IO_POLLED = 1 << 6,
+	IO_SWAP = 1 << 7,
+	IO_WRITEBACK = 1 << 8, /* it writes dirty pages of the page cache */
+	IO_PASSTHROUGH = 1 << 9, /* a command in the drive's own language, which has no sector */
+	IO_REQUEUED = 1 << 10, /* the driver has handed it back before */
+	IO_STACKED = 1 << 11, /* a device that lies on this one passed it down */
+	IO_BIO = 1 << 12, /* the device has no requests, so this is a bio and has no delay */
+	IO_DELAY_UNKNOWN = 1 << 13,
+};
+
+enum io_outcome {
+	IO_COMPLETED,
+	IO_WITHDRAWN, /* the driver handed it back untouched; it is issued again under a new key */
+	IO_UNSEEN, /* it completed at some earlier time, which was not recorded */
+};
+
+/* Only in the rings: the recorder moves the path and the stack into the `io_issue` events. */
+#define FIELDS_IO_SUBMIT(FIELD) \
+	FIELD(UINT, submission, PUBLIC) \
+	FIELD(UINT, filesystem, PUBLIC) \
+	FIELD(UINT, inode, PUBLIC) \
+	FIELD(TEXT, path, PRIVATE) \
+	FIELD(STACK, stack, PUBLIC)
+
+/*
+ * The event's task is the submitter, or 0 if that was not seen. `request` is a key that the capture
+ * never reuses. `submission` is one that requests share if they serve the same bio, as a write and
+ * its flushes do, or 0. `partition` is 0 where the whole disk was addressed. `delay_ns` is the time
+ * since the request was made.
+ */
 #define FIELDS_IO_ISSUE(FIELD) \
 	FIELD(UINT, request, PUBLIC) \
+	FIELD(UINT, submission, PUBLIC) \
 	FIELD(UINT, device, PUBLIC) \
 	FIELD(UINT, partition, PUBLIC) \
 	FIELD(UINT, op, PUBLIC) \
+	FIELD(UINT, flags, PUBLIC) \
 	FIELD(UINT, sector, PUBLIC) \
 	FIELD(UINT, bytes, PUBLIC) \
 	FIELD(UINT, delay_ns, PUBLIC) \
 	FIELD(TEXT, path, PRIVATE) \
 	FIELD(STACK, stack, PUBLIC)
 
-#define FIELDS_IO_DONE(FIELD) FIELD(UINT, request, PUBLIC) FIELD(UINT, error, PUBLIC)
+/* `request` is 0 for a completion whose issue was not seen. `error` is an errno. */
+#define FIELDS_IO_DONE(FIELD) \
+	FIELD(UINT, request, PUBLIC) FIELD(UINT, outcome, PUBLIC) FIELD(UINT, error, PUBLIC)
+
+/*
+ * A write without data that only asks for a flush. /proc/diskstats counts it as a write, but it is
+ * never issued: one flush request serves all of these that are waiting.
+ */
+#define FIELDS_IO_EMPTY_FLUSH(FIELD) FIELD(UINT, device, PUBLIC)
 
 #define EVENTS_BLOCK(EVENT) \
 	EVENT(device, FIELDS_DEVICE, SETS(device, 1)) \
+	EVENT(device_label, FIELDS_DEVICE_LABEL, SETS(device_label, 1)) \
+	EVENT(device_layer, FIELDS_DEVICE_LAYER, SETS(device_layer, 2)) \
+	EVENT(io_submit, FIELDS_IO_SUBMIT, PASSING) \
 	EVENT(io_issue, FIELDS_IO_ISSUE, SETS(request, 1)) \
-	EVENT(io_done, FIELDS_IO_DONE, ENDS(request, 1))
+	EVENT(io_done, FIELDS_IO_DONE, ENDS(request, 1)) \
+	EVENT(io_empty_flush, FIELDS_IO_EMPTY_FLUSH, PASSING)

@@ -1,0 +1,434 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The source `block`. Issue and completion are paired by the address of the request, never by
+ * sector. A device without requests (device-mapper, md, zram) is traced by its bios in their place.
+ */
+#include "bpf/block_origins.h"
+
+#define FLIGHTS_MAX 65536
+#define IO_ERROR_UNKNOWN 5 /* EIO */
+
+/* A request that a driver has. */
+struct flight {
+	u64 key; /* 0 if it is not being recorded */
+	u64 origin; /* its key in block_origins, or 0 */
+	u8 status; /* the first failure */
+	bool begun; /* a part of it is complete */
+	bool resumes; /* the rest will be issued again */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, FLIGHTS_MAX);
+	__type(key, u64);
+	__type(value, struct flight);
+} block_flights SEC(".maps");
+
+/* By blk_status_t. The values for zoned devices, which follow these, differ between kernels. */
+const volatile u8 block_errnos[] = { 0, 95, 110, 28, 67, 121, 52, 61, 84, 12, 5, 78, 11, 16 };
+
+struct issue {
+	u64 sector;
+	u64 disk; /* the address of its gendisk */
+	u32 device, bytes;
+	u32 kernel_flags;
+};
+
+static __always_inline bool is_passthrough(u32 kernel_flags)
+{
+	u32 op = kernel_flags & REQ_OP_MASK;
+
+	return op == REQ_OP(DRV_IN) || op == REQ_OP(DRV_OUT);
+}
+
+static __always_inline bool is_empty_flush(u32 kernel_flags, u32 bytes)
+{
+	return !bytes && REQ_FLAG(kernel_flags, PREFLUSH);
+}
+
+GLOBAL_FUNCTION int io_op_of(u32 kernel_flags, u32 bytes)
+{
+	u32 op = kernel_flags & REQ_OP_MASK;
+
+	if (op == REQ_OP(FLUSH) || is_empty_flush(kernel_flags, bytes))
+		return IO_FLUSH;
+	if (op == REQ_OP(READ))
+		return IO_READ;
+	if (op == REQ_OP(WRITE) || op == REQ_OP(ZONE_APPEND))
+		return IO_WRITE;
+	if (op == REQ_OP(DISCARD) || op == REQ_OP(SECURE_ERASE))
+		return IO_DISCARD;
+	return op == REQ_OP(WRITE_ZEROES) ? IO_ZEROES : IO_OTHER;
+}
+
+static __always_inline u32 io_flags_of(u32 flags)
+{
+	return REQ_FLAG(flags, SYNC) * IO_SYNC | REQ_FLAG(flags, META) * IO_META |
+	       REQ_FLAG(flags, FUA) * IO_FUA | REQ_FLAG(flags, PREFLUSH) * IO_PREFLUSH |
+	       REQ_FLAG(flags, RAHEAD) * IO_READAHEAD | REQ_FLAG(flags, POLLED) * IO_POLLED |
+	       REQ_FLAG(flags, BACKGROUND) * IO_BACKGROUND | REQ_FLAG(flags, SWAP) * IO_SWAP;
+}
+
+/* Returns whether it was recorded. */
+GLOBAL_FUNCTION int io_done_record(u64 key, u32 outcome, u64 status)
+{
+	struct record record;
+	struct event_io_done *event = RECORD_OPEN(&record, block, io_done, 0, 0);
+
+	if (!event)
+		return false;
+	event->request = key;
+	event->outcome = outcome;
+	event->error = status < sizeof(block_errnos) ? block_errnos[status] : IO_ERROR_UNKNOWN;
+	record_close(&record);
+	return true;
+}
+
+static __always_inline bool has_sector(enum io_op op, const struct issue *issue)
+{
+	return op != IO_FLUSH && !is_passthrough(issue->kernel_flags);
+}
+
+GLOBAL_FUNCTION int io_filter_keeps(const struct issue *issue, const struct origin *origin, int op)
+{
+	if (!FILTER_ON || !issue || !origin)
+		return true;
+	struct filter_span span =
+		filter_span_of(origin->task ? &origin->filtered : NULL, bpf_get_smp_processor_id());
+
+	filter_set_op(&span, op);
+	filter_set_text(&span, FIELD_device,
+			(void *)issue->disk + bpf_core_field_offset(struct gendisk, disk_name));
+	FILTER_SET_NUMBER(&span, bytes, issue->bytes);
+	if (has_sector(op, issue))
+		FILTER_SET_NUMBER(&span, sector, issue->sector);
+	return filter_keeps_span(KIND_io, &span);
+}
+
+/* Returns the request's key, or 0 if it was not recorded. */
+static __always_inline u64 io_issue_record(const struct issue *issue, const struct origin *origin)
+{
+	enum io_op op = io_op_of(issue->kernel_flags, issue->bytes);
+	struct record record;
+
+	if (FILTER_ON && !io_filter_keeps(issue, origin, op))
+		return 0;
+	struct event_io_issue *event = RECORD_OPEN(&record, block, io_issue, origin->task, 0);
+
+	if (!event)
+		return 0;
+	u64 key = ring_new_key(record.ring);
+
+	event->request = key;
+	event->submission = origin->submission;
+	event->device = issue->device;
+	event->partition = origin->partition;
+	event->op = op;
+	event->flags = origin->flags | io_flags_of(issue->kernel_flags);
+	event->sector = has_sector(op, issue) ? issue->sector : 0;
+	event->bytes = issue->bytes;
+	if (origin->time_ns && origin->time_ns <= event->head.time_ns)
+		event->delay_ns = event->head.time_ns - origin->time_ns;
+	else
+		event->flags |= IO_DELAY_UNKNOWN;
+	record_close(&record);
+	return key;
+}
+
+static __always_inline struct flight *flight_find(u64 address)
+{
+	return bpf_map_lookup_elem(&block_flights, &address);
+}
+
+/* The address is in use again, so whatever still has it ended unseen. */
+static __always_inline void flight_evict(u64 address, const struct flight *stale)
+{
+	if (!stale)
+		return;
+	if (stale->key)
+		io_done_record(stale->key, IO_UNSEEN, 0);
+	bpf_map_delete_elem(&block_flights, &address);
+}
+
+GLOBAL_FUNCTION int flight_begin(u64 address, u64 origin_key, const struct issue *issue,
+				 const struct origin *origin)
+{
+	struct flight flight;
+
+	if (!issue || !origin)
+		return 0;
+	__builtin_memset(&flight, 0, sizeof(flight));
+	flight.key = io_issue_record(issue, origin);
+	flight.origin = origin_key;
+	if (bpf_map_update_elem(&block_flights, &address, &flight, BPF_ANY) && flight.key)
+		io_done_record(flight.key, IO_UNSEEN, 0);
+	return 0;
+}
+
+/* If the ring is full, the entry stays, so that flight_evict() closes the request later. */
+static __always_inline void flight_end(u64 address, const struct flight *flight, u32 outcome)
+{
+	if (!flight->key || io_done_record(flight->key, outcome, flight->status))
+		bpf_map_delete_elem(&block_flights, &address);
+}
+
+SEC("tp_btf/block_getrq")
+int krec_block_made(u64 *ctx)
+{
+	struct bio *bio = (void *)ctx[0];
+	struct origin origin = { 0 };
+	struct record record;
+
+	if (!origin_make(ctx, bio, &origin)) {
+		origin_forget(address_of(bio));
+		return 0;
+	}
+	origin_keep(address_of(bio), &origin);
+	if (FILTER_ON || !is_empty_flush(bio->bi_opf, bio->bi_iter.bi_size))
+		return 0;
+	struct event_io_empty_flush *event =
+		RECORD_OPEN(&record, block, io_empty_flush, origin.task, 0);
+
+	if (event) {
+		event->device = bio->bi_bdev->bd_disk->part0->bd_dev;
+		record_close(&record);
+	}
+	return 0;
+}
+
+/* A pass-through command is made without a bio, and this is the first that is seen of it. */
+SEC("tp_btf/block_rq_insert")
+int krec_block_insert(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+	struct block_device *disk = request->q->disk->part0;
+
+	if (!is_passthrough(request->cmd_flags) || !address_of(disk))
+		return 0;
+	struct origin *known = origin_find(address_of(request));
+
+	if (known && known->flags & IO_REQUEUED && !known->issued)
+		return 0;
+	struct task_state *state = task_current();
+
+	if (!state || !submitter_wanted(state, disk)) {
+		origin_forget(address_of(request));
+		return 0;
+	}
+	struct origin origin = { .time_ns = bpf_ktime_get_ns() };
+
+	origin_own(&origin, state);
+	device_use(disk, state->visible);
+	origin_keep(address_of(request), &origin);
+	return 0;
+}
+
+/* For a request that was made before the recording, or that a multipath device cloned. */
+static __always_inline void origin_unknown(struct request *request, struct origin *origin)
+{
+	struct block_device *disk = request->q->disk->part0, *bdev = request->bio->bi_bdev;
+
+	origin->time_ns = request->start_time_ns;
+	if (address_of(bdev) && bdev->bd_dev != disk->bd_dev) {
+		origin->partition = bdev->bd_dev;
+		disk = bdev;
+	}
+	origin->flags = device_use(disk, false);
+}
+
+/* Copies the request's origin, if it has one. Returns its key in *@key, except for a flush. */
+static __always_inline bool origin_take(struct request *request, struct origin *origin, u64 *key)
+{
+	if ((request->cmd_flags & REQ_OP_MASK) == REQ_OP(FLUSH)) {
+		struct origin *waiter = flush_origin(request);
+
+		if (!waiter)
+			return false;
+		*origin = *waiter;
+		origin->flags &= IO_STACKED;
+		origin->time_ns = request->start_time_ns;
+		return true;
+	}
+	*key = is_passthrough(request->cmd_flags) ? address_of(request)
+						  : request_origin_bio(request);
+	struct origin *known = origin_find(*key);
+
+	if (!known || known->issued)
+		return false;
+	known->issued = true;
+	*origin = *known;
+	return true;
+}
+
+SEC("tp_btf/block_rq_issue")
+int krec_block_issue(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+	struct flight *flight = flight_find(address_of(request));
+	struct origin origin = { 0 };
+	u64 origin_key = 0;
+
+	if (flight && flight->resumes) {
+		flight->resumes = false;
+		return 0;
+	}
+	flight_evict(address_of(request), flight);
+	/* An NVMe controller's own queue has no disk. */
+	if (!address_of(request->q->disk))
+		return 0;
+	if (!origin_take(request, &origin, &origin_key)) {
+		if (settings.scoped)
+			return 0;
+		origin_unknown(request, &origin);
+	}
+	struct issue issue = {
+		.sector = request->__sector,
+		.disk = address_of(request->q->disk),
+		.device = request->q->disk->part0->bd_dev,
+		.bytes = request->__data_len,
+		.kernel_flags = request->cmd_flags,
+	};
+
+	origin.flags |= is_passthrough(issue.kernel_flags) ? IO_PASSTHROUGH : 0;
+	return flight_begin(address_of(request), origin_key, &issue, &origin);
+}
+
+/* An untouched request can still grow, or be merged into another, so it starts afresh. */
+SEC("tp_btf/block_rq_requeue")
+int krec_block_requeue(u64 *ctx)
+{
+	u64 address = address_of((void *)ctx[0]);
+	struct flight *flight = flight_find(address);
+
+	if (!flight)
+		return 0;
+	if (flight->begun) {
+		flight->resumes = true;
+		return 0;
+	}
+	struct origin *origin = origin_find(flight->origin);
+
+	if (origin) {
+		origin->issued = false;
+		origin->flags |= IO_REQUEUED;
+	}
+	flight_end(address, flight, IO_WITHDRAWN);
+	return 0;
+}
+
+/*
+ * A request can complete in parts. One that needed flushes completes once more after them, with no
+ * bytes, and that is all that an empty flush ever does.
+ */
+SEC("tp_btf/block_rq_complete")
+int krec_block_complete(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+	struct flight *flight = flight_find(address_of(request));
+	u32 bytes = (u32)ctx[2];
+	bool whole = bytes >= request->__data_len;
+
+	if (!flight) {
+		if (bytes && whole && !settings.scoped && address_of(request->q->disk))
+			io_done_record(0, IO_COMPLETED, (u8)ctx[1]);
+		return 0;
+	}
+	flight->status = flight->status ?: (u8)ctx[1];
+	if (whole)
+		flight_end(address_of(request), flight, IO_COMPLETED);
+	else if (bytes)
+		flight->begun = true;
+	return 0;
+}
+
+SEC("tp_btf/block_bio_queue")
+int krec_block_bio(u64 *ctx)
+{
+	struct bio *bio = (void *)ctx[0];
+	struct gendisk *disk = bio->bi_bdev->bd_disk;
+	struct origin origin = { 0 };
+	u64 pages = 0;
+
+	if (address_of(disk->queue->mq_ops))
+		return 0;
+	flight_evict(address_of(bio), flight_find(address_of(bio)));
+	if (!origin_make(ctx, bio, &origin))
+		return 0;
+	if (origin.page) {
+		pages = address_of(bio->bi_io_vec);
+		origin.page = (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
+		origin_keep(pages, &origin);
+	}
+	struct issue issue = {
+		.sector = bio->bi_iter.bi_sector,
+		.disk = address_of(disk),
+		.device = disk->part0->bd_dev,
+		.bytes = bio->bi_iter.bi_size,
+		.kernel_flags = bio->bi_opf,
+	};
+
+	origin.flags |= IO_BIO;
+	origin.time_ns = 0;
+	return flight_begin(address_of(bio), pages, &issue, &origin);
+}
+
+SEC("tp_btf/block_bio_complete")
+int krec_block_bio_complete(u64 *ctx)
+{
+	struct bio *bio = (void *)ctx[1];
+	struct flight *flight = flight_find(address_of(bio));
+
+	if (!flight)
+		return 0;
+	origin_forget(flight->origin);
+	flight->status = bio->bi_status;
+	flight_end(address_of(bio), flight, IO_COMPLETED);
+	return 0;
+}
+
+static __always_inline int layer_note(u32 upper, const struct block_device *lower)
+{
+	/* A partition is remapped too, onto its own disk. */
+	struct device_state *device = upper == lower->bd_dev ? NULL : device_claim(lower->bd_dev);
+
+	if (device && (device->upper != upper || device->holder != address_of(lower->bd_holder))) {
+		device->upper = upper;
+		device->holder = address_of(lower->bd_holder);
+	}
+	return 0;
+}
+
+SEC("tp_btf/block_bio_remap")
+int krec_block_bio_remap(u64 *ctx)
+{
+	return layer_note((u32)ctx[1], ((struct bio *)ctx[0])->bi_bdev);
+}
+
+SEC("tp_btf/block_rq_remap")
+int krec_block_request_remap(u64 *ctx)
+{
+	return layer_note((u32)ctx[1], ((struct request *)ctx[0])->q->disk->part0);
+}
+
+/* Only for a scope, which can use a disk without ever submitting to it. */
+SEC("?tp_btf/writeback_mark_inode_dirty")
+int krec_block_dirtied(u64 *ctx)
+{
+	struct inode___io *inode = (void *)address_of((void *)ctx[0]);
+
+	if (!task_in_scope(task_find(bpf_get_current_task())))
+		return 0;
+	struct block_device *bdev = BPF_CORE_READ(inode, i_sb, s_bdev);
+
+	/* Only the inode that caches a device has a size; that of its node in /dev has none. */
+	if (INODE_TYPE(BPF_CORE_READ(inode, i_mode)) == INODE_BLOCK_DEVICE &&
+	    BPF_CORE_READ(inode, i_size))
+		bdev = (void *)inode - bpf_core_field_offset(struct bdev_inode___io, vfs_inode);
+	struct device_state *disk =
+		bdev ? device_claim(BPF_CORE_READ(bdev, bd_disk, part0, bd_dev)) : NULL;
+
+	if (disk)
+		disk->used = true;
+	return 0;
+}

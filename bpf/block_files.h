@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Finds the file whose data a bio carries. No field says so: it follows from the bio's pages, or
+ * from what direct I/O keeps behind `bi_private`. Metadata and journals have no file.
+ */
+#pragma once
+
+#include "bpf/block_kernel.h"
+#include "bpf/path.h"
+
+#define MOUNTS_MAX_TRIED 16
+#define PAGE_MAPPING_TAGS 3
+
+struct bio_file {
+	u64 inode, dentry, mount; /* addresses, or 0 */
+	bool writeback;
+};
+
+static __always_inline void *bio_first_page(const struct bio *bio)
+{
+	struct bio_vec *vector = (void *)address_of(bio->bi_io_vec) +
+				 (u64)bio->bi_iter.bi_idx * bpf_core_type_size(struct bio_vec);
+
+	return bio->bi_iter.bi_size ? BPF_CORE_READ(vector, bv_page) : NULL;
+}
+
+/*
+ * The second word of a tail page is odd. It was the address of its head, and in 7.x, where it has
+ * been renamed, it can be a mask that gives that address.
+ */
+static __always_inline void *page_head(void *page)
+{
+	u64 link = kernel_word(page + sizeof(u64));
+
+	if (!(link & 1))
+		return page;
+	return (void *)(link >> 32 == 0xffffffff ? (u64)page & link : link - 1);
+}
+
+/*
+ * Taking @private for a struct iomap_dio, whose first member is the kiocb. Whatever else it is,
+ * it will not lead to a file that agrees with its own mapping.
+ */
+static __always_inline struct file *direct_file(void *private)
+{
+	struct file___io *file = BPF_CORE_READ((struct kiocb___io *)kernel_word(private), ki_filp);
+	struct inode___io *inode = BPF_CORE_READ(file, f_inode);
+
+	if (INODE_TYPE(BPF_CORE_READ(inode, i_mode)) != INODE_REGULAR ||
+	    BPF_CORE_READ(file, f_mapping, host) != inode)
+		return NULL;
+	return (struct file *)file;
+}
+
+static __always_inline struct mount *mount_after(struct super_block___io *sb, struct mount *mount)
+{
+	if (bpf_core_field_exists(((struct mount___chained *)0)->mnt_next_for_sb))
+		return mount ? BPF_CORE_READ((struct mount___chained *)mount, mnt_next_for_sb)
+			     : BPF_CORE_READ((struct super_block___chained *)sb, s_mounts);
+
+	u64 within = bpf_core_field_offset(struct mount___io, mnt_instance);
+	void *head = (void *)sb + bpf_core_field_offset(struct super_block___io, s_mounts);
+	/* Backwards, which is from the newest here too. */
+	void *node = (void *)kernel_word((mount ? (void *)mount + within : head) + sizeof(u64));
+
+	return node && node != head ? node - within : NULL;
+}
+
+/* An inode has no mount. The oldest mount of its whole filesystem is the best name for it. */
+GLOBAL_FUNCTION int inode_locate(struct bio_file *file)
+{
+	if (!file)
+		return 0;
+	struct inode___io *inode = (void *)file->inode;
+	struct super_block___io *sb = BPF_CORE_READ(inode, i_sb);
+	struct dentry *root = BPF_CORE_READ(sb, s_root);
+	u64 alias = (u64)BPF_CORE_READ(inode, i_dentry.first);
+	struct mount *mount = NULL;
+
+	if (!alias)
+		return 0;
+	if (bpf_core_field_exists(((struct dentry___io *)0)->d_alias))
+		file->dentry = alias - bpf_core_field_offset(struct dentry___io, d_alias);
+	else
+		file->dentry = alias - bpf_core_field_offset(struct dentry___named_union, d_u);
+	for (int tries = 0; tries < MOUNTS_MAX_TRIED; tries++) {
+		mount = mount_after(sb, mount);
+		if (!mount)
+			break;
+		if (!file->mount || BPF_CORE_READ(mount, mnt.mnt_root) == root)
+			file->mount = (u64)mount + bpf_core_field_offset(struct mount, mnt);
+	}
+	return 0;
+}
+
+/* A buffer of direct I/O can be a page of some other file, but that page is then not busy. */
+static __always_inline void page_file(void *page, bool writing, struct bio_file *file)
+{
+	u64 flags = kernel_word(page);
+	struct address_space___io *mapping = BPF_CORE_READ((struct page___io *)page, mapping);
+
+	if (!mapping || (u64)mapping & PAGE_MAPPING_TAGS ||
+	    !(writing ? PAGE_FLAG(flags, writeback) : PAGE_FLAG(flags, locked)))
+		return;
+	struct inode___io *inode = BPF_CORE_READ(mapping, host);
+
+	file->writeback = writing;
+	if (INODE_TYPE(BPF_CORE_READ(inode, i_mode)) == INODE_REGULAR)
+		file->inode = (u64)inode;
+}
+
+/* Fills in @file, which is zeroed. Page cache gets no name until inode_locate(). */
+GLOBAL_FUNCTION int bio_file_find(struct bio_file *file, u64 bio_address, u64 page, int writing)
+{
+	struct bio *bio = (void *)bio_address, *parent = BPF_CORE_READ(bio, bi_private);
+
+	if (!file || !page)
+		return 0;
+	/* The front of a bio that was split points to the rest, and shares its pages. */
+	if (BPF_CORE_READ(parent, bi_io_vec) == BPF_CORE_READ(bio, bi_io_vec))
+		bio = parent;
+	struct file *direct = direct_file(BPF_CORE_READ(bio, bi_private));
+
+	if (!direct) {
+		page_file(page_head((void *)page), writing, file);
+		return 0;
+	}
+	file->inode = (u64)BPF_CORE_READ(direct, f_inode);
+	file->dentry = (u64)BPF_CORE_READ(direct, f_path.dentry);
+	file->mount = (u64)BPF_CORE_READ(direct, f_path.mnt);
+	return 0;
+}

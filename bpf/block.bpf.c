@@ -100,6 +100,8 @@ GLOBAL_FUNCTION int io_filter_keeps(const struct issue *issue, const struct orig
 	filter_set_op(&span, op);
 	filter_set_text(&span, FIELD_device,
 			(void *)issue->disk + bpf_core_field_offset(struct gendisk, disk_name));
+	if (origin->partition)
+		filter_set_text(&span, FIELD_partition, (void *)origin->partition_name);
 	FILTER_SET_NUMBER(&span, bytes, issue->bytes);
 	if (has_sector(op, issue))
 		FILTER_SET_NUMBER(&span, sector, issue->sector);
@@ -126,6 +128,8 @@ static __always_inline u64 io_issue_record(const struct issue *issue, const stru
 	event->partition = origin->partition;
 	event->op = op;
 	event->flags = origin->flags | io_flags_of(issue->kernel_flags);
+	if (op == IO_FLUSH)
+		event->flags &= ~(u64)IO_PREFLUSH;
 	event->sector = has_sector(op, issue) ? issue->sector : 0;
 	event->bytes = issue->bytes;
 	if (origin->time_ns && origin->time_ns <= event->head.time_ns)
@@ -227,14 +231,13 @@ int krec_block_insert(u64 *ctx)
 /* For a request that was made before the recording, or that a multipath device cloned. */
 static __always_inline void origin_unknown(struct request *request, struct origin *origin)
 {
-	struct block_device *disk = request->q->disk->part0, *bdev = request->bio->bi_bdev;
+	struct block_device *bdev = request->bio->bi_bdev;
 
+	if (!address_of(bdev))
+		bdev = request->q->disk->part0;
 	origin->time_ns = request->start_time_ns;
-	if (address_of(bdev) && bdev->bd_dev != disk->bd_dev) {
-		origin->partition = bdev->bd_dev;
-		disk = bdev;
-	}
-	origin->flags = device_use(disk, false);
+	origin->flags = device_use(bdev, false);
+	origin_place(origin, bdev);
 }
 
 /* Copies the request's origin, if it has one. Returns its key in *@key, except for a flush. */

@@ -39,6 +39,11 @@ static __always_inline struct device_state *device_claim(u32 number)
 	return device_find(number);
 }
 
+static __always_inline const char *device_name(const struct block_device *bdev)
+{
+	return BPF_CORE_READ((const struct block_device___named *)bdev, bd_device.kobj.name);
+}
+
 /* Changes when the number is given to another device, or the geometry changes. */
 static __always_inline u64 device_shape(const struct block_device *bdev)
 {
@@ -79,9 +84,7 @@ GLOBAL_FUNCTION int device_describe(u64 address)
 	event->minimum_bytes = BPF_CORE_READ(queue, limits.io_min);
 	event->optimal_bytes = BPF_CORE_READ(queue, limits.io_opt);
 	event->alignment_bytes = alignment_bytes < 0 ? 0 : alignment_bytes;
-	event->name = record_add_string(
-		&record, BPF_CORE_READ((struct block_device___named *)bdev, bd_device.kobj.name),
-		2 * DISK_NAME_BYTES);
+	event->name = record_add_string(&record, device_name(bdev), 2 * DISK_NAME_BYTES);
 	record_close(&record);
 	return true;
 }

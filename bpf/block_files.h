@@ -52,18 +52,27 @@ static __always_inline struct file *direct_file(void *private)
 	return (struct file *)file;
 }
 
-static __always_inline struct mount *mount_after(struct super_block___io *sb, struct mount *mount)
+/* A filesystem's mounts, from the newest. A node lies `within` its mount, and `link` leads on. */
+struct mount_chain {
+	u64 node, end, within, link;
+};
+
+static __always_inline struct mount_chain mount_chain_of(struct super_block___io *sb)
 {
 	if (bpf_core_field_exists(((struct mount___chained *)0)->mnt_next_for_sb))
-		return mount ? BPF_CORE_READ((struct mount___chained *)mount, mnt_next_for_sb)
-			     : BPF_CORE_READ((struct super_block___chained *)sb, s_mounts);
+		return (struct mount_chain){
+			.node = (u64)BPF_CORE_READ((struct super_block___chained *)sb, s_mounts),
+			.link = bpf_core_field_offset(struct mount___chained, mnt_next_for_sb),
+		};
 
-	u64 within = bpf_core_field_offset(struct mount___io, mnt_instance);
 	void *head = (void *)sb + bpf_core_field_offset(struct super_block___io, s_mounts);
-	/* Backwards, which is from the newest here too. */
-	void *node = (void *)kernel_word((mount ? (void *)mount + within : head) + sizeof(u64));
 
-	return node && node != head ? node - within : NULL;
+	return (struct mount_chain){
+		.node = (u64)BPF_CORE_READ((struct list_head___io *)head, prev),
+		.end = (u64)head,
+		.within = bpf_core_field_offset(struct mount___io, mnt_instance),
+		.link = bpf_core_field_offset(struct list_head___io, prev),
+	};
 }
 
 /* An inode has no mount. The oldest mount of its whole filesystem is the best name for it. */
@@ -75,7 +84,6 @@ GLOBAL_FUNCTION int inode_locate(struct bio_file *file)
 	struct super_block___io *sb = BPF_CORE_READ(inode, i_sb);
 	struct dentry *root = BPF_CORE_READ(sb, s_root);
 	u64 alias = (u64)BPF_CORE_READ(inode, i_dentry.first);
-	struct mount *mount = NULL;
 
 	if (!alias)
 		return 0;
@@ -83,10 +91,13 @@ GLOBAL_FUNCTION int inode_locate(struct bio_file *file)
 		file->dentry = alias - bpf_core_field_offset(struct dentry___io, d_alias);
 	else
 		file->dentry = alias - bpf_core_field_offset(struct dentry___named_union, d_u);
-	for (int tries = 0; tries < MOUNTS_MAX_TRIED; tries++) {
-		mount = mount_after(sb, mount);
-		if (!mount)
-			break;
+	struct mount_chain chain = mount_chain_of(sb);
+
+	for (int tries = 0; tries < MOUNTS_MAX_TRIED && chain.node && chain.node != chain.end;
+	     tries++) {
+		struct mount *mount = (void *)(chain.node - chain.within);
+
+		chain.node = kernel_word((void *)(chain.node + chain.link));
 		if (!file->mount || BPF_CORE_READ(mount, mnt.mnt_root) == root)
 			file->mount = (u64)mount + bpf_core_field_offset(struct mount, mnt);
 	}

@@ -41,7 +41,7 @@ enum pageflags {
 #define PAGE_FLAG(flags, name) ((flags) >> bpf_core_enum_value(enum pageflags, PG_##name) & 1)
 
 struct list_head___io {
-	void *next;
+	void *next, *prev;
 } CORE;
 
 struct hlist_head___io {

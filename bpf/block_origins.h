@@ -15,11 +15,13 @@
 struct origin {
 	u64 submission; /* the key of its `io_submit`, or 0 */
 	u64 time_ns;
-	u64 page; /* the bio's first */
+	u64 sector, page; /* the bio's first: these tell it from a later one at its address */
 	u32 task, partition;
 	u32 flags; /* enum io_flag */
 	bool issued;
+	/* Only under a filter. */
 	struct filter_task filtered;
+	u64 partition_name;
 };
 
 /*
@@ -79,6 +81,15 @@ static __always_inline void origin_own(struct origin *origin, struct task_state 
 		origin->filtered = state->filtered;
 }
 
+static __always_inline void origin_place(struct origin *origin, const struct block_device *bdev)
+{
+	if (bdev->bd_dev == bdev->bd_disk->part0->bd_dev)
+		return;
+	origin->partition = bdev->bd_dev;
+	if (FILTER_ON)
+		origin->partition_name = (u64)device_name(bdev);
+}
+
 /* Records the stack and the file, and gives @origin their key and its time. */
 static __always_inline void submission_record(void *ctx, struct bio *bio, struct task_state *state,
 					      struct origin *origin)
@@ -131,7 +142,8 @@ static __always_inline bool origin_make(void *ctx, struct bio *bio, struct origi
 	if (!state || (!above && !submitter_wanted(state, bdev)))
 		return false;
 	origin->flags = device_use(bdev, above || state->visible);
-	origin->partition = bdev->bd_dev == bdev->bd_disk->part0->bd_dev ? 0 : bdev->bd_dev;
+	origin->sector = bio->bi_iter.bi_sector;
+	origin_place(origin, bdev);
 	if (above) {
 		origin->submission = above->submission;
 		origin->task = above->task;
@@ -166,7 +178,6 @@ static __always_inline struct origin *flush_origin(const struct request *flush)
 
 struct origin_search {
 	u64 bio; /* the next to try; in the end, the one that was found */
-	u64 since_ns;
 	bool found;
 };
 
@@ -175,7 +186,8 @@ static long origin_search_step(u32 index, struct origin_search *search)
 	struct origin *origin = origin_find(search->bio);
 	struct bio *bio = (void *)search->bio;
 
-	search->found = origin && !origin->issued && origin->time_ns >= search->since_ns;
+	search->found = origin && !origin->issued &&
+			origin->sector == BPF_CORE_READ(bio, bi_iter.bi_sector);
 	if (!search->found)
 		search->bio = (u64)BPF_CORE_READ(bio, bi_next);
 	return search->found || !search->bio;
@@ -186,7 +198,7 @@ static long origin_search_step(u32 index, struct origin_search *search)
 /* The bio for which the request was made is its first, unless others were merged in front. */
 static __always_inline u64 request_origin_bio(const struct request *request)
 {
-	struct origin_search search = { .bio = address_of(request->bio), .since_ns = request->start_time_ns };
+	struct origin_search search = { .bio = address_of(request->bio) };
 
 	bpf_loop(REQUEST_MAX_BIOS, origin_search_step, &search, 0);
 	return search.found ? search.bio : 0;

@@ -11,6 +11,9 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_oncpu] = { TASK_FIELDS, FIELD_comm },
 	[KIND_offcpu] = { TASK_FIELDS | HAS(state) },
 	[KIND_runq] = { TASK_FIELDS, FIELD_comm },
+	[KIND_io] = { TASK_FIELDS | HAS(device) | HAS(partition) | HAS(op) | HAS(sector) |
+			      HAS(bytes),
+		      FIELD_op },
 	[KIND_exec] = { TASK_FIELDS },
 };
 

@@ -41,7 +41,8 @@ static int extra_order(const void *a, const void *b)
 void summary_extend(struct summary *summary)
 {
 	registry_each(top_extensions, slot) {
-		if (!(*slot)->applies(summary->kinds))
+		if (!(*slot)->applies(summary->kinds) ||
+		    ((*slot)->of_duration && summary->value != FIELD_duration))
 			continue;
 		vec_push(&summary->extras,
 			 (struct summary_extra){ *slot, summary->groups.state_bytes -

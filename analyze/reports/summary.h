@@ -23,6 +23,7 @@ struct stats {
 struct top_extension {
 	/* Whether it applies to a summary of @kinds. */
 	bool (*applies)(u32 kinds);
+	bool of_duration; /* and only where the summary's value is the duration */
 	int order; /* among the extensions, lowest first */
 	u64 fields; /* those that `add` reads */
 	const struct table_column *columns;

@@ -39,6 +39,7 @@ void capture_free(struct capture *capture)
 		name_drop(fact->value);
 	}
 	vec_release(&capture->facts);
+	devices_release(&capture->devices);
 	for (size_t i = 0; i < SOURCE_COUNT; i++)
 		name_drop(capture->coverage[i].note);
 	free(capture);

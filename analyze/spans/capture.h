@@ -2,6 +2,7 @@
 /* What a pass learned about one capture as a whole: its machine, its coverage and its loss. */
 #pragma once
 
+#include "analyze/spans/devices.h"
 #include "analyze/spans/vocabulary.h"
 #include "format/reader.h"
 #include "model/sources.h"
@@ -38,6 +39,7 @@ struct capture {
 	bool sources_known;
 	u32 sources; /* those recorded; every one until `sources_known` */
 	VEC(struct fact) facts;
+	struct devices devices;
 	struct coverage coverage[SOURCE_COUNT];
 	u64 lost[SOURCE_COUNT + 1][LOSS_CAUSE_COUNT]; /* the last row is for any other source */
 	u64 burst_ns, bursts;

@@ -16,7 +16,8 @@ static bool block_configure(void *self UNUSED, struct recorder *recorder, struct
 	struct loader *loader = &recorder->loader;
 
 	bpf_map__set_max_entries(loader_map(loader, "block_origins"),
-				 ORIGINS_SHARED + ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus());
+				 ORIGINS_SHARED +
+					 ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus());
 	if (!scope_is_narrowed(&recorder->scope))
 		bpf_program__set_autoload(loader_program(loader, "krec_block_dirtied"), false);
 	return true;

@@ -28,7 +28,7 @@ int krec_tasks_born(u64 *ctx)
 	state->membership = parent ? parent->membership & inherited : 0;
 	state->program_open = parent && parent->program_open && ctx[1] & CLONE_THREAD;
 	task_refresh(state, false);
-	if (state->visible)
+	if (task_is_listed(state))
 		task_key(state);
 	return 0;
 }
@@ -40,11 +40,21 @@ int krec_tasks_rename(u64 *ctx)
 
 	if (!state)
 		return 0;
-	if (state->visible)
+	if (FILTER_ON)
+		task_match(state, address_of((void *)ctx[1]));
+	if (task_is_listed(state))
 		task_announce(state, address_of((void *)ctx[1]));
 	else if (state->announced)
 		state->announced = ANNOUNCED_STALE;
 	return 0;
+}
+
+static __always_inline void task_notice(struct task_struct *task, struct task_state *state)
+{
+	if (task_is_listed(state))
+		task_key(state);
+	if (state->visible)
+		sched_found(task, state);
 }
 
 /* This names one thread of those that move. The others are noticed at their next event. */
@@ -54,10 +64,8 @@ int krec_tasks_moved(u64 *ctx)
 	struct task_struct *task = (void *)ctx[2];
 	struct task_state *state = task_of(task);
 
-	if (state && state->visible) {
-		task_key(state);
-		sched_found(task, state);
-	}
+	if (state)
+		task_notice(task, state);
 	return 0;
 }
 
@@ -93,6 +101,23 @@ static __always_inline u64 args_size(const struct mm_struct *mm, struct event_ex
 	return ARGS_MAX_BYTES;
 }
 
+/* Ends the process's program, if that was recorded, without starting another. */
+static __always_inline void program_leave(struct task_struct *task, struct task_state *state)
+{
+	struct record record;
+
+	if (!state->program_open)
+		return;
+	u32 key = task_key(state);
+	struct event_exec *event = RECORD_OPEN(&record, tasks, exec, key, 0);
+
+	if (!event)
+		return;
+	event->process = process_key(task);
+	event->flags = EXEC_UNSEEN;
+	record_close(&record);
+}
+
 SEC("tp_btf/sched_process_exec")
 int krec_tasks_exec(u64 *ctx)
 {
@@ -113,11 +138,13 @@ int krec_tasks_exec(u64 *ctx)
 	    state->flags & TASK_KERNEL)
 		task_refresh(state, false);
 	state->membership &= ~MEMBER_AWAITED;
-	if (!task_in_scope(state))
+	if (task_in_scope(state))
+		task_notice(task, state);
+	if (!task_keeps(state, KIND_exec)) {
+		program_leave(task, state);
 		return 0;
+	}
 	u32 key = task_key(state);
-
-	sched_found(task, state);
 	struct event_exec *event =
 		RECORD_OPEN(&record, tasks, exec, key, PATH_MAX_BYTES + ARGS_MAX_BYTES);
 
@@ -142,7 +169,7 @@ int krec_tasks_exit(u64 *ctx)
 	struct signal_struct *signal = task->signal;
 	struct record record;
 
-	if (!state || !(state->program_open || task_in_scope(state)) ||
+	if (!state || !(state->program_open || task_keeps(state, KIND_exec)) ||
 	    state->flags & TASK_KERNEL || signal->live.counter)
 		return 0;
 	u32 key = task_key(state);
@@ -166,10 +193,8 @@ int krec_tasks_census(struct bpf_iter__task *ctx)
 		return 0;
 	struct task_state *state = task_of(task);
 
-	if (state && state->visible) {
-		task_key(state);
-		sched_found(task, state);
-	}
+	if (state)
+		task_notice(task, state);
 	return 0;
 }
 
@@ -187,11 +212,19 @@ int krec_tasks_programs(struct bpf_iter__task *ctx)
 
 	if (!state || !state->visible || state->program_open || state->flags & TASK_KERNEL || !mm)
 		return 0;
-	state->program_open = true;
-	if (task->pid != task->tgid && !(state->membership & MEMBER_THREAD))
+	bool speaks = task->pid == task->tgid || state->membership & MEMBER_THREAD;
+	struct task_state *owner = speaks ? state : task_find(address_of(task->group_leader));
+
+	/* The program's span will have the CPU of this event, which is not the thread's. */
+	if (FILTER_ON &&
+	    !(owner && filter_keeps(KIND_exec, &owner->filtered, bpf_get_smp_processor_id())))
 		return 0;
+	state->program_open = true;
+	if (!speaks)
+		return 0;
+	u32 key = task_key(state);
 	struct event_exec *event =
-		RECORD_OPEN(&record, tasks, exec, state->key, PATH_ROOM_BYTES + ARGS_MAX_BYTES);
+		RECORD_OPEN(&record, tasks, exec, key, PATH_ROOM_BYTES + ARGS_MAX_BYTES);
 
 	if (!event)
 		return 0;

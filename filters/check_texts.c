@@ -4,6 +4,8 @@
 #include "filters/pattern.h"
 #include "filters/words.h"
 
+#define COMM_MAX_BYTES 15
+
 static bool is_choice(enum field field, struct place word)
 {
 	for (size_t i = 0; field_choice(field, i); i++)
@@ -63,6 +65,20 @@ static bool device_check(struct checker *checker, enum field field, const struct
 	return true;
 }
 
+static bool comm_check(struct checker *checker, enum field field, const struct node *value)
+{
+	struct place name = text_content(value->token);
+	size_t length = name.end - name.start;
+
+	if (field != FIELD_comm || length <= COMM_MAX_BYTES ||
+	    memchr(place_bytes(name), '\\', length))
+		return true;
+	name.end = name.start + COMM_MAX_BYTES;
+	return fail_at(checker->err, value->token,
+		       "Linux keeps only %d bytes of a thread's name; write \"%s\"", COMM_MAX_BYTES,
+		       place_excerpt(name).text);
+}
+
 static bool literal_check(struct checker *checker, enum field field, const struct node *value,
 			  enum pattern_syntax syntax)
 {
@@ -84,7 +100,8 @@ static bool literal_check(struct checker *checker, enum field field, const struc
 		return fail_at(checker->err, value->place,
 			       "this comparison is exact; for a glob, write %s ~ \"%s\"", name,
 			       text.text);
-	return choice_check(checker, field, value) && device_check(checker, field, value);
+	return choice_check(checker, field, value) && device_check(checker, field, value) &&
+	       comm_check(checker, field, value);
 }
 
 static bool operator_check(struct checker *checker, const struct node *test)

@@ -129,6 +129,7 @@ TEST(a_mistake_gets_a_suggestion)
 		{ "device == vda1", "write partition == vda1" },
 		{ "device in (vda, nvme0n1p2)", "write partition == nvme0n1p2" },
 		{ "device == /dev/vda", "without /dev/: vda" },
+		{ "comm == systemd-journald", "write \"systemd-journal\"" },
 		{ "op == wirte", "did you mean write?" },
 		{ "kind == zebra", "it is one of cpu, oncpu" },
 		{ "comm == post*", "write comm ~ \"post*\"" },

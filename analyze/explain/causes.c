@@ -293,24 +293,30 @@ static char *trait_describe(const struct contrast *contrast, const struct trait 
 	return xstrdup(buffer_string(&text));
 }
 
-/* One thread is also one process, one name and one cgroup: the first of these says it best. */
-static int identity_rank(enum field field)
+/* One thread is also one process, one name and one cgroup: the first in a family says it best. */
+static bool field_restates(enum field field, enum field earlier)
 {
-	static const int ranks[FIELD_COUNT] = {
-		[FIELD_host] = 1, [FIELD_capture] = 2, [FIELD_comm] = 3,
-		[FIELD_pid] = 4,  [FIELD_tid] = 5,     [FIELD_cgroup] = 6,
+	static const struct {
+		u8 family, rank;
+	} kin[FIELD_COUNT] = {
+		[FIELD_host] = { 1, 0 }, [FIELD_capture] = { 1, 1 }, [FIELD_comm] = { 1, 2 },
+		[FIELD_pid] = { 1, 3 }, [FIELD_tid] = { 1, 4 }, [FIELD_cgroup] = { 1, 5 },
+		[FIELD_waker] = { 2, 0 }, [FIELD_waker_tid] = { 2, 1 }, [FIELD_name] = { 3, 0 },
+		[FIELD_stack] = { 3, 1 }, [FIELD_device] = { 4, 0 }, [FIELD_partition] = { 4, 1 },
 	};
 
-	return ranks[field];
+	return kin[field].family == kin[earlier].family && kin[field].rank > kin[earlier].rank;
 }
 
 static bool is_restated(const struct contrast *contrast, const struct trait *trait)
 {
 	map_each(&contrast->traits, slot) {
 		const struct trait *other = slot->value;
+		/* Many kinds take their name from another field. */
+		bool names_it = trait->field == FIELD_name && other->field != FIELD_name &&
+				other->value.bits == trait->value.bits;
 
-		if (identity_rank(other->field) &&
-		    identity_rank(other->field) < identity_rank(trait->field) &&
+		if ((names_it || field_restates(trait->field, other->field)) &&
 		    !memcmp(other->spans, trait->spans, sizeof(trait->spans)))
 			return true;
 	}

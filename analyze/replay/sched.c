@@ -17,6 +17,11 @@ struct thread {
 	const struct identity *waker_task;
 };
 
+struct sched {
+	struct stage stage;
+	VEC(u32) running; /* by CPU: the task that last switched in */
+};
+
 static const struct thread *thread_of(const struct span *span)
 {
 	return CONTAINER_OF(span, const struct thread, span);
@@ -149,6 +154,22 @@ static void on_thread_found(void *self, struct task *task, const struct event *e
 	thread->span.cpu = (u16)MIN(found->thread_cpu, CPU_NONE);
 }
 
+/* A thread whose leaving was lost must not go on running beside the next one. */
+static void cpu_take(struct sched *sched, const struct task *task, const struct event *event)
+{
+	vec_extend(&sched->running, event->cpu + 1U);
+
+	struct task *last = replay_find_task(sched->stage.replay, sched->running.items[event->cpu]);
+	struct thread *thread = last && last != task ? task_state(sched, last) : NULL;
+
+	if (thread && thread_is(thread, &oncpu_class) && thread->span.cpu == event->cpu &&
+	    thread->changed_ns < event->time_ns) {
+		thread->span.partial = true;
+		replay_end_span(sched->stage.replay, &thread->span, event->time_ns);
+	}
+	sched->running.items[event->cpu] = task->key;
+}
+
 static void on_switch_in(void *self, struct task *task, const struct event *event)
 {
 	struct thread *thread = thread_for(self, task, event);
@@ -159,6 +180,7 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 	if (thread_is(thread, &offcpu_class))
 		thread->span.class = &runq_class;
 	thread_leave(self, thread, &runq_class);
+	cpu_take(self, task, event);
 	thread_enter(self, task, event, THREAD_RUNNING, NULL);
 }
 
@@ -231,8 +253,14 @@ static void thread_cut(void *self, struct task *task)
 	replay_cut_span(stage_replay(self), &thread->span);
 }
 
+static void sched_finish(void *self)
+{
+	vec_release(&((struct sched *)self)->running);
+}
+
 static const struct replay_module sched_module = {
 	.kinds = KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq),
+	.state_bytes = sizeof(struct sched),
 	.task_bytes = sizeof(struct thread),
 	.on = { [EVENT_thread_found] = on_thread_found,
 		[EVENT_switch_in] = on_switch_in,
@@ -240,5 +268,6 @@ static const struct replay_module sched_module = {
 		[EVENT_wakeup] = on_wakeup,
 		[EVENT_task_end] = on_task_end },
 	.cut_task = thread_cut,
+	.finish = sched_finish,
 };
 REPLAY_MODULE(sched_module);

@@ -299,10 +299,12 @@ static bool field_restates(enum field field, enum field earlier)
 	static const struct {
 		u8 family, rank;
 	} kin[FIELD_COUNT] = {
-		[FIELD_host] = { 1, 0 }, [FIELD_capture] = { 1, 1 }, [FIELD_comm] = { 1, 2 },
-		[FIELD_pid] = { 1, 3 }, [FIELD_tid] = { 1, 4 }, [FIELD_cgroup] = { 1, 5 },
-		[FIELD_waker] = { 2, 0 }, [FIELD_waker_tid] = { 2, 1 }, [FIELD_name] = { 3, 0 },
-		[FIELD_stack] = { 3, 1 }, [FIELD_device] = { 4, 0 }, [FIELD_partition] = { 4, 1 },
+		[FIELD_host] = { 1, 0 },   [FIELD_capture] = { 1, 1 },
+		[FIELD_comm] = { 1, 2 },   [FIELD_pid] = { 1, 3 },
+		[FIELD_tid] = { 1, 4 },	   [FIELD_cgroup] = { 1, 5 },
+		[FIELD_waker] = { 2, 0 },  [FIELD_waker_tid] = { 2, 1 },
+		[FIELD_name] = { 3, 0 },   [FIELD_stack] = { 3, 1 },
+		[FIELD_device] = { 4, 0 }, [FIELD_partition] = { 4, 1 },
 	};
 
 	return kin[field].family == kin[earlier].family && kin[field].rank > kin[earlier].rank;

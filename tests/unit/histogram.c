@@ -31,8 +31,10 @@ TEST(percentiles_are_within_one_percent_at_every_size)
 			u64 truth = values.items[(values.count * permille + 999) / 1000 - 1];
 			u64 found = histogram_percentile(&histogram, permille);
 
-			if (MAX(truth, found) - MIN(truth, found) > (sizes[s] > 256 ? truth / 100 : 0))
-				ck_abort_msg("permille %u of %zu values is wrong", permille, sizes[s]);
+			if (MAX(truth, found) - MIN(truth, found) >
+			    (sizes[s] > 256 ? truth / 100 : 0))
+				ck_abort_msg("permille %u of %zu values is wrong", permille,
+					     sizes[s]);
 		}
 		ck_assert_uint_eq(histogram.min, values.items[0]);
 		ck_assert_uint_eq(histogram.max, vec_last(&values));

@@ -45,8 +45,9 @@ TEST(wall_clock_times_are_local_unless_they_name_a_zone)
 
 TEST(what_is_no_window_is_a_usage_error)
 {
-	static const char *const bad[] = { "1s",      "1,2",	   "2s,1s",	   "1s,1s", "25:00,",
-					   "-1s,2s", "1s,2s,3s", "2025-02-30,", "@x,",   "12:00 noon," };
+	static const char *const bad[] = { "1s",     "1,2",	   "2s,1s",    "1s,1s",
+					   "25:00,", "-1s,2s",	   "1s,2s,3s", "2025-02-30,",
+					   "@x,",    "12:00 noon," };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		struct window window;

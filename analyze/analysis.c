@@ -171,12 +171,13 @@ static bool input_analyze(struct analysis *analysis, struct input *input, const 
 
 static bool window_check(const struct analysis *analysis, struct error *err)
 {
-	const struct capture *first = analysis->captures.items[0];
-	u64 wall_clock_ns;
-
 	if (!window_is_set(&analysis->query->window) || analysis_duration_ns(analysis) ||
 	    analysis->stopped)
 		return true;
+
+	const struct capture *first = analysis->captures.items[0];
+	u64 wall_clock_ns;
+
 	error_set(err,
 		  first->status.damaged_chunks || capture_is_cut(first) ? ERR_DAMAGED : ERR_FAILED,
 		  "--time lies outside %s", analysis_label(analysis));

@@ -21,6 +21,13 @@ static bool module_is_needed(const struct replay *replay, const struct replay_mo
 	return module->always || module->kinds & replay->kinds || module->fields & replay->fields;
 }
 
+static void needs_add(struct replay *replay, const struct replay_module *module)
+{
+	replay->observed |= module->observes;
+	replay->kinds |= module->observes;
+	replay->fields |= module->observes_fields;
+}
+
 /* What one module observes can call for another. */
 static void needs_settle(struct replay *replay)
 {
@@ -31,17 +38,15 @@ static void needs_settle(struct replay *replay)
 	if (!pass->unfiltered && pass->kinds)
 		vec_each(&replay->analysis->tests, test)
 			replay->fields |= test->fields;
+	if (pass->listener)
+		needs_add(replay, pass->listener);
 	for (bool grew = true; grew;) {
 		u32 kinds = replay->kinds;
 		u64 fields = replay->fields;
 
-		registry_each(replay_modules, slot) {
-			if (!module_is_needed(replay, *slot))
-				continue;
-			replay->observed |= (*slot)->observes;
-			replay->kinds |= (*slot)->observes;
-			replay->fields |= (*slot)->observes_fields;
-		}
+		registry_each(replay_modules, slot)
+			if (module_is_needed(replay, *slot))
+				needs_add(replay, *slot);
 		grew = kinds != replay->kinds || fields != replay->fields;
 	}
 }

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * callers MODE N          N rounds of one kind of call
+ * callers MODE --for MS   rounds for that long, or until SIGTERM; prints how many
+ *
+ * open      opens and closes /dev/shm/callers, in a tmpfs
+ * ppid      getppid
+ * nomsg     msgrcv on an empty queue, which fails with ENOMSG
+ * nap       sleeps for 10 ms, on alternate CPUs
+ * recurse   one call of descend() that goes 500 deep
+ * escape    leave() jumps out of itself with longjmp, and then stay() returns as usual
+ */
+#include <fcntl.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/msg.h>
+
+#include "tests/workloads/workload.h"
+
+#define RECURSION_DEPTH 500
+
+static volatile sig_atomic_t stopping;
+
+static void stop(int signal_number)
+{
+	stopping = signal_number;
+}
+
+static void open_round(uint64_t round)
+{
+	close((int)MUST(open("/dev/shm/callers", round ? O_RDONLY : O_RDONLY | O_CREAT, 0600)));
+}
+
+static void ppid_round(uint64_t round)
+{
+	(void)round;
+	getppid();
+}
+
+static void nomsg_round(uint64_t round)
+{
+	int queue = (int)MUST(msgget(IPC_PRIVATE, 0600));
+
+	if (msgrcv(queue, &round, 0, 0, IPC_NOWAIT) >= 0 || errno != ENOMSG)
+		errx(1, "the queue was not empty");
+	MUST(msgctl(queue, IPC_RMID, NULL));
+}
+
+static void nap_round(uint64_t round)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(round % (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	sleep_ms(10);
+}
+
+/* Exported and called through pointers, so that the compiler neither clones nor inlines them. */
+int descend(int depth);
+void leave(jmp_buf *to);
+int stay(void);
+
+int descend(int depth)
+{
+	int (*volatile again)(int) = descend;
+
+	return depth > 1 ? again(depth - 1) + 1 : 1;
+}
+
+void leave(jmp_buf *to)
+{
+	longjmp(*to, 1);
+}
+
+int stay(void)
+{
+	return getpid();
+}
+
+static void recurse_round(uint64_t round)
+{
+	int (*volatile start)(int) = descend;
+
+	(void)round;
+	start(RECURSION_DEPTH);
+}
+
+static void escape_round(uint64_t round)
+{
+	void (*volatile first)(jmp_buf *) = leave;
+	int (*volatile second)(void) = stay;
+	jmp_buf back;
+
+	(void)round;
+	if (!setjmp(back))
+		first(&back);
+	second();
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(uint64_t round);
+	} modes[] = {
+		{ "open", open_round }, { "ppid", ppid_round },	      { "nomsg", nomsg_round },
+		{ "nap", nap_round },	{ "recurse", recurse_round }, { "escape", escape_round },
+	};
+	int timed = argc == 4 && !strcmp(argv[2], "--for");
+
+	signal(SIGTERM, stop);
+	for (size_t i = 0; (argc == 3 || timed) && i < sizeof(modes) / sizeof(*modes); i++) {
+		if (strcmp(argv[1], modes[i].name) != 0)
+			continue;
+		uint64_t limit = number_argument(argv[argc - 1]), end_ms = monotonic_ms() + limit,
+			 done = 0;
+
+		while (!stopping && (timed ? done % 64 || monotonic_ms() < end_ms : done < limit))
+			modes[i].run(done++);
+		if (timed)
+			printf("%ju\n", (uintmax_t)done);
+		return 0;
+	}
+	errx(2, "usage: callers open|ppid|nomsg|nap|recurse|escape N | --for MS");
+}

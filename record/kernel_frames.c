@@ -44,6 +44,8 @@ struct kernel_frames {
 	const struct kallsyms *kallsyms;
 	struct kallsyms *own_kallsyms;
 	struct bpf_symbols programs;
+	struct userstacks *userstacks;
+	u64 time_ns; /* of the stack being named */
 	struct map places; /* by address */
 	struct map objects; /* by the address of a module's name */
 	struct frame *probe_frame;
@@ -53,7 +55,8 @@ struct kernel_frames {
 	bool used, warned;
 };
 
-struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsyms *kallsyms)
+struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsyms *kallsyms,
+					struct userstacks *userstacks)
 {
 	struct kernel_frames *kernel = xcalloc(1, sizeof(*kernel));
 	AUTO_FREE char *limit = file_read_string("/proc/sys/kernel/perf_event_max_stack");
@@ -64,6 +67,7 @@ struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsy
 
 	kernel->names = names;
 	kernel->kallsyms = kallsyms;
+	kernel->userstacks = userstacks;
 	kernel->probe_frame = frame_intern(names, object, 0, name);
 	kernel->max_depth = (u32)MIN(depth, WIRE_STACK_DEPTH);
 	return kernel;
@@ -159,7 +163,16 @@ static void place_in_symbol(struct kernel_frames *kernel, const struct kernel_sy
 /* An address that nothing names gets no offset: it would give away the kernel's layout. */
 static void place_elsewhere(struct kernel_frames *kernel, u64 address, struct place *place)
 {
-	const struct bpf_symbol *program = bpf_symbols_at(&kernel->programs, address);
+	struct bpf_symbol gone = { 0 };
+	AUTO_FREE char *gone_name = userstacks_departed_program(kernel->userstacks, address,
+								kernel->time_ns, &gone.address);
+
+	gone.name = gone_name;
+	gone.ours = gone_name && strstr(gone_name, "_krec_");
+	kernel->outdated |= gone_name != NULL;
+
+	const struct bpf_symbol *program =
+		gone_name ? &gone : bpf_symbols_at(&kernel->programs, address);
 	AUTO_NAME struct text *name = program ? text_from(kernel->names, program->name) : NULL;
 	struct object *object = program ? kernel->probe_frame->object : object_of(kernel, NULL);
 
@@ -216,7 +229,7 @@ static u32 probe_frame_count(const struct place *const *places, u32 count)
 	return end;
 }
 
-u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack,
+u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack, u64 time_ns,
 			  struct frame **frames, u32 *flags)
 {
 	const struct place *places[WIRE_STACK_DEPTH];
@@ -224,6 +237,7 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 	u32 count = stack->kernel_count, kept = 0;
 
 	kernel->used = true;
+	kernel->time_ns = time_ns;
 	if (count >= kernel->max_depth || stack->flags & WIRE_STACK_KERNEL_CUT)
 		*flags |= STACK_KERNEL_CUT;
 	for (u32 i = 0; i < count; i++) {

@@ -5,6 +5,7 @@
 #include "bpf/wire.h"
 #include "format/names.h"
 #include "record/kallsyms.h"
+#include "record/userstacks/userstacks.h"
 
 /* The leaf of a sample that fell inside one of our own probes. */
 #define PROBE_FRAME_NAME "[krec probe]"
@@ -12,14 +13,15 @@
 struct kernel_frames;
 
 /* @kallsyms is borrowed; with NULL they are read when first needed. */
-struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsyms *kallsyms);
+struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsyms *kallsyms,
+					struct userstacks *userstacks);
 void kernel_frames_free(struct kernel_frames *kernel);
 
 /*
  * Stores up to WIRE_STACK_DEPTH frames and returns how many. They are borrowed until the next
  * kernel_frames_advance(). May add STACK_KERNEL_CUT to @flags.
  */
-u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack,
+u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack, u64 time_ns,
 			  struct frame **frames, u32 *flags);
 
 /* A reference to the name of the function or variable at @address, or NULL. */

@@ -10,7 +10,7 @@ void naming_init(struct naming *naming, struct names *names, struct userstacks *
 {
 	naming->names = names;
 	naming->userstacks = userstacks;
-	naming->kernel = kernel_frames_new(names, kallsyms);
+	naming->kernel = kernel_frames_new(names, kallsyms, userstacks);
 }
 
 void naming_release(struct naming *naming)
@@ -57,7 +57,7 @@ static struct stack *stack_name(struct naming *naming, const struct wire_stack *
 	struct frame *frames[STACK_MAX_FRAMES];
 	u32 flags = (wire->flags & WIRE_STACK_USER_CUT ? STACK_USER_CUT : 0) |
 		    (wire->flags & WIRE_STACK_GUEST ? STACK_GUEST : 0);
-	u32 kernel_count = kernel_frames_resolve(naming->kernel, wire, frames, &flags);
+	u32 kernel_count = kernel_frames_resolve(naming->kernel, wire, time_ns, frames, &flags);
 	u32 count = kernel_count;
 
 	if (wire->user_count) {

@@ -22,6 +22,7 @@
 #define WAITING_MAX 100000
 #define GATHER_MS 1 /* an exec makes a dozen records: one wake-up should serve them all */
 #define PARENT_SLOTS 4096
+#define CODE_SLOTS 256
 #define LISTING_ROUNDS 3
 
 struct ring {
@@ -46,6 +47,8 @@ struct sideband {
 	struct changes waiting;
 	u64 sequence;
 	u32 parents[PARENT_SLOTS]; /* a hint, by pid */
+	struct kernel_code code[CODE_SLOTS]; /* the latest to be unloaded */
+	u64 code_count;
 };
 
 union record {
@@ -62,6 +65,13 @@ union record {
 		struct perf_event_header header;
 		u32 pid, parent_pid, tid, parent_tid;
 	} task;
+	struct {
+		struct perf_event_header header;
+		u64 start;
+		u32 size_bytes;
+		u16 type, flags;
+		char name[];
+	} code;
 };
 
 static int event_open(pid_t tid, int cpu, bool reports)
@@ -79,6 +89,7 @@ static int event_open(pid_t tid, int cpu, bool reports)
 		.comm = reports,
 		.comm_exec = reports,
 		.task = reports,
+		.ksymbol = reports,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
@@ -205,11 +216,25 @@ static void add_mapping(struct sideband *sideband, const union record *record, u
 					      .mapping = mapping });
 }
 
+static void add_code(struct sideband *sideband, const union record *record, u64 time_ns)
+{
+	if (!(record->code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+		return;
+
+	struct kernel_code *code = &sideband->code[sideband->code_count++ % CODE_SLOTS];
+
+	*code = (struct kernel_code){ record->code.start, record->code.size_bytes, time_ns };
+	snprintf(code->name, sizeof(code->name), "%.*s", (int)sizeof(code->name) - 1,
+		 record->code.name);
+}
+
 static void add_record(struct sideband *sideband, const union record *record, u64 time_ns)
 {
 	struct change change = { time_ns, .pid = record->task.pid };
 	u32 type = record->header.type;
 
+	if (type == PERF_RECORD_KSYMBOL)
+		return add_code(sideband, record, time_ns);
 	/* A process outside our PID namespace has the id 0. */
 	if (!change.pid)
 		return;
@@ -330,6 +355,24 @@ u64 sideband_take(struct sideband *sideband, struct changes *changes)
 	sideband->waiting.count = 0;
 	pthread_mutex_unlock(&sideband->lock);
 	return now_ns;
+}
+
+bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
+			    struct kernel_code *found)
+{
+	found->unloaded_ns = UINT64_MAX;
+	pthread_mutex_lock(&sideband->lock);
+	vec_each(&sideband->rings, ring)
+		ring_drain(sideband, ring);
+	for (size_t i = 0; i < CODE_SLOTS; i++) {
+		const struct kernel_code *code = &sideband->code[i];
+
+		if (address - code->start < code->size_bytes && code->unloaded_ns >= time_ns &&
+		    code->unloaded_ns < found->unloaded_ns)
+			*found = *code;
+	}
+	pthread_mutex_unlock(&sideband->lock);
+	return found->unloaded_ns != UINT64_MAX;
 }
 
 bool sideband_overflowed(const struct sideband *sideband)

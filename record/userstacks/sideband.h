@@ -7,12 +7,23 @@
 
 struct sideband;
 
+/* A BPF program or trampoline that has been unloaded. */
+struct kernel_code {
+	u64 start, size_bytes;
+	u64 unloaded_ns;
+	char name[128];
+};
+
 /* Follows the processes in @pids and their descendants, or all if there are none. */
 struct sideband *sideband_new(struct files *files, const struct numbers *pids, struct error *err);
 void sideband_free(struct sideband *sideband);
 
 /* Appends, in no order, every change before the time that it returns, and maybe some later. */
 u64 sideband_take(struct sideband *sideband, struct changes *changes);
+
+/* What was at @address at @time_ns, if a followed process has since unloaded it. */
+bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
+			    struct kernel_code *found);
 
 /* Whether there has been any CHANGE_LOSS. */
 bool sideband_overflowed(const struct sideband *sideband);

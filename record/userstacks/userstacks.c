@@ -301,6 +301,18 @@ void userstacks_free(struct userstacks *stacks)
 	free(stacks);
 }
 
+char *userstacks_departed_program(struct userstacks *stacks, u64 address, u64 time_ns, u64 *start)
+{
+	struct sideband *sideband = stacks->processes.sideband;
+	struct kernel_code code;
+
+	if (!sideband || !sideband_departed_code(sideband, address, time_ns, &code) ||
+	    strncmp(code.name, "bpf_prog_", strlen("bpf_prog_")) != 0)
+		return NULL;
+	*start = code.start;
+	return xstrdup(code.name);
+}
+
 void userstacks_advance(struct userstacks *stacks, u64 watermark_ns)
 {
 	processes_advance(&stacks->processes, watermark_ns);

@@ -47,6 +47,12 @@ void userstacks_free(struct userstacks *stacks);
 u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
 		       struct frame **frames, u32 room, u32 *flags);
 
+/*
+ * The records of mappings also tell of BPF programs as they are unloaded, when the kernel can no
+ * longer name them. The name of the one at @address at @time_ns, for the caller to free, or NULL.
+ */
+char *userstacks_departed_program(struct userstacks *stacks, u64 address, u64 time_ns, u64 *start);
+
 /* No later stack is earlier than @watermark_ns. Call it at least ten times a second. */
 void userstacks_advance(struct userstacks *stacks, u64 watermark_ns);
 

@@ -79,6 +79,31 @@ test_the_wall_clock_adds_up_to_the_lifetime() {
 	assert_stdout '<title>all \(8.00 ms, 100.00%\)'
 }
 
+test_calls_are_weighed_by_self_time() {
+	capture c.krec calls <<-'END'
+		0 function id=1 live=1 flags=ROOT name=outer
+		0 function id=2 live=1 name=inner
+		1us task=1 root_enter function=1
+		2us call_enter function=2 level=4
+		5us call_exit function=2 level=4
+		6us call_enter function=2 level=4
+		7us call_exit function=2 level=4
+		11us root_exit function=1
+		20us root_enter function=1
+		22us end
+	END
+	expect folded c.krec -f outer <<-'END'
+		alpha;outer 6000
+		alpha;outer;[partial] 2000
+		alpha;outer;inner 4000
+	END
+	expect folded c.krec -k call --value count --by stack --reverse <<-'END'
+		[partial];outer 1
+		inner;outer 2
+		outer 1
+	END
+}
+
 test_self_and_inclusive_shares() {
 	profile
 	local shares='"=\(.share * 100 | round),\(.inclusive_share * 100 | round)"'

@@ -1,9 +1,9 @@
 # Reads the folded stacks in $STDOUT.
 
-# Prints the weight of the stacks that match the extended regular expression $1.
+# Prints the weight of the stacks that match the extended regular expressions $1 and any $2.
 weight_of() {
-	PATTERN=$1 awk '{ weight = $NF; sub(/ [^ ]*$/, "") }
-		$0 ~ ENVIRON["PATTERN"] { sum += weight }
+	PATTERN=$1 AMONG=${2-.} awk '{ weight = $NF; sub(/ [^ ]*$/, "") }
+		$0 ~ ENVIRON["PATTERN"] && $0 ~ ENVIRON["AMONG"] { sum += weight }
 		END { printf "%.0f\n", sum }' "$STDOUT"
 }
 
@@ -12,7 +12,7 @@ assert_share() {
 	local whole
 	whole=$(weight_of "${4:-.}")
 	assert_between "$whole" 20 1e30 "the weight of /${4:-.}/"
-	assert_between "$(jq -n "100 * $(weight_of "$1") / $whole")" "$2" "$3" "the share of /$1/"
+	assert_between "$(jq -n "100 * $(weight_of "$1" "${4:-.}") / $whole")" "$2" "$3" "the share of /$1/"
 }
 
 # Compiles tests/workloads/shapes.c into $1, with the remaining arguments as further flags.

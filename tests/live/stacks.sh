@@ -13,7 +13,7 @@ record_machine() {
 	# shellcheck disable=SC2016
 	krec -o machine.krec -e cpu,sched -F 499 -- bash -c '
 		shapes chain 300; shapes clock 300; shapes signal 100; shapes nap 5 10; shapes doze 1000
-		for ((i = 0; i < 10; i++)); do shapes recurse 20 2; done'
+		for ((i = 0; i < 5; i++)); do shapes recurse 40 2; done'
 }
 
 test_samples_are_whole() {
@@ -33,32 +33,30 @@ test_waits_are_whole() {
 
 test_a_threads_spans_add_up_to_its_lifetime() {
 	run kanalyze list machine.krec -k oncpu,runq,offcpu --json
-	assert_jsonl '[group_by(.tid)[] | select(any(.comm == "shapes")) |
+	assert_jsonl '[group_by(.tid)[] |
 		(map(.time_ns + .duration_ns) | max) - (map(.time_ns) | min) - (map(.duration_ns) | add)]
-		| [length, unique]' '[15,[0]]'
+		| [length > 15, unique]' '[true,[0]]'
 }
 
-record_module() {
-	modprobe null_blk memory_backed=1 irqmode=0
-	defer rmmod null_blk
-	echo none >/sys/block/nullb0/queue/scheduler
-	krec -o module.krec -c -e cpu -F 499 -- dd if=/dev/zero of=/dev/nullb0 bs=64k count=300 \
-		oflag=direct status=none
+# The module and the program both arrive after the recording has started.
+record_kernel_code() {
+	defer rmmod zram
+	defer modprobe -r kvm_amd
+	modprobe kvm_amd
+	krec -o code.krec -c -e cpu -F 499 -- bash -c 'modprobe zram; echo 32M >/sys/block/zram0/disksize
+		dd if=/dev/urandom of=/dev/zram0 bs=1M count=8 oflag=direct status=none
+		vcpu 400; bpfspin 300'
 }
 
 test_modules_have_names() {
-	run kanalyze top module.krec --by object,function --json
-	assert_json 'any(.rows[]; (.object | test("null_blk")) and .function == "null_queue_rq")'
-	run kanalyze info module.krec --json
-	assert_json '[.unnamed_binaries[] | select(.path | test("^(vmlinux|null_blk)"))]' '[]'
-}
-
-record_bpf_program() {
-	krec -o bpf.krec -c -e cpu -F 499 -- bash -c 'bpfspin 400; sleep 0.1'
+	run kanalyze top code.krec --by object,function --json
+	assert_json 'any(.rows[]; .object == "zram" and .function == "zram_submit_bio")'
+	run kanalyze info code.krec --json
+	assert_json '[.unnamed_binaries[] | select(.path | test("^(vmlinux|zram|kvm)"))]' '[]'
 }
 
 test_a_bpf_program_that_comes_and_goes_has_its_name() {
-	run kanalyze folded bpf.krec --kernel
+	run kanalyze folded code.krec --kernel
 	assert_share ';bpf_test_run;(.*;)?[^;]*spin_here' 60 100 ';bpf_test_run'
 }
 
@@ -103,15 +101,8 @@ test_hidden_kernel_addresses_give_one_warning_and_no_names() {
 	assert_share '^msgq;_start;.*;main' 95 100 'msg(snd|rcv)'
 }
 
-record_guest() {
-	modprobe kvm_amd
-	defer modprobe -r kvm_amd
-	krec -o guest.krec -c -e cpu -F 499 -- vcpu 400
-}
-
 test_samples_in_a_guest_are_marked() {
-	run kanalyze folded guest.krec
-	assert_share ';main;ioctl;(.*;)?\[guest\]$' 60 100
-	run kanalyze folded machine.krec
-	refute_stdout 'guest]'
+	run kanalyze folded code.krec
+	assert_between "$(weight_of '^vcpu;_start;.*;main;ioctl;(.*;)?\[guest\]$')" 20 1000
+	assert_share '^vcpu;' 100 100 'guest]'
 }

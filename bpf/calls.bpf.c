@@ -154,7 +154,7 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 		return true;
 	}
 	struct call_frame caller = stack->frames[(count - 1) % CALL_STACK_DEPTH];
-	u32 beneath_root = is_root ? 0 : caller.beneath_root + 1;
+	u32 beneath_root = is_root ? 0 : (caller.beneath_root + 1) & BENEATH_ROOT_MASK;
 	/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
 	bool silent = stack->muted || beneath_root > calls_settings.max_depth ||
 		      COOKIE_WHOLE(cookie) == caller.function;
@@ -310,7 +310,8 @@ int krec_calls_trial(u64 *ctx)
 	state->calls = (struct call_stack){
 		.count = ctx[0] != 0,
 		.type_offset = ctx[0] ? EVENT_trial_enter - EVENT_call_enter : 0,
-		.frames = { { .function = FUNCTION_MAX_ID, .depth = 1 } },
+		.frames = { { FUNCTION_MAX_ID, 1,
+			      BENEATH_ROOT_MASK } }, /* so that --depth hides none */
 	};
 	return 0;
 }

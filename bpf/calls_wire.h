@@ -42,6 +42,7 @@ struct cookie_table {
 };
 
 #define CALL_STACK_DEPTH 32
+#define BENEATH_ROOT_MASK 127
 
 struct call_frame {
 	u16 function;
@@ -55,6 +56,8 @@ struct call_stack {
 	u32 count; /* it may exceed CALL_STACK_DEPTH, and the rest are then taken on trust */
 	u32 generation;
 	u64 root_sp; /* where the root's exit is not certain to come */
+	u64 recorder_ns; /* its CPU's count when the task was last preempted */
+	u16 preempted_on; /* that CPU, plus one; 0 once the task runs again */
 	u8 muted; /* this tree is left out whole */
 	u8 root_is_user;
 	u8 type_offset; /* from call_enter to the type of its events */
@@ -74,6 +77,7 @@ struct cpu_calls {
 	u32 generation;
 	u8 interrupt_open[CONTEXT_COUNT];
 	u64 hits; /* entries of probed functions, recorded or not */
+	u64 recorder_ns, recorder_since_ns; /* how long the recorder's own threads have run here */
 	u32 roots_seen[EVERY_COUNTERS];
 	struct call_stack stacks[CONTEXT_COUNT];
 	u8 fired[FIRED_IDS];

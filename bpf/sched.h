@@ -123,7 +123,7 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	record_close(&record);
 }
 
-static __always_inline void sched_switch_in(struct task_state *state)
+static __always_inline void sched_switch_in(struct task_state *state, u64 recorder_ns)
 {
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
@@ -138,6 +138,7 @@ static __always_inline void sched_switch_in(struct task_state *state)
 	state->sched_open = true;
 	if (event) {
 		time_ns = event->head.time_ns;
+		event->recorder_ns = recorder_ns;
 		record_close(&record);
 	}
 	if (!wanted)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The source `tasks`: the lives of threads and programs. */
 #include "bpf/path.h"
+#include "bpf/preemption.h"
 #include "bpf/sched.h"
 
 #define CLONE_THREAD 0x10000
@@ -76,6 +77,8 @@ int krec_tasks_switch(u64 *ctx)
 	struct task_state *state = task_of(leaving);
 	struct record record;
 
+	if (SOURCE_ON(calls))
+		preemption_begin(state, (u8)ctx[0] || !leaving->__state);
 	if (state && leaving->__state & TASK_DEAD) {
 		if (state->announced && RECORD_OPEN(&record, tasks, task_end, state->key, 0))
 			record_close(&record);
@@ -85,7 +88,7 @@ int krec_tasks_switch(u64 *ctx)
 	}
 	state = task_of(coming);
 	if (state)
-		sched_switch_in(state);
+		sched_switch_in(state, SOURCE_ON(calls) ? preemption_end(state) : 0);
 	return 0;
 }
 

@@ -53,9 +53,15 @@ enum context {
 	FIELD(UINT, context, PUBLIC) \
 	FIELD(UINT, target_cpu, PUBLIC)
 
+/*
+ * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the
+ * recorder's own threads had the CPU: a cost of measuring, like that of the probes.
+ */
+#define FIELDS_SWITCH_IN(FIELD) FIELD(UINT, recorder_ns, PUBLIC)
+
 /* A scope by CPU hides some switches: an event can arrive in any state, and opens a new span. */
 #define EVENTS_SCHED(EVENT) \
 	EVENT(thread_found, FIELDS_THREAD_FOUND, SETS(thread, PER_TASK)) \
-	EVENT(switch_in, NO_FIELDS, SETS(thread, PER_TASK)) \
+	EVENT(switch_in, FIELDS_SWITCH_IN, SETS(thread, PER_TASK)) \
 	EVENT(switch_out, FIELDS_SWITCH_OUT, SETS(thread, PER_TASK)) \
 	EVENT(wakeup, FIELDS_WAKEUP, SETS(wakeup, PER_TASK))

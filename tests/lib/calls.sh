@@ -1,30 +1,45 @@
-# shellcheck shell=bash
-# Scripts of function calls.
-source "$ROOT/tests/lib/captures.sh"
+# For tests of call trees.
 
-# calls_capture FILE [SOURCES] < SCRIPT: with these functions probed, of which `root` and `other`
-# are roots. In the script, `> NAME DEPTH` is an entry and `< NAME DEPTH [RET]` an exit; a DEPTH of
-# `irq0` is depth 0 in a hard interrupt.
-calls_capture() {
-	{
-		cat <<-'END'
-			0 function id=1 live=1 flags=ROOT name=root return_type=SIGNED
-			0 function id=2 live=1 name=left return_type=POINTER
-			0 function id=3 live=1 name=right return_type=VOID
-			0 function id=4 live=1 name=leaf return_type=BOOL
-			0 function id=5 live=1 flags=ROOT name=other alias=sys:other
-		END
-		awk '
-			BEGIN { n = split("root left right leaf other late", names); while (n) id[names[n]] = n-- }
-			{
-				for (i = 1; i <= NF && $i != ">" && $i != "<"; i++) printf "%s ", $i
-				if (i > NF) { print ""; next }
-				depth = $(i + 2)
-				context = sub(/^irq/, "", depth) ? 2 : 0
-				level = depth * 4 + context
-				printf "%s_%s function=%d level=%d", level ? "call" : "root",
-					$i == ">" ? "enter" : "exit", id[$(i + 1)], level
-				print $i == "<" && i + 3 <= NF ? " ret=" $(i + 3) : ""
-			}'
-	} | capture "$1" "${2:-calls}"
+# The names of all the functions in the first tree of the last output, one a line.
+tree_functions() {
+	json '[.trees[0] | recurse(.children[]) | .name] | unique | .[]'
+}
+
+# Each path of the first tree that every call took, with its count of calls.
+tree_shape() {
+	json '.trees[0] as $root | def walk($above): ($above + "/" + .name) as $path |
+		select(.calls >= $root.calls) | "\($path) \(.calls)", (.children[] | walk($path));
+		[$root | walk("")] | sort | .[]'
+}
+
+# hot_functions ROOT COMMAND...: what function_graph sees beneath ROOT in at least half of its
+# calls, outside interrupts, less the deny-listed.
+hot_functions() {
+	local root=$1 tracing=/sys/kernel/tracing
+	shift
+	echo "$root" >$tracing/set_graph_function
+	echo 0 >$tracing/options/funcgraph-irqs
+	echo 0 >$tracing/tracing_on
+	echo function_graph >$tracing/current_tracer
+	sh -c "echo \$\$ >$tracing/set_ftrace_pid && echo 1 >$tracing/tracing_on && exec $*"
+	echo 0 >$tracing/tracing_on
+	sed -n 's/.*| *\([A-Za-z_][A-Za-z0-9_]*\)[^ (]*\( \[.*\]\)\?() *[{;].*/\1/p' $tracing/trace >graph
+	echo nop >$tracing/current_tracer
+	: >$tracing/set_graph_function
+	: >$tracing/set_ftrace_pid
+	echo 1 >$tracing/tracing_on
+	awk -v root="$root" '{ seen[$1]++ } END { for (f in seen) if (seen[f] * 2 >= seen[root]) print f }' graph |
+		sort
+}
+
+# assert_found PERCENT FILE: the last tree has that share of the functions in FILE, leaving out
+# those that the file `list`, from krec --list, calls deny-listed.
+assert_found() {
+	awk '/no: deny-listed/ { sub(/\..*/, "", $1); print $1 }' list | sort -u | comm -13 - <(sort "$2") >wanted
+	tree_functions | sort | comm -13 - wanted >missing
+	local total
+	total=$(wc -l <wanted)
+	echo "missing $(wc -l <missing) of $total: $(xargs <missing)"
+	assert_between "$total" 10 1000 "functions that function_graph saw"
+	assert_between $((100 - 100 * $(wc -l <missing) / total)) "$1" 100 "per cent found"
 }

@@ -1,0 +1,70 @@
+# How -f finds the functions beneath a root, against function_graph.
+
+source "$ROOT/tests/lib/calls.sh"
+
+kernels 6.12+
+time_limit 240
+
+record_discovery() {
+	callers open 1
+	hot_functions do_msgrcv msgq 20 >msgrcv.hot
+	hot_functions do_sys_openat2 callers open 40 >open.hot
+	krec --list '*' >list
+	krec -o msgrcv.krec -c -f do_msgrcv -- msgq 200
+	krec -o open.krec -c -f do_sys_openat2 -- callers open --for 10000
+	krec -o again.krec -c -f do_sys_openat2 --from open.krec -- callers open 100
+}
+
+test_what_lies_beneath_do_msgrcv_is_found() {
+	run kanalyze stacktimes msgrcv.krec -f do_msgrcv --json
+	assert_found 90 msgrcv.hot
+}
+
+test_what_lies_beneath_do_sys_openat2_is_found() {
+	run kanalyze stacktimes open.krec -f do_sys_openat2 --json
+	assert_found 80 open.hot
+	# Some were probed late, and count only against the calls that they could have seen.
+	assert_json '.trees[0] as $root | any($root | recurse(.children[]); .live_calls < $root.calls)'
+}
+
+test_an_earlier_capture_gives_a_head_start() {
+	run kanalyze stacktimes again.krec -f do_sys_openat2 --json
+	assert_found 80 open.hot
+}
+
+record_without_kcore() {
+	mount --bind /dev/null /proc/kcore
+	defer umount /proc/kcore
+	krec -o sampled.krec -c -F 499 -f do_msgrcv -- msgq --for 3000 2>sampled.log
+}
+
+test_samples_alone_find_callees() {
+	assert grep -q 'without /proc/kcore' sampled.log
+	run kanalyze stacktimes sampled.krec -f do_msgrcv --json
+	assert_json '.trees[0] | .method == "measured" and ([recurse(.children[])] | length) >= 4'
+}
+
+record_module() {
+	modprobe null_blk
+	defer rmmod null_blk
+	krec -o module.krec -c -f null_queue_rq -- directio /dev/nullb0 50 4096 0
+}
+
+test_modules_are_included() {
+	run kanalyze list module.krec -k call --json
+	assert_jsonl 'map(select(.name == "null_queue_rq" and .object == "null_blk")) | length' 50
+	assert_jsonl 'any(.depth > 0 and .object == "null_blk")'
+}
+
+record_bursts() {
+	msgq --for 120000 >/dev/null &
+	defer kill $!
+	krec -o boot.krec -- sleep 20
+}
+
+test_the_hottest_path_is_measured_unasked() {
+	run kanalyze stacktimes boot.krec -f do_msgrcv --json
+	assert_json '.trees[0] | [.method, .bursts]' '["measured",true]'
+	assert_json '.trees[0] | .calls >= 100 and .measured_share < 0.05'
+	assert_between "$(tree_functions | wc -l)" 10 100 functions
+}

@@ -1,0 +1,39 @@
+# -f PATH:FUNC, which needs only uprobes.
+
+callers=$BUILD/workloads/callers
+
+test_deep_recursion_counts_each_call_and_its_time_once() {
+	run krec -o deep.krec -c -e calls -f "$callers:descend" -- callers recurse 3
+	run kanalyze list deep.krec -k call --json
+	# The kernel keeps at most 64 return probes for a thread, and the rest are seen to be missed.
+	assert_jsonl 'length' 1500
+	assert_jsonl 'map(select(.partial | not)) | length >= 3 * 60 and all(.duration_ns >= 0)'
+	assert_jsonl 'map(select(.depth == 0) | .ret)' '[500,500,500]'
+}
+
+test_a_jump_out_of_a_function_spoils_only_that_call() {
+	run krec -o jump.krec -c -e calls -f "$callers:leave" -f "$callers:stay" -- callers escape 5
+	run kanalyze list jump.krec -k call --json
+	assert_jsonl 'group_by(.name) | map([.[0].name, length, (map([.partial, .depth]) | unique)])' \
+		'[["leave",5,[[true,0]]],["stay",5,[[false,0]]]]'
+}
+
+test_a_library_function_by_any_of_its_names() {
+	local libc
+	libc=$(ldd "$callers" | awk '/libc\.so/ { print $3 }')
+	run krec -o libc.krec -c -e calls -f "$libc:getppid" -- callers ppid 77
+	run kanalyze stacktimes libc.krec -f "$libc:getppid" --json
+	assert_json '.trees[0] | [.calls, .corrected_total_ns <= .total_ns]' '[77,true]'
+}
+
+test_mistakes_are_named() {
+	assert_exit 125 krec -c -f "$callers:descent" -- true
+	assert_stderr 'did you mean descend'
+	assert_exit 125 krec -c -f "$callers" -- true
+	assert_stderr 'PATH:FUNC'
+	assert_exit 125 krec -c -f "$ROOT/README.md:main" -- true
+	assert_stderr 'not an ELF'
+	assert_exit 125 krec -c --every 2 -- true
+	assert_stderr 'need -f'
+	refute test -e capture.krec
+}

@@ -19,6 +19,7 @@ void tree_sort(struct node *node, enum tree_order order);
 struct tree_view {
 	const struct forest *forest;
 	u64 depth; /* the levels to show beneath the root */
+	bool all_waits; /* text has a row for every wait and interrupt, however small */
 	u64 duration_ns; /* of the captures */
 };
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A merged tree for people. */
 #include "analyze/calls/print.h"
-#include "base/suggest.h"
+#include "analyze/render/values.h"
 #include "base/units.h"
 
 #define NOISE_MARK "~"
-/* The waits of one type beneath a function, past which the smallest are summed up. */
-#define MAX_WAITS_SHOWN 3
+/* A wait gets a row if it is this part of the root's time, or this part of its function's. */
+#define ROOT_PART 100
+#define FUNCTION_PART 3
 
 bool tree_order_parse(const char *text, enum tree_order *order, struct error *err)
 {
@@ -50,10 +51,10 @@ void tree_sort(struct node *node, enum tree_order order)
 
 struct drawing {
 	const struct call_tree *tree;
-	u64 depth;
+	const struct tree_view *view;
 	struct table table;
 	struct buffer guides;
-	bool noisy, late;
+	bool noisy, late, hid_waits;
 };
 
 static void columns_add(struct drawing *drawing)
@@ -111,40 +112,55 @@ static void row_add(struct drawing *drawing, const struct node *node, const char
 	drawing->late |= late;
 }
 
+/* The rows beneath a function. Waits that are not worth a row each are summed up by type. */
 struct branches {
 	VEC(const struct node *) shown;
 	struct node rest[STEP_TYPE_COUNT];
-	size_t rest_counts[STEP_TYPE_COUNT];
+	bool named[STEP_TYPE_COUNT];
 };
 
-static void branches_choose(struct branches *branches, const struct node *node)
+static bool wait_matters(const struct drawing *drawing, const struct node *function, u64 total_ns)
+{
+	return total_ns && (total_ns >= drawing->tree->root.total_ns / ROOT_PART ||
+			    total_ns >= function->total_ns / FUNCTION_PART);
+}
+
+static void branches_choose(struct drawing *drawing, struct branches *branches,
+			    const struct node *node)
 {
 	vec_each(&node->children, slot) {
 		const struct node *child = *slot;
-		struct node *rest = &branches->rest[child->key.type];
-		size_t larger = 0, alike = 0;
+		enum step_type type = child->key.type;
+		struct node *rest = &branches->rest[type];
+		/* Which interrupt it was matters only where one of them dominates. */
+		bool stands_out =
+			wait_matters(drawing, node, child->total_ns) &&
+			(type != STEP_INTERRUPT || child->total_ns > node->own_ns[type] / 5 * 4);
 
-		for (size_t i = 0; child->key.type != STEP_CALL && i < node->children.count; i++) {
-			const struct node *other = node->children.items[i];
-
-			alike += other->key.type == child->key.type;
-			larger += other->key.type == child->key.type &&
-				  (COMPARE(other->total_ns, child->total_ns)
-					   ?: COMPARE(slot, &node->children.items[i])) > 0;
-		}
-		if (larger < MAX_WAITS_SHOWN || alike == MAX_WAITS_SHOWN + 1) {
+		if (type == STEP_CALL || drawing->view->all_waits || stands_out) {
+			branches->named[type] = true;
 			vec_push(&branches->shown, child);
 			continue;
 		}
-		branches->rest_counts[child->key.type]++;
-		rest->key.type = child->key.type;
+		drawing->hid_waits = true;
+		rest->key.type = type;
 		rest->calls += child->calls;
 		rest->corrected_total_ns = rest->total_ns += child->total_ns;
 		rest->live_root_ns = child->live_root_ns;
 	}
 	for (enum step_type type = 0; type < STEP_TYPE_COUNT; type++)
-		if (branches->rest_counts[type])
+		if (wait_matters(drawing, node, branches->rest[type].total_ns))
 			vec_push(&branches->shown, &branches->rest[type]);
+}
+
+static char *branch_describe(const struct branches *branches, const struct node *child)
+{
+	enum step_type type = child->key.type;
+
+	if (child != &branches->rest[type])
+		return step_key_describe(&child->key);
+	return xasprintf("[%s%s]", branches->named[type] ? "other " : "",
+			 type == STEP_INTERRUPT ? "interrupts" : "waits");
 }
 
 static void children_draw(struct drawing *drawing, const struct node *node, u64 level)
@@ -152,19 +168,15 @@ static void children_draw(struct drawing *drawing, const struct node *node, u64 
 	struct branches branches = { 0 };
 	size_t guides = drawing->guides.count;
 
-	branches_choose(&branches, node);
+	branches_choose(drawing, &branches, node);
 	vec_each(&branches.shown, slot) {
 		const struct node *child = *slot;
-		enum step_type type = child->key.type;
 		bool last = slot == &vec_last(&branches.shown);
-		AUTO_FREE char *name = child == &branches.rest[type]
-					       ? xasprintf("[%s, %zu more]", step_type_name(type),
-							   branches.rest_counts[type])
-					       : step_key_describe(&child->key);
+		AUTO_FREE char *name = branch_describe(&branches, child);
 
 		row_add(drawing, child, last ? "`-" : "|-", name);
 		buffer_add_string(&drawing->guides, last ? "  " : "| ");
-		if (level < drawing->depth)
+		if (level < drawing->view->depth)
 			children_draw(drawing, child, level + 1);
 		drawing->guides.count = guides;
 	}
@@ -174,48 +186,53 @@ static void children_draw(struct drawing *drawing, const struct node *node, u64 
 static void split_print(const struct call_tree *tree, struct output *out)
 {
 	const struct node *root = &tree->root;
-	u64 cost_ns = call_tree_is_corrected(tree) ? root->total_ns - root->corrected_total_ns : 0;
-	u64 own_ns = root->own_ns[STEP_CALL];
+	u64 own_waits_ns = root->self_ns - root->own_ns[STEP_CALL];
+	u64 own_ns = MIN(root->corrected_self_ns - own_waits_ns, root->corrected_cpu_ns);
 	const struct {
 		const char *what;
 		u64 ns;
 	} parts[] = {
-		{ "on a CPU in the function itself", own_ns },
-		{ "in the functions beneath it",
-		  root->whole_ns[STEP_CALL] - MIN(own_ns, root->whole_ns[STEP_CALL]) },
+		{ "running the function itself", own_ns },
+		{ "running those beneath it", root->corrected_cpu_ns - own_ns },
 		{ "in interrupts", root->whole_ns[STEP_INTERRUPT] },
 		{ "waiting for a CPU", root->whole_ns[STEP_RUNQ] },
 		{ "blocked", root->whole_ns[STEP_BLOCKED] },
 	};
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (!root->total_ns)
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (parts[i].ns)
-			buffer_printf(&text, "%s%.1f%% %s", text.count ? ", " : "",
-				      100 * (double)parts[i].ns / (double)root->total_ns,
-				      parts[i].what);
-	buffer_add_byte(&text, '.');
-	if (cost_ns)
-		buffer_printf(&text, " The probes account for %.1f%%.",
-			      100 * (double)cost_ns / (double)root->total_ns);
-	output_prose(out, STYLE_PLAIN, "Where the time went: %s", buffer_string(&text));
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (!parts[i].ns)
+			continue;
+		buffer_add_string(&text, text.count ? ", " : "Where the time went: ");
+		value_add_text(&text, value_share(parts[i].ns, root->corrected_total_ns));
+		buffer_printf(&text, " %s", parts[i].what);
+	}
+	if (text.count)
+		output_prose(out, STYLE_PLAIN, "%s.", buffer_string(&text));
 }
 
 static void legend_print(const struct drawing *drawing, struct output *out)
 {
 	const struct call_tree *tree = drawing->tree;
+	AUTO_BUFFER struct buffer cost = { 0 };
 
+	value_add_text(&cost, value_share(tree->root.total_ns - tree->root.corrected_total_ns,
+					  tree->root.total_ns));
 	if (call_tree_is_corrected(tree))
-		output_prose(out, STYLE_FAINT, "* Corrected: the probes' own cost is taken out.%s",
-			     drawing->noisy ? " " NOISE_MARK
-					      " marks what lies under the noise floor."
-					    : "");
+		output_prose(
+			out, STYLE_FAINT,
+			"* Corrected: without the probes' own cost, which was %s of the total.%s",
+			buffer_string(&cost),
+			drawing->noisy ? " " NOISE_MARK " marks what lies under the noise floor."
+				       : "");
 	else if (!tree->sampled)
 		output_prose(
 			out, STYLE_NOTICE,
 			"The capture has no calibration, so these times include the probes' cost.");
+	if (drawing->hid_waits)
+		output_prose(
+			out, STYLE_FAINT,
+			"Self time includes waits and interrupts; --waits lists the small ones too.");
 	if (drawing->late)
 		output_prose(
 			out, STYLE_FAINT,
@@ -284,7 +301,7 @@ static void heading_print(const struct tree_view *view, const struct grove *grov
 
 void grove_print(const struct tree_view *view, const struct grove *grove, struct output *out)
 {
-	struct drawing drawing = { &grove->tree, view->depth };
+	struct drawing drawing = { &grove->tree, view };
 	const struct node *root = &grove->tree.root;
 
 	heading_print(view, grove, out);

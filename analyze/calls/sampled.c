@@ -140,7 +140,7 @@ static bool unknown_fail(const struct estimator *estimator, const struct analysi
 	AUTO_VEC struct strings names = { 0 };
 	const char *quote = strpbrk(pattern, "*?[ (<") ? "'" : "";
 
-	error_set(err, ERR_FAILED, "%s is not in %s: it was not probed, and no stack holds it",
+	error_set(err, ERR_FAILED, "%s is not in %s: no measured call or stack names it",
 		  pattern, analysis_label(analysis));
 	map_each(&estimator->names, slot)
 		vec_push(&names, ((const struct known_name *)slot->value)->name->bytes);

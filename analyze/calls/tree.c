@@ -109,41 +109,56 @@ static u64 less(u64 amount, u64 part)
 	return amount - MIN(part, amount);
 }
 
-/*
- * A probe's cost is taken from CPU time alone, and sums are corrected before they are clamped at
- * zero, so that the errors of single calls cancel.
- */
-static void node_sum(const struct call_tree *tree, struct node *node)
+static void node_split(struct node *node)
 {
-	u64 own_cost_ns = node->inside_ns, waits_ns = 0, whole_waits_ns = 0;
+	u64 waits_ns = 0, whole_waits_ns = 0;
 
 	memset(node->own_ns, 0, sizeof(node->own_ns));
 	memset(node->whole_ns, 0, sizeof(node->whole_ns));
 	node->self_ns = node->total_ns;
+	vec_each(&node->children, slot) {
+		struct node *child = *slot;
+
+		node_split(child);
+		for (enum step_type type = STEP_CALL + 1; type < STEP_TYPE_COUNT; type++) {
+			node->whole_ns[type] += child->whole_ns[type];
+			whole_waits_ns += child->whole_ns[type];
+		}
+		if (child->key.type == STEP_CALL) {
+			node->self_ns = less(node->self_ns, child->total_ns);
+		} else {
+			node->own_ns[child->key.type] += child->total_ns;
+			waits_ns += child->total_ns;
+		}
+	}
+	node->own_ns[node->key.type] = less(node->self_ns, waits_ns);
+	node->whole_ns[node->key.type] = less(node->total_ns, whole_waits_ns);
+}
+
+/*
+ * A probe's cost is taken from CPU time alone. Sums are corrected, not single calls, so that their
+ * errors cancel; and a function never comes out shorter than those beneath it.
+ */
+static void node_correct(const struct call_tree *tree, struct node *node)
+{
+	u64 own_cost_ns = node->inside_ns, children_cpu_ns = 0;
+
 	node->cost_ns = node->inside_ns;
 	node->probed = node->key.function ? node->calls : 0;
 	vec_each(&node->children, slot) {
 		struct node *child = *slot;
 
-		node_sum(tree, child);
-		for (enum step_type type = STEP_CALL + 1; type < STEP_TYPE_COUNT; type++) {
-			node->whole_ns[type] += child->whole_ns[type];
-			whole_waits_ns += child->whole_ns[type];
-		}
-		if (child->key.type != STEP_CALL) {
-			node->own_ns[child->key.type] += child->total_ns;
-			waits_ns += child->total_ns;
-			continue;
-		}
-		node->self_ns = less(node->self_ns, child->total_ns);
+		node_correct(tree, child);
 		node->cost_ns += child->cost_ns + child->outside_ns;
 		node->probed += child->probed;
 		own_cost_ns += child->outside_ns;
+		children_cpu_ns += child->corrected_cpu_ns;
 	}
-	node->own_ns[node->key.type] = less(node->self_ns, waits_ns);
-	node->whole_ns[node->key.type] = less(node->total_ns, whole_waits_ns);
+	node->corrected_cpu_ns =
+		MAX(less(node->whole_ns[STEP_CALL], node->cost_ns), children_cpu_ns);
+	node->corrected_total_ns =
+		node->total_ns - node->whole_ns[STEP_CALL] + node->corrected_cpu_ns;
 	node->corrected_self_ns = node->self_ns - MIN(own_cost_ns, node->own_ns[STEP_CALL]);
-	node->corrected_total_ns = node->total_ns - MIN(node->cost_ns, node->whole_ns[STEP_CALL]);
 	if (node->calls)
 		node->noise_ns = (u64)((double)tree->noise_ns *
 				       sqrt((double)node->probed / (double)node->calls));
@@ -181,7 +196,8 @@ void call_tree_finish(struct call_tree *tree)
 {
 	AUTO_VEC struct shares all = { 0 };
 
-	node_sum(tree, &tree->root);
+	node_split(&tree->root);
+	node_correct(tree, &tree->root);
 	vec_each(&tree->shares, share)
 		vec_push(&all, share);
 	if (tree->sampled)

@@ -7,10 +7,11 @@
 
 #define DEFAULT_TREES 10
 #define MAX_NAMES_NOTED 10
+#define NEVER_FIRED_CAUSES "not reached, or inlined into their callers"
 
 struct stacktimes_args {
 	u64 singles;
-	bool slowest, sampled;
+	bool slowest, sampled, waits;
 	const char *depth;
 };
 
@@ -45,14 +46,33 @@ static void names_note(struct analysis *analysis, const char *what, struct strin
 		analysis_note(analysis, "%s: %s.", what, buffer_string(&text));
 }
 
+/* The recorder probes hundreds of functions that a root might call, and most are never reached. */
+static void never_fired_note(struct analysis *analysis, struct strings *all, struct strings *roots)
+{
+	bool few = all->count <= MAX_NAMES_NOTED;
+
+	vec_sort(all, name_order);
+	names_note(analysis, "Probed, but never fired (" NEVER_FIRED_CAUSES ")", few ? all : roots);
+	if (!few && all->count > roots->count)
+		analysis_note(analysis,
+			      "Probes beneath the roots that never fired (" NEVER_FIRED_CAUSES
+			      "): %s; --json lists them.",
+			      count_format(all->count - roots->count).text);
+}
+
 static void probe_lists_make(struct probe_lists *lists, struct analysis *analysis)
 {
+	AUTO_VEC struct strings silent_roots = { 0 };
+
 	vec_each(&analysis->functions.all, slot) {
 		const struct function *function = *slot;
 		const char *name = function->name->bytes;
+		bool silent = function->live_ns && !function->entries;
 
-		if (function->live_ns && !function->entries)
+		if (silent)
 			vec_push(&lists->never_fired, name);
+		if (silent && function->flags & FUNCTION_ROOT)
+			vec_push(&silent_roots, name);
 		if (function->missed_exits)
 			vec_push(&lists->missed_exits,
 				 xasprintf("%s (%s)", name,
@@ -61,8 +81,7 @@ static void probe_lists_make(struct probe_lists *lists, struct analysis *analysi
 			vec_push(&lists->not_probed,
 				 xasprintf("%s (%s)", name, function->note->bytes));
 	}
-	names_note(analysis, "Probed, but never fired (not reached, or inlined into their callers)",
-		   &lists->never_fired);
+	never_fired_note(analysis, &lists->never_fired, &silent_roots);
 	names_note(analysis, "Exits were missed of", &lists->missed_exits);
 	names_note(analysis, "Not probed, so their time is in their callers", &lists->not_probed);
 }
@@ -222,7 +241,7 @@ static bool stacktimes_run(struct analysis *analysis, void *context, struct outp
 	const struct query *query = analysis->query;
 	AUTO(probe_lists_release) struct probe_lists lists = { 0 };
 	AUTO_FOREST struct forest forest = { 0 };
-	struct tree_view view = { &forest, UINT64_MAX };
+	struct tree_view view = { &forest, UINT64_MAX, args->waits };
 	enum tree_order order;
 
 	if (!args_check(args, query, err))
@@ -256,6 +275,8 @@ static const struct option_spec options[] = {
 	  INTO(struct stacktimes_args, slowest) },
 	{ "depth", 0, "N", "show only N levels of the merged tree",
 	  INTO(struct stacktimes_args, depth) },
+	{ "waits", 0, NULL, "a row for every wait and interrupt, however small",
+	  INTO(struct stacktimes_args, waits) },
 	{ "sampled", 0, NULL, "estimate from samples and waits, even if FUNC was measured",
 	  INTO(struct stacktimes_args, sampled) },
 	{ 0 },

@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #define DEFAULT_ROWS 10
+#define MOSTLY 0.8
 
 static u64 mean_ns(const struct contrast *contrast, enum cohort cohort)
 {
@@ -69,6 +70,21 @@ static void cause_print(const struct contrast *contrast, const struct cause *cau
 		    100 * contrast_mean(contrast, cause->spans, COHORT_TYPICAL));
 }
 
+static void rest_print(const struct causes *causes, struct output *out)
+{
+	double share = 0;
+
+	vec_each(causes, cause)
+		share += cause->timed ? cause->share : 0;
+	if (share <= 0 || share >= MOSTLY)
+		return;
+	fputc('\n', out->file);
+	output_prose(
+		out, STYLE_PLAIN,
+		"The other %.0f%% of the extra time is spread too evenly to blame on any part.",
+		100 * (1 - share));
+}
+
 static void nothing_print(const struct contrast *contrast, struct output *out)
 {
 	if (contrast_ratio(contrast) < SLOWER_AT_LEAST) {
@@ -115,6 +131,7 @@ static void text_print(const struct contrast *contrast, const struct causes *cau
 		cause_print(contrast, &causes->items[i], i + 1, out);
 	if (shown < causes->count)
 		fprintf(out->file, "\n(%zu more; -n 0 shows all)\n", causes->count - shown);
+	rest_print(causes, out);
 }
 
 void contrast_print(const struct contrast *contrast, const struct causes *causes,

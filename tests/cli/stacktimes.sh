@@ -125,6 +125,12 @@ test_a_call_is_split_by_where_its_time_went() {
 	assert_eq "$(nodes)" 'root:1:6250:200 left:1:6050:6050'
 	assert_json '.trees[0].children[0] | [.own_cpu_ns, .children_ns, .interrupt_ns, .runq_ns, .blocked_ns]' '[300,0,50,700,5000]'
 	assert_json '.trees[0].children[0].waits[0] | [.type, .waker, .place]' '["blocked","gamma","nap"]'
+	run kanalyze stacktimes a.krec -f root
+	assert_stdout 'blocked in nap, woken by gamma'
+	assert_stdout '0.8% in interrupts, 11.2% waiting for a CPU, 80.0% blocked'
+	refute_stdout 'interrupt disk'
+	run kanalyze stacktimes a.krec -f root --waits
+	assert_stdout '\[interrupt disk\] +1 +50 ns'
 	tree other
 	assert_eq "$(nodes)" 'other:1:20:20'
 	# Those switches are not all that the thread made.
@@ -156,6 +162,20 @@ test_probe_cost_is_taken_out_and_noise_is_marked() {
 		'[[550,250,false],[190,180,false],[10,10,true],[110,110,false]]'
 	run kanalyze stacktimes a.krec -f root
 	assert_stdout 'leaf .* ~10 ns'
+}
+
+test_the_correction_leaves_waits_alone_and_no_caller_below_its_callees() {
+	calls_capture a.krec <<-'END'
+		0 calibration inside_ns=50 outside_ns=400
+		1us > root 0
+		+10 > left 1
+		+250 < left 1
+		+10 switch_out state=RUNNABLE
+		+1000 switch_in
+		+10 < root 0
+	END
+	tree root
+	assert_json '.trees[0] | [.corrected_total_ns, .corrected_cpu_ns, .corrected_self_ns]' '[1200,200,1000]'
 }
 
 test_a_late_probe_counts_only_against_the_calls_that_it_saw() {

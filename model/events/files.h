@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The sources `files` and `swap`. */
+#pragma once
+
+/* The values are part of the file format. Each is its word's place among the choices of `op`. */
+enum file_op {
+	FILE_READ = 0,
+	FILE_WRITE = 1,
+	FILE_OPEN = 6,
+	FILE_SYNC = 7,
+};
+
+/*
+ * A system call on a file began `elapsed_ns` ago. That is 0 unless there is a threshold, when only
+ * the call's end can decide to keep it. An open has no file yet, and nor has a sync of everything.
+ */
+#define FIELDS_FILE_BEGIN(FIELD) \
+	FIELD(UINT, op, PUBLIC) \
+	FIELD(UINT, elapsed_ns, PUBLIC) \
+	FIELD(TEXT, fs, PUBLIC) \
+	FIELD(TEXT, path, PRIVATE) \
+	FIELD(STACK, stack, PUBLIC)
+
+/*
+ * `result` is a count of bytes, 0, or a negative errno. `fs` and `path` are those of an open: if
+ * it failed, the path is as the program gave it.
+ */
+#define FIELDS_FILE_END(FIELD) \
+	FIELD(SINT, result, PUBLIC) \
+	FIELD(UINT, offset, PUBLIC) \
+	FIELD(TEXT, fs, PUBLIC) \
+	FIELD(TEXT, path, PRIVATE)
+
+/* A page fault has waited for swap, since `elapsed_ns` ago. */
+#define FIELDS_SWAPIN(FIELD) FIELD(UINT, elapsed_ns, PUBLIC) FIELD(STACK, stack, PUBLIC)
+
+#define EVENTS_FILES(EVENT) \
+	EVENT(file_begin, FIELDS_FILE_BEGIN, SETS(file, PER_TASK)) \
+	EVENT(file_end, FIELDS_FILE_END, ENDS(file, PER_TASK)) \
+	EVENT(swapin, FIELDS_SWAPIN, PASSING)

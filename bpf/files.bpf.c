@@ -65,7 +65,8 @@ static __always_inline enum file_abi file_abi_of(const struct pt_regs *registers
 static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *registers,
 							       enum file_abi abi)
 {
-	return (struct file_arguments){ registers->regs[0], registers->regs[1], registers->regs[3] };
+	return (struct file_arguments){ registers->regs[0], registers->regs[1],
+					registers->regs[3] };
 }
 #else
 #define THREAD_IN_32_BIT_SYSCALL 2 /* TS_COMPAT */
@@ -275,8 +276,8 @@ int krec_files_exit(u64 *ctx)
 	/* If another thread has closed it meanwhile, it may be gone. */
 	if ((u64)file != call->file)
 		file = NULL;
-	if (!state ||
-	    (files_settings.threshold_ns && !file_begin_record(ctx, state, call->op, file, start_ns)))
+	if (!state || (files_settings.threshold_ns &&
+		       !file_begin_record(ctx, state, call->op, file, start_ns)))
 		return 0;
 	if (result <= -ERRNO_RESTART_FIRST && result >= -ERRNO_RESTART_LAST)
 		result = -ERRNO_INTERRUPTED;

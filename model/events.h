@@ -14,6 +14,7 @@
 #include "model/events/block.h"
 #include "model/events/calls.h"
 #include "model/events/cpu.h"
+#include "model/events/files.h"
 #include "model/events/interrupts.h"
 #include "model/events/notes.h"
 #include "model/events/sched.h"
@@ -26,7 +27,8 @@
 	EVENTS_SCHED(EVENT) \
 	EVENTS_INTERRUPTS(EVENT) \
 	EVENTS_CALLS(EVENT) \
-	EVENTS_BLOCK(EVENT)
+	EVENTS_BLOCK(EVENT) \
+	EVENTS_FILES(EVENT)
 
 #define NO_FIELDS(FIELD)
 

@@ -14,7 +14,10 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_io] = { TASK_FIELDS | HAS(device) | HAS(partition) | HAS(op) | HAS(sector) |
 			      HAS(bytes),
 		      FIELD_op },
+	[KIND_call] = { TASK_FIELDS },
 	[KIND_exec] = { TASK_FIELDS },
+	[KIND_file] = { TASK_FIELDS | HAS(op), FIELD_op },
+	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
 };
 
 static u32 kinds_of(u32 sources)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/command.h"
+#include "analyze/io/device_table.h"
 #include "analyze/render/table.h"
 #include "analyze/replay/driver.h"
 #include "analyze/reports/trust.h"
@@ -187,6 +188,17 @@ static void info_write(const struct analysis *analysis, struct output *out)
 	captures_print(analysis, out);
 }
 
+static void devices_print(const struct capture *capture, struct output *out)
+{
+	AUTO_TABLE struct table table = { 0 };
+
+	device_table_fill(&table, capture);
+	if (out->format == FORMAT_TEXT && table_rows(&table))
+		fputc('\n', out->file);
+	if (out->format == FORMAT_JSON || table_rows(&table))
+		table_print(&table, "devices", out);
+}
+
 struct info_args {
 	bool facts;
 };
@@ -211,6 +223,8 @@ static bool info_run(struct analysis *analysis, void *args, struct output *out, 
 		sources_print(analysis, out);
 	}
 	census_print(&census, out);
+	if (out->format != FORMAT_CSV && analysis->captures.count == 1)
+		devices_print(analysis->captures.items[0], out);
 	report_end(analysis, out);
 	return true;
 }

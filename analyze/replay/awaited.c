@@ -30,8 +30,9 @@ static u64 just_completed(const struct replay *replay, const struct event *wakeu
 {
 	if (wakeup->cpu >= replay->completions.count)
 		return 0;
-	return completed_since(&replay->completions.items[wakeup->cpu],
-			       MAX(start_ns, wakeup->time_ns - MIN(wakeup->time_ns, WAKE_WITHIN_NS)));
+	return completed_since(
+		&replay->completions.items[wakeup->cpu],
+		MAX(start_ns, wakeup->time_ns - MIN(wakeup->time_ns, WAKE_WITHIN_NS)));
 }
 
 static u64 request_behind(const struct replay *replay, const struct task *task,

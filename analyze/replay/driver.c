@@ -102,6 +102,7 @@ static void stages_finish(struct replay *replay)
 	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
 		vec_release(&replay->hooks[type]);
 	vec_release(&replay->interruptions);
+	vec_release(&replay->completions);
 	tasks_release(replay);
 }
 

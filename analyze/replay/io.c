@@ -6,7 +6,7 @@
  * a pass tells devices apart, it gets only the top layer, which is the one that programs used.
  */
 #include "analyze/io/request.h"
-#include "analyze/replay/replay.h"
+#include "analyze/replay/awaited.h"
 
 #define OPEN_MAX (1U << 20)
 
@@ -53,6 +53,11 @@ static void request_end(struct requests *requests, struct request *request, u64 
 	else
 		replay_end_span(requests->stage.replay, &request->span, end_ns);
 	request_free(requests, request);
+}
+
+static u64 made_at(const struct request *request)
+{
+	return request->span.start_ns - MIN(request->delay_ns, request->span.start_ns);
 }
 
 /* The submitter may have moved on by the issue, and then what it is inside has nothing to say. */
@@ -132,6 +137,8 @@ static void on_done(void *self, struct task *task UNUSED, const struct event *ev
 	} else if (done->outcome == IO_COMPLETED) {
 		request->completed = true;
 		request->error = done->error;
+		awaited_complete(requests->stage.replay, event, request->span.id,
+				 request->span.task, made_at(request));
 		request_end(requests, request, event->time_ns);
 	} else {
 		requests_tally(self,
@@ -176,6 +183,7 @@ static void requests_cut(void *self)
 
 static const struct replay_module io_module = {
 	.kinds = KIND_BIT(io),
+	.fields = HAS(request),
 	.state_bytes = sizeof(struct requests),
 	.on = { [EVENT_io_issue] = on_issue,
 		[EVENT_io_done] = on_done,

@@ -21,6 +21,19 @@ struct enclosure {
 	u64 id, start_ns;
 };
 
+/* A block request, or a wait for one. `request` is its span's id, or 0 for none. */
+struct completion {
+	u64 request, start_ns, end_ns;
+};
+
+/* See awaited.h. */
+struct task_io {
+	struct completion completed; /* the last of its own requests */
+	struct completion woken_by; /* its last wait */
+	struct completion waits[4]; /* its last waits for a request */
+	size_t wait_count;
+};
+
 struct task {
 	u32 key;
 	struct identity *who;
@@ -31,6 +44,7 @@ struct task {
 	 */
 	struct enclosure call, syscall;
 	struct text *syscall_name, *syscall_path;
+	struct task_io io;
 	_Alignas(8) char states[]; /* see task_state() */
 };
 
@@ -94,6 +108,7 @@ struct replay {
 	bool carried, in_burst;
 	u64 lost_until_ns[SOURCE_COUNT]; /* the end of the latest loss that can hide events */
 	VEC(struct interruption) interruptions; /* by CPU */
+	VEC(struct completion) completions; /* the last on each CPU */
 
 	/* The rest is private to replay. */
 	VEC(struct stage *) stages;

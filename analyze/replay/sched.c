@@ -4,7 +4,7 @@
  * ended, so that they add up to its lifetime. A step that the scheduler cannot make means that
  * events are missing, and the span before it is partial.
  */
-#include "analyze/replay/replay.h"
+#include "analyze/replay/awaited.h"
 #include "analyze/spans/frames.h"
 
 struct thread {
@@ -15,6 +15,7 @@ struct thread {
 	/* While an offcpu span is being delivered. */
 	struct text *waker;
 	const struct identity *waker_task;
+	u64 request;
 };
 
 struct sched {
@@ -78,6 +79,11 @@ static struct value get_waker_tid(const struct span *span)
 	return waker && identity_has_ids(waker) ? value_of(FORM_INT, waker->tid) : NO_VALUE;
 }
 
+static struct value get_request(const struct span *span)
+{
+	return value_if(thread_of(span)->request, FORM_INT, thread_of(span)->request);
+}
+
 static const struct span_class oncpu_class = {
 	.kind = KIND_oncpu,
 	.traits = TRAIT_CUT_BY_LOSS | TRAIT_SLOWED_BY_BURSTS,
@@ -96,7 +102,8 @@ static const struct span_class offcpu_class = {
 	.get = { [FIELD_name] = get_wait_name,
 		 [FIELD_state] = get_state,
 		 [FIELD_waker] = get_waker,
-		 [FIELD_waker_tid] = get_waker_tid },
+		 [FIELD_waker_tid] = get_waker_tid,
+		 [FIELD_request] = get_request },
 };
 
 static bool thread_is(const struct thread *thread, const struct span_class *class)
@@ -231,7 +238,13 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 
 	if (replay->fields & (HAS(waker) | HAS(waker_tid)))
 		waker_find(replay, thread, wakeup);
+	if (replay->fields & HAS(request) && span_is_open(&thread->span))
+		thread->request = awaited_by_wait(
+			replay, task,
+			&(struct wait){ thread->span.start_ns, thread->state, thread->iowait },
+			wakeup);
 	thread_leave(self, thread, &offcpu_class);
+	thread->request = 0;
 	thread->waker = NULL;
 	thread->waker_task = NULL;
 	thread_enter(self, task, event, THREAD_RUNNABLE, stack);
@@ -260,6 +273,7 @@ static void sched_finish(void *self)
 
 static const struct replay_module sched_module = {
 	.kinds = KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq),
+	.fields = HAS(request),
 	.state_bytes = sizeof(struct sched),
 	.task_bytes = sizeof(struct thread),
 	.on = { [EVENT_thread_found] = on_thread_found,

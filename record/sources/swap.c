@@ -29,14 +29,16 @@ static bool swap_prepare(void *self, struct recorder *recorder, struct error *er
 
 	backends_init(&backends, &recorder->loader, (u32)MAX(function, 0), false);
 	if (backends.refusals[BACKEND_FENTRY] && backends.refusals[BACKEND_KPROBE])
-		return fail(err, ERR_UNSUPPORTED,
-			    "this kernel refuses function probes (fentry: %s; kprobes: %s); waits for "
-			    "swap still show as offcpu spans in " SWAP_FUNCTION,
-			    backends.refusals[BACKEND_FENTRY], backends.refusals[BACKEND_KPROBE]);
+		return fail(
+			err, ERR_UNSUPPORTED,
+			"this kernel refuses function probes (fentry: %s; kprobes: %s); waits for "
+			"swap still show as offcpu spans in " SWAP_FUNCTION,
+			backends.refusals[BACKEND_FENTRY], backends.refusals[BACKEND_KPROBE]);
 	source->probes = backends.refusals[BACKEND_FENTRY] ? &by_kprobe : &by_fentry;
-	recorder_cover(recorder, SOURCE_swap,
-		       "it cannot see faults on tmpfs or shared memory, or those that have not ended%s.",
-		       source->probes->blind_spot);
+	recorder_cover(
+		recorder, SOURCE_swap,
+		"it cannot see faults on tmpfs or shared memory, or those that have not ended%s.",
+		source->probes->blind_spot);
 	return true;
 }
 

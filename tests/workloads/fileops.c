@@ -3,9 +3,10 @@
  * fileops PATH: one of each kind of file operation, in this order.
  *
  *   an open that creates PATH; write 100 at 0; pwrite 200 at 4096; writev 30 at 100; fsync;
- *   pread 50 at 10; read 4166 at 130 (short, at the file's end); an open to append; write 7 at 4296;
- *   a read of that descriptor, which fails with EBADF; an open of PATH.absent; a write to a pipe,
- *   which is no file operation. On x86-64, then a 32-bit pread of 5 at 20 if the kernel has them.
+ *   pread 50 at 10; read 4166 at 130 (short, at the file's end); an open to append; write 7 at
+ * 4296; a read of that descriptor, which fails with EBADF; an open of PATH.absent; a write to a
+ * pipe, which is no file operation. On x86-64, then a 32-bit pread of 5 at 20 if the kernel has
+ * them.
  */
 #include <fcntl.h>
 #include <sys/mman.h>

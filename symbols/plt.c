@@ -66,20 +66,32 @@ static char *slot_name(const struct elf_file *file, const char *section, u64 slo
 	return name && *name ? xasprintf("%s@plt", name) : NULL;
 }
 
+static bool find_section(const struct elf_file *file, u64 address, GElf_Shdr *section)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (elf_file_section(file, names[i], section) &&
+		    address - section->sh_addr < section->sh_size)
+			return true;
+	}
+	return false;
+}
+
+bool plt_covers(const struct elf_file *file, u64 address)
+{
+	GElf_Shdr section;
+
+	return find_section(file, address, &section);
+}
+
 char *plt_name(const struct elf_file *file, u64 address)
 {
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got" };
 	GElf_Shdr section;
 	u64 slot;
 
-	if (file->header.e_machine != EM_X86_64 || gelf_getclass(file->elf) != ELFCLASS64)
+	if (file->header.e_machine != EM_X86_64 || gelf_getclass(file->elf) != ELFCLASS64 ||
+	    !find_section(file, address, &section) || !stub_slot(file, &section, address, &slot))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		if (elf_file_section(file, sections[i], &section) &&
-		    address - section.sh_addr < section.sh_size &&
-		    stub_slot(file, &section, address, &slot))
-			return slot_name(file, ".rela.plt", slot)
-				       ?: slot_name(file, ".rela.dyn", slot);
-	}
-	return NULL;
+	return slot_name(file, ".rela.plt", slot) ?: slot_name(file, ".rela.dyn", slot);
 }

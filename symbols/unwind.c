@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "base/units.h"
+#include "symbols/plt.h"
 
 #define TABLE_MAX_BYTES (32 * MIB)
 #define EXPRESSION_MAX_OPERATIONS 24
@@ -95,6 +96,15 @@ static enum frame_pointer_use frame_pointer_use(const struct operations *all)
 	return REGISTERS_ELF_MACHINE == EM_AARCH64 ? FRAME_POINTER_OWN : FRAME_POINTER_REUSED;
 }
 
+static struct unwind_rule *rule_new(struct unwind_rule head, const struct operation *operations)
+{
+	struct unwind_rule *rule = xmalloc(unwind_rule_bytes(&head));
+
+	*rule = head;
+	memcpy(rule->operations, operations, head.count * sizeof(*operations));
+	return rule;
+}
+
 static struct unwind_rule *rule_from(Dwarf_Frame *frame)
 {
 	AUTO_VEC struct operations all = { 0 };
@@ -122,11 +132,22 @@ static struct unwind_rule *rule_from(Dwarf_Frame *frame)
 	head.frame_pointer = frame_pointer_use(&all);
 	head.count = (u32)all.count;
 
-	struct unwind_rule *rule = xmalloc(unwind_rule_bytes(&head));
+	return rule_new(head, all.items);
+}
 
-	*rule = head;
-	memcpy(rule->operations, all.items, all.count * sizeof(*all.items));
-	return rule;
+/* Some linkers give their stubs no rules. A stub jumps on before it touches the stack. */
+static struct unwind_rule *stub_rule(void)
+{
+	static const struct operation operations[] = {
+		{ REGISTER_LINK == REGISTER_PC ? sizeof(u64) : 0, DW_OP_bregx, REGISTER_SP,
+		  TARGET_CFA },
+		{ 0, DW_OP_bregx, REGISTER_SP, REGISTER_PC },
+	};
+
+	return rule_new((struct unwind_rule){ .return_register = REGISTER_LINK,
+					      .frame_pointer = FRAME_POINTER_UNTOUCHED,
+					      .count = REGISTER_LINK == REGISTER_PC ? 2 : 1 },
+			operations);
 }
 
 struct unwind_rule *unwind_rule_at(const struct unwind_table *table, u64 address)
@@ -137,6 +158,8 @@ struct unwind_rule *unwind_rule_at(const struct unwind_table *table, u64 address
 		return NULL;
 	if (!dwarf_cfi_addrframe(table->cfi, address, &frame))
 		return rule_from(frame);
+	if (plt_covers(table->file, address))
+		return stub_rule();
 	if (table->file->header.e_entry && address - table->file->header.e_entry < ENTRY_CODE_BYTES)
 		return xmemdup(&(struct unwind_rule){ .entry = true }, sizeof(struct unwind_rule));
 	return NULL;

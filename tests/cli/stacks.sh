@@ -79,6 +79,22 @@ test_the_wall_clock_adds_up_to_the_lifetime() {
 	assert_stdout '<title>all \(8.00 ms, 100.00%\)'
 }
 
+test_block_requests_by_time_count_and_bytes() {
+	capture b.krec block <<-END
+		0 device device=0x800000 disk=0x800000 name=sda logical_bytes=512 physical_bytes=512
+		1ms task=1 io_issue request=1 device=0x800000 op=WRITE bytes=4096 stack=submit_bio
+		2ms io_issue request=2 device=0x800000 op=WRITE bytes=512 stack=submit_bio
+		4ms io_done request=1
+		4ms io_done request=2
+		5ms end
+	END
+	expect folded b.krec -k io <<<'alpha;submit_bio 5000000'
+	expect folded b.krec -k io --value count <<<'alpha;submit_bio 2'
+	expect folded b.krec -k io --value bytes --by op <<<'write;submit_bio 4608'
+	run kanalyze flame b.krec -k io --value bytes
+	assert_stdout '<title>submit_bio \(4.50 KiB'
+}
+
 test_calls_are_weighed_by_self_time() {
 	capture c.krec calls <<-'END'
 		0 function id=1 live=1 flags=ROOT name=outer

@@ -129,16 +129,25 @@ test_the_vdso_has_names() {
 	assert_share ';run_clock;clock_gettime;(__vdso_|__kernel_)?clock_gettime' 60 100
 }
 
+# The program points a stub at itself, and so spins there until the alarm.
 test_stubs_are_named_after_what_they_call() {
 	local flags
-	for flags in '' '-fcf-protection -Wl,-z,ibtplt,-z,now' '-fuse-ld=lld'; do
+	for flags in '' '-fcf-protection -Wl,-z,ibtplt' '-fuse-ld=lld'; do
 		# shellcheck disable=SC2086
-		cc -O1 -fno-builtin $flags -o program -x c - <<<'#include <stdlib.h>
-			#include <time.h>
-			int main(void) { while (clock() < 500000) for (int i = 0; i < 99999; i++) srand48(i); }'
-		sample ./program
-		assert_stdout ';main;srand48@plt '
-		refute_stdout ';main;program\+0x'
+		cc -fno-pie -no-pie -Wl,-z,norelro $flags -o program -x c - <<<'#define _GNU_SOURCE
+			#include <dlfcn.h>
+			#include <sys/time.h>
+			#include <unistd.h>
+			extern void *table[] __asm__("_DYNAMIC");
+			int main(void) {
+				void **slot = table, *real = dlsym(RTLD_NEXT, "getppid");
+				for (getppid(); *slot != real;) slot++;
+				*slot = getppid;
+				setitimer(ITIMER_VIRTUAL, &(struct itimerval){ { 0 }, { 0, 100000 } }, 0);
+				return getppid();
+			}'
+		sample bash -c './program; true'
+		assert_share ';main;getppid@plt$' 100 100 '@plt$'
 	done
 }
 
@@ -208,12 +217,55 @@ test_stack_memory_never_reaches_the_capture() {
 	refute_stdout 'hunter2|68756e746572|7265746e7568|2392100932734514536'
 }
 
+# The limit on descriptors also makes krec follow mappings by CPU, and reopen files as it goes.
+test_many_files_and_few_descriptors() {
+	local i
+	for ((i = 0; i < 150; i++)); do
+		cp "$(command -v shapes)" "copy$i"
+	done
+	ulimit -n 128
+	# shellcheck disable=SC2016
+	sample bash -c 'for copy in copy*; do "./$copy" chain 10; done'
+	assert_share "^copy[0-9]+;_start;.*$CHAIN" 85 100 '^copy'
+	refute_stdout 'copy[0-9]+\+0x'
+}
+
+# While krec is stopped, the records of mappings overflow, and then the process becomes another.
+test_lost_mappings_give_no_wrong_names() {
+	build_twins
+	cc -x c -o flood - <<<'#include <sys/mman.h>
+		#include <unistd.h>
+		int main(int count, char **words) {
+			for (int i = 0; i < 100000; i++)
+				munmap(mmap(0, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+			return count < 2 || execv(words[1], words + 1);
+		}'
+	# shellcheck disable=SC2016
+	run krec -o s.krec -e cpu -F 499 -c -- bash -c 'kill -STOP $PPID
+		./a spawn 50 ./flood ./b chain 100; kill -CONT $PPID; sleep 0.5; ./b chain 200'
+	assert_stderr 'fell behind the changes to memory mappings'
+	run kanalyze folded s.krec --user
+	refute_stdout '^b;.*(leaf|middle|flood)|^a;.*(LEAF|MIDDLE)'
+	assert_stdout '^b;_start;.*;OUTER;MIDDLE'
+	run kanalyze info s.krec
+	assert_stdout 'mappings were lost'
+}
+
+test_a_set_user_id_program_is_followed() {
+	build_twins
+	chown 65534 b
+	chmod u+s b
+	sample ./a spawn 100 ./b chain 1500
+	refute_stdout '^b;.*(leaf|middle)'
+	assert_share '^b;_start;.*;OUTER;MIDDLE' 50 100 '^b;'
+}
+
 test_a_killed_recorder_leaves_named_stacks() {
 	build_shapes program
 	./program chain 60000 &
 	local pid=$!
 	krec -o s.krec -e cpu -F 999 -p "$pid" &
-	wait_until bash -c 'kanalyze folded s.krec 2>/dev/null | grep -q leaf'
+	wait_until bash -c 'kanalyze folded s.krec 2>/dev/null | grep -qE "leaf [0-9]{3}"'
 	kill -KILL $! "$pid"
 	rm program
 	assert_exit 3 kanalyze folded s.krec --user

@@ -56,10 +56,14 @@ FRAME void leaf(long rounds)
 	burn(rounds);
 }
 
+/* Rounds of uneven length cannot fall into step with a sampling timer. */
 FRAME void middle(void)
 {
-	leaf(3L * ROUNDS);
-	burn(ROUNDS);
+	static long rounds;
+
+	rounds = (rounds * 421 + 54773) % ROUNDS;
+	leaf(3 * rounds);
+	burn(rounds);
 }
 
 FRAME void outer(void)

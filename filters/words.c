@@ -4,28 +4,20 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/errno_names.h"
 #include "base/units.h"
-
-#define ERRNO_LIMIT 256
 
 struct constant {
 	const char *name;
 	s64 value;
 };
 
-/* What libc has no name for: aliases, and the codes that only a tracer sees. */
+/* Besides each errno's first name. */
 static const struct constant constants[] = {
 	{ "false", 0 },
 	{ "true", 1 },
 	{ "EWOULDBLOCK", EWOULDBLOCK },
 	{ "ENOTSUP", ENOTSUP },
-	{ "ERESTARTSYS", 512 },
-	{ "ERESTARTNOINTR", 513 },
-	{ "ERESTARTNOHAND", 514 },
-	{ "ENOIOCTLCMD", 515 },
-	{ "ERESTART_RESTARTBLOCK", 516 },
-	{ "ENOTSUPP", 524 },
-	{ "EIOCBQUEUED", 529 },
 };
 
 bool field_find_word(struct place word, enum field *out)
@@ -60,14 +52,14 @@ const char *field_choice(enum field field, size_t index)
 /* Its name is NULL where there is none. */
 static struct constant constant_at(size_t index)
 {
-	if (index >= ERRNO_LIMIT)
-		return constants[index - ERRNO_LIMIT];
-	return (struct constant){ index ? strerrorname_np((int)index) : NULL, (s64)index };
+	if (index >= ERRNO_MAX)
+		return constants[index - ERRNO_MAX];
+	return (struct constant){ errno_name((s64)index), (s64)index };
 }
 
 bool constant_find(struct place word, s64 *out)
 {
-	for (size_t i = 0; i < ERRNO_LIMIT + ARRAY_SIZE(constants); i++) {
+	for (size_t i = 0; i < ERRNO_MAX + ARRAY_SIZE(constants); i++) {
 		struct constant constant = constant_at(i);
 
 		*out = constant.value;
@@ -79,7 +71,7 @@ bool constant_find(struct place word, s64 *out)
 
 void constants_suggest(struct suggestions *near)
 {
-	for (size_t i = 0; i < ERRNO_LIMIT + ARRAY_SIZE(constants); i++)
+	for (size_t i = 0; i < ERRNO_MAX + ARRAY_SIZE(constants); i++)
 		if (constant_at(i).name)
 			suggest_consider(near, constant_at(i).name);
 }

@@ -29,3 +29,41 @@ test_one_kind_and_arithmetic() {
 	assert_same_spans 3 $TASK_KINDS
 	assert_only_matches 3 $TASK_KINDS,cpu
 }
+
+record_disks() {
+	modprobe null_blk
+	defer rmmod null_blk
+	addpart /dev/vda 1 63 100000
+	defer delpart /dev/vda 1
+	mkdir disks
+	cd disks || exit
+	nested_record '-e block -f do_msgrcv --depth 0' \
+		'op == write and sector % 8 != 0 and device in (vda, nvme0n1) || comm == green' \
+		'partition ~ "vd*1" && bytes >= 16k || kind == io && name == flush || device =~ "^null" && op != write' \
+		-- personas - /dev/vda /dev/vda1 /dev/nullb0
+}
+
+disks_choose() {
+	ln -sf "$OUT"/disks/* .
+}
+
+# Of each disk's 8 writes, 4 start 512 bytes off. The partition starts 512 bytes short of a
+# boundary, which turns its other 4.
+test_misaligned_writes() {
+	disks_choose
+	assert_same_spans 1 io
+	assert_eq "$(wc -l <recorded)" 8
+}
+
+test_partitions_sizes_and_flushes() {
+	disks_choose
+	assert_same_spans 2 io
+	assert_eq "$(grep -c '"partition":"vda1","op":"[rw]' recorded)" 10
+	assert_eq "$(grep -c '"device":"nullb0","op":"read' recorded)" 8
+}
+
+test_calls() {
+	disks_choose
+	assert_same_spans 1 call,io
+	assert_eq "$(grep -c '"kind":"call"' recorded)" 6
+}

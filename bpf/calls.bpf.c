@@ -31,7 +31,7 @@ struct call_site {
 static __always_inline bool site_find(struct call_site *site)
 {
 	site->ring = ring_here();
-	if (!site->ring)
+	if (!site->ring || site->ring->calls.switching)
 		return false;
 	site->context = context_here(site->ring);
 	site->task = task_find(bpf_get_current_task());
@@ -65,14 +65,11 @@ static __always_inline void call_record(const struct call_site *site, bool is_ex
 	record_close(&record);
 }
 
-/* Whether the root is over without our having seen it: its return probe was missed, or jumped over.
- */
-static __always_inline bool root_is_gone(const struct call_stack *stack, u64 cookie, u64 sp)
+/* Whether a kernel root is over without our having seen it, because its return probe was missed. */
+static __always_inline bool root_is_gone(const struct call_stack *stack, u64 sp)
 {
 	u64 return_address = 0;
 
-	if (stack->root_is_user)
-		return cookie & COOKIE_USER && sp > stack->root_sp;
 	if (!calls_settings.return_trampoline)
 		return sp > stack->root_sp;
 	/* The stack's offset is random for each syscall, so its pointer alone says nothing. */
@@ -109,10 +106,10 @@ static __always_inline bool tree_open(const struct call_site *site, u64 cookie, 
 	if (!(cookie & COOKIE_ROOT) || !generation || !root_is_wanted(site))
 		return false;
 	stack->generation = generation;
-	stack->root_sp = sp;
-	stack->root_is_user = (cookie & COOKIE_USER) != 0;
+	stack->root_sp = cookie & COOKIE_USER ? 0 : sp;
 	stack->muted = root_is_left_out(site->ring, COOKIE_ID(cookie));
-	stack->frames[0] = (struct call_frame){ COOKIE_ID(cookie), 1, 0, stack->muted };
+	stack->frames[0] = (struct call_frame){ COOKIE_ID(cookie), 1, 0, stack->muted,
+						cookie & COOKIE_USER ? sp : 0 };
 	stack->count = 1;
 	if (stack->muted)
 		return true;
@@ -138,7 +135,7 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 	if (!count && !is_root)
 		return false;
 	if (!count || (stack->generation != site.ring->calls.generation && !stack->type_offset) ||
-	    (stack->root_sp && is_root && root_is_gone(stack, cookie, sp)))
+	    (stack->root_sp && is_root && root_is_gone(stack, sp)))
 		return tree_open(&site, cookie, sp);
 	if (stack->muted && !is_root)
 		return false;
@@ -159,8 +156,8 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 	bool silent = stack->muted || beneath_root > calls_settings.max_depth ||
 		      COOKIE_WHOLE(cookie) == caller.function;
 
-	stack->frames[count] =
-		(struct call_frame){ function, caller.depth + !silent, beneath_root, silent };
+	stack->frames[count] = (struct call_frame){ function, caller.depth + !silent, beneath_root,
+						    silent, cookie & COOKIE_USER ? sp : 0 };
 	if (!silent)
 		call_record(&site, false, function, caller.depth, 0);
 	return true;
@@ -258,6 +255,76 @@ int krec_calls_fexit(void *ctx)
 	return 0;
 }
 
+#ifdef __TARGET_ARCH_x86
+#define RETURN_ADDRESS_BYTES 8
+#else
+#define RETURN_ADDRESS_BYTES 0
+#endif
+
+struct xol_area {
+	unsigned long vaddr;
+} CORE;
+
+struct mm_struct___uprobes {
+	struct uprobes_state {
+		struct xol_area *xol_area;
+	} uprobes_state;
+} CORE;
+
+/* Whether a probed function jumped here, so that the two share a return address. */
+static __always_inline bool is_tail_call(const struct pt_regs *registers)
+{
+	struct mm_struct___uprobes *mm =
+		(void *)BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), mm);
+	u64 return_address = 0;
+
+#ifdef __TARGET_ARCH_x86
+	bpf_probe_read_user(&return_address, sizeof(return_address), (void *)registers->sp);
+#else
+	return_address = registers->regs[30];
+#endif
+	return bpf_core_field_exists(mm->uprobes_state.xol_area) &&
+	       return_address == BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);
+}
+
+/*
+ * longjmp() and exceptions leave user functions without a return, so their frames go by the stack
+ * pointer. Forgets those that lie below @sp, and returns how many are left.
+ */
+static __noinline u64 user_frames_unwind(struct call_stack *stack, u32 sp)
+{
+	u64 kept = 0;
+
+#pragma clang loop unroll(disable)
+	while (kept < CALL_STACK_DEPTH && kept < stack->count && stack->frames[kept].user_sp &&
+	       (s32)(stack->frames[kept].user_sp - sp) >= 0)
+		kept++;
+	stack->count = kept;
+	/* Through memory, so that the verifier forgets its value and checks what follows only once.
+	 */
+	return *(volatile u32 *)&stack->count;
+}
+
+/* Whether the event is one that the shadow stack can take. */
+static __always_inline bool user_event_fits(const struct pt_regs *registers, bool is_exit)
+{
+	struct task_state *state = task_find(bpf_get_current_task());
+	u32 sp = registers->sp;
+
+	if (!state || !state->calls.count || state->calls.type_offset)
+		return true;
+	if (is_exit) {
+		u64 count = user_frames_unwind(&state->calls, sp - RETURN_ADDRESS_BYTES);
+
+		return count &&
+		       (s32)(state->calls.frames[(count - 1) % CALL_STACK_DEPTH].user_sp - sp) <= 0;
+	}
+	if (user_frames_unwind(&state->calls, sp + !is_tail_call(registers)) < CALL_STACK_DEPTH)
+		return true;
+	count_skipped(SOURCE_calls);
+	return false;
+}
+
 static __always_inline u64 cookie_by_address(u64 address)
 {
 	u32 zero = 0;
@@ -287,7 +354,7 @@ int krec_calls_kprobe(struct pt_regs *registers)
 	u64 cookie = mode & MODE_BY_ADDRESS ? cookie_by_address(bpf_get_func_ip(registers))
 					    : bpf_get_attach_cookie(registers);
 
-	if (!cookie)
+	if (!cookie || (mode & MODE_USER && !user_event_fits(registers, mode & MODE_EXIT)))
 		return 0;
 	if (mode & MODE_EXIT || (mode & MODE_SESSION && session_is_return(registers))) {
 		call_exit(cookie, REGS_RESULT(registers));
@@ -307,11 +374,13 @@ int krec_calls_trial(u64 *ctx)
 
 	if (!state)
 		return 1;
-	state->calls = (struct call_stack){
-		.count = ctx[0] != 0,
-		.type_offset = ctx[0] ? EVENT_trial_enter - EVENT_call_enter : 0,
-		.frames = { { FUNCTION_MAX_ID, 1,
-			      BENEATH_ROOT_MASK } }, /* so that --depth hides none */
-	};
+	state->calls.count = ctx[0] != 0;
+	state->calls.muted = false;
+	state->calls.root_sp = 0;
+	state->calls.type_offset = ctx[0] ? EVENT_trial_enter - EVENT_call_enter : 0;
+	/* The next level wraps to 0, so that --depth hides no trial. */
+	state->calls.frames[0] = (struct call_frame){ .function = FUNCTION_MAX_ID,
+						      .depth = 1,
+						      .beneath_root = BENEATH_ROOT_MASK };
 	return 0;
 }

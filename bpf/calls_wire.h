@@ -25,6 +25,7 @@ enum probe_mode {
 	MODE_EXIT = 1,
 	MODE_SESSION = 2, /* one program for entry and exit */
 	MODE_BY_ADDRESS = 4, /* the cookie is in `calls_cookies` */
+	MODE_USER = 8,
 };
 
 /*
@@ -41,7 +42,8 @@ struct cookie_table {
 	} slots[(1 << COOKIE_TABLE_BITS) + COOKIE_TABLE_TRIES];
 };
 
-#define CALL_STACK_DEPTH 32
+/* As many as the kernel keeps return probes for in a user stack. */
+#define CALL_STACK_DEPTH 64
 #define BENEATH_ROOT_MASK 127
 
 struct call_frame {
@@ -49,17 +51,17 @@ struct call_frame {
 	u8 depth; /* in the recorded tree, of the calls that it makes */
 	u8 beneath_root : 7;
 	u8 silent : 1; /* it is followed, but not recorded */
+	u32 user_sp; /* its low half, at the entry of a user function; 0 for a kernel function */
 };
 
 /* The open calls of one task, or of one interrupt context of a CPU. */
 struct call_stack {
-	u32 count; /* it may exceed CALL_STACK_DEPTH, and the rest are then taken on trust */
+	u32 count; /* kernel calls may exceed CALL_STACK_DEPTH, and are then taken on trust */
 	u32 generation;
-	u64 root_sp; /* where the root's exit is not certain to come */
+	u64 root_sp; /* of a kernel root whose exit is not certain to come, or 0 */
 	u64 recorder_ns; /* its CPU's count when the task was last preempted */
 	u16 preempted_on; /* that CPU, plus one; 0 once the task runs again */
 	u8 muted; /* this tree is left out whole */
-	u8 root_is_user;
 	u8 type_offset; /* from call_enter to the type of its events */
 	struct call_frame frames[CALL_STACK_DEPTH];
 };
@@ -75,6 +77,7 @@ struct cpu_calls {
 	 * to exit.
 	 */
 	u32 generation;
+	u8 switching; /* our own program for context switches runs, and calls probed functions */
 	u8 interrupt_open[CONTEXT_COUNT];
 	u64 hits; /* entries of probed functions, recorded or not */
 	u64 recorder_ns, recorder_since_ns; /* how long the recorder's own threads have run here */

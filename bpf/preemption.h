@@ -11,6 +11,7 @@ static __always_inline void preemption_begin(struct task_state *leaving, bool ru
 
 	if (!ring)
 		return;
+	ring->calls.switching = true;
 	if (ring->calls.recorder_since_ns) {
 		ring->calls.recorder_ns += bpf_ktime_get_ns() - ring->calls.recorder_since_ns;
 		ring->calls.recorder_since_ns = 0;
@@ -21,14 +22,18 @@ static __always_inline void preemption_begin(struct task_state *leaving, bool ru
 	}
 }
 
-/* @coming takes this CPU. Returns how much of its wait the recorder had it. */
+/* @coming, which may be NULL, takes this CPU. Returns how much of its wait the recorder had it. */
 static __always_inline u64 preemption_end(struct task_state *coming)
 {
 	struct ring *ring = ring_here();
-	u32 preempted_on = coming->calls.preempted_on;
 
 	if (!ring)
 		return 0;
+	ring->calls.switching = false;
+	if (!coming)
+		return 0;
+	u32 preempted_on = coming->calls.preempted_on;
+
 	if (coming->membership & MEMBER_RECORDER)
 		ring->calls.recorder_since_ns = bpf_ktime_get_ns();
 	if (!preempted_on)

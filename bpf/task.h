@@ -11,7 +11,7 @@
 #include "bpf/filter.h"
 #include "bpf/ring.h"
 
-#define TASK_SLOT_BITS 14
+#define TASK_SLOT_BITS 13
 #define CGROUP_MAX_LEVELS 16
 #define CGROUP_PATH_BYTES 1024
 #define PID_MAX_LEVELS 8
@@ -43,7 +43,7 @@ struct task_state {
 	bool wakeless, woken_early, sched_judged; /* only under a filter; see bpf/sched.h */
 	struct filter_task filtered;
 	struct wait_history waits;
-	struct call_stack calls;
+	struct call_stack calls; /* last, since its frames are never cleared */
 };
 
 struct {
@@ -322,7 +322,9 @@ static __always_inline void task_forget(u64 address)
 		bpf_map_delete_elem(&task_overflow, &address);
 		return;
 	}
-	__builtin_memset(&state->cgroups, 0, sizeof(*state) - sizeof(state->task));
+	__builtin_memset(&state->cgroups, 0,
+			 __builtin_offsetof(struct task_state, calls.frames[1]) -
+				 sizeof(state->task));
 	__sync_lock_test_and_set(&state->task, 0);
 }
 

@@ -87,8 +87,10 @@ int krec_tasks_switch(u64 *ctx)
 		sched_switch_out(ctx, leaving, state, (u8)ctx[0]);
 	}
 	state = task_of(coming);
+	u64 recorder_ns = SOURCE_ON(calls) ? preemption_end(state) : 0;
+
 	if (state)
-		sched_switch_in(state, SOURCE_ON(calls) ? preemption_end(state) : 0);
+		sched_switch_in(state, recorder_ns);
 	return 0;
 }
 
@@ -132,7 +134,7 @@ int krec_tasks_exec(u64 *ctx)
 	if (!state)
 		return 0;
 	/* A function of the old program will never return. */
-	if (state->calls.root_is_user)
+	if (state->calls.frames[0].user_sp)
 		state->calls.count = 0;
 	if (state->membership & MEMBER_AWAITED)
 		state->membership |= MEMBER_COMMAND;

@@ -139,7 +139,8 @@ static int shared_program(struct backends *backends, enum call_backend backend, 
 					    .name = "krec_calls_probe",
 					    .value = (is_exit ? MODE_EXIT : 0) |
 						     (session ? MODE_SESSION : 0) |
-						     (multi ? MODE_BY_ADDRESS : 0),
+						     (multi ? MODE_BY_ADDRESS : 0) |
+						     (backend == BACKEND_UPROBE ? MODE_USER : 0),
 					    .program_type = BPF_PROG_TYPE_KPROBE,
 					    .attach_type = multi ? multi_type : 0,
 					    .is_return_id = session ? backends->is_return_id : 0,

@@ -5,10 +5,12 @@ callers=$BUILD/workloads/callers
 test_deep_recursion_counts_each_call_and_its_time_once() {
 	run krec -o deep.krec -c -e calls -f "$callers:descend" -- callers recurse 3
 	run kanalyze list deep.krec -k call --json
-	# The kernel keeps at most 64 return probes for a thread, and the rest are seen to be missed.
-	assert_jsonl 'length' 1500
-	assert_jsonl 'map(select(.partial | not)) | length >= 3 * 60 and all(.duration_ns >= 0)'
-	assert_jsonl 'map(select(.depth == 0) | .ret)' '[500,500,500]'
+	# The kernel keeps 64 return probes for a thread. The deeper calls are counted as lost.
+	assert_jsonl 'map([.depth + .ret, .partial]) | [length, unique]' '[192,[[500,false]]]'
+	local outermost
+	outermost=$(jsonl 'map(select(.depth == 0).duration_ns) | add')
+	run kanalyze stacktimes deep.krec -f descend --json
+	assert_json '[.trees[0].total_ns, .loss.skipped]' "[$outermost,$((1500 - 192))]"
 }
 
 test_a_jump_out_of_a_function_spoils_only_that_call() {

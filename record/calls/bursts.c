@@ -17,9 +17,9 @@
 #define BUDGET_PER_MILLE 8
 #define CHECK_PERIOD_NS (500 * NS_PER_MS)
 #define BURST_FUNCTIONS 64
-/* A burst ends when its probes have cost this much, or after this long. */
-#define BURST_COST_NS (6 * NS_PER_MS)
-#define BURST_MAX_NS (100 * NS_PER_MS)
+/* A burst ends after this many probed calls, or after this long. */
+#define BURST_HITS 6000
+#define BURST_MAX_NS (250 * NS_PER_MS)
 #define BURST_POLL_NS NS_PER_MS
 /* Writing an event to the capture, as a share of what its probe costs. */
 #define RECORDER_SHARE_PERCENT 40
@@ -74,7 +74,7 @@ static void probes_mark(struct calls *calls, const struct probe_list *chosen, bo
 }
 
 /* Returns the hits while it was armed. */
-static u64 burst_measure(struct bursts *bursts, const struct probe_list *chosen, u64 hit_ns)
+static u64 burst_measure(struct bursts *bursts, const struct probe_list *chosen)
 {
 	struct calls *calls = bursts->calls;
 	u64 first_hit = calls_hits(calls), end_ns = clock_now_ns() + BURST_MAX_NS;
@@ -82,7 +82,7 @@ static u64 burst_measure(struct bursts *bursts, const struct probe_list *chosen,
 	probes_mark(calls, chosen, true);
 	calls_arm(calls, ++bursts->count);
 	while (calls_pause(calls, BURST_POLL_NS) && clock_now_ns() < end_ns &&
-	       (calls_hits(calls) - first_hit) * hit_ns < BURST_COST_NS)
+	       calls_hits(calls) - first_hit < BURST_HITS)
 		continue;
 	/* Marked first, so that every call inside the marks is whole. */
 	probes_mark(calls, chosen, false);
@@ -111,7 +111,7 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 	bool attached = calls->backends.attachments.count && trial->done;
 
 	if (attached)
-		recorded = burst_measure(bursts, chosen, hit_ns);
+		recorded = burst_measure(bursts, chosen);
 	calls_count_skipped(calls);
 	while (backends_detach_one(&calls->backends))
 		continue;

@@ -52,9 +52,10 @@ bool debug_file_open_in(struct elf_file *file, const char *directory, const char
 
 void debug_file_close(struct elf_file *file)
 {
-	AUTO_CLOSE int fd = file->elf ? file->fd : -1;
+	int fd = file->elf ? file->fd : -1;
 
 	elf_file_release(file);
+	guard_close(&fd);
 }
 
 static bool build_is(const void *build, const void *id)

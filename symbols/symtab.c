@@ -214,7 +214,7 @@ char *symtab_name(const struct symtab *table, u64 address)
 
 bool symtab_find_address(const struct elf_file *file, const char *name, u64 *address)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	GElf_Sym symbol;
 	Elf_Data *data = elf_getdata(find_table(file, SHT_SYMTAB, &header), NULL);
 

@@ -96,12 +96,13 @@ static enum frame_pointer_use frame_pointer_use(const struct operations *all)
 	return REGISTERS_ELF_MACHINE == EM_AARCH64 ? FRAME_POINTER_OWN : FRAME_POINTER_REUSED;
 }
 
-static struct unwind_rule *rule_new(struct unwind_rule head, const struct operation *operations)
+static struct unwind_rule *rule_new(const struct unwind_rule *head,
+				    const struct operation *operations)
 {
-	struct unwind_rule *rule = xmalloc(unwind_rule_bytes(&head));
+	struct unwind_rule *rule = xmalloc(unwind_rule_bytes(head));
 
-	*rule = head;
-	memcpy(rule->operations, operations, head.count * sizeof(*operations));
+	*rule = *head;
+	memcpy(rule->operations, operations, head->count * sizeof(*operations));
 	return rule;
 }
 
@@ -132,7 +133,7 @@ static struct unwind_rule *rule_from(Dwarf_Frame *frame)
 	head.frame_pointer = frame_pointer_use(&all);
 	head.count = (u32)all.count;
 
-	return rule_new(head, all.items);
+	return rule_new(&head, all.items);
 }
 
 /* Some linkers give their stubs no rules. A stub jumps on before it touches the stack. */
@@ -144,9 +145,9 @@ static struct unwind_rule *stub_rule(void)
 		{ 0, DW_OP_bregx, REGISTER_SP, REGISTER_PC },
 	};
 
-	return rule_new((struct unwind_rule){ .return_register = REGISTER_LINK,
-					      .frame_pointer = FRAME_POINTER_UNTOUCHED,
-					      .count = REGISTER_LINK == REGISTER_PC ? 2 : 1 },
+	return rule_new(&(struct unwind_rule){ .return_register = REGISTER_LINK,
+					       .frame_pointer = FRAME_POINTER_UNTOUCHED,
+					       .count = REGISTER_LINK == REGISTER_PC ? 2 : 1 },
 			operations);
 }
 
@@ -292,7 +293,7 @@ static bool step_by_rule(const struct unwind_rule *rule, const struct unwind_sta
 	if (!evaluate(&machine, &at, end, &machine.cfa))
 		return false;
 	caller->registers[REGISTER_SP] = machine.cfa;
-	while (at < end) {
+	while (at < end && at->target < REGISTER_COUNT) {
 		u8 target = at->target;
 
 		if (evaluate(&machine, &at, end, &caller->registers[target]))

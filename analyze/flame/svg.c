@@ -170,7 +170,7 @@ static size_t listed_bytes(void *context, const struct flame_box *box)
 static void list_frames(struct drawing *drawing, const struct flame_layout *layout)
 {
 	AUTO_BUFFER struct buffer frames = { 0 };
-	AUTO_VEC VEC(double) next_starts = { 0 };
+	AUTO_FREE double *next_starts = xcalloc(layout->count + 1, sizeof(double)); /* by depth */
 	u32 labels = 0;
 
 	memset(drawing->label_numbers, 0, drawing->tree->labels.count * sizeof(u32));
@@ -182,15 +182,14 @@ static void list_frames(struct drawing *drawing, const struct flame_layout *layo
 			drawing->label_numbers[label->index] = ++labels;
 			list_label(label, drawing->out);
 		}
-		vec_extend(&next_starts, box->depth + 2);
+
 		buffer_printf(&frames, "%s%u %u %.12g", label ? "," : "",
 			      label ? drawing->label_numbers[label->index] : 0, box->depth,
 			      box->node->weight);
-		if (box->start != next_starts.items[box->depth])
-			buffer_printf(&frames, " %.12g",
-				      box->start - next_starts.items[box->depth]);
-		next_starts.items[box->depth] = box->start + box->node->weight;
-		next_starts.items[box->depth + 1] = box->start;
+		if (box->start != next_starts[box->depth])
+			buffer_printf(&frames, " %.12g", box->start - next_starts[box->depth]);
+		next_starts[box->depth] = box->start + box->node->weight;
+		next_starts[box->depth + 1] = box->start;
 	}
 	buffer_printf(drawing->out, "</desc>\n<desc class=\"list\">%s</desc>\n",
 		      buffer_string(&frames));

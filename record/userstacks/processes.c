@@ -104,6 +104,7 @@ static void apply(struct processes *processes, const struct change *change)
 		apply_map(processes, process, &change->mapping);
 	} else if (change->type == CHANGE_EXIT && process) {
 		process->exit_ns = change->time_ns;
+		process->next_read_ns = 0;
 	} else {
 		files_drop(&processes->files, change->mapping.file);
 	}
@@ -217,7 +218,14 @@ struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u6
 	if (!pid || time_ns <= processes->blind_until_ns)
 		return NULL;
 
-	struct process *process = process_get(processes, pid);
+	struct process *process = map_get(&processes->table, pid);
+
+	if (UNLIKELY(!process)) {
+		process = process_get(processes, pid);
+		/* In a scope, a stranger descends from a set-id program: nothing about it will be
+		 * reported. */
+		process->exit_ns = processes->scoped ? time_ns : 0;
+	}
 
 	/*
 	 * The kernel reports no mremap(). When a set-id program starts, it reports an exit in place

@@ -47,7 +47,7 @@ struct sideband {
 	struct changes waiting;
 	u64 sequence;
 	u32 parents[PARENT_SLOTS]; /* a hint, by pid */
-	struct kernel_code code[CODE_SLOTS]; /* the latest to be unloaded */
+	struct kernel_code code[CODE_SLOTS]; /* the latest */
 	u64 code_count;
 };
 
@@ -80,7 +80,7 @@ static int event_open(pid_t tid, int cpu, bool reports)
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
 		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME, /* these end each record */
 		.sample_id_all = 1,
 		.exclude_kernel = 1,
 		.inherit = tid > 0,
@@ -218,14 +218,28 @@ static void add_mapping(struct sideband *sideband, const union record *record, u
 
 static void add_code(struct sideband *sideband, const union record *record, u64 time_ns)
 {
-	if (!(record->code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-		return;
-
 	struct kernel_code *code = &sideband->code[sideband->code_count++ % CODE_SLOTS];
+	bool unloads = record->code.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
 
-	*code = (struct kernel_code){ record->code.start, record->code.size_bytes, time_ns };
+	*code = (struct kernel_code){ record->code.start, record->code.size_bytes,
+				      unloads ? 0 : time_ns, unloads ? time_ns : 0 };
+	memcpy(&code->loader_pid, (const u8 *)record + record->header.size - 2 * sizeof(u64),
+	       sizeof(code->loader_pid));
 	snprintf(code->name, sizeof(code->name), "%.*s", (int)sizeof(code->name) - 1,
 		 record->code.name);
+	for (size_t i = 0; unloads && i < CODE_SLOTS; i++) {
+		if (sideband->code[i].start == code->start && !sideband->code[i].unloaded_ns)
+			sideband->code[i].unloaded_ns = time_ns;
+	}
+}
+
+/* A process's events end before its descriptors close, so what that unloads goes unreported. */
+static void end_code_of(struct sideband *sideband, u32 pid, u64 time_ns)
+{
+	for (size_t i = 0; i < MIN(sideband->code_count, CODE_SLOTS); i++) {
+		if (sideband->code[i].loader_pid == pid && !sideband->code[i].unloaded_ns)
+			sideband->code[i].unloaded_ns = time_ns;
+	}
 }
 
 static void add_record(struct sideband *sideband, const union record *record, u64 time_ns)
@@ -246,6 +260,8 @@ static void add_record(struct sideband *sideband, const union record *record, u6
 	} else if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
 		   record->task.tid == change.pid) {
 		change.type = type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
+		if (type == PERF_RECORD_EXIT)
+			end_code_of(sideband, change.pid, time_ns);
 		change.parent_pid = record->task.parent_pid;
 		sideband->parents[change.pid % PARENT_SLOTS] = change.parent_pid;
 		add_change(sideband, change);
@@ -367,8 +383,8 @@ bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
 	for (size_t i = 0; i < CODE_SLOTS; i++) {
 		const struct kernel_code *code = &sideband->code[i];
 
-		if (address - code->start < code->size_bytes && code->unloaded_ns >= time_ns &&
-		    code->unloaded_ns < found->unloaded_ns)
+		if (address - code->start < code->size_bytes && code->loaded_ns <= time_ns &&
+		    code->unloaded_ns >= time_ns && code->unloaded_ns < found->unloaded_ns)
 			*found = *code;
 	}
 	pthread_mutex_unlock(&sideband->lock);

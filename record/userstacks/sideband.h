@@ -7,10 +7,11 @@
 
 struct sideband;
 
-/* A BPF program or trampoline that has been unloaded. */
+/* A BPF program or trampoline. */
 struct kernel_code {
 	u64 start, size_bytes;
-	u64 unloaded_ns;
+	u64 loaded_ns, unloaded_ns; /* 0 if not seen */
+	u32 loader_pid;
 	char name[128];
 };
 

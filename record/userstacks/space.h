@@ -14,8 +14,8 @@ struct space *space_hold(struct space *space);
 void space_drop(struct space *space, struct files *files);
 
 /* Replaces whatever @mapping overlaps, and takes over its reference. */
-void space_map(struct space **space, struct files *files, const struct mapping *mapping);
-void space_unmap(struct space **space, struct files *files, u64 start, u64 end);
+void space_map(struct space **slot, struct files *files, const struct mapping *mapping);
+void space_unmap(struct space **slot, struct files *files, u64 start, u64 end);
 
 /* The index of the first mapping that ends after @address. */
 static inline size_t space_search(const struct space *space, u64 address)

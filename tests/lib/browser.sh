@@ -10,7 +10,7 @@ webdriver() {
 browser_start() {
 	local arguments=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
 		--disable-background-networking --disable-component-update "--user-data-dir=$PWD/profile"
-		'--window-size=1300,900' "$@")
+		'--window-size=1300,900')
 	# Its sandbox needs user namespaces, which containers often lack. It opens only our files.
 	if ((EUID == 0)) || ! unshare -U true 2>/dev/null; then
 		arguments+=(--no-sandbox)

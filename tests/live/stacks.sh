@@ -60,6 +60,16 @@ test_a_bpf_program_that_comes_and_goes_has_its_name() {
 	assert_share ';bpf_test_run;(.*;)?[^;]*spin_here' 60 100 ';bpf_test_run'
 }
 
+record_under_probes() {
+	krec -o probed.krec -c -e cpu -F 499 -f do_msgrcv -f do_msgsnd --depth 0 -- msgq --for 500
+}
+
+test_probes_are_not_among_the_callers() {
+	run kanalyze folded probed.krec --kernel
+	assert_share ';__x64_sys_msgrcv;(ksys_msgrcv;)?do_msgrcv(;|$)' 99 100 ';do_msgrcv'
+	refute_stdout '(bpf_[^;]*|trampoline[^;]*|\[kernel\][^;]*|do_msgrcv;do_msgrcv);'
+}
+
 record_hung_disk() {
 	modprobe -a dm_mod ext4
 	dmsetup create --noudevsync hung --table '0 65536 linear /dev/vda 0'

@@ -182,6 +182,13 @@ test_cplusplus_is_demangled() {
 	assert_share ';main;void repeat<main::[{]lambda[(][)]#1[}]>.*::operator[(][)][(][)] const$' 90 100
 }
 
+test_a_return_probe_does_not_hide_its_caller() {
+	build_shapes program
+	run krec -o s.krec -e cpu -F 999 -f ./program:middle --depth 0 -c -- ./program chain 400
+	run kanalyze folded s.krec --user
+	assert_share "^program;_start;.*$CHAIN" 95 100 ';leaf$'
+}
+
 test_waits_have_whole_stacks() {
 	run krec -o s.krec -e sched -c -- shapes nap 2 100
 	run kanalyze folded s.krec -k offcpu --user --value count

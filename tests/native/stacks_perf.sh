@@ -31,13 +31,24 @@ assert_depths_agree() {
 		function note() { gap = sum < 0 ? -sum : sum; if (gap > most) most = gap }
 		$2 != depth { note(); depth = $2 }
 		{ sum += $1 }
-		END { note(); printf "%.3f\n", most }' | tee gap)" 0 0.08 "the gap from perf"
+		END { note(); printf "%.3f\n", most }')" 0 0.08 "the gap from perf"
+}
+
+# Both must find the function $2 in the same share of the stacks of thread $1.
+assert_function_agrees() {
+	local share
+	share=$(DEBUGINFOD_URLS='' perf script -i perf.data --no-inline --max-stack 1000 -F ip,sym \
+		--comms "$1" | awk -v RS= -v name=" $2(\n|$)" '$0 ~ name { found++ }
+		END { print 100 * found / NR }')
+	assert_between "$share" 5 100 "perf's share of $2"
+	assert_share ";$2(;|\$)" "$share - 6" "$share + 6" "^$1;"
 }
 
 test_xz() {
 	seq 400000 >numbers
 	sample_with_both xz xz -T1 -k numbers
 	assert_depths_agree xz
+	assert_function_agrees xz lzma_code
 }
 
 test_python() {
@@ -46,9 +57,12 @@ test_python() {
 		while time.process_time() < 1.5:
 			json.loads(json.dumps([{"a": re.sub("a+", "b", "caat" * i)} for i in range(300)]))'
 	assert_depths_agree python3
+	assert_function_agrees python3 _PyEval_EvalFrameDefault
+	assert_function_agrees python3 PyImport_ImportModuleLevelObject
 }
 
 test_a_program_without_frame_pointers() {
 	sample_with_both shapes shapes chain 1500
 	assert_depths_agree shapes
+	assert_function_agrees shapes leaf
 }

@@ -30,10 +30,10 @@ static __always_inline u32 preempt_count_by_rq(struct ring *ring)
 	if (!context_settings.count_from_rq || !bpf_core_field_exists(((struct cfs_rq *)0)->rq))
 		return 0;
 	if (!ring->cpu.preempt_count_address) {
-		struct task_struct *task = bpf_get_current_task_btf();
-		struct rq *rq = task->se.cfs_rq->rq;
+		struct rq *rq =
+			BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), se.cfs_rq, rq);
 
-		if (!rq || rq->cpu != (int)bpf_get_smp_processor_id())
+		if (!rq || BPF_CORE_READ(rq, cpu) != (int)bpf_get_smp_processor_id())
 			return 0;
 		ring->cpu.preempt_count_address = address_of(rq) + context_settings.count_from_rq;
 	}

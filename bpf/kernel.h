@@ -14,6 +14,11 @@
 
 #include "bpf/wire.h"
 
+/*
+ * Since 6.3 the verifier searches all of BTF, several times, whenever it meets a direct load of a
+ * pointer member from a trusted pointer. That dominates start-up, so make such a load before any
+ * branch, or use BPF_CORE_READ().
+ */
 #define CORE __attribute__((preserve_access_index))
 
 /* Verified once for each program, not at each call. Pointer arguments may be NULL. */

@@ -128,6 +128,7 @@ int krec_tasks_exec(u64 *ctx)
 {
 	struct task_struct *task = (void *)ctx[0];
 	const struct linux_binprm *program = (void *)ctx[2];
+	const struct mm_struct *mm = task->mm;
 	struct task_state *state = task_of(task);
 	struct record record;
 
@@ -158,9 +159,9 @@ int krec_tasks_exec(u64 *ctx)
 	state->program_open = true;
 	event->process = process_key(task);
 	event->path = record_add_string(&record, program->filename, PATH_MAX_BYTES);
-	u64 size_bytes = args_size(task->mm, event);
+	u64 size_bytes = args_size(mm, event);
 
-	if (!bpf_probe_read_user(record_end(&record), size_bytes, (void *)task->mm->arg_start))
+	if (!bpf_probe_read_user(record_end(&record), size_bytes, (void *)mm->arg_start))
 		event->args = record_added(&record, WIRE_BYTES, size_bytes);
 	record_close(&record);
 	return 0;
@@ -170,8 +171,8 @@ SEC("tp_btf/sched_process_exit")
 int krec_tasks_exit(u64 *ctx)
 {
 	struct task_struct *task = (void *)ctx[0];
-	struct task_state *state = task_of(task);
 	struct signal_struct *signal = task->signal;
+	struct task_state *state = task_of(task);
 	struct record record;
 
 	if (!state || !(state->program_open || task_keeps(state, KIND_exec)) ||
@@ -218,7 +219,8 @@ int krec_tasks_programs(struct bpf_iter__task *ctx)
 	if (!state || !state->visible || state->program_open || state->flags & TASK_KERNEL || !mm)
 		return 0;
 	bool speaks = task->pid == task->tgid || state->membership & MEMBER_THREAD;
-	struct task_state *owner = speaks ? state : task_find(address_of(task->group_leader));
+	struct task_state *owner =
+		speaks ? state : task_find((u64)BPF_CORE_READ(task, group_leader));
 
 	/* The program's span will have the CPU of this event, which is not the thread's. */
 	if (FILTER_ON &&

@@ -124,7 +124,7 @@ static __always_inline bool user_stack_exists(void)
 {
 	struct task_struct___stack *task = (void *)bpf_get_current_task_btf();
 
-	return task->mm && task->mm->end_code;
+	return BPF_CORE_READ(task, mm, end_code);
 }
 
 /*
@@ -133,7 +133,8 @@ static __always_inline bool user_stack_exists(void)
  */
 static __always_inline u64 stack_top(struct task_struct___stack *task, u64 pointer)
 {
-	u64 first = task->mm->start_stack - pointer, other = THREAD_POINTER(task) - pointer;
+	u64 first = BPF_CORE_READ(task, mm, start_stack) - pointer,
+	    other = THREAD_POINTER(task) - pointer;
 	u64 nearest = first < other ? first : other;
 
 	return nearest < STACK_SIZE_MAX_BYTES ? pointer + nearest : 0;

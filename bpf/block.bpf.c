@@ -7,6 +7,9 @@
 
 #define FLIGHTS_MAX 65536
 #define IO_ERROR_UNKNOWN 5 /* EIO */
+#define KERNEL_STACK_MIN_BYTES 16384
+
+const volatile bool block_has_io_start;
 
 /* A request that a driver has. */
 struct flight {
@@ -201,31 +204,43 @@ int krec_block_made(u64 *ctx)
 	return 0;
 }
 
-/* A pass-through command is made without a bio, and this is the first that is seen of it. */
-SEC("tp_btf/block_rq_insert")
-int krec_block_insert(u64 *ctx)
+/* Notes the current task as the submitter of a pass-through command, which no bio announces. */
+static __always_inline void command_own(struct request *request)
 {
-	struct request *request = (void *)ctx[0];
 	struct block_device *disk = request->q->disk->part0;
-
-	if (!is_passthrough(request->cmd_flags) || !address_of(disk))
-		return 0;
-	struct origin *known = origin_find(address_of(request));
-
-	if (known && known->flags & IO_REQUEUED && !known->issued)
-		return 0;
 	struct task_state *state = task_current();
 
 	if (!state || !submitter_wanted(state, disk)) {
 		origin_forget(address_of(request));
-		return 0;
+		return;
 	}
 	struct origin origin = { .time_ns = bpf_ktime_get_ns() };
 
 	origin_own(&origin, state);
 	device_use(disk, state->visible);
 	origin_keep(address_of(request), &origin);
+}
+
+SEC("?tp_btf/block_io_start")
+int krec_block_command(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+
+	if (is_passthrough(request->cmd_flags) && address_of(request->q->disk))
+		command_own(request);
 	return 0;
+}
+
+/*
+ * Before "block: introduce block_io_start/block_io_done tracepoints" (6.5) the issue is the first
+ * that is seen of a command. Whoever waits for it has the completion on its own stack.
+ */
+static __always_inline bool is_own_command(const struct request *request)
+{
+	struct task_struct___block *task = (void *)bpf_get_current_task_btf();
+
+	return !block_has_io_start && is_passthrough(request->cmd_flags) &&
+	       address_of(request->end_io_data) - address_of(task->stack) < KERNEL_STACK_MIN_BYTES;
 }
 
 /* For a request that was made before the recording, or that a multipath device cloned. */
@@ -280,6 +295,8 @@ int krec_block_issue(u64 *ctx)
 	/* An NVMe controller's own queue has no disk. */
 	if (!address_of(request->q->disk))
 		return 0;
+	if (is_own_command(request))
+		command_own(request);
 	if (!origin_take(request, &origin, &origin_key)) {
 		if (settings.scoped)
 			return 0;

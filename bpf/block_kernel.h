@@ -126,6 +126,11 @@ struct request {
 	struct bio *bio, *biotail;
 	struct list_head___io queuelist;
 	u64 start_time_ns;
+	void *end_io_data;
+} CORE;
+
+struct task_struct___block {
+	void *stack;
 } CORE;
 
 /* Until "blk-flush: reuse rq queuelist in flush state machine" (6.6). */

@@ -14,7 +14,9 @@ struct block_source {
 static bool block_configure(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
 {
 	struct loader *loader = &recorder->loader;
+	bool has_io_start = loader_has_tracepoint(loader, "block_io_start");
 
+	loader_set(loader, "block_has_io_start", &has_io_start, sizeof(has_io_start));
 	bpf_map__set_max_entries(loader_map(loader, "block_origins"),
 				 ORIGINS_SHARED +
 					 ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus());

@@ -9,9 +9,8 @@ TRACED=(vda sda nvme0n1)
 
 # as NAME COMMAND...: runs it under a thread name of its own.
 as() {
-	ln -s "$(command -v "$2")" "/scratch/$1"
+	ln -sf "$(command -v "$2")" "/scratch/$1"
 	"/scratch/$1" "${@:3}"
-	rm "/scratch/$1"
 }
 
 # Small sequential writes merge, 1 MiB ones are split, and reads of one sector overlap.
@@ -55,6 +54,7 @@ record_totals() {
 	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
 	blktrace -a issue -a requeue "${TRACED[@]/#//dev/}" >/dev/null &
 	tracer=$!
+	defer sh -c "kill $tracer 2>/dev/null || :"
 	wait_until test -e nvme0n1.blktrace.1
 	export -f as totals_workload
 	krec -o totals.krec -e block -- bash -ec "totals_workload ${TRACED[*]}"
@@ -155,6 +155,7 @@ array_make() {
 	echo 65536 >$md/chunk_size
 	for member in "$@"; do
 		cat "/sys/class/block/$member/dev" >$md/new_dev
+		echo 10240 >"$md/dev-$member/size"
 		echo $((slot++)) >"$md/dev-$member/slot"
 	done
 	echo active >$md/array_state
@@ -174,7 +175,6 @@ blame_workload() {
 	as compressed directio /dev/zram0 7 4096 0
 	array_make vda3 vda4
 	as striped directio /dev/md0 3 131072 0
-	echo clear >/sys/block/md0/md/array_state
 }
 
 disk_prepare() {
@@ -197,6 +197,7 @@ record_blame() {
 	disk_prepare
 	modprobe -a zram raid0
 	defer rmmod zram null_blk
+	defer sh -c 'echo clear >/sys/block/md0/md/array_state'
 	export -f as array_make blame_workload
 	krec -o blame.krec -e block -- bash -ec blame_workload
 
@@ -250,9 +251,9 @@ test_a_disk_that_appears_has_its_name_and_known_latency() {
 test_devices_without_requests_are_traced_by_bio() {
 	assert_eq "$(requests_of compressed 'map([.device, .bytes, .partial]) | [length, unique]')" \
 		'[7,[["zram0",4096,false]]]'
-	assert_eq "$(requests_of striped 'group_by(.device) | map([.[0].device, (map(.bytes) | add)])')" \
+	assert_eq "$(requests_of striped 'map(select(.op == "write")) | group_by(.device) | map([.[0].device, (map(.bytes) | add)])')" \
 		'[["md0",393216],["vda",393216]]'
-	run kanalyze top blame.krec -k io --by comm --json
+	run kanalyze top blame.krec -k io --by comm --filter 'op == "write"' --json
 	assert_json '.rows[] | select(.comm == "striped") | .bytes' 393216
 	run kanalyze info blame.krec --json
 	assert_json '.devices[] | select(.device == "md0") | .lies_on | split(", ") | sort' '["vda3","vda4"]'

@@ -27,7 +27,8 @@ struct step {
 	u32 size; /* the steps in its subtree, itself included */
 	u64 count; /* 1, unless a long call's steps were merged to bound memory */
 	u64 start_ns, total_ns;
-	u64 inside_ns, outside_ns; /* its probes' cost: within `total_ns`, and in its caller */
+	/* The cost of measuring: within `total_ns` (of a wait, krec's turn), and in its caller. */
+	u64 inside_ns, outside_ns;
 	struct value ret;
 };
 
@@ -86,9 +87,9 @@ void step_key_drop(const struct step_key *key);
 /* "call", "interrupt", "runq" or "blocked". */
 const char *step_type_name(enum step_type type);
 
-/* The spans that take time from a thread's own work, and the key of one. Its texts are borrowed. */
+/* The spans that take time from a thread's own work, and one as a step, which borrows its texts. */
 #define STALL_KINDS (KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(irq) | KIND_BIT(softirq))
-struct step_key stall_key(const struct span *span);
+struct step stall_step(const struct span *span);
 
 /* "do_msgrcv", "[run queue]", "[blocked in do_nanosleep, woken by [irq]]". Not escaped. */
 char *step_key_describe(const struct step_key *key);

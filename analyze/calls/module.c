@@ -59,14 +59,12 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 static void interrupt_charge(struct calls *calls, struct task *task, u16 cpu, bool hard,
 			     struct text *name, u64 duration_ns)
 {
-	struct step_key key = { STEP_INTERRUPT, NULL, name };
-	u64 now_ns = calls->stage.replay->now_ns;
+	u64 start_ns = calls->stage.replay->now_ns - duration_ns;
+	struct step stall = { { STEP_INTERRUPT, NULL, name }, 1, 1, start_ns, duration_ns };
 
-	nest_charge(&calls->nests, nest_of(calls, task, cpu, CONTEXT_TASK), &key, now_ns,
-		    duration_ns, 0);
+	nest_charge(&calls->nests, nest_of(calls, task, cpu, CONTEXT_TASK), stall, 0);
 	if (hard)
-		nest_charge(&calls->nests, cpu_nest(calls, cpu, CONTEXT_SOFTIRQ), &key, now_ns,
-			    duration_ns, 0);
+		nest_charge(&calls->nests, cpu_nest(calls, cpu, CONTEXT_SOFTIRQ), stall, 0);
 }
 
 static void on_exit_event(void *self, struct task *task, const struct event *event)
@@ -101,13 +99,9 @@ static void on_span(void *self, const struct span *span)
 
 	struct nest *nest = task_state(self, task);
 
-	if (!nest->open.count)
-		return;
-
-	struct step_key key = stall_key(span);
-
-	nest_charge(&calls->nests, nest, &key, span->start_ns + span->duration_ns,
-		    span->duration_ns, span_field(span, FIELD_request).bits);
+	if (nest->open.count)
+		nest_charge(&calls->nests, nest, stall_step(span),
+			    span_field(span, FIELD_request).bits);
 }
 
 static void on_function(void *self, struct task *task UNUSED, const struct event *event)

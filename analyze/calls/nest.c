@@ -328,17 +328,17 @@ u64 nest_exit(struct nests *nests, struct nest *nest, struct task *task,
 	return outermost_ns;
 }
 
-void nest_charge(struct nests *nests, struct nest *nest, const struct step_key *key, u64 end_ns,
-		 u64 duration_ns, u64 request)
+void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 request)
 {
 	if (!nest->open.count)
 		return;
 
 	struct open_call *open = &vec_last(&nest->open);
+	u64 end_ns = stall.start_ns + stall.total_ns;
 	u64 elapsed_ns = end_ns - MIN(open->start_ns, end_ns);
-
 	/* Whatever the events say, the parts of a call never exceed the whole. */
-	duration_ns = MIN(duration_ns, elapsed_ns - MIN(open->accounted_ns, elapsed_ns));
+	u64 duration_ns = MIN(stall.total_ns, elapsed_ns - MIN(open->accounted_ns, elapsed_ns));
+
 	open->accounted_ns += duration_ns;
 	if (request && duration_ns > open->longest_wait_ns) {
 		open->longest_wait_ns = duration_ns;
@@ -346,8 +346,11 @@ void nest_charge(struct nests *nests, struct nest *nest, const struct step_key *
 	}
 	if (open->step == NO_STEP || !duration_ns)
 		return;
-	step_key_hold(key);
-	*step_new(nests, nest) = (struct step){ *key, 1, 1, end_ns - duration_ns, duration_ns };
+	stall.start_ns = end_ns - duration_ns;
+	stall.total_ns = duration_ns;
+	stall.inside_ns = MIN(stall.inside_ns, duration_ns);
+	step_key_hold(&stall.key);
+	*step_new(nests, nest) = stall;
 }
 
 void nest_cut(struct nests *nests, struct nest *nest)

@@ -38,9 +38,8 @@ void nest_enter(struct nests *nests, struct nest *nest, struct task *task,
 u64 nest_exit(struct nests *nests, struct nest *nest, struct task *task,
 	      const struct event_call_exit *event);
 
-/* Charges the innermost open call with time that was not its own, which ended at @end_ns. */
-void nest_charge(struct nests *nests, struct nest *nest, const struct step_key *key, u64 end_ns,
-		 u64 duration_ns, u64 request);
+/* Charges the innermost open call with time that was not its own. */
+void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 request);
 
 /* Ends every open call as partial, and frees the rest. */
 void nest_cut(struct nests *nests, struct nest *nest);

@@ -13,14 +13,17 @@
 
 static u64 step_corrected_ns(const struct step *root)
 {
-	u64 cost_ns = root->inside_ns, cpu_ns = root->total_ns;
+	u64 cost_ns = root->inside_ns, cpu_ns = root->total_ns, recorder_ns = 0;
 
 	for (const struct step *step = root + 1; step < root + root->size; step++) {
-		cost_ns += step->inside_ns + step->outside_ns;
-		if (step->key.type != STEP_CALL)
+		if (step->key.type == STEP_CALL) {
+			cost_ns += step->inside_ns + step->outside_ns;
+		} else {
 			cpu_ns -= MIN(step->total_ns, cpu_ns);
+			recorder_ns += step->inside_ns;
+		}
 	}
-	return root->total_ns - MIN(cost_ns, cpu_ns);
+	return root->total_ns - recorder_ns - MIN(cost_ns, cpu_ns);
 }
 
 struct line {
@@ -101,7 +104,8 @@ static void single_print(const struct single_call *single, size_t number, u64 of
 		     single->time_ns / NS_PER_S, single->time_ns % NS_PER_S);
 	steps_print(root, out);
 	if (single->calibrated)
-		output_line(out, STYLE_PLAIN, "Total ns: %" PRIu64 " (%s without the probes' cost)",
+		output_line(out, STYLE_PLAIN,
+			    "Total ns: %" PRIu64 " (%s without the cost of measuring)",
 			    root->total_ns, duration_format(step_corrected_ns(root)).text);
 	else
 		output_line(out, STYLE_PLAIN, "Total ns: %" PRIu64, root->total_ns);

@@ -145,7 +145,8 @@ static void branches_choose(struct drawing *drawing, struct branches *branches,
 		drawing->hid_waits = true;
 		rest->key.type = type;
 		rest->calls += child->calls;
-		rest->corrected_total_ns = rest->total_ns += child->total_ns;
+		rest->total_ns += child->total_ns;
+		rest->corrected_total_ns += child->corrected_total_ns;
 		rest->live_root_ns = child->live_root_ns;
 	}
 	for (enum step_type type = 0; type < STEP_TYPE_COUNT; type++)
@@ -186,8 +187,11 @@ static void children_draw(struct drawing *drawing, const struct node *node, u64 
 static void split_print(const struct call_tree *tree, struct output *out)
 {
 	const struct node *root = &tree->root;
-	u64 own_waits_ns = root->self_ns - root->own_ns[STEP_CALL];
-	u64 own_ns = MIN(root->corrected_self_ns - own_waits_ns, root->corrected_cpu_ns);
+	u64 own_ns = root->corrected_cpu_ns;
+
+	vec_each(&root->children, child)
+		own_ns -= (*child)->corrected_cpu_ns;
+
 	const struct {
 		const char *what;
 		u64 ns;
@@ -195,7 +199,7 @@ static void split_print(const struct call_tree *tree, struct output *out)
 		{ "running the function itself", own_ns },
 		{ "running those beneath it", root->corrected_cpu_ns - own_ns },
 		{ "in interrupts", root->whole_ns[STEP_INTERRUPT] },
-		{ "waiting for a CPU", root->whole_ns[STEP_RUNQ] },
+		{ "waiting for a CPU", root->whole_ns[STEP_RUNQ] - root->recorder_ns },
 		{ "blocked", root->whole_ns[STEP_BLOCKED] },
 	};
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -221,7 +225,7 @@ static void legend_print(const struct drawing *drawing, struct output *out)
 	if (call_tree_is_corrected(tree))
 		output_prose(
 			out, STYLE_FAINT,
-			"* Corrected: without the probes' own cost, which was %s of the total.%s",
+			"* Corrected: without the cost of measuring, which was %s of the total.%s",
 			buffer_string(&cost),
 			drawing->noisy ? " " NOISE_MARK " marks what lies under the noise floor."
 				       : "");

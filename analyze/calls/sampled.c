@@ -55,8 +55,8 @@ static const struct known_name *name_look_up(struct estimator *estimator, struct
 	if (known)
 		return known;
 	known = xcalloc(1, sizeof(*known));
-	known->name = name_hold(name);
 	known->enters_interrupt = function_enters_interrupt(name);
+	known->name = name_hold(name);
 	vec_each(estimator->patterns, pattern)
 		known->wanted |= function_pattern_matches(*pattern, name, frame->object->path);
 	map_add(&estimator->names, (uintptr_t)name, known);
@@ -140,8 +140,8 @@ static bool unknown_fail(const struct estimator *estimator, const struct analysi
 	AUTO_VEC struct strings names = { 0 };
 	const char *quote = strpbrk(pattern, "*?[ (<") ? "'" : "";
 
-	error_set(err, ERR_FAILED, "%s is not in %s: no measured call or stack names it",
-		  pattern, analysis_label(analysis));
+	error_set(err, ERR_FAILED, "%s is not in %s: no measured call or stack names it", pattern,
+		  analysis_label(analysis));
 	map_each(&estimator->names, slot)
 		vec_push(&names, ((const struct known_name *)slot->value)->name->bytes);
 	vec_each(&analysis->functions.all, function) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/calls/call.h"
 
+#include "analyze/replay/sched.h"
+
 void step_key_hold(const struct step_key *key)
 {
 	if (key->function)
@@ -24,7 +26,7 @@ const char *step_type_name(enum step_type type)
 	return names[type];
 }
 
-struct step_key stall_key(const struct span *span)
+static struct step_key stall_key(const struct span *span)
 {
 	struct text *name = span_field(span, FIELD_name).text;
 
@@ -34,6 +36,12 @@ struct step_key stall_key(const struct span *span)
 		return (struct step_key){ STEP_BLOCKED, NULL, span_field(span, FIELD_waker).text,
 					  name };
 	return (struct step_key){ STEP_INTERRUPT, NULL, name };
+}
+
+struct step stall_step(const struct span *span)
+{
+	return (struct step){ stall_key(span),	     1, 1, span->start_ns, span_counted_ns(span),
+			      runq_recorder_ns(span) };
 }
 
 char *step_key_describe(const struct step_key *key)

@@ -141,9 +141,11 @@ static void node_split(struct node *node)
  */
 static void node_correct(const struct call_tree *tree, struct node *node)
 {
-	u64 own_cost_ns = node->inside_ns, children_cpu_ns = 0;
+	bool is_call = node->key.type == STEP_CALL;
+	u64 own_cost_ns = node->inside_ns, own_recorder_ns = 0, children_cpu_ns = 0;
 
-	node->cost_ns = node->inside_ns;
+	node->cost_ns = is_call ? node->inside_ns : 0;
+	node->recorder_ns = is_call ? 0 : node->inside_ns;
 	node->probed = node->key.function ? node->calls : 0;
 	vec_each(&node->children, slot) {
 		struct node *child = *slot;
@@ -151,14 +153,17 @@ static void node_correct(const struct call_tree *tree, struct node *node)
 		node_correct(tree, child);
 		node->cost_ns += child->cost_ns + child->outside_ns;
 		node->probed += child->probed;
+		node->recorder_ns += child->recorder_ns;
 		own_cost_ns += child->outside_ns;
+		own_recorder_ns += child->key.type == STEP_CALL ? 0 : child->recorder_ns;
 		children_cpu_ns += child->corrected_cpu_ns;
 	}
 	node->corrected_cpu_ns =
 		MAX(less(node->whole_ns[STEP_CALL], node->cost_ns), children_cpu_ns);
-	node->corrected_total_ns =
-		node->total_ns - node->whole_ns[STEP_CALL] + node->corrected_cpu_ns;
-	node->corrected_self_ns = node->self_ns - MIN(own_cost_ns, node->own_ns[STEP_CALL]);
+	node->corrected_total_ns = node->total_ns - node->whole_ns[STEP_CALL] - node->recorder_ns +
+				   node->corrected_cpu_ns;
+	node->corrected_self_ns =
+		node->self_ns - own_recorder_ns - MIN(own_cost_ns, node->own_ns[STEP_CALL]);
 	if (node->calls)
 		node->noise_ns = (u64)((double)tree->noise_ns *
 				       sqrt((double)node->probed / (double)node->calls));

@@ -19,6 +19,7 @@ struct node {
 	u64 whole_ns[STEP_TYPE_COUNT]; /* the same for its total */
 	u64 corrected_total_ns, corrected_self_ns; /* less the probes' cost */
 	u64 corrected_cpu_ns; /* the corrected total less every wait and interrupt */
+	u64 recorder_ns; /* of the waits for a CPU in its total, what krec's own threads took */
 	u64 noise_ns; /* how far one call's corrected time can be off by chance */
 	u64 live_roots,
 		live_root_ns; /* the root's calls during which it was probed, and their time */

@@ -152,6 +152,8 @@ static char *stall_describe(const struct contrast *contrast, const struct stall 
 	if (within && 2 * within_ns > stall->total_ns[COHORT_SLOW] &&
 	    within->key.name != stall->key.place)
 		buffer_printf(&text, ", under %s", within->key.name->bytes);
+	if (2 * stall->recorder_ns > stall->total_ns[COHORT_SLOW])
+		buffer_add_string(&text, ", mostly because krec itself was running");
 	if (stall->waker)
 		buffer_printf(&text, ", woken by %s", stall->waker->bytes);
 	return xstrdup(buffer_string(&text));
@@ -201,7 +203,8 @@ static char *child_describe(const struct contrast *contrast, const struct node *
 	double slow_calls = (double)slow->calls / (double)contrast->spans[COHORT_SLOW];
 	double typical_calls =
 		typical ? (double)typical->calls / (double)contrast->spans[COHORT_TYPICAL] : 0;
-	const char *name = slow->key.name->bytes, *caller = parent->key.name->bytes;
+	AUTO_FREE char *name = step_key_describe(&slow->key);
+	AUTO_FREE char *caller = step_key_describe(&parent->key);
 
 	if (!typical)
 		return xasprintf("%s, under %s, which typical calls never reach", name, caller);

@@ -106,6 +106,7 @@ static void stall_add(struct gathering *gathering, enum cohort cohort, const str
 		stall->longest_ns = step->total_ns;
 		name_assign(&stall->waker, key.type == STEP_BLOCKED ? step->key.name : NULL);
 	}
+	stall->recorder_ns += cohort == COHORT_SLOW ? step->inside_ns : 0;
 	stall->total_ns[cohort] += step->total_ns;
 	stall->spans[cohort] += stall->last_span != gathering->span_number;
 	stall->last_span = gathering->span_number;

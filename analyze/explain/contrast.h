@@ -22,6 +22,7 @@ struct stall {
 	struct step_key key;
 	u64 total_ns[COHORT_COUNT], spans[COHORT_COUNT];
 	struct text *waker; /* of its longest instance in a slow span */
+	u64 recorder_ns; /* of the slow total, what krec itself caused */
 	u64 longest_ns, last_span;
 };
 

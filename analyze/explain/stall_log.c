@@ -19,7 +19,7 @@ static void older_half_forget(struct steps *stalls)
 static void on_span(void *self, const struct span *span)
 {
 	struct task *task = replay_find_task(stage_replay(self), span->task);
-	struct step step = { stall_key(span), 1, 1, span->start_ns, span_counted_ns(span) };
+	struct step step = stall_step(span);
 
 	if (!task)
 		return;

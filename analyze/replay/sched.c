@@ -4,6 +4,8 @@
  * ended, so that they add up to its lifetime. A step that the scheduler cannot make means that
  * events are missing, and the span before it is partial.
  */
+#include "analyze/replay/sched.h"
+
 #include "analyze/replay/awaited.h"
 #include "analyze/spans/frames.h"
 
@@ -16,6 +18,7 @@ struct thread {
 	struct text *waker;
 	const struct identity *waker_task;
 	u64 request;
+	u64 recorder_ns; /* while a runq span is being delivered */
 };
 
 struct sched {
@@ -106,6 +109,12 @@ static const struct span_class offcpu_class = {
 		 [FIELD_request] = get_request },
 };
 
+u64 runq_recorder_ns(const struct span *span)
+{
+	return span->class == &runq_class ? MIN(thread_of(span)->recorder_ns, span->duration_ns)
+					  : 0;
+}
+
 static bool thread_is(const struct thread *thread, const struct span_class *class)
 {
 	return span_is_open(&thread->span) && thread->span.class == class;
@@ -186,7 +195,9 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 	/* Its wake-up came before it left the CPU, so it never slept. */
 	if (thread_is(thread, &offcpu_class))
 		thread->span.class = &runq_class;
+	thread->recorder_ns = EVENT_AS(switch_in, event)->recorder_ns;
 	thread_leave(self, thread, &runq_class);
+	thread->recorder_ns = 0;
 	cpu_take(self, task, event);
 	thread_enter(self, task, event, THREAD_RUNNING, NULL);
 }

@@ -40,7 +40,7 @@ static inline unsigned bucket_of(u64 value)
 
 static inline u64 bucket_low(unsigned bucket)
 {
-	return bucket ? 1ULL << (bucket - 1) : 0;
+	return bucket && bucket < HISTOGRAM_BUCKETS ? 1ULL << (bucket - 1) : 0;
 }
 
 static inline u64 bucket_high(unsigned bucket)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A cause is planted in 1% of some noisy calls, and must come first. With none, none is found.
-source "$ROOT/tests/lib/calls.sh"
+source "$ROOT/tests/lib/call_scripts.sh"
 
 # planted CAUSE [SEED]: 2,000 calls on any of three threads and four CPUs. Their parts vary by
 # chance, all together and each alone, and some have a harmless interrupt.

@@ -182,7 +182,7 @@ busy_script() {
 test_seeking_gives_what_a_full_pass_gives() {
 	busy_script | capture a.krec cpu,sched,calls --chunk-events 50 --segment-events 120
 	local window
-	for window in 100ms,130ms 50.05ms,50.95ms 201.35ms, ,7ms 12:00:00.15Z,12:00:00.16Z; do
+	for window in 100ms,130ms 50.05ms,50.95ms '201.35ms,' ,7ms 12:00:00.15Z,12:00:00.16Z; do
 		spans a.krec all --time $window --fields kind,name,id,parent,partial,time,duration,comm,waker,ret,self
 		assert_jsonl 'length > 5'
 		cp "$STDOUT" sought
@@ -194,7 +194,7 @@ test_seeking_gives_what_a_full_pass_gives() {
 test_windows_are_half_open_and_add_up() {
 	busy_script | capture a.krec cpu,sched,calls --chunk-events 50 --segment-events 120
 	local window total=0 samples=0
-	for window in ,100.6ms 100.6ms,200ms 200ms,; do
+	for window in ,100.6ms 100.6ms,200ms '200ms,'; do
 		run kanalyze top a.krec -k cpu,oncpu,offcpu,runq --by kind --time $window --json
 		total=$((total + $(json '[.rows[].total_ns] | add')))
 		samples=$((samples + $(json '.rows[] | select(.kind == "cpu").count')))

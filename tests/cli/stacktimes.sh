@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Call trees, from calls whose every time is known.
-source "$ROOT/tests/lib/calls.sh"
+source "$ROOT/tests/lib/call_scripts.sh"
 
 # 1,000 ns: 400 in left, of which 100 are in leaf, and 200 in right.
 one_call() {
@@ -176,6 +176,24 @@ test_the_correction_leaves_waits_alone_and_no_caller_below_its_callees() {
 	END
 	tree root
 	assert_json '.trees[0] | [.corrected_total_ns, .corrected_cpu_ns, .corrected_self_ns]' '[1200,200,1000]'
+}
+
+test_the_recorders_turn_on_the_cpu_is_a_cost_of_measuring() {
+	calls_capture a.krec <<-'END'
+		0 calibration inside_ns=10
+		1us > root 0
+		+100 switch_out state=RUNNABLE
+		+1000 switch_in recorder_ns=700
+		+100 > left 1
+		+100 switch_out state=RUNNABLE
+		+2000 switch_in recorder_ns=9000
+		+100 < left 1
+		+100 < root 0
+	END
+	tree root -s 1
+	assert_json '.trees[0] | [.total_ns, .runq_ns, .recorder_ns, .corrected_total_ns, .corrected_self_ns]' \
+		'[3500,1000,2700,780,590]'
+	assert_json '.trees[0] | [.children[0], .single_calls[0]] | map(.corrected_total_ns)' '[190,780]'
 }
 
 test_a_late_probe_counts_only_against_the_calls_that_it_saw() {

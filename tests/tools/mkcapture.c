@@ -213,9 +213,9 @@ static bool event_play(struct script *script, const char *line, struct buffer *w
 	struct any_event event = { .head = script->last };
 	bool ok = true;
 
-	for (u16 type = EVENT_NONE + 1; type < EVENT_TYPE_COUNT; type++)
+	for (enum event_type type = EVENT_NONE + 1; type < EVENT_TYPE_COUNT; type++)
 		if (!strcmp(buffer_string(word), event_infos[type].name))
-			event.head.type = type;
+			event.head.type = (u16)type;
 	if (!event.head.type)
 		return fail(err, ERR_USAGE, "there is no event '%s'", buffer_string(word));
 	while (ok && word_read(&line, word))

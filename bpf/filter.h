@@ -21,8 +21,7 @@
 #include "bpf/kernel.h"
 #include "model/filter.h"
 
-/* The most names that make up a text, and the most bytes in all. */
-#define FILTER_TEXT_PARTS 17
+/* The longest text, which is a cgroup's path, and how much of it one call scans. */
 #define FILTER_TEXT_BYTES 1312
 #define FILTER_SCAN_BYTES 32
 
@@ -50,22 +49,24 @@ struct filter_task {
 	bool has_ids, in_syscall;
 };
 
-/* Kernel strings to be joined by slashes, the last one first. An address of 0 is an empty one. */
+/*
+ * Kernel strings to be joined by slashes; an address of 0 is an empty one. The list is apart, since
+ * a program and all that it calls have 512 bytes of stack between them.
+ */
 struct filter_text {
-	u64 parts[FILTER_TEXT_PARTS];
+	u64 parts; /* the address of an array of the strings' addresses, the last one first */
 	u32 count;
 	/* Where a scan is */
 	u32 part, first_state, state;
 	u64 address;
 };
 
-static __always_inline bool filter_scan_part(struct filter_text *text, u64 part)
+static __always_inline bool filter_scan_part(struct filter_text *text, u32 part)
 {
-	OPAQUE(part);
-	if (part >= FILTER_TEXT_PARTS)
+	if (part >= text->count)
 		return false;
 	text->part = part;
-	text->address = text->parts[part];
+	bpf_probe_read_kernel(&text->address, sizeof(u64), (u64 *)text->parts + part);
 	return true;
 }
 
@@ -127,7 +128,7 @@ GLOBAL_FUNCTION int filter_match_string(u64 address, int field, u64 *matches)
 {
 	if (!FILTER_ON)
 		return 0;
-	struct filter_text text = { .parts = { address }, .count = 1 };
+	struct filter_text text = { .parts = address_of(&address), .count = 1 };
 
 	return filter_match(&text, field, matches);
 }

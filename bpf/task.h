@@ -198,8 +198,10 @@ GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 		return 0;
 	struct task_struct *task = (void *)state->task;
 	struct kernfs_node *node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn);
-	u64 comm = new_comm ?: state->task + bpf_core_field_offset(task->comm);
-	struct filter_text text = { .parts = { comm }, .count = 1 };
+	u64 parts[CGROUP_MAX_LEVELS + 1] = {
+		new_comm ?: state->task + bpf_core_field_offset(task->comm)
+	};
+	struct filter_text text = { .parts = address_of(parts), .count = 1 };
 	u64 level = 0;
 
 	state->filtered.pid = state->pid;
@@ -207,13 +209,13 @@ GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 	state->filtered.has_ids = !(state->flags & TASK_FOREIGN);
 	filter_match(&text, FIELD_comm, &state->filtered.comm_matches);
 
-	text.parts[0] = 0;
+	parts[0] = 0;
 	for (; level < CGROUP_MAX_LEVELS && cgroup_above(node); level++) {
-		text.parts[level] = (u64)BPF_CORE_READ(node, name);
+		parts[level] = (u64)BPF_CORE_READ(node, name);
 		node = cgroup_above(node);
 	}
 	if (level == CGROUP_MAX_LEVELS)
-		text.parts[CGROUP_MAX_LEVELS] = address_of(cut_mark);
+		parts[CGROUP_MAX_LEVELS] = address_of(cut_mark);
 	text.count = (level ?: 1) + 1;
 	return filter_match(&text, FIELD_cgroup, &state->filtered.cgroup_matches);
 }

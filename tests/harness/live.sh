@@ -1,7 +1,7 @@
 # The runner's handling of tests/live: recording steps share a boot, and checks follow outside it.
 
 # How long a guest may take to reach its first step.
-BOOT_LIMIT_S=120
+BOOT_LIMIT_S=180
 
 # Which of the series $2... a file wants, given its setting $1.
 kernels_wanted() {
@@ -43,32 +43,18 @@ guest_watch() {
 	wait "$pid" || true
 }
 
-# Whether the boot in $1 ended in a way that earns its step one more try. With a thread for each
-# CPU, QEMU can run code that the kernel has just patched away: the boot hangs, or a breakpoint that
-# is no longer there causes an oops. The same end twice is a failure.
-emulator_slipped() {
-	local where
-	where=$(<"$1/current")
-	[[ -z $where ]] || grep -q 'int3: ' "$1/boot.log" || return 1
-	! grep -qsFx "${where:=the boot}" "$1/retried" || return 1
-	echo "$where" >>"$1/retried"
-	echo "     the $2 guest hung or hit a stale breakpoint in $where; trying that once more"
-}
-
 # Runs every step of $1/steps. A step that takes the guest down fails, and the rest get a new one;
 # a guest that never reaches a step fails them all.
 steps_record() {
-	local out=$1 name step limit_s retry
+	local out=$1 name step limit_s
 	cp "$out/steps" "$out/plan"
 	while [[ -s $out/plan ]]; do
 		: >"$out/verdict"
 		guest_watch "$@"
-		retry=false
-		! emulator_slipped "$@" || retry=true
 		while read -r name step limit_s; do
 			if [[ -s $out/$name/$step/status ]]; then
 				continue
-			elif ! $retry && [[ ! -s $out/current || $(<"$out/current") == "$name $step" ]]; then
+			elif [[ ! -s $out/current || $(<"$out/current") == "$name $step" ]]; then
 				cat "$out/verdict" "$out/boot.log" >>"$out/$name/$step/log"
 				echo 124 >"$out/$name/$step/status"
 			else

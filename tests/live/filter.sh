@@ -30,6 +30,18 @@ test_one_kind_and_arithmetic() {
 	assert_only_matches 3 $TASK_KINDS,cpu
 }
 
+# A filter adds to the stack of every program, which the verifier limits.
+record_every_source() {
+	krec -c -e all -f do_msgrcv --depth 0 -o every.krec \
+		--filter 'comm == msgq && cgroup ~ "/*" && pid % 1 == 0 || device ~ "vd*"' -- msgq 10 2>every.log
+}
+
+test_every_source_loads_with_a_filter() {
+	refute grep 'not recording' every.log
+	run kanalyze list every.krec -f do_msgrcv --json
+	assert_jsonl length 10
+}
+
 record_disks() {
 	modprobe null_blk
 	defer rmmod null_blk

@@ -18,12 +18,28 @@ static int range_compare(const void *left, const void *right)
 	return COMPARE(a->start, b->start) ?: COMPARE(a->end, b->end);
 }
 
+/* Debian 12's libdw reads past the end of these if their last string is not terminated. */
+static void strings_terminate(const struct elf_file *file)
+{
+	static const char *const names[] = { ".debug_str", ".debug_line_str", ".zdebug_str",
+					     ".zdebug_line_str" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		Elf_Data *data = elf_getdata(elf_file_section(file, names[i], &header), NULL);
+
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = 0;
+	}
+}
+
 /* libdw's own index is .debug_aranges, which clang and rustc may leave out. */
 bool debug_info_load(struct debug_info *info, const struct elf_file *file)
 {
 	Dwarf_Die unit;
 
 	*info = (struct debug_info){ dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) };
+	strings_terminate(file);
 	for (Dwarf_CU *at = NULL;
 	     info->dwarf && !dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &unit, NULL);) {
 		Dwarf_Addr base, start, end;

@@ -58,7 +58,7 @@ test_python() {
 			json.loads(json.dumps([{"a": re.sub("a+", "b", "caat" * i)} for i in range(300)]))'
 	assert_depths_agree python3
 	assert_function_agrees python3 _PyEval_EvalFrameDefault
-	assert_function_agrees python3 PyImport_ImportModuleLevelObject
+	assert_function_agrees python3 PyObject_Vectorcall
 }
 
 test_a_program_without_frame_pointers() {

@@ -32,9 +32,7 @@ test_a_debug_file_alone_names_every_layout() {
 test_lines_are_those_of_the_calls() {
 	sample_stripped
 	run kanalyze folded s.krec --user --symbols debug --lines
-	assert_share ";middle [(]shapes.c:$(line_of 'leaf(3L * ROUNDS)')[)];leaf [(]shapes.c:$(
-		line_of '	burn(rounds);'
-	)[)];burn [(]shapes.c:[0-9]+[)]\$" 60 90
+	assert_share ";middle [(]shapes.c:$(line_of 'leaf(3 * rounds)')[)];leaf [(]shapes.c:$(line_of 'burn(rounds);')[)];burn [(]shapes.c:[0-9]+[)]\$" 60 90
 	run kanalyze top s.krec --symbols debug --json
 	assert_json '.rows[0].name' burn
 	assert_exit 2 kanalyze folded s.krec --lines

@@ -146,6 +146,8 @@ static void calls_cut(void *self)
 
 static void calls_finish(void *self)
 {
+	/* An interrupt that was cut after this module's turn made its CPU's nests again. */
+	calls_cut(self);
 	probes_finish(&((struct calls *)self)->nests.probes);
 }
 

@@ -224,7 +224,7 @@ test_calls_cut_by_the_edges_are_counted_apart() {
 	{
 		printf '%s\n' '1us < left 1' '+100 < root 0'
 		one_call
-		printf '%s\n' '+1us > root 0' '+5us end'
+		printf '%s\n' '+1us > root 0' '+1us interrupt_enter context=IRQ' '+4us end'
 	} | calls_capture a.krec
 	tree root
 	assert_json '.trees[0] | [.calls, .total_ns, .partial_calls, .partial_ns]' '[1,1000,2,5000]'

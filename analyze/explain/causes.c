@@ -182,6 +182,7 @@ static void stalls_judge(const struct contrast *contrast, struct causes *causes)
 static struct cause node_cause(const struct contrast *contrast, const struct node *slow,
 			       const struct node *typical, bool own)
 {
+	const struct value subject = value_text(slow->key.name);
 	const struct node *nodes[COHORT_COUNT] = { slow, typical };
 	u64 total_ns[COHORT_COUNT] = { 0 }, spans[COHORT_COUNT] = { 0 };
 
@@ -193,7 +194,7 @@ static struct cause node_cause(const struct contrast *contrast, const struct nod
 
 	struct cause cause = timed_cause(contrast, own ? "self" : "child", total_ns, spans);
 
-	cause.subject = value_text(slow->key.name);
+	cause.subject = subject;
 	return cause;
 }
 

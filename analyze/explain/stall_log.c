@@ -21,7 +21,8 @@ static void on_span(void *self, const struct span *span)
 	struct task *task = replay_find_task(stage_replay(self), span->task);
 	struct step step = stall_step(span);
 
-	if (!task)
+	/* A handler whose end is missing has no length, and can come after its thread was cut. */
+	if (!task || !step.total_ns)
 		return;
 
 	struct steps *stalls = task_state(self, task);

@@ -40,9 +40,12 @@ void unwind_table_load(struct unwind_table *table, const struct elf_file *file)
 	    gelf_getclass(file->elf) != ELFCLASS64)
 		return;
 
-	/* Without section headers, libdw reads on to the end of the file. */
-	u64 size_bytes =
-		elf_file_section(file, ".eh_frame", &frames) ? frames.sh_size : file->size_bytes;
+	/* Failing the section, libdw reads the whole file, and libelf then leaks any other
+	 * sections. */
+	if (!elf_file_section(file, ".eh_frame", &frames) && file->header.e_shnum)
+		return;
+
+	u64 size_bytes = file->header.e_shnum ? frames.sh_size : file->size_bytes;
 
 	elf_file_section(file, ".eh_frame_hdr", &index);
 	if (size_bytes > TABLE_MAX_BYTES || index.sh_size > TABLE_MAX_BYTES)

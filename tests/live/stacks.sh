@@ -12,7 +12,7 @@ record_machine() {
 	rm early
 	# shellcheck disable=SC2016
 	krec -o machine.krec -e cpu,sched -F 499 -- bash -c '
-		shapes chain 300; shapes clock 300; shapes signal 100; shapes nap 5 10; shapes doze 1000
+		shapes chain 300; shapes clock 900; shapes signal 300; shapes nap 5 10; shapes doze 1000
 		for ((i = 0; i < 5; i++)); do shapes recurse 40 2; done'
 }
 
@@ -45,7 +45,7 @@ record_kernel_code() {
 	modprobe kvm_amd
 	krec -o code.krec -c -e cpu -F 499 -- bash -c 'modprobe zram; echo 32M >/sys/block/zram0/disksize
 		dd if=/dev/urandom of=/dev/zram0 bs=1M count=8 oflag=direct status=none
-		vcpu 400; bpfspin 300'
+		vcpu 600; bpfspin 600'
 }
 
 test_modules_have_names() {
@@ -61,12 +61,12 @@ test_a_bpf_program_that_comes_and_goes_has_its_name() {
 }
 
 record_under_probes() {
-	krec -o probed.krec -c -e cpu -F 499 -f do_msgrcv -f do_msgsnd --depth 0 -- msgq --for 500
+	krec -o probed.krec -c -e cpu -F 499 -f do_msgrcv -f do_msgsnd --depth 0 -- msgq 20000
 }
 
 test_probes_are_not_among_the_callers() {
 	run kanalyze folded probed.krec --kernel
-	assert_share ';__x64_sys_msgrcv;(ksys_msgrcv;)?do_msgrcv(;|$)' 99 100 ';do_msgrcv'
+	assert_share ';do_syscall_64;([^;]*sys_[a-z]*;)*do_msgrcv(;|$)' 99 100 ';do_msgrcv'
 	refute_stdout '(bpf_[^;]*|trampoline[^;]*|\[kernel\][^;]*|do_msgrcv;do_msgrcv);'
 }
 
@@ -100,7 +100,7 @@ test_a_hung_disk_costs_only_the_names_on_it() {
 record_hidden_kernel() {
 	defer sysctl -q "kernel.kptr_restrict=$(sysctl -n kernel.kptr_restrict)"
 	sysctl -q kernel.kptr_restrict=2
-	krec -o hidden.krec -c -e cpu -F 499 -- msgq --for 300 2>hidden.log
+	krec -o hidden.krec -c -e cpu -F 499 -- msgq 20000 2>hidden.log
 }
 
 test_hidden_kernel_addresses_give_one_warning_and_no_names() {

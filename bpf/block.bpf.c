@@ -184,10 +184,11 @@ SEC("tp_btf/block_getrq")
 int krec_block_made(u64 *ctx)
 {
 	struct bio *bio = (void *)ctx[0];
+	struct block_device *bdev = bio->bi_bdev;
 	struct origin origin = { 0 };
 	struct record record;
 
-	if (!origin_make(ctx, bio, &origin)) {
+	if (!origin_make(ctx, bio, bdev, &origin)) {
 		origin_forget(address_of(bio));
 		return 0;
 	}
@@ -198,27 +199,28 @@ int krec_block_made(u64 *ctx)
 		RECORD_OPEN(&record, block, io_empty_flush, origin.task, 0);
 
 	if (event) {
-		event->device = bio->bi_bdev->bd_disk->part0->bd_dev;
+		event->device = origin.disk;
 		record_close(&record);
 	}
 	return 0;
 }
 
-/* Notes the current task as the submitter of a pass-through command, which no bio announces. */
-static __always_inline void command_own(struct request *request)
+/*
+ * Notes the current task as the submitter of a pass-through command, which no bio announces.
+ * @origin is zeroed room, which the caller lends because stack is scarce.
+ */
+static __always_inline void command_own(struct request *request, struct block_device *disk, struct origin *origin)
 {
-	struct block_device *disk = request->q->disk->part0;
 	struct task_state *state = task_current();
 
 	if (!state || !submitter_wanted(state, disk)) {
 		origin_forget(address_of(request));
 		return;
 	}
-	struct origin origin = { .time_ns = bpf_ktime_get_ns() };
-
-	origin_own(&origin, state);
+	origin->time_ns = bpf_ktime_get_ns();
+	origin_own(origin, state);
 	device_use(disk, state->visible);
-	origin_keep(address_of(request), &origin);
+	origin_keep(address_of(request), origin);
 }
 
 SEC("?tp_btf/block_io_start")
@@ -226,8 +228,13 @@ int krec_block_command(u64 *ctx)
 {
 	struct request *request = (void *)ctx[0];
 
-	if (is_passthrough(request->cmd_flags) && address_of(request->q->disk))
-		command_own(request);
+	if (!is_passthrough(request->cmd_flags))
+		return 0;
+	struct gendisk *disk = request->q->disk;
+	struct origin origin = { 0 };
+
+	if (address_of(disk))
+		command_own(request, disk->part0, &origin);
 	return 0;
 }
 
@@ -237,26 +244,26 @@ int krec_block_command(u64 *ctx)
  */
 static __always_inline bool is_own_command(const struct request *request)
 {
-	struct task_struct___block *task = (void *)bpf_get_current_task_btf();
+	struct task_struct___block *task = (void *)bpf_get_current_task();
 
 	return !block_has_io_start && is_passthrough(request->cmd_flags) &&
-	       address_of(request->end_io_data) - address_of(task->stack) < KERNEL_STACK_MIN_BYTES;
+	       (u64)BPF_CORE_READ(request, end_io_data) - (u64)BPF_CORE_READ(task, stack) < KERNEL_STACK_MIN_BYTES;
 }
 
 /* For a request that was made before the recording, or that a multipath device cloned. */
-static __always_inline void origin_unknown(struct request *request, struct origin *origin)
+static __always_inline void origin_unknown(struct request *request, struct gendisk *disk, struct bio *first, struct origin *origin)
 {
-	struct block_device *bdev = request->bio->bi_bdev;
+	struct block_device *bdev = first->bi_bdev;
 
 	if (!address_of(bdev))
-		bdev = request->q->disk->part0;
+		bdev = disk->part0;
 	origin->time_ns = request->start_time_ns;
 	origin->flags = device_use(bdev, false);
 	origin_place(origin, bdev);
 }
 
 /* Copies the request's origin, if it has one. Returns its key in *@key, except for a flush. */
-static __always_inline bool origin_take(struct request *request, struct origin *origin, u64 *key)
+static __always_inline bool origin_take(struct request *request, struct bio *first, struct origin *origin, u64 *key)
 {
 	if ((request->cmd_flags & REQ_OP_MASK) == REQ_OP(FLUSH)) {
 		struct origin *waiter = flush_origin(request);
@@ -269,7 +276,7 @@ static __always_inline bool origin_take(struct request *request, struct origin *
 		return true;
 	}
 	*key = is_passthrough(request->cmd_flags) ? address_of(request)
-						  : request_origin_bio(request);
+						  : request_origin_bio(first);
 	struct origin *known = origin_find(*key);
 
 	if (!known || known->issued)
@@ -283,6 +290,8 @@ SEC("tp_btf/block_rq_issue")
 int krec_block_issue(u64 *ctx)
 {
 	struct request *request = (void *)ctx[0];
+	struct gendisk *disk = request->q->disk;
+	struct bio *first = request->bio;
 	struct flight *flight = flight_find(address_of(request));
 	struct origin origin = { 0 };
 	u64 origin_key = 0;
@@ -293,19 +302,19 @@ int krec_block_issue(u64 *ctx)
 	}
 	flight_evict(address_of(request), flight);
 	/* An NVMe controller's own queue has no disk. */
-	if (!address_of(request->q->disk))
+	if (!address_of(disk))
 		return 0;
 	if (is_own_command(request))
-		command_own(request);
-	if (!origin_take(request, &origin, &origin_key)) {
+		command_own(request, disk->part0, &origin);
+	if (!origin_take(request, first, &origin, &origin_key)) {
 		if (settings.scoped)
 			return 0;
-		origin_unknown(request, &origin);
+		origin_unknown(request, disk, first, &origin);
 	}
 	struct issue issue = {
 		.sector = request->__sector,
-		.disk = address_of(request->q->disk),
-		.device = request->q->disk->part0->bd_dev,
+		.disk = address_of(disk),
+		.device = disk->part0->bd_dev,
 		.bytes = request->__data_len,
 		.kernel_flags = request->cmd_flags,
 	};
@@ -350,7 +359,7 @@ int krec_block_complete(u64 *ctx)
 	bool whole = bytes >= request->__data_len;
 
 	if (!flight) {
-		if (bytes && whole && !settings.scoped && address_of(request->q->disk))
+		if (bytes && whole && !settings.scoped && BPF_CORE_READ(request, q, disk))
 			io_done_record(0, IO_COMPLETED, (u8)ctx[1]);
 		return 0;
 	}
@@ -366,17 +375,18 @@ SEC("tp_btf/block_bio_queue")
 int krec_block_bio(u64 *ctx)
 {
 	struct bio *bio = (void *)ctx[0];
-	struct gendisk *disk = bio->bi_bdev->bd_disk;
+	struct block_device *bdev = bio->bi_bdev;
+	struct gendisk *disk = bdev->bd_disk;
 	struct origin origin = { 0 };
 	u64 pages = 0;
 
 	if (address_of(disk->queue->mq_ops))
 		return 0;
 	flight_evict(address_of(bio), flight_find(address_of(bio)));
-	if (!origin_make(ctx, bio, &origin))
+	if (!origin_make(ctx, bio, bdev, &origin))
 		return 0;
 	if (origin.page) {
-		pages = address_of(bio->bi_io_vec);
+		pages = (u64)BPF_CORE_READ(bio, bi_io_vec);
 		origin.page = (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
 		origin_keep(pages, &origin);
 	}

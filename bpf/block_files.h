@@ -18,7 +18,7 @@ struct bio_file {
 
 static __always_inline void *bio_first_page(const struct bio *bio)
 {
-	struct bio_vec *vector = (void *)address_of(bio->bi_io_vec) +
+	struct bio_vec *vector = (void *)BPF_CORE_READ(bio, bi_io_vec) +
 				 (u64)bio->bi_iter.bi_idx * bpf_core_type_size(struct bio_vec);
 
 	return bio->bi_iter.bi_size ? BPF_CORE_READ(vector, bv_page) : NULL;

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kernel's types for block devices and files. Those that others may need are flavours. */
+/*
+ * The kernel's types for block devices and files. Those that others may need are flavours.
+ *
+ * Since 6.3 the verifier searches all of BTF for each direct load of a pointer from a tracepoint's
+ * argument, on each path. So programs load `bi_bdev` and `q` once and pass them on, and read the
+ * other pointers with BPF_CORE_READ().
+ */
 #pragma once
 
 #include "bpf/kernel.h"
@@ -104,7 +110,7 @@ struct bio {
 	u8 bi_status;
 	struct bvec_iter bi_iter;
 	void *bi_private;
-	unsigned short bi_max_vecs;
+	unsigned short bi_vcnt, bi_max_vecs;
 	struct bio_vec *bi_io_vec;
 } CORE;
 

@@ -16,7 +16,7 @@ struct origin {
 	u64 submission; /* the key of its `io_submit`, or 0 */
 	u64 time_ns;
 	u64 sector, page; /* the bio's first: these tell it from a later one at its address */
-	u32 task, partition;
+	u32 task, disk, partition;
 	u32 flags; /* enum io_flag */
 	bool issued;
 	/* Only under a filter. */
@@ -83,7 +83,8 @@ static __always_inline void origin_own(struct origin *origin, struct task_state 
 
 static __always_inline void origin_place(struct origin *origin, const struct block_device *bdev)
 {
-	if (bdev->bd_dev == bdev->bd_disk->part0->bd_dev)
+	origin->disk = bdev->bd_disk->part0->bd_dev;
+	if (bdev->bd_dev == origin->disk)
 		return;
 	origin->partition = bdev->bd_dev;
 	if (FILTER_ON)
@@ -124,19 +125,24 @@ static __always_inline void submission_record(void *ctx, struct bio *bio, struct
 	record_close(&record);
 }
 
-/* The origin of the bio above, if @bio is a clone of one. A clone has no pages of its own. */
-static __always_inline struct origin *origin_above(const struct bio *bio)
+/*
+ * The origin of the bio above, if @bio is a clone of one: it then has no pages of its own. Bios
+ * that only share a buffer, as io_uring's do, count their pages or go to the same disk.
+ */
+static __always_inline struct origin *origin_above(const struct bio *bio, u32 disk)
 {
-	struct origin *above = bio->bi_max_vecs ? NULL : origin_find(address_of(bio->bi_io_vec));
+	if (bio->bi_max_vecs || bio->bi_vcnt)
+		return NULL;
+	struct bio_vec *pages = BPF_CORE_READ(bio, bi_io_vec);
+	struct origin *above = origin_find((u64)pages);
 
-	return above && above->page == (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page) ? above : NULL;
+	return above && above->disk != disk && above->page == (u64)BPF_CORE_READ(pages, bv_page) ? above : NULL;
 }
 
 /* Fills in @origin, which is zeroed, for a bio that is being submitted. False if out of scope. */
-static __always_inline bool origin_make(void *ctx, struct bio *bio, struct origin *origin)
+static __always_inline bool origin_make(void *ctx, struct bio *bio, struct block_device *bdev, struct origin *origin)
 {
-	struct block_device *bdev = bio->bi_bdev;
-	struct origin *above = origin_above(bio);
+	struct origin *above = origin_above(bio, bdev->bd_disk->part0->bd_dev);
 	struct task_state *state = task_current();
 
 	if (!state || (!above && !submitter_wanted(state, bdev)))
@@ -164,7 +170,7 @@ static __always_inline bool origin_make(void *ctx, struct bio *bio, struct origi
 /* A flush request has no bio. It belongs to the first of the requests that are waiting for it. */
 static __always_inline struct origin *flush_origin(const struct request *flush)
 {
-	struct blk_flush_queue *queue = (void *)address_of(flush->mq_hctx->fq);
+	struct blk_flush_queue *queue = BPF_CORE_READ(flush, mq_hctx, fq);
 	u64 running = BPF_CORE_READ_BITFIELD_PROBED(queue, flush_running_idx);
 	void *list = (void *)queue + bpf_core_field_offset(struct blk_flush_queue, flush_queue) +
 		     running * bpf_core_type_size(struct list_head___io);
@@ -196,9 +202,9 @@ static long origin_search_step(u32 index, struct origin_search *search)
 #define REQUEST_MAX_BIOS 1024
 
 /* The bio for which the request was made is its first, unless others were merged in front. */
-static __always_inline u64 request_origin_bio(const struct request *request)
+static __always_inline u64 request_origin_bio(const struct bio *first)
 {
-	struct origin_search search = { .bio = address_of(request->bio) };
+	struct origin_search search = { .bio = address_of(first) };
 
 	bpf_loop(REQUEST_MAX_BIOS, origin_search_step, &search, 0);
 	return search.found ? search.bio : 0;

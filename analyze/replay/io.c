@@ -55,6 +55,13 @@ static void request_end(struct requests *requests, struct request *request, u64 
 	request_free(requests, request);
 }
 
+static void request_abandon(struct requests *requests, struct request *request)
+{
+	requests_tally(requests, "Requests whose completion was lost, so that they have no time");
+	request->span.partial = true;
+	request_end(requests, request, request->span.start_ns);
+}
+
 static u64 made_at(const struct request *request)
 {
 	return request->span.start_ns - MIN(request->delay_ns, request->span.start_ns);
@@ -141,10 +148,7 @@ static void on_done(void *self, struct task *task UNUSED, const struct event *ev
 				 request->span.task, made_at(request));
 		request_end(requests, request, event->time_ns);
 	} else {
-		requests_tally(self,
-			       "Requests whose completion was lost, so that they have no time");
-		request->span.partial = true;
-		request_end(requests, request, request->span.start_ns);
+		request_abandon(requests, request);
 	}
 }
 
@@ -169,6 +173,7 @@ static int request_order(const void *a, const void *b)
 static void requests_cut(void *self)
 {
 	struct requests *requests = self;
+	const struct replay *replay = stage_replay(self);
 	AUTO_VEC VEC(struct request *) open = { 0 };
 
 	map_each(&requests->open, slot)
@@ -176,7 +181,10 @@ static void requests_cut(void *self)
 	vec_sort(&open, request_order);
 	vec_each(&open, request) {
 		(*request)->span.partial = true;
-		request_end(requests, *request, requests->stage.replay->now_ns);
+		if ((*request)->span.start_ns < replay->lost_until_ns[SOURCE_block])
+			request_abandon(requests, *request);
+		else
+			request_end(requests, *request, replay->now_ns);
 	}
 	map_release(&requests->open);
 }

@@ -156,6 +156,16 @@ test_requests_are_paired_by_key_and_strays_are_counted() {
 	assert_stdout 'completion was lost.*: 1'
 }
 
+test_a_request_that_is_open_across_loss_gets_no_time() {
+	io_capture loss.krec <<-END
+		1ms io_issue request=1 device=$SDA sector=8 bytes=4096
+		2ms loss source=block cause=RING count=1 duration_ns=1ms
+		10s end
+	END
+	run kanalyze list loss.krec -k io --json
+	assert_jsonl 'map([.duration_ns, .partial])' '[[0,true]]'
+}
+
 test_top_adds_bytes_rate_depth_and_sequential_share() {
 	{
 		io WRITE 0 4096 100ms

@@ -13,22 +13,29 @@ as() {
 	"/scratch/$1" "${@:3}"
 }
 
-# Small sequential writes merge, 1 MiB ones are split, and reads of one sector overlap.
+# Small writes merge at the back or the front, 1 MiB ones are split, and reads of one sector overlap.
 totals_workload() {
-	local disk jobs=()
+	local disk jobs=() driver=/sys/bus/pseudo/drivers/scsi_debug
 	for disk in "$@" mapper/linear; do
 		jobs+=(--name=merges "--filename=/dev/$disk" --rw=write --bs=4k --size=512k --iodepth=16
 			--iodepth_batch_submit=16 --iodepth_batch_complete_min=16 --fsync=32
+			--name=fronts "--filename=/dev/$disk" --rw=write:-8k --bs=4k --offset=9m --size=1m
+			--number_ios=64 --iodepth=16 --iodepth_batch_submit=16 --iodepth_batch_complete_min=16
 			--name=splits "--filename=/dev/$disk" --rw=randrw --bs=1m --offset=4m --size=4m
 			--name=overlaps "--filename=/dev/$disk" --rw=read:-4k --bs=4k --offset=2m --size=1m
 			--number_ios=32 --iodepth=8)
 	done
 	cp /proc/diskstats before
+	# The SCSI disk refuses every fifth command as busy, so that it is requeued.
+	echo 5 >$driver/every_nth
+	echo 0x8000 >$driver/opts
 	fio --thread --direct=1 --ioengine=libaio --output=fio.log "${jobs[@]}"
+	echo 0 >$driver/opts
+	echo 0 >$driver/every_nth
 	blkdiscard -f -o 8M -l 1M /dev/sda 2>/dev/null
 	echo 1 >/sys/block/sda/device/rescan
 	# The disk has a bad sector in the middle of this read, which therefore completes in parts.
-	echo 2 >/sys/bus/pseudo/drivers/scsi_debug/opts
+	echo 2 >$driver/opts
 	if as bad directio --read /dev/sda 1 65536 $((0x1230 * 4096)) 2>/dev/null; then exit 1; fi
 	cp /proc/diskstats after
 }
@@ -52,7 +59,7 @@ record_totals() {
 		>/sys/block/vda/queue/scheduler; echo 1280 >/sys/block/vda/queue/max_sectors_kb"
 	echo mq-deadline >/sys/block/vda/queue/scheduler
 	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
-	blktrace -a issue -a requeue "${TRACED[@]/#//dev/}" >/dev/null &
+	blktrace -a complete "${TRACED[@]/#//dev/}" >/dev/null &
 	tracer=$!
 	defer sh -c "kill $tracer 2>/dev/null || :"
 	wait_until test -e nvme0n1.blktrace.1
@@ -60,10 +67,6 @@ record_totals() {
 	krec -o totals.krec -e block -- bash -ec "totals_workload ${TRACED[*]}"
 	kill -TERM $tracer
 	wait $tracer
-	for disk in "${TRACED[@]}"; do
-		blkparse -q -i "$disk" -f '%a %d %N\n' >"$disk.blkparse"
-	done
-	rm ./*.blktrace.*
 }
 
 # diskstat DISK COLUMN: how much that column of /proc/diskstats grew.
@@ -101,10 +104,9 @@ test_writes_equal_blktrace() {
 	local disk
 	run kanalyze ioalign totals.krec --json
 	for disk in "${TRACED[@]}"; do
-		# blktrace shows a request again each time that it is requeued.
+		blkparse -q -i "$disk" -f '%a %d %N\n' >"$disk.blkparse"
 		assert_eq "$(op_total "$disk" write requests) $(op_total "$disk" write bytes)" \
-			"$(awk '$2 ~ /W/ && $3 { sign = $1 == "D" ? 1 : -1; count += sign; bytes += sign * $3 }
-				END { print count, bytes }' "$disk.blkparse")" "$disk"
+			"$(awk '$2 ~ /W/ && $3 { count++; bytes += $3 } END { print count, bytes }' "$disk.blkparse")" "$disk"
 	done
 }
 
@@ -113,6 +115,7 @@ test_the_submitter_owns_merged_split_and_scheduled_requests() {
 	assert_jsonl 'map(select(.op == "write" or .op == "flush") | .comm) | unique' '["fio"]'
 	assert_jsonl 'map(select(.device == "vda" and .op == "write") | .bytes) | max' 131072
 	assert_jsonl 'any(.partial)' false
+	assert_jsonl 'any(.device == "sda" and (.flags // "" | test("requeued")))'
 }
 
 test_pass_through_and_discards_are_classes_of_their_own() {
@@ -168,6 +171,8 @@ blame_workload() {
 	as cached dd if=ext4/cold of=/dev/null bs=64k status=none
 	as buffered dd if=/dev/zero of=ext4/buffered bs=64k count=4 status=none
 	sync -f ext4
+	as looped directio /dev/loop1 2 4096 0
+	sync /dev/loop1
 	as committer dd if=/dev/zero of=ext4/journalled bs=4k count=1 conv=fsync status=none
 	modprobe null_blk nr_devices=1 irqmode=2 completion_nsec=5000000
 	as slow directio /dev/nullb0 50 4096 0
@@ -195,7 +200,10 @@ disk_prepare() {
 
 record_blame() {
 	disk_prepare
-	modprobe -a zram raid0
+	modprobe -a zram raid0 loop
+	truncate -s 1M ext4/image
+	losetup /dev/loop1 ext4/image
+	defer losetup -d /dev/loop1
 	defer rmmod zram null_blk
 	defer sh -c 'echo clear >/sys/block/md0/md/array_state'
 	export -f as array_make blame_workload
@@ -232,7 +240,7 @@ test_paths_of_direct_cached_and_written_back_data() {
 	local sums='map(select(.path) | [.path, .bytes]) | group_by(.[0]) | map([.[0][0], (map(.[1]) | add)])'
 	assert_eq "$(requests_of direct "$sums")" "[[\"$(<folder)/ext4/direct\",262144]]"
 	assert_eq "$(requests_of cached "$sums")" "[[\"$(<folder)/ext4/cold\",131072]]"
-	assert_eq "$(requests_of '[writeback]' "$sums")" "[[\"$(<folder)/ext4/buffered\",262144]]"
+	assert_eq "$(requests_of '[writeback]' "$sums | .[0]")" "[\"$(<folder)/ext4/buffered\",262144]"
 	assert_eq "$(requests_of direct 'map(select(.path)) | all(any(.stack[]; . == "iomap_dio_rw"))')" true
 }
 
@@ -258,6 +266,14 @@ test_devices_without_requests_are_traced_by_bio() {
 	run kanalyze info blame.krec --json
 	assert_json '.devices[] | select(.device == "md0") | .lies_on | split(", ") | sort' '["vda3","vda4"]'
 	assert_json '.devices[] | select(.device == "vda1") | [.start_sector, .physical_bytes]' '[63,4096]'
+}
+
+test_a_loop_device_lies_on_the_disk_of_its_file() {
+	run kanalyze list blame.krec -k io --filter 'path ~ "*/image"' --json
+	assert_jsonl 'map([.device, (.flags | test("stacked"))]) | unique' '[["vda",true]]'
+	assert_eq "$(requests_of looped 'map(.device)')" '["loop1","loop1"]'
+	run kanalyze info blame.krec --json
+	assert_json '.devices[] | select(.device == "loop1") | .lies_on' vda2
 }
 
 test_a_scope_keeps_the_journal_and_nothing_of_others() {

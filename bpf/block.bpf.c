@@ -38,6 +38,34 @@ struct issue {
 	u32 kernel_flags;
 };
 
+/*
+ * An origin is too large for the stack, which a filter all but fills. A program never runs inside
+ * itself on one CPU, so each can have a draft there.
+ */
+enum draft {
+	DRAFT_MADE,
+	DRAFT_COMMAND,
+	DRAFT_ISSUE,
+	DRAFT_BIO,
+	DRAFT_COUNT,
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, DRAFT_COUNT);
+	__type(key, u32);
+	__type(value, struct origin);
+} block_drafts SEC(".maps");
+
+static __always_inline struct origin *origin_draft(u32 draft)
+{
+	struct origin *origin = bpf_map_lookup_elem(&block_drafts, &draft);
+
+	if (origin)
+		__builtin_memset(origin, 0, sizeof(*origin));
+	return origin;
+}
+
 static __always_inline bool is_passthrough(u32 kernel_flags)
 {
 	u32 op = kernel_flags & REQ_OP_MASK;
@@ -185,31 +213,29 @@ int krec_block_made(u64 *ctx)
 {
 	struct bio *bio = (void *)ctx[0];
 	struct block_device *bdev = bio->bi_bdev;
-	struct origin origin = { 0 };
+	struct origin *origin = origin_draft(DRAFT_MADE);
 	struct record record;
 
-	if (!origin_make(ctx, bio, bdev, &origin)) {
+	if (!origin || !origin_make(ctx, bio, bdev, origin)) {
 		origin_forget(address_of(bio));
 		return 0;
 	}
-	origin_keep(address_of(bio), &origin);
+	origin_keep(address_of(bio), origin);
 	if (FILTER_ON || !is_empty_flush(bio->bi_opf, bio->bi_iter.bi_size))
 		return 0;
 	struct event_io_empty_flush *event =
-		RECORD_OPEN(&record, block, io_empty_flush, origin.task, 0);
+		RECORD_OPEN(&record, block, io_empty_flush, origin->task, 0);
 
 	if (event) {
-		event->device = origin.disk;
+		event->device = origin->disk;
 		record_close(&record);
 	}
 	return 0;
 }
 
-/*
- * Notes the current task as the submitter of a pass-through command, which no bio announces.
- * @origin is zeroed room, which the caller lends because stack is scarce.
- */
-static __always_inline void command_own(struct request *request, struct block_device *disk, struct origin *origin)
+/* Notes the current task as the submitter of a pass-through command, which no bio announces. */
+static __always_inline void command_own(struct request *request, struct block_device *disk,
+					struct origin *origin)
 {
 	struct task_state *state = task_current();
 
@@ -231,10 +257,10 @@ int krec_block_command(u64 *ctx)
 	if (!is_passthrough(request->cmd_flags))
 		return 0;
 	struct gendisk *disk = request->q->disk;
-	struct origin origin = { 0 };
+	struct origin *origin = origin_draft(DRAFT_COMMAND);
 
-	if (address_of(disk))
-		command_own(request, disk->part0, &origin);
+	if (origin && address_of(disk))
+		command_own(request, disk->part0, origin);
 	return 0;
 }
 
@@ -247,11 +273,13 @@ static __always_inline bool is_own_command(const struct request *request)
 	struct task_struct___block *task = (void *)bpf_get_current_task();
 
 	return !block_has_io_start && is_passthrough(request->cmd_flags) &&
-	       (u64)BPF_CORE_READ(request, end_io_data) - (u64)BPF_CORE_READ(task, stack) < KERNEL_STACK_MIN_BYTES;
+	       (u64)BPF_CORE_READ(request, end_io_data) - (u64)BPF_CORE_READ(task, stack) <
+		       KERNEL_STACK_MIN_BYTES;
 }
 
 /* For a request that was made before the recording, or that a multipath device cloned. */
-static __always_inline void origin_unknown(struct request *request, struct gendisk *disk, struct bio *first, struct origin *origin)
+static __always_inline void origin_unknown(struct request *request, struct gendisk *disk,
+					   struct bio *first, struct origin *origin)
 {
 	struct block_device *bdev = first->bi_bdev;
 
@@ -263,7 +291,8 @@ static __always_inline void origin_unknown(struct request *request, struct gendi
 }
 
 /* Copies the request's origin, if it has one. Returns its key in *@key, except for a flush. */
-static __always_inline bool origin_take(struct request *request, struct bio *first, struct origin *origin, u64 *key)
+static __always_inline bool origin_take(struct request *request, struct bio *first,
+					struct origin *origin, u64 *key)
 {
 	if ((request->cmd_flags & REQ_OP_MASK) == REQ_OP(FLUSH)) {
 		struct origin *waiter = flush_origin(request);
@@ -275,8 +304,7 @@ static __always_inline bool origin_take(struct request *request, struct bio *fir
 		origin->time_ns = request->start_time_ns;
 		return true;
 	}
-	*key = is_passthrough(request->cmd_flags) ? address_of(request)
-						  : request_origin_bio(first);
+	*key = is_passthrough(request->cmd_flags) ? address_of(request) : request_origin_bio(first);
 	struct origin *known = origin_find(*key);
 
 	if (!known || known->issued)
@@ -293,7 +321,7 @@ int krec_block_issue(u64 *ctx)
 	struct gendisk *disk = request->q->disk;
 	struct bio *first = request->bio;
 	struct flight *flight = flight_find(address_of(request));
-	struct origin origin = { 0 };
+	struct origin *origin = origin_draft(DRAFT_ISSUE);
 	u64 origin_key = 0;
 
 	if (flight && flight->resumes) {
@@ -302,14 +330,14 @@ int krec_block_issue(u64 *ctx)
 	}
 	flight_evict(address_of(request), flight);
 	/* An NVMe controller's own queue has no disk. */
-	if (!address_of(disk))
+	if (!address_of(disk) || !origin)
 		return 0;
 	if (is_own_command(request))
-		command_own(request, disk->part0, &origin);
-	if (!origin_take(request, first, &origin, &origin_key)) {
+		command_own(request, disk->part0, origin);
+	if (!origin_take(request, first, origin, &origin_key)) {
 		if (settings.scoped)
 			return 0;
-		origin_unknown(request, disk, first, &origin);
+		origin_unknown(request, disk, first, origin);
 	}
 	struct issue issue = {
 		.sector = request->__sector,
@@ -319,8 +347,8 @@ int krec_block_issue(u64 *ctx)
 		.kernel_flags = request->cmd_flags,
 	};
 
-	origin.flags |= is_passthrough(issue.kernel_flags) ? IO_PASSTHROUGH : 0;
-	return flight_begin(address_of(request), origin_key, &issue, &origin);
+	origin->flags |= is_passthrough(issue.kernel_flags) ? IO_PASSTHROUGH : 0;
+	return flight_begin(address_of(request), origin_key, &issue, origin);
 }
 
 /* An untouched request can still grow, or be merged into another, so it starts afresh. */
@@ -377,18 +405,19 @@ int krec_block_bio(u64 *ctx)
 	struct bio *bio = (void *)ctx[0];
 	struct block_device *bdev = bio->bi_bdev;
 	struct gendisk *disk = bdev->bd_disk;
-	struct origin origin = { 0 };
 	u64 pages = 0;
 
 	if (address_of(disk->queue->mq_ops))
 		return 0;
 	flight_evict(address_of(bio), flight_find(address_of(bio)));
-	if (!origin_make(ctx, bio, bdev, &origin))
+	struct origin *origin = origin_draft(DRAFT_BIO);
+
+	if (!origin || !origin_make(ctx, bio, bdev, origin))
 		return 0;
-	if (origin.page) {
+	if (origin->page) {
 		pages = (u64)BPF_CORE_READ(bio, bi_io_vec);
-		origin.page = (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
-		origin_keep(pages, &origin);
+		origin->page = (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
+		origin_keep(pages, origin);
 	}
 	struct issue issue = {
 		.sector = bio->bi_iter.bi_sector,
@@ -398,9 +427,9 @@ int krec_block_bio(u64 *ctx)
 		.kernel_flags = bio->bi_opf,
 	};
 
-	origin.flags |= IO_BIO;
-	origin.time_ns = 0;
-	return flight_begin(address_of(bio), pages, &issue, &origin);
+	origin->flags |= IO_BIO;
+	origin->time_ns = 0;
+	return flight_begin(address_of(bio), pages, &issue, origin);
 }
 
 SEC("tp_btf/block_bio_complete")

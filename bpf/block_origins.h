@@ -136,11 +136,14 @@ static __always_inline struct origin *origin_above(const struct bio *bio, u32 di
 	struct bio_vec *pages = BPF_CORE_READ(bio, bi_io_vec);
 	struct origin *above = origin_find((u64)pages);
 
-	return above && above->disk != disk && above->page == (u64)BPF_CORE_READ(pages, bv_page) ? above : NULL;
+	return above && above->disk != disk && above->page == (u64)BPF_CORE_READ(pages, bv_page)
+		       ? above
+		       : NULL;
 }
 
 /* Fills in @origin, which is zeroed, for a bio that is being submitted. False if out of scope. */
-static __always_inline bool origin_make(void *ctx, struct bio *bio, struct block_device *bdev, struct origin *origin)
+static __always_inline bool origin_make(void *ctx, struct bio *bio, struct block_device *bdev,
+					struct origin *origin)
 {
 	struct origin *above = origin_above(bio, bdev->bd_disk->part0->bd_dev);
 	struct task_state *state = task_current();

@@ -34,6 +34,10 @@ record_files_and_swap() {
 	export -f files_workload
 	krec -o files.krec -e sched,block,files,swap -f blkdev_read_iter --depth 0 -- \
 		bash -ec files_workload
+	# A filter takes these programs to the limit of their stack, which differs between kernels.
+	krec -o filtered.krec -e block,files,swap \
+		--filter 'comm == "directio" && cgroup ~ "/*" && (kind != "io" || device == "vda" && bytes == 8192)' -- \
+		sh -c 'directio ext4/kept 3 8192 0; directio ext4/small 3 4096 0; fileops ext4/other >/dev/null'
 }
 
 test_operations_on_any_filesystem() {
@@ -42,6 +46,13 @@ test_operations_on_any_filesystem() {
 		assert_file_operations files.krec "$(<folder)/$fs/data" "$fs/data" "$fs.abi"
 		assert_jsonl "map(select(.path == \"$(<folder)/$fs/data\") | .fs) | unique" "[\"$fs\"]"
 	done
+}
+
+test_the_kernel_filters_requests_and_operations() {
+	run kanalyze list filtered.krec -k io --json
+	assert_jsonl 'map([.comm, .bytes]) | [length, unique]' '[3,[["directio",8192]]]'
+	run kanalyze list filtered.krec -k file --json
+	assert_jsonl '[(map(.comm) | unique), (map(select(.op == "write")) | length)]' '[["directio"],6]'
 }
 
 test_slow_reads_are_found_by_a_filter() {

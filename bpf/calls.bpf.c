@@ -238,7 +238,7 @@ static __always_inline void call_exit(u64 cookie, u64 raw_result)
 	})
 
 SEC("raw_tp")
-int krec_calls_fentry(void *ctx)
+int krec_calls_fentry(void)
 {
 	call_enter(PLACEHOLDER_OR_RETURN(), 0);
 	return 0;

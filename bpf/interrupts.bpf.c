@@ -85,7 +85,7 @@ int krec_interrupts_irq(u64 *ctx)
 }
 
 SEC("tp_btf/softirq_exit")
-int krec_interrupts_softirq_exit(u64 *ctx)
+int krec_interrupts_softirq_exit(void)
 {
 	return handler_exit(CONTEXT_SOFTIRQ, false);
 }
@@ -101,12 +101,12 @@ int krec_interrupts_softirq(u64 *ctx)
 /* On x86, the interrupts that come from no device have tracepoints of their own. */
 #define VECTOR(name) \
 	SEC("?tp_btf/" #name "_exit") \
-	int krec_interrupts_##name##_exit(u64 *ctx) \
+	int krec_interrupts_##name##_exit(void) \
 	{ \
 		return handler_exit(CONTEXT_IRQ, false); \
 	} \
 	SEC("?tp_btf/" #name "_entry") \
-	int krec_interrupts_##name(u64 *ctx) \
+	int krec_interrupts_##name(void) \
 	{ \
 		static const char label[] = #name; \
 		return handler_enter(CONTEXT_IRQ, label); \

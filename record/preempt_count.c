@@ -26,7 +26,7 @@ static const struct btf_var_secinfo *variable_find(const struct btf *kernel, con
 static bool variable_usable(const struct btf_var_secinfo *variable)
 {
 	const struct bpf_insn program[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_BTF_ID, 0, (s32)variable->type },
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_BTF_ID, 0, (s32)variable->type },
 		{ 0 },
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
 		{ .code = BPF_JMP | BPF_EXIT },

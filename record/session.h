@@ -4,6 +4,6 @@
 
 #include "record/recorder.h"
 
-/* Runs @command, which may be empty, and returns krec's exit status. It reports its own failures.
+/* Runs @argv, which may be empty, and returns krec's exit status. It reports its own failures.
  */
-int session_run(struct recorder *recorder, char *const *command);
+int session_run(struct recorder *recorder, char *const *argv);

@@ -120,7 +120,7 @@ static bool kernel_roots_add(struct calls *calls, const char *argument, struct e
 	}
 	AUTO_FREE char *reasons = tally_text(&skipped);
 
-	if (found.count == 1)
+	if (found.count == 1 && skipped.count)
 		return fail(err, ERR_USAGE, "%s cannot be probed (%s); try its caller", argument,
 			    skipped.items[0].reason);
 	return fail(err, ERR_USAGE, "nothing that matches '%s' can be probed:%s", argument,

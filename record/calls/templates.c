@@ -9,7 +9,7 @@
 static void placeholders_fill(struct bpf_insn *code, size_t count, const struct template_use *use)
 {
 	for (struct bpf_insn *at = code; at < code + count; at++) {
-		if (at->code == (BPF_LD | BPF_DW | BPF_IMM) && !at->src_reg &&
+		if (at->code == (BPF_LD | BPF_DW) && !at->src_reg &&
 		    ((u64)(u32)at[1].imm << 32 | (u32)at->imm) == PLACEHOLDER_VALUE) {
 			at[0].imm = (s32)use->value;
 			at[1].imm = (s32)(use->value >> 32);

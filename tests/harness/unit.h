@@ -2,7 +2,11 @@
 /* Unit tests register themselves; each file under tests/unit is one suite of check. */
 #pragma once
 
+/* check has a macro of the same name as base/error.h's. */
+#pragma push_macro("fail")
+#undef fail
 #include <check.h>
+#pragma pop_macro("fail")
 #include <stdbool.h>
 #include <string.h>
 

@@ -7,6 +7,7 @@ tree_functions() {
 
 # Each path of the first tree that every call took, with its count of calls.
 tree_shape() {
+	# shellcheck disable=SC2016
 	json '.trees[0] as $root | def walk($above): ($above + "/" + .name) as $path |
 		select(.calls >= $root.calls) | "\($path) \(.calls)", (.children[] | walk($path));
 		[$root | walk("")] | sort | .[]'
@@ -15,9 +16,9 @@ tree_shape() {
 # hot_functions ROOT COMMAND...: what function_graph sees beneath ROOT in at least half of its
 # calls, outside interrupts, less the deny-listed.
 hot_functions() {
-	local root=$1 tracing=/sys/kernel/tracing
+	local top=$1 tracing=/sys/kernel/tracing
 	shift
-	echo "$root" >$tracing/set_graph_function
+	echo "$top" >$tracing/set_graph_function
 	echo 0 >$tracing/options/funcgraph-irqs
 	echo 0 >$tracing/tracing_on
 	echo function_graph >$tracing/current_tracer
@@ -28,7 +29,7 @@ hot_functions() {
 	: >$tracing/set_graph_function
 	: >$tracing/set_ftrace_pid
 	echo 1 >$tracing/tracing_on
-	awk -v root="$root" '{ seen[$1]++ } END { for (f in seen) if (seen[f] * 2 >= seen[root]) print f }' graph |
+	awk -v root="$top" '{ seen[$1]++ } END { for (f in seen) if (seen[f] * 2 >= seen[root]) print f }' graph |
 		sort
 }
 

@@ -24,6 +24,7 @@ test_what_lies_beneath_do_sys_openat2_is_found() {
 	run kanalyze stacktimes open.krec -f do_sys_openat2 --json
 	assert_found 80 open.hot
 	# Some were probed late, and count only against the calls that they could have seen.
+	# shellcheck disable=SC2016
 	assert_json '.trees[0] as $root | any($root | recurse(.children[]); .live_calls < $root.calls)'
 }
 

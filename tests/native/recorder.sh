@@ -137,5 +137,6 @@ test_a_stopped_recorder_counts_what_it_drops() {
 	assert_stderr 'did not fit into the rings'
 	run kanalyze top capture.krec -k exec --json
 	assert_stderr 'lost'
+	# shellcheck disable=SC2016
 	assert_json '(.rows[] | select(.name == "true").count) as $seen | $seen < 1500 and .loss.ring_full >= 1500 - $seen'
 }

@@ -125,18 +125,20 @@ GLOBAL_FUNCTION int io_filter_keeps(const struct issue *issue, const struct orig
 {
 	if (!FILTER_ON || !issue || !origin)
 		return true;
-	struct filter_span span =
-		filter_span_of(origin->task ? &origin->filtered : NULL, bpf_get_smp_processor_id());
+	struct filter_span *span = filter_span_open(origin->task ? &origin->filtered : NULL,
+						    bpf_get_smp_processor_id());
 
-	filter_set_op(&span, op);
-	filter_set_text(&span, FIELD_device,
+	if (!span)
+		return false;
+	filter_set_op(span, op);
+	filter_set_text(span, FIELD_device,
 			(void *)issue->disk + bpf_core_field_offset(struct gendisk, disk_name));
 	if (origin->partition)
-		filter_set_text(&span, FIELD_partition, (void *)origin->partition_name);
-	FILTER_SET_NUMBER(&span, bytes, issue->bytes);
+		filter_set_text(span, FIELD_partition, (void *)origin->partition_name);
+	FILTER_SET_NUMBER(span, bytes, issue->bytes);
 	if (has_sector(op, issue))
-		FILTER_SET_NUMBER(&span, sector, issue->sector);
-	return filter_keeps_span(KIND_io, &span);
+		FILTER_SET_NUMBER(span, sector, issue->sector);
+	return filter_span_close(span, KIND_io);
 }
 
 /* Returns the request's key, or 0 if it was not recorded. */

@@ -114,10 +114,12 @@ GLOBAL_FUNCTION int file_filter_keeps(const struct filter_task *task, int op)
 {
 	if (!FILTER_ON)
 		return true;
-	struct filter_span span = filter_span_of(task, bpf_get_smp_processor_id());
+	struct filter_span *span = filter_span_open(task, bpf_get_smp_processor_id());
 
-	filter_set_op(&span, op);
-	return filter_keeps_span(KIND_file, &span);
+	if (!span)
+		return false;
+	filter_set_op(span, op);
+	return filter_span_close(span, KIND_file);
 }
 
 static __always_inline u64 record_add_fs(struct record *record, struct file___io *file)

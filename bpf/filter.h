@@ -9,21 +9,26 @@
  *
  * A kind with values of its own describes the span first, under `if (FILTER_ON)`:
  *
- *	struct filter_span span = filter_span_of(&state->filtered, cpu);
- *	filter_set_op(&span, IO_WRITE);
- *	keep = filter_keeps_span(KIND_io, &span);
+ *	struct filter_span *span = filter_span_open(&state->filtered, cpu);
+ *	if (!span)
+ *		return false;
+ *	filter_set_op(span, IO_WRITE);
+ *	return filter_span_close(span, KIND_io);
  *
  * Each kind also needs a row in record/scope_filter.c that lists what its source supplies; krec
  * refuses to filter any other. Without a filter, the verifier removes all of this as dead code.
  */
 #pragma once
 
-#include "bpf/kernel.h"
+#include "bpf/ring.h"
 #include "model/filter.h"
 
 /* The longest text, which is a cgroup's path, and how much of it one call scans. */
 #define FILTER_TEXT_BYTES 1312
 #define FILTER_SCAN_BYTES 32
+#define FILTER_TEXT_PARTS 17
+/* How many runs can interrupt or preempt one another on a CPU. */
+#define FILTER_SPANS 16
 
 const volatile struct filter_plan filter_plan;
 
@@ -44,29 +49,27 @@ FILTER_ARRAY(filter_syscalls, u64);
 
 /* What a filter knows of a task. A source may copy it, to judge a span after the task has gone. */
 struct filter_task {
-	u64 comm_matches, cgroup_matches, syscall_matches;
+	u64 matches, syscall_matches; /* the first is for comm and cgroup */
 	u32 pid, tid;
 	bool has_ids, in_syscall;
 };
 
-/*
- * Kernel strings to be joined by slashes; an address of 0 is an empty one. The list is apart, since
- * a program and all that it calls have 512 bytes of stack between them.
- */
+/* Kernel strings to be joined by slashes, the last one first. An address of 0 is an empty one. */
 struct filter_text {
-	u64 parts; /* the address of an array of the strings' addresses, the last one first */
+	u64 parts[FILTER_TEXT_PARTS];
 	u32 count;
 	/* Where a scan is */
 	u32 part, first_state, state;
 	u64 address;
 };
 
-static __always_inline bool filter_scan_part(struct filter_text *text, u32 part)
+static __always_inline bool filter_scan_part(struct filter_text *text, u64 part)
 {
-	if (part >= text->count)
+	OPAQUE(part);
+	if (part >= FILTER_TEXT_PARTS)
 		return false;
 	text->part = part;
-	bpf_probe_read_kernel(&text->address, sizeof(u64), (u64 *)text->parts + part);
+	text->address = text->parts[part];
 	return true;
 }
 
@@ -98,12 +101,11 @@ GLOBAL_FUNCTION int filter_scan(struct filter_text *text)
 	return text->state != PATTERN_DEAD;
 }
 
-/* Sets @matches to the set of the patterns on @field that @text matches. */
+/* Adds to the set @matches the patterns on @field that @text matches. */
 GLOBAL_FUNCTION int filter_match(struct filter_text *text, int field, u64 *matches)
 {
 	if (!FILTER_ON || !text || !matches)
 		return 0;
-	*matches = 0;
 	for (u32 i = 0; i < filter_plan.pattern_count && i < FILTER_MAX_PATTERNS; i++) {
 		if (filter_plan.patterns[i].field != field ||
 		    !filter_scan_part(text, text->count - 1))
@@ -123,23 +125,23 @@ GLOBAL_FUNCTION int filter_match(struct filter_text *text, int field, u64 *match
 	return 0;
 }
 
-/* The same for the one kernel string at @address. */
-GLOBAL_FUNCTION int filter_match_string(u64 address, int field, u64 *matches)
-{
-	if (!FILTER_ON)
-		return 0;
-	struct filter_text text = { .parts = address_of(&address), .count = 1 };
-
-	return filter_match(&text, field, matches);
-}
-
 /* A span that is about to start, and the state of the filter's run over it. */
 struct filter_span {
+	u64 in_use;
 	u64 present, matches; /* sets of fields, and of patterns */
 	u32 pid, tid, cpu, at;
 	s64 sector, bytes;
 	s64 slots[FILTER_KERNEL_SLOTS];
+	struct filter_text text;
 };
+
+/* They are not on the stack, where a program and all that it calls have 512 bytes between them. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, FILTER_SPANS);
+	__type(key, u32);
+	__type(value, struct filter_span);
+} filter_spans SEC(".maps");
 
 static __always_inline s64 filter_number(const struct filter_span *span, enum field field)
 {
@@ -177,40 +179,69 @@ static __always_inline enum filter_outcome filter_step_run(const struct filter_s
 	return step->opcode == FILTER_LOAD ? FILTER_YES : filter_within(step, *a);
 }
 
-/* Takes one step, and returns whether there is another. */
 GLOBAL_FUNCTION int filter_advance(struct filter_span *span)
 {
 	if (!FILTER_ON || !span)
-		return false;
+		return 0;
 	u32 at = span->at;
 	const struct filter_step *step = bpf_map_lookup_elem(&filter_steps, &at);
 
 	span->at = step ? filter_successor(step, filter_step_run(step, span)) : FILTER_REJECT;
-	return span->at >= FILTER_FIRST_STEP;
+	return 0;
 }
 
 GLOBAL_FUNCTION int filter_run(struct filter_span *span)
 {
 	if (!FILTER_ON || !span)
 		return true;
-	for (u32 i = 0; i < filter_plan.longest_run && filter_advance(span); i++)
-		continue;
+	for (u32 i = 0; i < filter_plan.longest_run && span->at >= FILTER_FIRST_STEP; i++)
+		filter_advance(span);
 	return span->at == FILTER_ACCEPT;
 }
 
-/* @task is NULL for a span that has none. */
-static __always_inline struct filter_span filter_span_of(const struct filter_task *task, u32 cpu)
+static __always_inline void filter_span_fill(struct filter_span *span,
+					     const struct filter_task *task, u32 cpu)
 {
-	struct filter_span span = { .present = HAS(cpu), .cpu = cpu };
-
+	span->present = HAS(cpu);
+	span->matches = 0;
+	span->cpu = cpu;
 	if (!task)
-		return span;
-	span.present |= HAS(comm) | HAS(cgroup) | task->has_ids * (HAS(pid) | HAS(tid)) |
-			task->in_syscall * HAS(syscall);
-	span.matches = task->comm_matches | task->cgroup_matches | task->syscall_matches;
-	span.pid = task->pid;
-	span.tid = task->tid;
-	return span;
+		return;
+	span->present |= HAS(comm) | HAS(cgroup) | task->has_ids * (HAS(pid) | HAS(tid)) |
+			 task->in_syscall * HAS(syscall);
+	span->matches = task->matches | task->syscall_matches;
+	span->pid = task->pid;
+	span->tid = task->tid;
+}
+
+GLOBAL_FUNCTION int filter_span_claim(const struct filter_task *task, int cpu)
+{
+#pragma clang loop unroll(disable)
+	for (u32 i = 0; FILTER_ON && i < FILTER_SPANS; i++) {
+		u32 key = i;
+		struct filter_span *span = bpf_map_lookup_elem(&filter_spans, &key);
+
+		if (span && !__sync_val_compare_and_swap(&span->in_use, 0, 1)) {
+			filter_span_fill(span, task, cpu);
+			return (int)i;
+		}
+	}
+	if (FILTER_ON)
+		count_skipped(SOURCE_tasks);
+	return FILTER_SPANS;
+}
+
+/* @task is NULL for a span that has none. Without room, it returns NULL with the loss counted. */
+static __always_inline struct filter_span *filter_span_open(const struct filter_task *task, u32 cpu)
+{
+	u32 key = filter_span_claim(task, cpu);
+
+	return bpf_map_lookup_elem(&filter_spans, &key);
+}
+
+static __always_inline void filter_span_release(struct filter_span *span)
+{
+	__sync_lock_test_and_set(&span->in_use, 0);
 }
 
 /* @choice counts from 0 in the field's FIELD_CHOICES. For `op`, an enum io_op is that number. */
@@ -230,30 +261,23 @@ static __always_inline void filter_set_state(struct filter_span *span, u64 choic
 static __always_inline void filter_set_text(struct filter_span *span, enum field field,
 					    const char *string)
 {
-	u64 matches = 0;
-
-	filter_match_string(address_of(string), field, &matches);
 	span->present |= 1ULL << field;
-	span->matches |= matches;
+	span->text.parts[0] = address_of(string);
+	span->text.count = 1;
+	filter_match(&span->text, field, &span->matches);
 }
 
 #define FILTER_SET_NUMBER(span, name, value) ((span)->present |= HAS(name), (span)->name = (value))
 
-static __always_inline bool filter_keeps_span(enum kind kind, struct filter_span *span)
+/* Returns whether to record it, as a span of @kind. */
+static __always_inline bool filter_span_close(struct filter_span *span, enum kind kind)
 {
 	span->at = filter_plan.entries[kind];
-	return span->at < FILTER_FIRST_STEP ? span->at == FILTER_ACCEPT : filter_run(span);
-}
 
-/* Apart, so that the span takes no room on the stack of every program that might filter. */
-GLOBAL_FUNCTION int filter_run_task(int entry, const struct filter_task *task, int cpu)
-{
-	if (!FILTER_ON)
-		return true;
-	struct filter_span span = filter_span_of(task, cpu);
+	bool keep = filter_run(span);
 
-	span.at = entry;
-	return filter_run(&span);
+	filter_span_release(span);
+	return keep;
 }
 
 /* Whether to record a span of @kind that @task starts on @cpu, and that has no values of its own.
@@ -262,10 +286,12 @@ static __always_inline bool filter_keeps(enum kind kind, const struct filter_tas
 {
 	if (!FILTER_ON)
 		return true;
-	u32 entry = filter_plan.entries[kind];
+	if (filter_plan.entries[kind] < FILTER_FIRST_STEP)
+		return filter_plan.entries[kind] == FILTER_ACCEPT;
 
-	return entry < FILTER_FIRST_STEP ? entry == FILTER_ACCEPT
-					 : filter_run_task(entry, task, cpu);
+	struct filter_span *span = filter_span_open(task, cpu);
+
+	return span && filter_span_close(span, kind);
 }
 
 /*

@@ -12,13 +12,13 @@ static __always_inline int wakeup_note(struct task_struct *task)
 
 	if (!state || !ring)
 		return 0;
-	if (FILTER_ON && state->wakeless) {
-		state->woken_early = true;
+	if (FILTER_ON && __sync_val_compare_and_swap(&state->wake_phase, PHASE_AWAKE,
+						     PHASE_WOKEN) != PHASE_BLOCKED)
 		return 0;
-	}
 	bool wanted = sched_wanted(state, THREAD_RUNNABLE, cpu);
 
-	sched_became(state, THREAD_RUNNABLE);
+	if (FILTER_ON)
+		sched_phase_enter(state, PHASE_AWAKE);
 	if (!wanted && !state->sched_open)
 		return 0;
 	enum context context = context_here(ring);

@@ -23,12 +23,14 @@ GLOBAL_FUNCTION int sched_filter_keeps(const struct filter_task *task, int next,
 {
 	if (!FILTER_ON)
 		return true;
-	struct filter_span span = filter_span_of(task, cpu);
+	struct filter_span *span = filter_span_open(task, cpu);
 
+	if (!span)
+		return false;
 	if (next <= THREAD_RUNNABLE)
-		return filter_keeps_span(next == THREAD_RUNNING ? KIND_oncpu : KIND_runq, &span);
-	filter_set_state(&span, next - THREAD_SLEEPING);
-	return filter_keeps_span(KIND_offcpu, &span);
+		return filter_span_close(span, next == THREAD_RUNNING ? KIND_oncpu : KIND_runq);
+	filter_set_state(span, next - THREAD_SLEEPING);
+	return filter_span_close(span, KIND_offcpu);
 }
 
 /* Whether the thread's next span, in which it is @next and which starts on @cpu, is recorded. */
@@ -46,16 +48,22 @@ static __always_inline bool sched_wanted(const struct task_state *state, enum th
 }
 
 /*
- * The analyzer ignores a wake-up of a thread that is not blocked, but a filter can hide from it
- * what the thread is doing. Call this once the time of any event has been taken.
+ * The analyzer ignores a wake-up of a thread that is not blocked, and makes a runq span of a sleep
+ * whose wake-up came before it. A filter can hide from it what the thread is doing, so under one
+ * the programs draw those conclusions themselves, from this phase.
  */
-static __always_inline void sched_became(struct task_state *state, enum thread_state now)
+enum wake_phase {
+	PHASE_BLOCKED, /* or not known */
+	PHASE_AWAKE,
+	PHASE_WOKEN, /* awake, and a wake-up has been traced since its last switch */
+};
+
+/* Returns the phase that this ends. */
+static __always_inline enum wake_phase sched_phase_enter(struct task_state *state,
+							 enum wake_phase phase)
 {
-	if (!FILTER_ON)
-		return;
-	state->wakeless = now <= THREAD_RUNNABLE;
-	state->woken_early = false;
 	state->sched_judged = state->visible && SOURCE_ON(sched);
+	return __sync_lock_test_and_set(&state->wake_phase, phase);
 }
 
 struct task_struct___waking {
@@ -65,18 +73,25 @@ struct task_struct___waking {
 } CORE;
 
 /*
- * Whether the wake-up for the sleep that the thread is entering has already been traced. The
- * analyzer makes that a runq span, so a filter must too. The waker holds pi_lock until the switch
- * is over.
+ * Notes that the thread leaves its CPU as @next, once the time of any event has been taken. Returns
+ * whether its sleep has already had its wake-up: such a waker still holds pi_lock, or else has
+ * changed the thread's state.
  */
-static __always_inline bool sched_woken_early(struct task_struct *task,
-					      const struct task_state *state)
+static __always_inline bool sched_left_woken(struct task_struct *task, struct task_state *state,
+					     enum thread_state next)
 {
+	bool blocks = next != THREAD_RUNNABLE;
 	u32 held = 0;
 
-	if (FILTER_ON && state->woken_early)
-		bpf_core_read(&held, sizeof(held), &((struct task_struct___waking *)task)->pi_lock);
-	return held;
+	if (!FILTER_ON ||
+	    sched_phase_enter(state, blocks ? PHASE_BLOCKED : PHASE_AWAKE) != PHASE_WOKEN ||
+	    !blocks)
+		return false;
+	bpf_core_read(&held, sizeof(held), &((struct task_struct___waking *)task)->pi_lock);
+	if (!held && thread_state_of(BPF_CORE_READ(task, __state)) != THREAD_RUNNABLE)
+		return false;
+	state->wake_phase = PHASE_AWAKE;
+	return true;
 }
 
 /* Ends the thread's record, at @time_ns or now. */
@@ -98,28 +113,35 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 					     struct task_state *state, bool preempted)
 {
 	/* The tracepoint's own state is stale where a pending signal kept the thread runnable. */
-	enum thread_state next = preempted || sched_woken_early(task, state)
-					 ? THREAD_RUNNABLE
-					 : thread_state_of(task->__state);
+	enum thread_state next = preempted ? THREAD_RUNNABLE : thread_state_of(task->__state);
+	u32 cpu = bpf_get_smp_processor_id();
+	bool wanted = sched_wanted(state, next, cpu);
 	struct record record;
 
-	if (!sched_wanted(state, next, bpf_get_smp_processor_id())) {
+	if (!wanted) {
 		if (state->sched_open)
 			sched_leave(state, 0);
-		sched_became(state, next);
-		return;
+		if (!sched_left_woken(task, state, next) ||
+		    !sched_wanted(state, THREAD_RUNNABLE, cpu))
+			return;
+		next = THREAD_RUNNABLE;
 	}
 	u32 key = task_key(state);
 	struct event_switch_out *event =
 		RECORD_OPEN(&record, sched, switch_out, key, STACK_COPY_ROOM_BYTES);
 
 	state->sched_open = true;
-	sched_became(state, next);
+	if (wanted && sched_left_woken(task, state, next)) {
+		state->sched_open = sched_wanted(state, THREAD_RUNNABLE, cpu);
+		next = state->sched_open ? THREAD_RUNNABLE : THREAD_UNSEEN;
+	}
 	if (!event)
 		return;
 	event->state = next;
 	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
-	event->stack = record_add_wait_stack(&record, ctx, state, event->state != THREAD_RUNNABLE);
+	if (!FILTER_ON || next != THREAD_UNSEEN)
+		event->stack =
+			record_add_wait_stack(&record, ctx, state, event->state != THREAD_RUNNABLE);
 	record_close(&record);
 }
 
@@ -128,7 +150,8 @@ static __always_inline void sched_switch_in(struct task_state *state, u64 record
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
 
-	sched_became(state, THREAD_RUNNING);
+	if (FILTER_ON)
+		sched_phase_enter(state, PHASE_AWAKE);
 	if (!wanted && !state->sched_open)
 		return;
 	u32 key = task_key(state);
@@ -157,8 +180,7 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 	u32 cpu = task->thread_info.cpu;
 	struct record record;
 
-	/* A span that the filter refused at its start stays refused, whatever the thread becomes.
-	 */
+	/* A span that the filter refused stays refused, whatever the thread becomes. */
 	if (FILTER_ON && state->sched_judged)
 		return;
 	state->sched_judged = SOURCE_ON(sched);

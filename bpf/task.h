@@ -12,7 +12,7 @@
 #include "bpf/ring.h"
 
 #define TASK_SLOT_BITS 13
-#define CGROUP_MAX_LEVELS 16
+#define CGROUP_MAX_LEVELS (FILTER_TEXT_PARTS - 1)
 #define CGROUP_PATH_BYTES 1024
 #define PID_MAX_LEVELS 8
 
@@ -40,7 +40,9 @@ struct task_state {
 	u32 pid, tid;
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
-	bool wakeless, woken_early, sched_judged; /* only under a filter; see bpf/sched.h */
+	/* Only under a filter; see bpf/sched.h. */
+	bool sched_judged;
+	u32 wake_phase;
 	struct filter_task filtered;
 	struct wait_history waits;
 	struct call_stack calls; /* last, since its frames are never cleared */
@@ -198,26 +200,29 @@ GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 		return 0;
 	struct task_struct *task = (void *)state->task;
 	struct kernfs_node *node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn);
-	u64 parts[CGROUP_MAX_LEVELS + 1] = {
-		new_comm ?: state->task + bpf_core_field_offset(task->comm)
-	};
-	struct filter_text text = { .parts = address_of(parts), .count = 1 };
+	struct filter_span *span = filter_span_open(NULL, 0);
 	u64 level = 0;
 
+	if (!span)
+		return 0;
+	filter_set_text(span, FIELD_comm,
+			new_comm ? (void *)new_comm
+				 : (void *)task + bpf_core_field_offset(task->comm));
+	span->text.parts[0] = span->text.parts[1] = 0;
+	for (; level < CGROUP_MAX_LEVELS && cgroup_above(node); level++) {
+		span->text.parts[level] = (u64)BPF_CORE_READ(node, name);
+		span->text.parts[level + 1] =
+			level + 1 == CGROUP_MAX_LEVELS ? address_of(cut_mark) : 0;
+		node = cgroup_above(node);
+	}
+	span->text.count = (level ?: 1) + 1;
+	filter_match(&span->text, FIELD_cgroup, &span->matches);
+	state->filtered.matches = span->matches;
 	state->filtered.pid = state->pid;
 	state->filtered.tid = state->tid;
 	state->filtered.has_ids = !(state->flags & TASK_FOREIGN);
-	filter_match(&text, FIELD_comm, &state->filtered.comm_matches);
-
-	parts[0] = 0;
-	for (; level < CGROUP_MAX_LEVELS && cgroup_above(node); level++) {
-		parts[level] = (u64)BPF_CORE_READ(node, name);
-		node = cgroup_above(node);
-	}
-	if (level == CGROUP_MAX_LEVELS)
-		parts[CGROUP_MAX_LEVELS] = address_of(cut_mark);
-	text.count = (level ?: 1) + 1;
-	return filter_match(&text, FIELD_cgroup, &state->filtered.cgroup_matches);
+	filter_span_release(span);
+	return 0;
 }
 
 /* Records the task's attributes. @new_comm is the address of a name that it is about to take, or 0.

@@ -5,7 +5,7 @@
 # is the command of the one before. COMMAND prints the pid that is to be compared.
 nested_record() {
 	local options number=0 chain
-	read -ra options <<<"-q -c -F 997 $1"
+	read -ra options <<<"-q -c -F 199 $1"
 	chain=(krec "${options[@]}" -o all.krec --)
 	shift
 	while [[ $1 != -- ]]; do

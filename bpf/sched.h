@@ -150,8 +150,11 @@ static __always_inline void sched_switch_in(struct task_state *state, u64 record
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
 
-	if (FILTER_ON)
-		sched_phase_enter(state, PHASE_AWAKE);
+	/* A wait whose wake-up the kernel withheld must end as partial, not as a refused runq span.
+	 */
+	if (FILTER_ON && sched_phase_enter(state, PHASE_AWAKE) == PHASE_BLOCKED &&
+	    state->sched_open && !sched_wanted(state, THREAD_RUNNABLE, bpf_get_smp_processor_id()))
+		sched_leave(state, 0);
 	if (!wanted && !state->sched_open)
 		return;
 	u32 key = task_key(state);

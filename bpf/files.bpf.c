@@ -79,16 +79,17 @@ static __always_inline enum file_abi file_abi_of(const struct pt_regs *registers
 								   : FILES_ABI_NATIVE;
 }
 
-static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *address,
+static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *registers,
 							       enum file_abi abi)
 {
-	struct pt_regs registers;
-
-	bpf_probe_read_kernel(&registers, sizeof(registers), address);
 	if (abi == FILES_ABI_NATIVE)
-		return (struct file_arguments){ registers.di, registers.si, registers.r10 };
-	return (struct file_arguments){ (u32)registers.bx, (u32)registers.cx,
-					registers.di << 32 | (u32)registers.si };
+		return (struct file_arguments){ kernel_word(&registers->di),
+						kernel_word(&registers->si),
+						kernel_word(&registers->r10) };
+	return (struct file_arguments){ (u32)kernel_word(&registers->bx),
+					(u32)kernel_word(&registers->cx),
+					kernel_word(&registers->di) << 32 |
+						(u32)kernel_word(&registers->si) };
 }
 #endif
 

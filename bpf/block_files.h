@@ -120,7 +120,7 @@ static __always_inline void page_file(void *page, bool writing, struct bio_file 
 		file->inode = (u64)inode;
 }
 
-/* Fills in @file, which is zeroed. Page cache gets no name until inode_locate(). */
+/* Fills in @file, which is zeroed. An inode that it leaves unnamed needs inode_locate(). */
 GLOBAL_FUNCTION int bio_file_find(struct bio_file *file, u64 bio_address, u64 page, int writing)
 {
 	struct bio *bio = (void *)bio_address, *parent = BPF_CORE_READ(bio, bi_private);
@@ -136,8 +136,14 @@ GLOBAL_FUNCTION int bio_file_find(struct bio_file *file, u64 bio_address, u64 pa
 		page_file(page_head((void *)page), writing, file);
 		return 0;
 	}
+	void *vfsmount = BPF_CORE_READ(direct, f_path.mnt);
+	struct mount *mount = vfsmount - bpf_core_field_offset(struct mount, mnt);
+
 	file->inode = (u64)BPF_CORE_READ(direct, f_inode);
+	/* overlayfs reaches its layers through mounts that are attached nowhere. */
+	if (BPF_CORE_READ(mount, mnt_parent) == mount)
+		return 0;
 	file->dentry = (u64)BPF_CORE_READ(direct, f_path.dentry);
-	file->mount = (u64)BPF_CORE_READ(direct, f_path.mnt);
+	file->mount = (u64)vfsmount;
 	return 0;
 }

@@ -190,7 +190,7 @@ struct origin_search {
 	bool found;
 };
 
-static long origin_search_step(u32 index, struct origin_search *search)
+static long origin_search_step(u32 index __attribute__((unused)), struct origin_search *search)
 {
 	struct origin *origin = origin_find(search->bio);
 	struct bio *bio = (void *)search->bio;

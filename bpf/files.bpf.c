@@ -71,7 +71,8 @@ static __always_inline struct file_arguments file_arguments_of(const struct pt_r
 #else
 #define THREAD_IN_32_BIT_SYSCALL 2 /* TS_COMPAT */
 
-static __always_inline enum file_abi file_abi_of(const struct pt_regs *registers)
+static __always_inline enum file_abi file_abi_of(const struct pt_regs *registers
+						 __attribute__((unused)))
 {
 	struct task_struct___files *task = (void *)bpf_get_current_task_btf();
 

@@ -70,7 +70,7 @@ static __always_inline int swap_fault_end(void *ctx, u32 result)
 }
 
 SEC("?fentry/do_swap_page")
-int krec_swap_fentry(u64 *ctx)
+int krec_swap_fentry(void)
 {
 	return swap_fault_begin();
 }
@@ -82,7 +82,7 @@ int krec_swap_fexit(u64 *ctx)
 }
 
 SEC("?kprobe/do_swap_page")
-int krec_swap_kprobe(struct pt_regs *ctx)
+int krec_swap_kprobe(void)
 {
 	return swap_fault_begin();
 }

@@ -50,7 +50,9 @@ static enum cause cause_of(const struct request *request, u64 excess, u64 bounda
 	if (request->partition &&
 	    excess == sector_excess(request->disk, request->partition->start_sector, boundary))
 		return CAUSE_PARTITION;
-	return CAUSE_OFFSET;
+	if (!(request->sector * SECTOR_BYTES % boundary))
+		return CAUSE_DEVICE;
+	return request->flags & IO_STACKED ? CAUSE_ABOVE : CAUSE_OFFSET;
 }
 
 static struct fit request_fit(const struct request *request, u64 boundary)

@@ -19,6 +19,8 @@ struct amount {
 /* A misaligned request has one cause, the first of these that applies. */
 enum cause {
 	CAUSE_PARTITION, /* it is aligned within a partition whose start is not */
+	CAUSE_DEVICE, /* the same for a whole device, which then has an alignment offset */
+	CAUSE_ABOVE, /* a device above passed it down at this offset */
 	CAUSE_OFFSET,
 	CAUSE_SIZE,
 	CAUSE_COUNT,

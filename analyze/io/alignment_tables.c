@@ -13,6 +13,8 @@ static const struct table_column fit_columns[] = {
 	{ "misaligned_size_bytes", SHOW_IF_ROOM, "(BYTES)" },
 	{ "partly_written_blocks", SHOW_DATA_ONLY },
 	{ "cause_partition", SHOW_DATA_ONLY },
+	{ "cause_device", SHOW_DATA_ONLY },
+	{ "cause_above", SHOW_DATA_ONLY },
 	{ "cause_offset", SHOW_DATA_ONLY },
 	{ "cause_size", SHOW_DATA_ONLY },
 	{ 0 },

@@ -64,6 +64,8 @@ static char *misaligned_verdict(const struct alignment *alignment, const struct 
 {
 	static const char *const causes[CAUSE_COUNT] = {
 		[CAUSE_PARTITION] = "the partition's start: ",
+		[CAUSE_DEVICE] = "the device's own start, which is off that boundary",
+		[CAUSE_ABOVE] = "the offset at which the device above passes them down",
 		[CAUSE_OFFSET] = "the application's offset",
 		[CAUSE_SIZE] = "the application's request size",
 	};
@@ -78,10 +80,7 @@ static char *misaligned_verdict(const struct alignment *alignment, const struct 
 		      fit.misaligned.requests == 1 ? "is" : "are");
 	boundary_add(&text, report, judgement->boundary);
 	buffer_printf(&text, ". The %scause is %s",
-		      fit.causes[chief] == fit.misaligned.requests ? "" : "chief ",
-		      chief == CAUSE_OFFSET && report->stacked == fit.all.requests
-			      ? "the offset at which the device above passes them down"
-			      : causes[chief]);
+		      fit.causes[chief] == fit.misaligned.requests ? "" : "chief ", causes[chief]);
 	if (chief == CAUSE_PARTITION)
 		partitions_add(&text, judgement);
 	return xasprintf("%s.", buffer_string(&text));
@@ -178,24 +177,28 @@ static void partition_advise(struct strings *sentences, const struct disk_report
 static void judgement_explain(struct strings *sentences, const struct disk_report *report,
 			      const struct judgement *judgement)
 {
+	static const struct {
+		const char *subject, *cure;
+	} causes[CAUSE_COUNT] = {
+		[CAUSE_DEVICE] = { "The device's own start",
+				   "Move its data on the device beneath, or allow for its alignment offset." },
+		[CAUSE_ABOVE] = { "The device above",
+				  "If their offsets there are multiples of that, move its data on this one." },
+		[CAUSE_OFFSET] = { "The application's offset",
+				   "Use multiples of that; for a file, the filesystem's blocks must be as "
+				   "large too." },
+		[CAUSE_SIZE] = { "The size alone", "Transfer multiples of that." },
+	};
 	const struct fit fit = judgement_fit(judgement);
 	const struct quantity boundary = size_format(judgement->boundary);
-	u64 offsets = fit.causes[CAUSE_OFFSET], sizes = fit.causes[CAUSE_SIZE];
 
 	if (judgement->bad_partitions.count && fit.misaligned.requests)
 		partition_advise(sentences, report, judgement, fit.causes[CAUSE_PARTITION]);
-	if (offsets)
-		SAY(sentences, "The application's offset puts %s request%s off the %s boundary. %s",
-		    COUNT(offsets), plural(offsets), boundary.text,
-		    report->stacked ? "If they are aligned on the device above, change where its "
-				      "data starts on this one."
-				    : "Use multiples of that; for a file, the filesystem's blocks "
-				      "must be as large too.");
-	if (sizes)
-		SAY(sentences,
-		    "The size alone makes %s request%s end off the %s boundary. Transfer multiples "
-		    "of that.",
-		    COUNT(sizes), plural(sizes), boundary.text);
+	for (enum cause cause = CAUSE_PARTITION + 1; cause < CAUSE_COUNT; cause++)
+		if (fit.causes[cause])
+			SAY(sentences, "%s puts %s request%s off the %s boundary. %s",
+			    causes[cause].subject, COUNT(fit.causes[cause]),
+			    plural(fit.causes[cause]), boundary.text, causes[cause].cure);
 	if (fit.partly_written)
 		SAY(sentences,
 		    "Writes covered only a part of a %s block %s time%s; each may cost a "

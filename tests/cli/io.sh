@@ -67,7 +67,7 @@ test_a_boundary_need_not_be_a_power_of_two() {
 test_bad_boundaries_are_usage_errors() {
 	local boundary
 	io WRITE 0 4096 | io_capture a.krec
-	for boundary in 0 1000 4q '' , 2T -4k "$(seq -s k, 1 17)k"; do
+	for boundary in 0 1000 4q '' ',' 2T -4k "$(seq -s k, 1 17)k"; do
 		assert_exit 2 kanalyze ioalign a.krec --boundary "$boundary"
 		assert_stderr 'boundary'
 	done
@@ -81,7 +81,7 @@ test_an_alignment_offset_moves_the_boundaries() {
 		io WRITE 2048 4096
 	} | io_capture offset.krec
 	run kanalyze ioalign offset.krec --json
-	assert_json '.rows[0] | [.requests, .misaligned]' '[3,1]'
+	assert_json '.rows[0] | [.requests, .misaligned, .cause_device, .cause_offset]' '[3,1,1,0]'
 }
 
 test_each_cause_is_named() {
@@ -192,6 +192,7 @@ test_layers_are_never_summed() {
 	done
 	run kanalyze ioalign layers.krec --by comm --json
 	assert_json '.rows | map([.device, .misaligned])' '[["sda",1],["dm-0",0]]'
+	assert_json '.rows[0] | [.cause_above, .cause_offset]' '[1,0]'
 	assert_json '.verdict[0] | test("the device above")'
 }
 

@@ -2,6 +2,7 @@
 
 # assert_file_operations CAPTURE PATH ARGUMENT OUTPUT: the capture holds what `fileops ARGUMENT`
 # does to PATH. OUTPUT is what it printed.
+# shellcheck disable=SC2016 # $path is jq's.
 assert_file_operations() {
 	local last=
 	if grep -qx 32-bit "$4"; then last=',["read",20,5,0]'; fi

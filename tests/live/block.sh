@@ -168,6 +168,7 @@ blame_workload() {
 	as raw directio /dev/vda 100 4096 $((900 * 1048576 + 512))
 	as shifted directio /dev/vda1 10 4096 0
 	as direct directio ext4/direct 4 65536 0
+	as layered directio overlay/direct 1 4096 0
 	as cached dd if=ext4/cold of=/dev/null bs=64k status=none
 	as buffered dd if=/dev/zero of=ext4/buffered bs=64k count=4 status=none
 	sync -f ext4
@@ -194,6 +195,10 @@ disk_prepare() {
 	mkdir ext4
 	mount -o commit=600 /dev/vda2 ext4
 	defer umount "$PWD/ext4"
+	modprobe overlay
+	mkdir overlay ext4/{lower,upper,work}
+	mount -t overlay -o lowerdir=ext4/lower,upperdir=ext4/upper,workdir=ext4/work none overlay
+	defer umount "$PWD/overlay"
 	dd if=/dev/zero of=ext4/cold bs=64k count=2 oflag=direct conv=fsync status=none
 	pwd >folder
 }
@@ -239,6 +244,7 @@ test_misaligned_writes_are_counted_with_their_cause() {
 test_paths_of_direct_cached_and_written_back_data() {
 	local sums='map(select(.path) | [.path, .bytes]) | group_by(.[0]) | map([.[0][0], (map(.[1]) | add)])'
 	assert_eq "$(requests_of direct "$sums")" "[[\"$(<folder)/ext4/direct\",262144]]"
+	assert_match "$(requests_of layered "$sums")" "$(<folder)/(overlay|ext4/upper)/direct\",4096"
 	assert_eq "$(requests_of cached "$sums")" "[[\"$(<folder)/ext4/cold\",131072]]"
 	assert_eq "$(requests_of '[writeback]' "$sums | .[0]")" "[\"$(<folder)/ext4/buffered\",262144]"
 	assert_eq "$(requests_of direct 'map(select(.path)) | all(any(.stack[]; . == "iomap_dio_rw"))')" true

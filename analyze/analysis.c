@@ -5,6 +5,7 @@
 
 #include "analyze/replay/driver.h"
 #include "base/units.h"
+#include "format/tail.h"
 
 #define MAX_THREADS 64
 #define DEFAULT_MAX_THREADS 3
@@ -27,6 +28,7 @@ static void last_pass_forget(struct analysis *analysis)
 		capture_free(*capture);
 	vec_release(&analysis->captures);
 	vec_release(&analysis->tallies);
+	analysis->apart.idle_total = analysis->apart.lockless_total = (struct apart_total){ 0 };
 	analysis->stopped = false;
 }
 
@@ -112,6 +114,17 @@ static struct capture *capture_new(struct analysis *analysis, const struct input
 	return capture;
 }
 
+static u64 expected_ns(int fd, const struct reader_status *status,
+		       const struct replay_request *request)
+{
+	u64 end_ns;
+
+	if (!capture_tail_time(fd, status->capture_id, &end_ns))
+		return 0;
+	end_ns = MIN(end_ns - MIN(status->start_ns, end_ns), request->to_ns);
+	return end_ns - MIN(request->from_ns, end_ns);
+}
+
 static bool input_replay(struct analysis *analysis, struct input *input,
 			 struct replay_request *request, struct error *err)
 {
@@ -125,6 +138,9 @@ static bool input_replay(struct analysis *analysis, struct input *input,
 	request->seekable = !input->drained;
 
 	struct reader *reader = reader_open(fd, &options, err);
+
+	if (reader)
+		request->capture->expected_ns = expected_ns(fd, reader_status(reader), request);
 	bool ok = reader && replay_run(analysis, reader, request, err);
 
 	reader_free(reader);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analyze/apart.h"
 #include "analyze/inputs.h"
 #include "analyze/query.h"
 #include "analyze/replay/functions.h"
@@ -46,6 +47,7 @@ struct analysis {
 	struct vocabulary vocabulary;
 	struct inputs inputs;
 	VEC(struct span_test) tests;
+	struct apart apart;
 	struct functions functions;
 	struct enricher enricher;
 	struct strings notes;

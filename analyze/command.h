@@ -13,7 +13,7 @@ struct command {
 	const char *const *examples; /* ends with NULL */
 	u32 shared; /* enum shared_option */
 	u32 default_kinds; /* with TAKES_KINDS, 0 means that -k or -f is required */
-	bool capture_optional;
+	bool capture_optional, kinds_optional;
 	bool writes_capture; /* -o may name a *.krec file */
 	const struct option_spec *options; /* its own, which fill in `args` */
 	size_t args_bytes; /* zeroed before parsing */

@@ -80,8 +80,12 @@ static int analysis_report(const struct command *command, const struct query *qu
 				 : FORMAT_TEXT);
 
 	bool ran = analysis_init(&analysis, query, &err) &&
-		   destination_check(command, &analysis, &err) &&
-		   filtering_attach(&analysis, &err) && command->run(&analysis, args, &out, &err);
+		   destination_check(command, &analysis, &err) && filtering_attach(&analysis, &err);
+
+	if (ran && command->shared & TAKES_IDLE)
+		apart_choose(&analysis);
+	ran = ran && command->run(&analysis, args, &out, &err);
+
 	bool heard = output_flush(&out);
 	bool written = output_close(&out, ran, &write_err);
 	struct loss_summary loss = loss_summarize(&analysis);
@@ -99,7 +103,8 @@ static bool query_check(const struct command *command, struct query *query, stru
 		return fail(err, ERR_USAGE, "name a capture, as in `%s`", command->examples[0]);
 	if (!query_complete(query, command->default_kinds, err))
 		return false;
-	if (command->shared & TAKES_KINDS && !query->kinds && !command->capture_optional)
+	if (command->shared & TAKES_KINDS && !query->kinds && !command->capture_optional &&
+	    !command->kinds_optional)
 		return fail(
 			err, ERR_USAGE,
 			"say which spans, with -k KIND or -f FUNC, as in `%s`\nThe kinds are %s",

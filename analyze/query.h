@@ -18,6 +18,7 @@ enum shared_option {
 	TAKES_ROWS = 1 << 7,
 	TAKES_JSON = 1 << 8,
 	TAKES_CSV = 1 << 9,
+	TAKES_IDLE = 1 << 10, /* it summarizes, and so sets idle waits apart */
 	TAKES_SYMBOLS = 1 << 20,
 	TAKES_SPANS = TAKES_SYMBOLS | TAKES_KINDS | TAKES_FUNCTIONS | TAKES_TIME | TAKES_FILTER,
 	TAKES_TABLE = TAKES_SORT | TAKES_ROWS | TAKES_JSON | TAKES_CSV,
@@ -41,7 +42,7 @@ struct query {
 	const char *sort;
 	struct optional_count rows, threads;
 	const char *output_path;
-	bool json, csv, bursts, help;
+	bool json, csv, bursts, idle, help;
 };
 
 struct option_specs {

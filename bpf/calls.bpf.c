@@ -137,7 +137,7 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 	if (!count || (stack->generation != site.ring->calls.generation && !stack->type_offset) ||
 	    (stack->root_sp && is_root && root_is_gone(stack, sp)))
 		return tree_open(&site, cookie, sp);
-	if (stack->muted && !is_root)
+	if ((stack->muted && !is_root) || (cookie & COOKIE_TRIAL && !stack->type_offset))
 		return false;
 	site.ring->calls.fired[function % FIRED_IDS] = 1;
 	stack->count = count + 1;

@@ -12,6 +12,7 @@
 #define COOKIE_VOID (1ULL << 39)
 #define COOKIE_ROOT (1ULL << 40)
 #define COOKIE_USER (1ULL << 41)
+#define COOKIE_TRIAL (1ULL << 42) /* it is there only to be calibrated */
 
 /*
  * The probes are templates: the recorder loads copies of their instructions, with another type of

@@ -129,7 +129,8 @@ static __always_inline u64 record_add_string(struct record *record, const void *
 	return size > 0 ? record_added(record, WIRE_STRING | (last ? WIRE_CUT : 0), size) : 0;
 }
 
-static __always_inline void record_close(struct record *record)
+/* Returns whether the ring has filled by another eighth. */
+static __always_inline bool record_commit(struct record *record)
 {
 	struct ring *ring = record->ring;
 	u64 end = record->position + record->reserved_bytes;
@@ -147,6 +148,13 @@ static __always_inline void record_close(struct record *record)
 #else
 	__sync_lock_test_and_set((u32 *)record->event, first_word);
 #endif
-	if ((record->position ^ end) >= settings.ring_bytes / 8)
-		bpf_ringbuf_output(&doorbell, &first_word, sizeof(first_word), BPF_RB_FORCE_WAKEUP);
+	return (record->position ^ end) >= settings.ring_bytes / 8;
+}
+
+static __always_inline void record_close(struct record *record)
+{
+	u32 nothing = 0;
+
+	if (record_commit(record))
+		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }

@@ -2,6 +2,7 @@
 /* A thread's changes of state, for the source `sched` and for threads inside measured calls. */
 #pragma once
 
+#include "bpf/locks.h"
 #include "bpf/stack.h"
 
 static __always_inline enum thread_state thread_state_of(u32 state)
@@ -127,8 +128,8 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 		next = THREAD_RUNNABLE;
 	}
 	u32 key = task_key(state);
-	struct event_switch_out *event =
-		RECORD_OPEN(&record, sched, switch_out, key, STACK_COPY_ROOM_BYTES);
+	struct event_switch_out *event = RECORD_OPEN(&record, sched, switch_out, key,
+						     LOCK_ROOM_BYTES + STACK_COPY_ROOM_BYTES);
 
 	state->sched_open = true;
 	if (wanted && sched_left_woken(task, state, next)) {
@@ -139,6 +140,10 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 		return;
 	event->state = next;
 	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
+	state->blocked_ns = event->head.time_ns;
+	if (next == THREAD_SLEEPING || next == THREAD_DISK)
+		event->lock =
+			record_add_awaited_lock(&record, task, state, next, &event->lock_type);
 	if (!FILTER_ON || next != THREAD_UNSEEN)
 		event->stack =
 			record_add_wait_stack(&record, ctx, state, event->state != THREAD_RUNNABLE);
@@ -165,6 +170,7 @@ static __always_inline void sched_switch_in(struct task_state *state, u64 record
 	if (event) {
 		time_ns = event->head.time_ns;
 		event->recorder_ns = recorder_ns;
+		state->blocked_ns = ~0ULL;
 		record_close(&record);
 	}
 	if (!wanted)
@@ -191,7 +197,7 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 		return;
 	u32 key = task_key(state);
 	struct event_thread_found *event =
-		RECORD_OPEN(&record, sched, thread_found, key, STACK_ROOM_BYTES);
+		RECORD_OPEN(&record, sched, thread_found, key, LOCK_ROOM_BYTES + STACK_ROOM_BYTES);
 
 	if (!event)
 		return;
@@ -199,6 +205,9 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 	state->sched_open = true;
 	event->thread_cpu = cpu;
 	event->state = sched_state_now(task);
+	if (event->state == THREAD_SLEEPING)
+		event->lock = record_add_awaited_lock(&record, task, state, THREAD_SLEEPING,
+						      &event->lock_type);
 	if (event->state != THREAD_RUNNING)
 		event->stack = record_add_stack_of(&record, task, state);
 	record_close(&record);

@@ -93,6 +93,24 @@ static __always_inline u64 record_add_sample_stack(struct record *record, void *
 	return record_added(record, WIRE_STACK, size_bytes);
 }
 
+static __always_inline bool copy_is_affordable(const struct record *record)
+{
+	return record->ring->cpu.copies_paid_ns < record->event->time_ns + COPY_BURST_NS &&
+	       record->position < record->ring->busy_from;
+}
+
+static __always_inline u32 stack_add_paid_copy(const struct record *record,
+					       struct wire_stack *stack, u32 used_bytes)
+{
+	struct cpu_state *cpu = &record->ring->cpu;
+	u32 copied_bytes = stack_add_copy(stack, used_bytes);
+	u64 now_ns = record->event->time_ns;
+
+	cpu->copies_paid_ns = (cpu->copies_paid_ns > now_ns ? cpu->copies_paid_ns : now_ns) +
+			      copied_bytes * COPY_REFILL_NS / settings.ring_bytes;
+	return copied_bytes;
+}
+
 /* The time since the thread's last switch bounds the length of its last wait. */
 static __always_inline bool wait_may_be_long(struct wait_history *history,
 					     const struct pt_regs *registers, u64 now_ns)
@@ -115,25 +133,39 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct wire_stack *stack = record_end(record);
-	struct cpu_state *cpu = &record->ring->cpu;
 	u32 size_bytes = stack_take(ctx, stack, state, 0);
-	u64 now_ns = record->event->time_ns;
 
 	if (!stack_can_be_copied(stack, task))
 		return record_added(record, WIRE_STACK, size_bytes);
-	if (wait_may_be_long(&state->waits, user_registers(task), now_ns) &&
-	    cpu->copies_paid_ns < now_ns + COPY_BURST_NS &&
-	    record->position < record->ring->busy_from) {
-		u32 copied_bytes = stack_add_copy(stack, size_bytes);
-
-		cpu->copies_paid_ns =
-			(cpu->copies_paid_ns > now_ns ? cpu->copies_paid_ns : now_ns) +
-			copied_bytes * COPY_REFILL_NS / settings.ring_bytes;
-		size_bytes += copied_bytes;
-	} else if (blocks) {
+	if (wait_may_be_long(&state->waits, user_registers(task), record->event->time_ns) &&
+	    copy_is_affordable(record))
+		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+	else if (blocks)
 		size_bytes += stack_add_sleep(stack, size_bytes, task);
-	}
 	return record_added(record, WIRE_STACK, size_bytes);
+}
+
+/* For a task that wakes another. The record needs STACK_COPY_ROOM_BYTES. */
+static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
+						  const struct task_state *state, bool worth_a_copy)
+{
+	struct wire_stack *stack = record_end(record);
+	u32 size_bytes = stack_take(ctx, stack, state, 0);
+
+	if (worth_a_copy && stack_can_be_copied(stack, bpf_get_current_task_btf()) &&
+	    copy_is_affordable(record))
+		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+	return record_added(record, WIRE_STACK, size_bytes);
+}
+
+static __always_inline u64 record_add_interrupt_stack(struct record *record, void *ctx)
+{
+	struct wire_stack *stack = record_end(record);
+
+	stack->kernel_count =
+		stack_frame_count(bpf_get_stack(ctx, stack->addresses, STACK_PART_BYTES, 0));
+	stack->flags = WIRE_STACK_IN_INTERRUPT;
+	return record_added(record, WIRE_STACK, sizeof(*stack) + stack->kernel_count * sizeof(u64));
 }
 
 /* The stack of another task, which is off its CPU. The recorder reads its user frames. */

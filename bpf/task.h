@@ -45,6 +45,8 @@ struct task_state {
 	u32 wake_phase;
 	struct filter_task filtered;
 	struct wait_history waits;
+	u64 blocked_ns; /* when it last left a CPU, or 0; all ones once it has run again */
+	struct contention contention;
 	struct call_stack calls; /* last, since its frames are never cleared */
 };
 
@@ -348,7 +350,7 @@ static __always_inline struct task_state *task_of(struct task_struct *task)
 	u64 address = address_of(task);
 	struct task_state *state = task_find(address);
 
-	if (__builtin_expect(state && state->cgroups == address_of(task->cgroups), 1))
+	if (__builtin_expect(state && state->cgroups == (u64)BPF_CORE_READ(task, cgroups), 1))
 		return state;
 	if (task->__state & TASK_DEAD)
 		return state;

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "bpf/calls_wire.h"
+#include "bpf/locks_wire.h"
 #include "model/events.h"
 #include "model/sources.h"
 
@@ -25,6 +26,7 @@
 struct cpu_state {
 	u64 preempt_count_address;
 	u64 serial; /* for keys that need no shared counter */
+	struct contention spins[CONTEXT_COUNT];
 	u64 copies_paid_ns; /* when the budget of bpf/stack.h will have covered the copies so far */
 };
 
@@ -52,6 +54,7 @@ enum wire_form {
 	WIRE_STRING, /* up to a NUL */
 	WIRE_PATH, /* NUL-terminated components, the last one first */
 	WIRE_STACK,
+	WIRE_LOCK, /* a struct wire_lock, which becomes a text */
 	WIRE_CUT = 0x80, /* with any text: part of it is missing */
 };
 
@@ -73,6 +76,7 @@ enum wire_stack_flag {
 	/* What follows the addresses; see bpf/user_copy.h. */
 	WIRE_STACK_WITH_COPY = 16,
 	WIRE_STACK_WITH_SLEEP = 32,
+	WIRE_STACK_IN_INTERRUPT = 64, /* what the interrupt happened to stop is left out */
 };
 
 struct wire_stack {

@@ -16,6 +16,7 @@
 #include "model/events/cpu.h"
 #include "model/events/files.h"
 #include "model/events/interrupts.h"
+#include "model/events/locks.h"
 #include "model/events/notes.h"
 #include "model/events/sched.h"
 #include "model/events/tasks.h"
@@ -25,6 +26,7 @@
 	EVENTS_TASKS(EVENT) \
 	EVENTS_CPU(EVENT) \
 	EVENTS_SCHED(EVENT) \
+	EVENTS_LOCKS(EVENT) \
 	EVENTS_INTERRUPTS(EVENT) \
 	EVENTS_CALLS(EVENT) \
 	EVENTS_BLOCK(EVENT) \

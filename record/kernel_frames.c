@@ -18,6 +18,7 @@ enum role {
 	ROLE_MACHINERY, /* what leads from a function or tracepoint to a program */
 	ROLE_UNKNOWN, /* code that nothing names: a trampoline, or something since unloaded */
 	ROLE_INTERRUPT, /* what lies nearer the leaf is not the doing of what lies beyond */
+	ROLE_SOFTIRQ, /* the same, where softirqs are run */
 };
 
 static const char *const machinery[] = {
@@ -143,6 +144,8 @@ static enum role role_of(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(machinery); i++)
 		if (!fnmatch(machinery[i], name, 0))
 			return ROLE_MACHINERY;
+	if (!strcmp(name, "handle_softirqs") || !strcmp(name, "__do_softirq"))
+		return ROLE_SOFTIRQ;
 	return is_interrupt_entry(name) ? ROLE_INTERRUPT : ROLE_PLAIN;
 }
 
@@ -270,6 +273,9 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 			continue;
 		frames[kept++] = places[i]->frame;
 		previous = i;
+		if (stack->flags & WIRE_STACK_IN_INTERRUPT &&
+		    (role == ROLE_INTERRUPT || role == ROLE_SOFTIRQ))
+			break;
 	}
 	return kept;
 }
@@ -279,6 +285,19 @@ struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address)
 	const struct kernel_symbol *symbol = symbol_find(kernel, address);
 
 	return symbol ? text_from(kernel->names, symbol->name) : NULL;
+}
+
+bool kernel_frames_variable(struct kernel_frames *kernel, u64 address, struct buffer *out)
+{
+	const struct kernel_symbol *symbol =
+		kernel->kallsyms ? kallsyms_at(kernel->kallsyms, address) : NULL;
+
+	if (!symbol || symbol->is_code)
+		return false;
+	buffer_add_string(out, symbol->name);
+	if (address != symbol->address)
+		buffer_printf(out, "+0x%x", (unsigned)(address - symbol->address));
+	return true;
 }
 
 char *kernel_frames_next_warning(struct kernel_frames *kernel)

@@ -27,6 +27,9 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 /* A reference to the name of the function or variable at @address, or NULL. */
 struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address);
 
+/* Appends the global variable that holds @address, with any offset. False if there is none. */
+bool kernel_frames_variable(struct kernel_frames *kernel, u64 address, struct buffer *out);
+
 /* Call it several times a second: it notices modules and programs that come and go. */
 void kernel_frames_advance(struct kernel_frames *kernel);
 

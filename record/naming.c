@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "format/event_types.h"
+#include "record/lock_names.h"
 
 void naming_init(struct naming *naming, struct names *names, struct userstacks *userstacks,
 		 const struct kallsyms *kallsyms)
@@ -104,6 +105,8 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes)
 		assert((size_t)WIRE_OFFSET(field) + WIRE_SIZE(field) <= size_bytes);
 		if (WIRE_FORM(field) == WIRE_STACK)
 			cell->name = stack_name(naming, bytes, WIRE_SIZE(field), event->time_ns);
+		else if (WIRE_FORM(field) == WIRE_LOCK)
+			cell->name = lock_name(naming, bytes, event->time_ns);
 		else
 			cell->name = text_name(naming, bytes, WIRE_SIZE(field), WIRE_FORM(field));
 	}

@@ -17,6 +17,7 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_call] = { TASK_FIELDS },
 	[KIND_exec] = { TASK_FIELDS },
 	[KIND_file] = { TASK_FIELDS | HAS(op), FIELD_op },
+	[KIND_lock] = { TASK_FIELDS },
 	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
 };
 

@@ -186,3 +186,17 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 	}
 	return NULL;
 }
+
+bool elf_file_data_address(const struct elf_file *file, u64 offset, u64 *address)
+{
+	GElf_Phdr segment;
+
+	if (file->code.count != 1)
+		return false;
+	*address = offset - file->code.items->offset + file->code.items->address;
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W &&
+		    *address - segment.p_vaddr < segment.p_memsz)
+			return true;
+	return false;
+}

@@ -35,6 +35,9 @@ void elf_file_release(struct elf_file *file);
 /* The address that the linker gave to the code at @offset in the file. */
 bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address);
 
+/* The same for an @offset that runs on past the code, if that lands in a writable segment. */
+bool elf_file_data_address(const struct elf_file *file, u64 offset, u64 *address);
+
 /* The first section called @name that has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 

@@ -127,6 +127,7 @@ void symtab_load(struct symtab *table, const struct elf_file *file)
 	    !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings) ||
 	    strings.sh_type != SHT_STRTAB)
 		return;
+	table->symbols = symbols;
 	table->strings = strings;
 
 	AUTO_FREE GElf_Sym *batch = xcalloc(BATCH_SYMBOLS, sizeof(*batch));
@@ -210,6 +211,37 @@ char *symtab_name(const struct symtab *table, u64 address)
 		}
 	}
 	return best_name;
+}
+
+static char *variable_name(const struct symtab *table, const GElf_Sym *symbol, u64 address)
+{
+	AUTO_FREE char *name = read_name(table, symbol->st_name);
+
+	if (!name || address == symbol->st_value)
+		return TAKE(name);
+	return xasprintf("%s+0x%x", name, (unsigned)(address - symbol->st_value));
+}
+
+char *symtab_variable(const struct symtab *table, u64 address)
+{
+	if (!table->symbols.sh_size)
+		return NULL;
+	AUTO_FREE GElf_Sym *batch = xcalloc(BATCH_SYMBOLS, sizeof(*batch));
+	size_t each_bytes = gelf_fsize(table->file->elf, ELF_T_SYM, 1, EV_CURRENT);
+	size_t total = MIN(table->symbols.sh_size / each_bytes, SYMBOLS_MAX);
+
+	for (size_t done = 0; done < total; done += BATCH_SYMBOLS) {
+		size_t count = MIN(total - done, BATCH_SYMBOLS);
+
+		if (!read_batch(table->file, table->symbols.sh_offset + done * each_bytes, count,
+				batch))
+			break;
+		for (const GElf_Sym *symbol = batch; symbol < batch + count; symbol++)
+			if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT &&
+			    address - symbol->st_value < symbol->st_size)
+				return variable_name(table, symbol, address);
+	}
+	return NULL;
 }
 
 bool symtab_find_address(const struct elf_file *file, const char *name, u64 *address)

@@ -18,7 +18,7 @@ struct symtab_entry {
 struct symtab {
 	const struct elf_file *file;
 	VEC(struct symtab_entry) entries;
-	GElf_Shdr strings;
+	GElf_Shdr symbols, strings;
 	bool complete; /* from .symtab: otherwise it has only the exported functions */
 };
 
@@ -28,6 +28,9 @@ void symtab_release(struct symtab *table);
 
 /* The name of the function that covers @address, for the caller to free, or NULL. */
 char *symtab_name(const struct symtab *table, u64 address);
+
+/* The same for a variable, with "+0x8" if @address lies inside it. It reads the whole table. */
+char *symtab_variable(const struct symtab *table, u64 address);
 
 /* The address of the symbol called @name, function or not. It reads the whole string table. */
 bool symtab_find_address(const struct elf_file *file, const char *name, u64 *address);

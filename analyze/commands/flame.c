@@ -231,7 +231,7 @@ static const struct command flame_command = {
 			 "kanalyze flame boot.krec -k offcpu --waker -o waits.svg",
 			 "kanalyze flame boot.krec -k cpu,offcpu,runq --by comm,tid -o wall.svg",
 			 "kanalyze flame offcputime.folded --unit us -o waits.svg"),
-	.shared = TAKES_SPANS | TAKES_BY,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY,
 	.default_kinds = KIND_BIT(cpu),
 	.options = options,
 	.args_bytes = sizeof(struct flame_args),

@@ -105,7 +105,7 @@ static const struct command folded_command = {
 	.examples = EXAMPLES("kanalyze folded boot.krec > boot.folded",
 			     "kanalyze folded boot.krec -k offcpu --by comm,state",
 			     "kanalyze folded msg.krec -f do_msgrcv"),
-	.shared = TAKES_SPANS | TAKES_BY,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY,
 	.default_kinds = KIND_BIT(cpu),
 	.options = options,
 	.args_bytes = sizeof(struct folded_args),

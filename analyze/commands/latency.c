@@ -265,7 +265,7 @@ static const struct command latency_command = {
 	.examples = EXAMPLES("kanalyze latency msg.krec -f do_msgrcv",
 			     "kanalyze latency boot.krec -k io --by device,op",
 			     "kanalyze latency boot.krec -k runq --time 10s,20s --json"),
-	.shared = TAKES_SPANS | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
 	.options = options,
 	.args_bytes = sizeof(struct latency_args),
 	.run = latency_run,

@@ -75,7 +75,7 @@ static const struct command top_command = {
 			     "kanalyze top boot.krec -k offcpu --by comm,name",
 			     "kanalyze top boot.krec -k oncpu --by cgroup --interval 1s",
 			     "kanalyze top boot.krec -k io --by device,op --sort p99 --json"),
-	.shared = TAKES_SPANS | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
 	.default_kinds = KIND_BIT(cpu),
 	.options = options,
 	.args_bytes = sizeof(struct top_args),

@@ -217,7 +217,8 @@ static bool cohorts_gather(struct gathering *gathering, struct analysis *analysi
 			     &gathering->log,
 			     span_gather,
 			     .listener = stall_log_listener(contrast->kinds),
-			     .trees = calls };
+			     .trees = calls,
+			     .again = true };
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;

@@ -34,7 +34,7 @@ static void needs_settle(struct replay *replay)
 	const struct pass *pass = replay->pass;
 
 	replay->kinds = replay->delivered = pass->kinds;
-	replay->fields = pass->fields;
+	replay->fields = pass->fields | apart_fields(&replay->analysis->apart);
 	if (!pass->unfiltered && pass->kinds)
 		vec_each(&replay->analysis->tests, test)
 			replay->fields |= test->fields;
@@ -96,6 +96,7 @@ static void stages_finish(struct replay *replay)
 	vec_each(&replay->stages, stage)
 		if ((*stage)->module->finish)
 			(*stage)->module->finish(*stage);
+	tasks_release(replay);
 	vec_each(&replay->stages, stage)
 		free(*stage);
 	vec_release(&replay->stages);
@@ -103,7 +104,6 @@ static void stages_finish(struct replay *replay)
 		vec_release(&replay->hooks[type]);
 	vec_release(&replay->interruptions);
 	vec_release(&replay->completions);
-	tasks_release(replay);
 }
 
 static inline void event_dispatch(struct replay *replay, const struct event *event)

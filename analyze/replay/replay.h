@@ -80,6 +80,7 @@ struct replay_module {
 	/* These call replay_cut_span(). `cut_task` also runs when a task ends, and must free. */
 	void (*cut_task)(void *self, struct task *task);
 	void (*cut)(void *self);
+	void (*free_task)(void *self, struct task *task); /* for what must outlast its cut */
 	void (*gap)(void *self, u64 from_ns, u64 to_ns); /* after the cuts */
 	void (*finish)(void *self); /* after the last cuts; it frees the state's contents */
 };

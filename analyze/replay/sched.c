@@ -7,16 +7,20 @@
 #include "analyze/replay/sched.h"
 
 #include "analyze/replay/awaited.h"
+#include "analyze/replay/reasons.h"
 #include "analyze/spans/frames.h"
+#include "symbols/demangle.h"
 
 struct thread {
 	struct span span;
 	u64 changed_ns; /* the time of the last event that was applied */
-	enum thread_state state;
-	bool iowait;
+	struct blocking blocking;
+	struct text *lock; /* held */
+	bool woken_early; /* a wake-up has come since it last got a CPU */
 	/* While an offcpu span is being delivered. */
 	struct text *waker;
-	const struct identity *waker_task;
+	const struct task *waker_task;
+	struct stack *waker_stack;
 	u64 request;
 	u64 recorder_ns; /* while a runq span is being delivered */
 };
@@ -67,7 +71,7 @@ static struct value get_state(const struct span *span)
 		[THREAD_STOPPED] = "T",	 [THREAD_TRACED] = "t", [THREAD_PARKED] = "P",
 	};
 
-	return span_word(span, letters[thread_of(span)->state]);
+	return span_word(span, letters[thread_of(span)->blocking.state]);
 }
 
 static struct value get_waker(const struct span *span)
@@ -77,9 +81,38 @@ static struct value get_waker(const struct span *span)
 
 static struct value get_waker_tid(const struct span *span)
 {
-	const struct identity *waker = thread_of(span)->waker_task;
+	const struct task *waker = thread_of(span)->waker_task;
 
-	return waker && identity_has_ids(waker) ? value_of(FORM_INT, waker->tid) : NO_VALUE;
+	return waker && identity_has_ids(waker->who) ? value_of(FORM_INT, waker->who->tid)
+						     : NO_VALUE;
+}
+
+static struct value get_waker_stack(const struct span *span)
+{
+	return value_stack(thread_of(span)->waker_stack);
+}
+
+static struct value get_reason(const struct span *span)
+{
+	return span_word(span, reason_name(reason_of(span, &thread_of(span)->blocking)));
+}
+
+/* The name starts with the variable's symbol, which may be mangled. */
+static struct value get_lock(const struct span *span)
+{
+	struct text *lock = thread_of(span)->lock;
+
+	if (!lock || *lock->bytes != '_')
+		return value_text(lock);
+	if (!lock->name.derived) {
+		size_t length = strcspn(lock->bytes, "+ ");
+		AUTO_FREE char *symbol = xstrndup(lock->bytes, length),
+			       *readable = demangle(symbol);
+		AUTO_FREE char *whole = xasprintf("%s%s", readable ?: symbol, lock->bytes + length);
+
+		name_derive(lock, text_from(lock->name.pool, whole));
+	}
+	return value_text(lock->name.derived);
 }
 
 static struct value get_request(const struct span *span)
@@ -104,7 +137,10 @@ static const struct span_class offcpu_class = {
 	.traits = TRAIT_CUT_BY_LOSS,
 	.get = { [FIELD_name] = get_wait_name,
 		 [FIELD_state] = get_state,
+		 [FIELD_reason] = get_reason,
+		 [FIELD_lock] = get_lock,
 		 [FIELD_waker] = get_waker,
+		 [FIELD_waker_stack] = get_waker_stack,
 		 [FIELD_waker_tid] = get_waker_tid,
 		 [FIELD_request] = get_request },
 };
@@ -113,6 +149,14 @@ u64 runq_recorder_ns(const struct span *span)
 {
 	return span->class == &runq_class ? MIN(thread_of(span)->recorder_ns, span->duration_ns)
 					  : 0;
+}
+
+u32 offcpu_waker_key(const struct span *span)
+{
+	const struct task *waker =
+		span->class == &offcpu_class ? thread_of(span)->waker_task : NULL;
+
+	return waker ? waker->key : 0;
 }
 
 static bool thread_is(const struct thread *thread, const struct span_class *class)
@@ -153,8 +197,14 @@ static void thread_enter(void *self, struct task *task, const struct event *even
 		return;
 	replay_begin_span(stage_replay(self), &thread->span, class, task, event, 0);
 	thread->span.stack = name_hold(stack);
-	thread->state = (enum thread_state)state;
-	thread->iowait = false;
+	thread->blocking = (struct blocking){ (enum thread_state)state };
+	name_assign(&thread->lock, NULL);
+}
+
+static void lock_note(struct thread *thread, u64 type, struct text *lock)
+{
+	thread->blocking.lock_type = type <= LOCK_USER_CONDITION ? (enum lock_type)type : LOCK_NONE;
+	name_assign(&thread->lock, lock);
 }
 
 static void on_thread_found(void *self, struct task *task, const struct event *event)
@@ -166,6 +216,7 @@ static void on_thread_found(void *self, struct task *task, const struct event *e
 	if (span_is_open(&thread->span) || !thread_for(self, task, event))
 		return;
 	thread_enter(self, task, event, found->state, found->stack);
+	lock_note(thread, found->lock_type, found->lock);
 	thread->span.partial = true;
 	thread->span.cpu = (u16)MIN(found->thread_cpu, CPU_NONE);
 }
@@ -192,9 +243,15 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 
 	if (!thread)
 		return;
-	/* Its wake-up came before it left the CPU, so it never slept. */
-	if (thread_is(thread, &offcpu_class))
+	/* If its wake-up came before it left the CPU, it never slept. Otherwise that is missing. */
+	if (thread_is(thread, &offcpu_class) && thread->woken_early)
 		thread->span.class = &runq_class;
+	else if (thread_is(thread, &offcpu_class) && event->time_ns > stage_replay(self)->floor_ns)
+		analysis_tally(
+			stage_replay(self)->analysis,
+			"Waits whose wake-up is missing, which are partial and include their time in the run queue",
+			1);
+	thread->woken_early = false;
 	thread->recorder_ns = EVENT_AS(switch_in, event)->recorder_ns;
 	thread_leave(self, thread, &runq_class);
 	thread->recorder_ns = 0;
@@ -214,24 +271,31 @@ static void on_switch_out(void *self, struct task *task, const struct event *eve
 		span_release(&thread->span);
 	thread_leave(self, thread, &oncpu_class);
 	thread_enter(self, task, event, MAX(out->state, THREAD_RUNNABLE), out->stack);
-	thread->iowait = out->iowait;
+	thread->blocking.iowait = out->iowait;
+	lock_note(thread, out->lock_type, out->lock);
+}
+
+static struct text *interrupt_name(struct replay *replay, const struct event_wakeup *wakeup)
+{
+	struct vocabulary *vocabulary = replay->capture->vocabulary;
+	const char *purpose = interrupt_purpose(wakeup->stack);
+
+	if (purpose)
+		return vocabulary_word(vocabulary, purpose);
+	return replay_interruption(replay, wakeup->head.cpu).name
+		       ?: interrupt_handler(wakeup->stack)
+		       ?: vocabulary_word(vocabulary, wakeup->context == CONTEXT_SOFTIRQ ? "[softirq]" : "[irq]");
 }
 
 static void waker_find(struct replay *replay, struct thread *thread,
 		       const struct event_wakeup *wakeup)
 {
 	if (wakeup->context != CONTEXT_TASK) {
-		const char *word = wakeup->context == CONTEXT_SOFTIRQ ? "[softirq]" : "[irq]";
-
-		thread->waker = replay_interruption(replay, wakeup->head.cpu).name
-					?: vocabulary_word(replay->capture->vocabulary, word);
+		thread->waker = interrupt_name(replay, wakeup);
 		return;
 	}
-
-	const struct task *waker = replay_find_task(replay, (u32)wakeup->waker);
-
-	thread->waker_task = waker ? waker->who : NULL;
-	thread->waker = waker ? waker->who->comm : NULL;
+	thread->waker_task = replay_find_task(replay, (u32)wakeup->waker);
+	thread->waker = thread->waker_task ? thread->waker_task->who->comm : NULL;
 }
 
 static void on_wakeup(void *self, struct task *task, const struct event *event)
@@ -240,6 +304,7 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 	const struct event_wakeup *wakeup = EVENT_AS(wakeup, event);
 	struct thread *thread = task_state(self, task);
 
+	thread->woken_early = !thread_is(thread, &offcpu_class);
 	if (thread_is(thread, &oncpu_class) || thread_is(thread, &runq_class) ||
 	    !thread_for(self, task, event))
 		return;
@@ -250,11 +315,14 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 	if (replay->fields & (HAS(waker) | HAS(waker_tid)))
 		waker_find(replay, thread, wakeup);
 	if (replay->fields & HAS(request) && span_is_open(&thread->span))
-		thread->request = awaited_by_wait(
-			replay, task,
-			&(struct wait){ thread->span.start_ns, thread->state, thread->iowait },
-			wakeup);
+		thread->request = awaited_by_wait(replay, task,
+						  &(struct wait){ thread->span.start_ns,
+								  thread->blocking.state,
+								  thread->blocking.iowait },
+						  wakeup);
+	thread->waker_stack = wakeup->stack;
 	thread_leave(self, thread, &offcpu_class);
+	thread->waker_stack = NULL;
 	thread->request = 0;
 	thread->waker = NULL;
 	thread->waker_task = NULL;
@@ -275,6 +343,7 @@ static void thread_cut(void *self, struct task *task)
 	struct thread *thread = task_state(self, task);
 
 	replay_cut_span(stage_replay(self), &thread->span);
+	name_assign(&thread->lock, NULL);
 }
 
 static void sched_finish(void *self)
@@ -296,3 +365,15 @@ static const struct replay_module sched_module = {
 	.finish = sched_finish,
 };
 REPLAY_MODULE(sched_module);
+
+u64 thread_running_since_ns(const struct replay *replay, struct task *task)
+{
+	vec_each(&replay->stages, stage) {
+		const struct thread *thread =
+			(*stage)->module == &sched_module ? task_state(*stage, task) : NULL;
+
+		if (thread && thread_is(thread, &oncpu_class))
+			return thread->span.start_ns;
+	}
+	return UINT64_MAX;
+}

@@ -43,7 +43,9 @@ static void span_deliver(struct replay *replay, const struct span *span)
 			if ((*stage)->module->observes & kind)
 				(*stage)->module->observe(*stage, span);
 	if (replay->delivered & kind && !analysis->stopped &&
-	    (pass->unfiltered || analysis_accepts(analysis, span)))
+	    (pass->unfiltered ||
+	     (analysis_accepts(analysis, span) &&
+	      (kind != KIND_BIT(offcpu) || !apart_takes(&analysis->apart, span)))))
 		pass->span(pass->context, span);
 	vocabulary_sweep(&analysis->vocabulary);
 }

@@ -57,8 +57,11 @@ static void task_cut(struct replay *replay, struct task *task)
 			(*stage)->module->cut_task(*stage, task);
 }
 
-static void task_free(struct task *task)
+static void task_free(struct replay *replay, struct task *task)
 {
+	vec_each(&replay->stages, stage)
+		if ((*stage)->module->free_task)
+			(*stage)->module->free_task(*stage, task);
 	identity_drop(task->who);
 	free(task);
 }
@@ -76,7 +79,7 @@ static void ended_forget(struct replay *replay)
 
 		task_cut(replay, task);
 		map_remove(&replay->tasks, oldest->key, task);
-		task_free(task);
+		task_free(replay, task);
 		replay->last_task = NULL;
 	}
 	if (replay->first_ended >= GRACE_MAX_TASKS) {
@@ -118,7 +121,7 @@ void tasks_cut(struct replay *replay)
 void tasks_release(struct replay *replay)
 {
 	map_each(&replay->tasks, slot)
-		task_free(slot->value);
+		task_free(replay, slot->value);
 	map_release(&replay->tasks);
 	vec_release(&replay->ended);
 }

@@ -166,6 +166,7 @@ struct strings trust_notes(const struct analysis *analysis)
 	struct strings notes = symbolizer ? symbolizer_notes(symbolizer) : (struct strings){ 0 };
 	u32 sources = 0;
 
+	apart_describe(&analysis->apart, &notes);
 	vec_each(&analysis->notes, note)
 		vec_push(&notes, xstrdup(*note));
 	vec_each(&analysis->tallies, tally)
@@ -253,6 +254,14 @@ void report_begin(struct output *out)
 		json_open_object(&out->json, NULL);
 }
 
+static void apart_write(const struct apart_total *total, const char *key, struct json *json)
+{
+	json_open_object(json, key);
+	json_number(json, "count", total->count);
+	json_number(json, "total_ns", total->total_ns);
+	json_close_object(json);
+}
+
 void report_end(const struct analysis *analysis, struct output *out)
 {
 	AUTO_LIST struct strings warnings = trust_warnings(analysis);
@@ -262,6 +271,10 @@ void report_end(const struct analysis *analysis, struct output *out)
 		return;
 	out->notes_shown = true;
 	if (out->format == FORMAT_JSON) {
+		if (analysis->apart.idle)
+			apart_write(&analysis->apart.idle_total, "idle", &out->json);
+		if (analysis->apart.lockless)
+			apart_write(&analysis->apart.lockless_total, "without_lock", &out->json);
 		loss_write(analysis, &out->json);
 		coverage_write(analysis, &out->json);
 		sentences_write(&out->json, "warnings", &warnings);

@@ -34,6 +34,7 @@ struct capture {
 	struct vocabulary *vocabulary;
 	struct text *name, *host;
 	struct reader_status status;
+	u64 expected_ns; /* how long the analyzed time will turn out to be; 0 for a pipe */
 	u64 from_ns, to_ns; /* the analyzed time: all of it, or what --time leaves */
 	bool read_to_end;
 	bool sources_known;

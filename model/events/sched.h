@@ -26,12 +26,23 @@ enum context {
 	CONTEXT_COUNT,
 };
 
+/* What the `lock` of a blocked thread is. */
+enum lock_type {
+	LOCK_NONE,
+	LOCK_KERNEL,
+	LOCK_USER_MUTEX, /* a futex that another thread holds */
+	LOCK_USER_CONDITION, /* any other futex: a condition, a semaphore, a thread to be joined */
+};
+
+#define FIELDS_AWAITED_LOCK(FIELD) FIELD(UINT, lock_type, PUBLIC) FIELD(TEXT, lock, PRIVATE)
+
 /*
  * How a thread was found, when the capture started or when the thread came into scope. The span
  * that this opens is partial. The event's CPU is the thread's too.
  */
 #define FIELDS_THREAD_FOUND(FIELD) \
-	FIELD(UINT, state, PUBLIC) FIELD(UINT, thread_cpu, PUBLIC) FIELD(STACK, stack, PUBLIC)
+	FIELD(UINT, state, PUBLIC) \
+	FIELD(UINT, thread_cpu, PUBLIC) FIELD(STACK, stack, PUBLIC) FIELDS_AWAITED_LOCK(FIELD)
 
 /*
  * `state` is what the thread becomes: THREAD_RUNNABLE, a way of being blocked, or THREAD_UNSEEN.
@@ -40,18 +51,21 @@ enum context {
 #define FIELDS_SWITCH_OUT(FIELD) \
 	FIELD(UINT, state, PUBLIC) \
 	FIELD(UINT, iowait, PUBLIC) \
-	FIELD(STACK, stack, PUBLIC)
+	FIELD(STACK, stack, PUBLIC) \
+	FIELDS_AWAITED_LOCK(FIELD)
 
 /*
  * The event's task is woken, or is new. `waker` is the key of the task that was running, which
  * is the true waker only in CONTEXT_TASK. A wake-up can race ahead of the `switch_out` that it
  * ends, or find the thread still running and end nothing. So a `switch_in` of a blocked thread
  * means that its last wake-up came early, and that it has been runnable since the `switch_out`.
+ * `stack` is the waker's, where the wait was long enough to be worth it.
  */
 #define FIELDS_WAKEUP(FIELD) \
 	FIELD(UINT, waker, PUBLIC) \
 	FIELD(UINT, context, PUBLIC) \
-	FIELD(UINT, target_cpu, PUBLIC)
+	FIELD(UINT, target_cpu, PUBLIC) \
+	FIELD(STACK, stack, PUBLIC)
 
 /*
  * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the

@@ -63,6 +63,22 @@ static u64 first_cost_ns(void)
 		FIRST_COST_MAX_NS);
 }
 
+static void state_report(const struct bursts *bursts, const char *why_not)
+{
+	struct recorder *recorder = bursts->calls->recorder;
+
+	if (bursts->count)
+		recorder_cover(
+			recorder, SOURCE_calls,
+			"the hottest kernel paths were measured in %u burst%s, at an estimated cost of %s",
+			bursts->count, plural(bursts->count),
+			duration_format(spent_ns(bursts)).text);
+	else
+		recorder_cover(recorder, SOURCE_calls,
+			       "nothing was measured: %s; -f FUNC measures a function throughout",
+			       why_not);
+}
+
 static void probes_mark(struct calls *calls, const struct probe_list *chosen, bool live)
 {
 	vec_each(chosen, probe) {
@@ -81,6 +97,7 @@ static u64 burst_measure(struct bursts *bursts, const struct probe_list *chosen)
 
 	probes_mark(calls, chosen, true);
 	calls_arm(calls, ++bursts->count);
+	state_report(bursts, "");
 	while (calls_pause(calls, BURST_POLL_NS) && clock_now_ns() < end_ns &&
 	       calls_hits(calls) - first_hit < BURST_HITS)
 		continue;
@@ -120,22 +137,6 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 	bursts->probe_cost_ns +=
 		recorded * hit_ns + (calls_hits(calls) - first_hit - recorded) * trial->idle_ns;
 	return attached;
-}
-
-static void state_report(const struct bursts *bursts, const char *why_not)
-{
-	struct recorder *recorder = bursts->calls->recorder;
-
-	if (bursts->count)
-		recorder_cover(
-			recorder, SOURCE_calls,
-			"the hottest kernel paths were measured in %u burst%s, at an estimated cost of %s",
-			bursts->count, plural(bursts->count),
-			duration_format(spent_ns(bursts)).text);
-	else
-		recorder_cover(recorder, SOURCE_calls,
-			       "nothing was measured: %s; -f FUNC measures a function throughout",
-			       why_not);
 }
 
 void bursts_run(struct calls *calls)

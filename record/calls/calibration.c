@@ -128,8 +128,10 @@ struct probe *trial_prepare(struct calibration *calibration, struct probes *prob
 	} else {
 		kernel_trial_choose(trial, probes);
 	}
-	if (trial->probe)
-		trial->bare_ns = calls_time(trial);
+	if (!trial->probe)
+		return NULL;
+	trial->probe->is_trial = true;
+	trial->bare_ns = calls_time(trial);
 	return trial->probe;
 }
 

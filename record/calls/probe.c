@@ -96,7 +96,8 @@ u64 probe_cookie(const struct probe *probe)
 	return probe->id | (u64)probe->whole << 16 | (64 - 8ULL * signature->result_bytes) << 32 |
 	       (signature->returns == RETURN_SIGNED ? COOKIE_SIGNED : 0) |
 	       (signature->returns == RETURN_VOID ? COOKIE_VOID : 0) |
-	       (probe->flags & FUNCTION_ROOT ? COOKIE_ROOT : 0) | (probe->path ? COOKIE_USER : 0);
+	       (probe->flags & FUNCTION_ROOT ? COOKIE_ROOT : 0) | (probe->path ? COOKIE_USER : 0) |
+	       (probe->is_trial ? COOKIE_TRIAL : 0);
 }
 
 void probe_note(const struct probe *probe, struct recorder *recorder)

@@ -19,7 +19,7 @@ struct probe {
 	u32 level; /* beneath the nearest root, by the shortest known way */
 
 	enum call_backend backend;
-	bool live;
+	bool live, is_trial;
 	const char *failure; /* why it could not be attached */
 };
 

@@ -46,8 +46,13 @@ static void batch_attach(struct calls *calls, enum call_backend backend,
 
 	if (trial)
 		vec_push(&all, trial);
-	vec_each(batch, probe)
+	vec_each(batch, probe) {
 		vec_push(&all, *probe);
+		/* It will fire before it is known to be live, and must have a name by then. */
+		(*probe)->backend = backend;
+		if (recording && !(*probe)->failure)
+			probe_note(*probe, calls->recorder);
+	}
 	size_t step = backend == BACKEND_MULTI ? all.count : 1;
 
 	for (size_t done = 0; done < all.count && !calls->stopping && !recorder_interrupted();

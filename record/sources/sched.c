@@ -9,6 +9,12 @@ static bool sched_prepare(void *self UNUSED, struct recorder *recorder, struct e
 	return true;
 }
 
+/* Their programs say which kernel lock a thread sleeps on. */
+static bool sched_configure(void *self UNUSED, struct recorder *recorder, struct error *err)
+{
+	return loader_enable_group(&recorder->loader, "locks", err);
+}
+
 static char *sched_suggest(const void *self UNUSED, const char *capture)
 {
 	return xasprintf("top %s -k offcpu", capture);
@@ -18,6 +24,7 @@ static const struct source sched_source = {
 	.id = SOURCE_sched,
 	.by_default = true,
 	.prepare = sched_prepare,
+	.configure = sched_configure,
 	.suggest = sched_suggest,
 };
 REGISTER(source, sched_source);

@@ -93,10 +93,17 @@ void image_look_up(void *job)
 	struct image *image = job;
 	u64 address;
 
-	if (!image->is_elf || !elf_file_address(&image->file, image->offset, &address))
+	if (!image->is_elf)
 		return;
-	image->name = symtab_name(&image->symbols, address) ?: plt_name(&image->file, address);
-	image->rule = unwind_rule_at(&image->unwind, address);
+	if (image->offset & OFFSET_OF_VARIABLE) {
+		if (elf_file_data_address(&image->file, image->offset & ~OFFSET_OF_VARIABLE,
+					  &address))
+			image->name = symtab_variable(&image->symbols, address);
+	} else if (elf_file_address(&image->file, image->offset, &address)) {
+		image->name =
+			symtab_name(&image->symbols, address) ?: plt_name(&image->file, address);
+		image->rule = unwind_rule_at(&image->unwind, address);
+	}
 	if (!is_unchanged(image))
 		free(TAKE(image->name));
 }

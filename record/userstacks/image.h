@@ -9,6 +9,9 @@
 #include "symbols/symtab.h"
 #include "symbols/unwind.h"
 
+/* Marks an offset that runs on from the code, and asks for the variable there. */
+#define OFFSET_OF_VARIABLE (1ULL << 63)
+
 struct image {
 	struct opened_file handle; /* with the descriptor -1 for the vDSO */
 	int fd;

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "record/userstacks/binaries.h"
+#include "record/userstacks/image.h"
 #include "record/userstacks/processes.h"
 #include "record/userstacks/sleeper.h"
 
@@ -13,6 +14,7 @@
 /* In a hurry, so many new instructions are looked up for each SWEEP_NS of the recording. */
 #define HURRIED_LOOK_UPS 500
 #define SLEEPER_LOOK_UPS 10
+#define VARIABLE_MAX_DISTANCE GIB
 #define COMPAT_LIMIT (1ULL << 32)
 
 struct userstacks {
@@ -261,6 +263,30 @@ u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack
 	if (!walk_best(&walk))
 		*flags |= STACK_USER_CUT;
 	return walk.count;
+}
+
+/* Only code is followed, but a binary's variables lie after its code, as they were linked. */
+const struct text *userstacks_variable(struct userstacks *stacks, u32 pid, u32 tid, u64 address,
+				       u64 time_ns)
+{
+	const struct process *process = processes_find(&stacks->processes, pid, tid, time_ns, 0);
+	size_t after = process && process->space ? space_search(process->space, address) : 0;
+	const struct mapping *code = after ? &process->space->items[after - 1] : NULL;
+
+	if (!code || !code->file || address - code->start > VARIABLE_MAX_DISTANCE)
+		return NULL;
+	struct binary *binary = binaries_of(&stacks->binaries, code);
+	u64 offset = (address - code->start + code->offset) | OFFSET_OF_VARIABLE;
+	const struct site *site = map_get(&binary->sites, offset);
+
+	binary->used_ns = time_ns;
+	if (!site && !binary->generated)
+		site = binaries_add_site(&stacks->binaries, code,
+					 &(struct file_whereabouts){ process->pid,
+								     process->parent_pid,
+								     code->start, code->end },
+					 offset);
+	return site ? site->frame->symbol : NULL;
 }
 
 struct userstacks *userstacks_new(const struct userstacks_options *options)

@@ -47,6 +47,10 @@ void userstacks_free(struct userstacks *stacks);
 u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
 		       struct frame **frames, u32 room, u32 *flags);
 
+/* The global variable at @address, with any offset, or NULL. Borrowed until the next call. */
+const struct text *userstacks_variable(struct userstacks *stacks, u32 pid, u32 tid, u64 address,
+				       u64 time_ns);
+
 /*
  * The records of mappings also tell of BPF programs as they are unloaded, when the kernel can no
  * longer name them. The name of the one at @address at @time_ns, for the caller to free, or NULL.

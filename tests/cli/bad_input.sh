@@ -90,7 +90,7 @@ test_a_failure_leaves_an_older_report_alone() {
 
 test_an_interval_that_makes_endless_rows_is_refused() {
 	printf '%s\n' '0 thread_found state=SLEEPING' '1000h end' | capture a.krec sched
-	refuses 1 'lengthen it' top a.krec -k offcpu --interval 1ms
+	refuses 1 'lengthen it' top a.krec -k offcpu --idle --interval 1ms
 }
 
 test_every_command_has_help_with_an_example() {

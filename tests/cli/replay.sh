@@ -52,7 +52,7 @@ test_sleeps_across_the_edges_are_clipped_and_marked() {
 	spans a.krec offcpu
 	assert_jsonl 'map([.comm, .state, .time_ns / 1e6, .duration_ns / 1e6, .partial, .waker])' \
 		'[["before","S",0,3,true,"[irq]"],["across","I",0,10,true,null],["before","S",6,4,true,null]]'
-	run kanalyze top a.krec -k offcpu --by comm --json
+	run kanalyze top a.krec -k offcpu --by comm --idle --json
 	assert_json '.rows | map([.count, .partial_count, .total_ns / 1e6, .p50_ns, .max_ns])' \
 		'[[1,1,10,null,null],[2,2,7,null,null]]'
 }

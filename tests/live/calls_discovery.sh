@@ -10,7 +10,7 @@ record_discovery() {
 	hot_functions do_msgrcv msgq 20 >msgrcv.hot
 	hot_functions do_sys_openat2 callers open 40 >open.hot
 	krec --list '*' >list
-	krec -o msgrcv.krec -c -f do_msgrcv -- msgq 200
+	krec -o msgrcv.krec -c -f do_msgrcv -- msgq --for 5000
 	krec -o open.krec -c -f do_sys_openat2 -- callers open --for 10000
 	krec -o again.krec -c -f do_sys_openat2 --from open.krec -- callers open 100
 }

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the kernel can tell of a lock. The recorder makes its name from that. */
+#pragma once
+
+#include "model/event.h"
+
+/* The flags of the tracepoint contention_begin. */
+#define CONTENDED_SPIN 0x1
+#define CONTENDED_READ 0x2
+#define CONTENDED_WRITE 0x4
+#define CONTENDED_RT 0x8
+#define CONTENDED_PERCPU 0x10
+#define CONTENDED_MUTEX 0x20
+
+enum lock_home {
+	LOCK_ELSEWHERE,
+	LOCK_FUTEX,
+	LOCK_OWN_MEMORY, /* the task's mmap_lock */
+	LOCK_INODE, /* an i_rwsem */
+};
+
+#define FILESYSTEM_ID_BYTES 32
+
+struct wire_lock {
+	u64 address;
+	u32 home, flags;
+	u32 pid, tid;
+	u64 inode;
+	char filesystem[FILESYSTEM_ID_BYTES];
+};
+
+/* A wait that is under way. */
+struct contention {
+	u64 address; /* or 0 */
+	u64 since_ns; /* 0 unless the source `locks` keeps it */
+	u32 flags;
+};

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/recorder.h"
+
+static bool locks_prepare(void *self UNUSED, struct recorder *recorder, struct error *err)
+{
+	if (!loader_has_tracepoint(&recorder->loader, "contention_begin"))
+		return fail(err, ERR_UNSUPPORTED,
+			    "this kernel lacks the tracepoint contention_begin");
+	recorder_cover(recorder, SOURCE_locks, "it cannot see waits that have not ended.");
+	return true;
+}
+
+static char *locks_suggest(const void *self UNUSED, const char *capture)
+{
+	return xasprintf("top %s -k lock", capture);
+}
+
+static const struct source locks_source = {
+	.id = SOURCE_locks,
+	.prepare = locks_prepare,
+	.suggest = locks_suggest,
+};
+REGISTER(source, locks_source);

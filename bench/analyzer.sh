@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# How fast reports are. EVENTS sets the size of the large captures.
+
+EVENTS=${EVENTS:-20000000}
+
+row_top() {
+	local round calls=$((EVENTS / 2)) end_ns
+	krec -q -o big.krec -e syscalls -c -- callers ppid $calls
+	perf record -q -m 128M -o perf.data -e 'raw_syscalls:*' -- callers ppid $calls
+	expect 'the count of getppid' "$(count_of big.krec syscall getppid)" $calls $calls
+	end_ns=$(kanalyze info big.krec --json | jq .duration_ns)
+	for ((round = 0; round < ROUNDS; round++)); do
+		timed product kanalyze top big.krec -k syscall
+		timed peer perf trace -i perf.data -s
+		timed part kanalyze top big.krec -k syscall --time "$((end_ns / 2))ns,$((end_ns / 2 + end_ns / 100))ns"
+		timed info kanalyze info big.krec
+	done
+	expect "perf's count of getppid" "$(awk '$1 == "getppid" { print $2 }' peer.out peer.err)" $((calls * 9 / 10)) $calls
+	result "top -k syscall, $((EVENTS / 1000000)) M events (perf trace -s)" ms "$(median product)" "$(median peer)" 0.2
+	result '--time for 1% of that (the full pass)' ms "$(median part)" "$(median product)" 0.05
+	result 'info on that (the full pass)' ms "$(median info)" "$(median product)" 0.05
+}
+
+row_folded() {
+	local round busy=(callers open --for 10000)
+	krec -q -o samples.krec -e cpu -F 10000 -c -- "${busy[@]}" >/dev/null
+	perf record -q -g -e cpu-clock -F 10000 -o perf.data -- "${busy[@]}" >/dev/null
+	for ((round = 0; round < ROUNDS; round++)); do
+		timed product kanalyze folded samples.krec
+		timed peer perf script -i perf.data
+	done
+	expect 'the count of samples' "$(awk '{ sum += $NF } END { print sum }' product.out)" 80000 110000
+	expect "perf's count of samples" "$(grep -c cpu-clock peer.out)" 80000 110000
+	result 'folded, 100,000 samples (perf script)' ms "$(median product)" "$(median peer)" 0.1
+}
+
+# Not in the counting guest, whose times are too regular to show what compresses.
+stacktimes_record() {
+	krec -q -o calls.krec -e calls -c --depth 0 "${QUEUE_FUNCTIONS[@]/#/-f}" -- msgq "$1"
+	trace-cmd record -q -b 50000 --compression zstd -o trace.dat -p function_graph "${QUEUE_FUNCTIONS[@]/#/-l}" msgq "$1"
+}
+
+row_stacktimes() {
+	local round rounds=$((EVENTS / 34)) events
+	in_guest "stacktimes_record $rounds"
+	expect 'the count of do_msgrcv' "$(count_of calls.krec call do_msgrcv)" $rounds $rounds
+	events=$(kanalyze info calls.krec --json | jq .events)
+	for ((round = 0; round < ROUNDS; round++)); do
+		timed product kanalyze stacktimes calls.krec -f do_msgrcv -f do_msgsnd
+		timed peer trace-cmd report --profile -i trace.dat
+	done
+	expect "trace-cmd's count of do_msgrcv" "$(sed -n 's/.*func: do_msgrcv() (\([0-9]*\)).*/\1/p' peer.out | head -n 1)" $((rounds * 9 / 10)) $rounds
+	result 'size of a function event (trace-cmd with zstd)' B "$(calculate "$(stat -c %s calls.krec) / $events")" \
+		"$(calculate "$(stat -c %s trace.dat) / $events")" 0.333
+	result "stacktimes, $((EVENTS / 1000000)) M events (trace-cmd report --profile)" ms "$(median product)" "$(median peer)" 0.1
+}

@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# What recording costs. On this machine, krec records only the commands that the rows start.
+
+QUEUE_FUNCTIONS=(do_msgsnd load_msg security_msg_msg_alloc ipc_obtain_object_check ipcperms security_msg_queue_msgsnd
+	do_msgrcv security_msg_queue_msgrcv ss_wakeup do_msg_fill store_msg free_msg security_msg_msg_free wake_up_q)
+
+row_startup() {
+	local round start
+	for ((round = 0; round < 3 * ROUNDS; round++)); do
+		start=$EPOCHREALTIME
+		calculate "($(krec -q -o "$round.krec" -c -- date +%s.%N 2>/dev/null) - $start) * 1000" >>product
+		start=$EPOCHREALTIME
+		calculate "($(perf record -q -o perf.data -- date +%s.%N) - $start) * 1000" >>peer
+	done
+	result 'start to COMMAND running (perf record)' ms "$(median product)" "$(median peer)" 1
+}
+
+row_syscall_cost() {
+	local round calls loop=(callers ppid --for 1000)
+	for ((round = 0; round < ROUNDS; round++)); do
+		calculate "1e9 / $("${loop[@]}") / 2" >>bare
+		calls=$(krec -q -o "$round.krec" -e syscalls -c -- "${loop[@]}")
+		expect 'the count of getppid' "$(count_of "$round.krec" syscall getppid)" "$calls" "$calls"
+		calculate "1e9 / $calls / 2" >>product
+		calculate "$(stat -c %s "$round.krec") / $calls / 2" >>product_bytes
+		calculate "1e9 / $(perf record -q -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}") / 2" >>peer
+		calls=$(perf record -q -z -m 16M -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}")
+		calculate "$(stat -c %s perf.data) / $calls / 2" >>peer_bytes
+	done
+	result 'added to a syscall event (perf record)' ns "$(calculate "$(median product) - $(median bare)")" \
+		"$(calculate "$(median peer) - $(median bare)")" 0.3
+	result 'size of a syscall event (perf record -z)' B "$(median product_bytes)" "$(median peer_bytes)" 0.5
+}
+
+# On one CPU, so that each operation is exactly two switches.
+row_switch_cost() {
+	local round loops=200000 per_switch='/usecs\/op/ { print $1 * 500 }'
+	local pipe=(taskset -c 0 perf bench sched pipe -l "$loops")
+	for ((round = 0; round < ROUNDS; round++)); do
+		"${pipe[@]}" | awk "$per_switch" >>bare
+		krec -q -o "$round.krec" -c -- "${pipe[@]}" 2>/dev/null | awk "$per_switch" >>product
+		expect 'the count of switches' "$(count_of "$round.krec" oncpu sched-pipe)" $((2 * loops - 10)) $((3 * loops))
+		perf record -q -m 16M -o perf.data -g -e sched:sched_switch -- "${pipe[@]}" | awk "$per_switch" >>peer
+	done
+	result 'added to a context switch (perf record -g)' ns "$(calculate "$(median product) - $(median bare)")" \
+		"$(calculate "$(median peer) - $(median bare)")" 0.5
+}
+
+# Prints its own milliseconds, so that the recorder's start and end do not count.
+compile_job() {
+	local start=$EPOCHREALTIME file
+	for file in "$ROOT"/format/*.c "$ROOT"/base/*.c; do
+		gcc -O2 -g -D_GNU_SOURCE -I"$ROOT" -c "$file" -o object.o
+	done
+	calculate "($EPOCHREALTIME - $start) * 1000"
+}
+
+row_compile() {
+	local round
+	export -f compile_job calculate
+	compile_job >/dev/null
+	for ((round = 0; round < ROUNDS; round++)); do
+		bash -c compile_job >>peer
+		krec -q -o "$round.krec" -c -- bash -c compile_job >>product 2>/dev/null
+		expect 'the count of compilers' "$(count_of "$round.krec" exec cc1)" 20 200
+	done
+	result 'a compile job, default sources (the job alone)' ms "$(median product)" "$(median peer)" 1.02
+}
+
+row_sustained() {
+	local calls events lost
+	calls=$(krec -q -o long.krec -e syscalls -c -- callers ppid --for 30000)
+	read -r events lost < <(kanalyze info long.krec --json | jq -r '"\(.events) \(.loss.events)"')
+	expect 'recorded plus lost' $((events + lost)) $((2 * calls)) $((2 * calls + 1000))
+	result 'events made in 30 s of getppid (events recorded)' M "$(calculate "($events + $lost) / 1e6")" "$(calculate "$events / 1e6")" 1
+}
+
+# With one CPU, the loop also pays for the recorder's threads.
+function_cost_measure() {
+	local loop=(msgq --for 1500) round
+	"${loop[@]}" >/dev/null
+	for ((round = 0; round < ROUNDS; round++)); do
+		"${loop[@]}" >>bare
+		krec -q -o "$round.krec" -e calls -c --depth 0 "${QUEUE_FUNCTIONS[@]/#/-f}" -- "${loop[@]}" >>product
+		trace-cmd record -q --compression none -o /dev/shm/trace.dat -p function_graph "${QUEUE_FUNCTIONS[@]/#/-l}" "${loop[@]}" 2>/dev/null |
+			grep -Ex '[0-9]+' >>peer
+	done
+}
+
+row_function_cost() {
+	local rounds events bare
+	in_guest function_cost_measure --counting
+	rounds=$(head -n 1 product)
+	expect 'the count of do_msgrcv' "$(count_of 0.krec call do_msgrcv)" "$rounds" "$rounds"
+	events=$(kanalyze top 0.krec -k call --json | jq "2 * ([.rows[].count] | add) / $rounds")
+	bare=$(calculate "1.5e9 / $(median bare)")
+	result 'added to a function event, in instructions (trace-cmd)' '' "$(calculate "(1.5e9 / $(median product) - $bare) / $events")" \
+		"$(calculate "(1.5e9 / $(median peer) - $bare) / $events")" 0.6
+}
+
+# The clock counts instructions, so one round is enough.
+burst_cost_measure() {
+	msgq --for 100 >/dev/null
+	msgq --for 2000 >bare
+	krec -q -o without.krec -e -calls -- msgq --for 12000 >without
+	krec -q -o with.krec -- msgq --for 12000 >with
+}
+
+row_burst_cost() {
+	in_guest burst_cost_measure --counting
+	expect 'the count of measured calls' "$(count_of with.krec call do_msgrcv)" 100 1e6
+	result 'a busy loop with bursts (the same without them)' ns "$(calculate "12e9 / $(<with)")" "$(calculate "12e9 / $(<without)")" 1.01
+	result 'that loop, whole machine, default sources (the loop alone)' ns "$(calculate "12e9 / $(<with)")" "$(calculate "2e9 / $(<bare)")"
+}

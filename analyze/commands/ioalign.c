@@ -153,14 +153,6 @@ static void text_print(const struct alignment *alignment, const struct table *ro
 	table_print(rows, NULL, out);
 }
 
-/* The owners' groups hold only what is misaligned, so they have no total to show. */
-static void totals_hide(struct table *table)
-{
-	vec_each(&table->columns, column)
-		if (!strcmp(column->key, "requests") || !strcmp(column->key, "misaligned_share"))
-			column->show = SHOW_DATA_ONLY;
-}
-
 static bool ioalign_run(struct analysis *analysis, void *args, struct output *out,
 			struct error *err)
 {
@@ -183,7 +175,7 @@ static bool ioalign_run(struct analysis *analysis, void *args, struct output *ou
 	table_sort(&rows, sections, key);
 	table_limit(&rows, sections, query_row_limit(query, DEFAULT_ROWS));
 	if (owners)
-		totals_hide(&rows);
+		alignment_totals_hide(&rows);
 
 	report_begin(out);
 	if (out->format == FORMAT_JSON)

@@ -4,7 +4,7 @@
 (svg => {
 	'use strict';
 	const MARGIN = 10, ROW = 16, LETTER_WIDTH = 7.25, NARROWEST = 0.3, LEAST_WIDTH = 600;
-	const HINT = 'Click a frame to zoom. Press / to search and Esc to reset.';
+	const HINT = 'Click a frame, or use the arrow keys, to zoom. Press / to search and Esc to reset.';
 	const part = name => svg.querySelector('.' + name);
 	const alone = svg === document.documentElement;
 	const top = +svg.dataset.top, icicle = svg.dataset.icicle === '1';
@@ -145,6 +145,18 @@
 		draw();
 	}
 
+	// The frame to zoom to: towards the leaves its widest callee, or its caller, or a neighbour.
+	function neighbour(key) {
+		const callees = caller => frames.slice(caller.index, caller.end)
+			.filter(frame => frame.parent === caller && frame.weight > 0);
+		if (key === (icicle ? 'ArrowDown' : 'ArrowUp'))
+			return callees(zoomed).sort((a, b) => b.weight - a.weight)[0];
+		if (key === 'ArrowUp' || key === 'ArrowDown')
+			return zoomed.parent;
+		const row = zoomed.parent ? callees(zoomed.parent) : [];
+		return row[row.indexOf(zoomed) + (key === 'ArrowLeft' ? -1 : 1)];
+	}
+
 	function startOver() {
 		zoomed = frames[0];
 		search(field.value = '');
@@ -169,6 +181,7 @@
 		'', HTML);
 	const reset = add(bar, 'button', {}, 'Reset', HTML);
 
+	svg.setAttribute('tabindex', 0);
 	field.addEventListener('input', () => search(field.value));
 	reset.addEventListener('click', startOver);
 	svg.addEventListener('mouseover', event => showStatus(event.target.parentNode.frame));
@@ -184,6 +197,11 @@
 			return;
 		if (event.key === 'Escape') {
 			startOver();
+		} else if (event.key.startsWith('Arrow') && event.target === svg && !event.altKey) {
+			event.preventDefault();
+			zoomed = neighbour(event.key) ?? zoomed;
+			draw();
+			showStatus(zoomed);
 		} else if (event.target !== field &&
 			   (event.key === '/' || (event.key === 'f' && (event.ctrlKey || event.metaKey)))) {
 			event.preventDefault();

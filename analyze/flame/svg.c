@@ -19,8 +19,8 @@
 #define NARROWEST 0.3
 #define LINE_LETTERS 170
 
-#define DRAWN_BYTES 1500000
-#define LISTED_BYTES 3200000
+#define FRAMES_BYTES 4700000
+#define DRAWN_PART 3
 #define NAME_MAX_BYTES 4096
 #define WARNINGS_MAX 8
 
@@ -39,6 +39,10 @@ static const struct palette {
 	[TINT_JIT] = { "JIT", { 110, 195, 100 }, { 60, 35, 40 } },
 	[TINT_INLINED] = { "inlined", { 245, 205, 165 }, { 10, 25, 35 } },
 	[TINT_WAKER] = { "waker", { 185, 150, 220 }, { 35, 35, 25 } },
+	[TINT_MUCH_MORE] = { "much more", { 240, 110, 100 } },
+	[TINT_MORE] = { "more", { 250, 185, 175 } },
+	[TINT_LESS] = { "less", { 180, 210, 245 } },
+	[TINT_MUCH_LESS] = { "much less", { 105, 160, 235 } },
 	[TINT_GROUP] = { NULL, { 200, 200, 200 }, { 20, 20, 20 } },
 };
 
@@ -287,14 +291,15 @@ void flame_draw(const struct flame_tree *tree, const struct flame_look *look, st
 {
 	AUTO_FREE u32 *label_numbers = xcalloc(tree->labels.count + 1, sizeof(u32));
 	AUTO_BUFFER struct buffer heading = { 0 };
+	size_t most_bytes = look->most_bytes ?: FRAMES_BYTES, drawn_most = most_bytes / DRAWN_PART;
 	bool empty = !(tree->root.weight > 0);
 	struct drawing drawing = { tree, look, out, .label_numbers = label_numbers,
 				   .scale = empty ? 1 : (WIDTH - 2 * MARGIN) / tree->root.weight };
 	AUTO_VEC struct flame_layout drawn =
-		flame_lay_out(tree, &(struct flame_budget){ NARROWEST / drawing.scale, DRAWN_BYTES,
+		flame_lay_out(tree, &(struct flame_budget){ NARROWEST / drawing.scale, drawn_most,
 							    drawn_bytes, &drawing });
 	AUTO_VEC struct flame_layout listed = flame_lay_out(
-		tree, &(struct flame_budget){ 0, LISTED_BYTES, listed_bytes, &drawing });
+		tree, &(struct flame_budget){ 0, most_bytes - drawn_most, listed_bytes, &drawing });
 
 	vec_release(&drawing.scratch);
 	vec_each(&drawn, box)

@@ -20,6 +20,7 @@ struct flame_look {
 	enum flame_unit unit;
 	const char *counted; /* for UNIT_COUNT: "samples" */
 	bool icicle; /* the root is at the top */
+	size_t most_bytes; /* for the frames; 0 allows what a file of its own may take */
 };
 
 /* Appends the element, which can be a file of its own or one of several in an HTML page. */

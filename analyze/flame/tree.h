@@ -13,6 +13,10 @@ enum tint {
 	TINT_JIT,
 	TINT_INLINED,
 	TINT_WAKER,
+	TINT_MUCH_MORE, /* these four are for a differential graph */
+	TINT_MORE,
+	TINT_LESS,
+	TINT_MUCH_LESS,
 	TINT_GROUP, /* no frame: a process, a state, a mark */
 	TINT_COUNT,
 };

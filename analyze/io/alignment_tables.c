@@ -180,3 +180,10 @@ void disk_op_table(const struct disk_report *report, struct table *table)
 		table_add(table, value_of(FORM_TIME, report->time_ns[op]));
 	}
 }
+
+void alignment_totals_hide(struct table *table)
+{
+	vec_each(&table->columns, column)
+		if (!strcmp(column->key, "requests") || !strcmp(column->key, "misaligned_share"))
+			column->show = SHOW_DATA_ONLY;
+}

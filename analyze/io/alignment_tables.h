@@ -9,6 +9,9 @@
 void alignment_group_columns(const struct groups *groups, struct table *table);
 void alignment_group_rows(const struct groups *groups, struct table *table);
 
+/* The owners' groups hold only what is misaligned, so they have no total to show. */
+void alignment_totals_hide(struct table *table);
+
 /* A row for each boundary and direction. */
 void disk_fit_table(const struct disk_report *report, struct table *table);
 

@@ -44,25 +44,45 @@ static __always_inline bool site_find(struct call_site *site)
 	return true;
 }
 
-static __always_inline void call_record(const struct call_site *site, bool is_exit, u16 function,
-					u32 depth, s64 result)
+/* The same for a thread that has a slot of its own, in far fewer instructions. */
+static __always_inline bool site_find_usual(struct call_site *site)
 {
-	u32 type = EVENT_call_enter + site->stack->type_offset;
-	struct record record;
+	site->ring = ring_here();
+	if (UNLIKELY(!site->ring || site->ring->calls.switching ||
+		     preempt_count(site->ring) & context_settings.not_task_mask))
+		return false;
+	u64 address = bpf_get_current_task();
 
-	if (!depth && site->context == CONTEXT_TASK)
-		type = EVENT_root_enter;
+	site->context = CONTEXT_TASK;
+	site->task = task_slot(address);
+	if (UNLIKELY(!site->task || site->task->task != address))
+		return false;
+	site->stack = &site->task->calls;
+	return true;
+}
+
+static __always_inline void call_record(const struct call_site *site, u32 type, bool is_exit,
+					u16 function, u32 depth, s64 result)
+{
+	struct record record;
 	struct event_call_exit *event = record_reserve(
-		&record, site->ring, SOURCE_calls, type + is_exit, site->task ? site->task->key : 0,
+		&record, site->ring, SOURCE_calls, type, site->task ? site->task->key : 0,
 		is_exit ? sizeof(struct event_call_exit) : sizeof(struct event_call_enter), 0);
 
-	if (!event)
+	if (UNLIKELY(!event))
 		return;
 	event->function = function;
 	event->level = CALL_LEVEL(depth, site->context);
 	if (is_exit)
 		event->ret = result;
 	record_close(&record);
+}
+
+static __always_inline u32 entry_type(const struct call_site *site, u32 depth)
+{
+	return !depth && site->context == CONTEXT_TASK
+		       ? EVENT_root_enter
+		       : EVENT_call_enter + site->stack->type_offset;
 }
 
 /* Whether a kernel root is over without our having seen it, because its return probe was missed. */
@@ -91,7 +111,7 @@ static __always_inline bool root_is_left_out(struct ring *ring, u16 function)
 	if (calls_settings.one_in > 1 &&
 	    ring->calls.roots_seen[function % EVERY_COUNTERS]++ % calls_settings.one_in)
 		return true;
-	if (ring->head < ring->busy_from)
+	if (LIKELY(ring->head < ring->busy_from))
 		return false;
 	ring_count_loss(ring, SOURCE_calls, LOSS_SHED);
 	return true;
@@ -115,7 +135,73 @@ static __always_inline bool tree_open(const struct call_site *site, u64 cookie, 
 		return true;
 	if (site->task)
 		task_key(site->task);
-	call_record(site, false, COOKIE_ID(cookie), 0, 0);
+	call_record(site, entry_type(site, 0), false, COOKIE_ID(cookie), 0, 0);
+	return true;
+}
+
+static __always_inline bool tree_is_open(const struct call_site *site, u64 cookie, u64 sp)
+{
+	const struct call_stack *stack = site->stack;
+
+	return stack->count && stack->generation == site->ring->calls.generation &&
+	       !(cookie & COOKIE_ROOT && stack->root_sp && root_is_gone(stack, sp));
+}
+
+/* The stack has @count frames, from 1 to one less than it can hold. */
+static __always_inline void frame_push(const struct call_site *site, u64 count, u64 cookie, u64 sp,
+				       bool muted)
+{
+	u64 caller = count - 1;
+
+	OPAQUE(caller);
+	struct call_frame *frame = &site->stack->frames[caller % CALL_STACK_DEPTH + 1];
+	u16 function = COOKIE_ID(cookie);
+	u32 depth = frame[-1].depth,
+	    beneath_root =
+		    cookie & COOKIE_ROOT ? 0 : (frame[-1].beneath_root + 1) & BENEATH_ROOT_MASK;
+
+	site->ring->calls.fired[function % FIRED_IDS] = 1;
+	site->stack->count = count + 1;
+	/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
+	if (UNLIKELY(muted || beneath_root > calls_settings.max_depth ||
+		     COOKIE_WHOLE(cookie) == frame[-1].function)) {
+		*frame = (struct call_frame){ function, depth, beneath_root, true,
+					      cookie & COOKIE_USER ? sp : 0 };
+		return;
+	}
+	*frame = (struct call_frame){ function, depth + 1, beneath_root, false,
+				      cookie & COOKIE_USER ? sp : 0 };
+	call_record(site, EVENT_call_enter + site->stack->type_offset, false, function, depth, 0);
+}
+
+static __always_inline u32 deep_depth(const struct call_stack *stack, u64 index)
+{
+	return stack->frames[CALL_STACK_DEPTH - 1].depth + index - CALL_STACK_DEPTH;
+}
+
+static __noinline bool any_call_enter(u64 cookie, u64 sp)
+{
+	struct call_site site;
+
+	if (!site_find(&site))
+		return false;
+	struct call_stack *stack = site.stack;
+	u64 count = stack->count;
+
+	site.ring->calls.hits++;
+	if (!tree_is_open(&site, cookie, sp))
+		return tree_open(&site, cookie, sp);
+	if ((stack->muted && !(cookie & COOKIE_ROOT)) ||
+	    (cookie & COOKIE_TRIAL && !stack->type_offset))
+		return false;
+	if (count < CALL_STACK_DEPTH) {
+		frame_push(&site, count, cookie, sp, stack->muted);
+		return true;
+	}
+	stack->count = count + 1;
+	if (!stack->muted)
+		call_record(&site, entry_type(&site, 1), false, COOKIE_ID(cookie),
+			    deep_depth(stack, count), 0);
 	return true;
 }
 
@@ -124,42 +210,22 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 {
 	struct call_site site;
 
-	if (!site_find(&site))
-		return false;
-	struct call_stack *stack = site.stack;
-	u16 function = COOKIE_ID(cookie);
-	bool is_root = cookie & COOKIE_ROOT;
+	if (UNLIKELY(!site_find_usual(&site)))
+		return any_call_enter(cookie, sp);
+	const struct call_stack *stack = site.stack;
 	u64 count = stack->count;
 
-	site.ring->calls.hits++;
-	if (!count && !is_root)
-		return false;
-	if (!count || (stack->generation != site.ring->calls.generation && !stack->type_offset) ||
-	    (stack->root_sp && is_root && root_is_gone(stack, sp)))
-		return tree_open(&site, cookie, sp);
-	if ((stack->muted && !is_root) || (cookie & COOKIE_TRIAL && !stack->type_offset))
-		return false;
-	site.ring->calls.fired[function % FIRED_IDS] = 1;
-	stack->count = count + 1;
-	OPAQUE(count);
-	if (count >= CALL_STACK_DEPTH) {
-		if (!stack->muted)
-			call_record(&site, false, function,
-				    stack->frames[CALL_STACK_DEPTH - 1].depth + count -
-					    CALL_STACK_DEPTH,
-				    0);
-		return true;
+	if (!count) {
+		site.ring->calls.hits++;
+		return cookie & COOKIE_ROOT && tree_open(&site, cookie, sp);
 	}
-	struct call_frame caller = stack->frames[(count - 1) % CALL_STACK_DEPTH];
-	u32 beneath_root = is_root ? 0 : (caller.beneath_root + 1) & BENEATH_ROOT_MASK;
-	/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
-	bool silent = stack->muted || beneath_root > calls_settings.max_depth ||
-		      COOKIE_WHOLE(cookie) == caller.function;
-
-	stack->frames[count] = (struct call_frame){ function, caller.depth + !silent, beneath_root,
-						    silent, cookie & COOKIE_USER ? sp : 0 };
-	if (!silent)
-		call_record(&site, false, function, caller.depth, 0);
+	if (UNLIKELY(count >= CALL_STACK_DEPTH || stack->muted ||
+		     stack->generation != site.ring->calls.generation ||
+		     (cookie & COOKIE_ROOT && stack->root_sp) ||
+		     (cookie & COOKIE_TRIAL && !stack->type_offset)))
+		return any_call_enter(cookie, sp);
+	site.ring->calls.hits++;
+	frame_push(&site, count, cookie, sp, false);
 	return true;
 }
 
@@ -171,60 +237,101 @@ static __always_inline s64 result_typed(u64 cookie, u64 raw)
 	return cookie & COOKIE_SIGNED ? (s64)raw >> shift : (s64)(raw >> shift);
 }
 
-static __always_inline void call_exit(u64 cookie, u64 raw_result)
+static __always_inline void frame_pop(const struct call_site *site, u64 at, u16 function,
+				      s64 result)
+{
+	const struct call_frame *frame = &site->stack->frames[at];
+	u32 depth = frame->depth - 1;
+
+	site->stack->count = at;
+	if (LIKELY(!frame->silent))
+		call_record(site, entry_type(site, depth) + 1, true, function, depth, result);
+}
+
+/* A bit for each frame of @function. It has no branches, which would multiply the verifier's work.
+ */
+static __always_inline u64 frames_of(const struct call_stack *stack, u16 function)
+{
+	u64 matches = 0;
+
+#pragma clang loop unroll(disable)
+	for (u64 i = 0; i < CALL_STACK_DEPTH; i++) {
+		u64 difference = stack->frames[i].function ^ function;
+
+		OPAQUE(difference);
+		matches |= (difference - 1) >> 63 << i;
+	}
+	return matches;
+}
+
+static __always_inline u64 highest_bit(u64 bits)
+{
+	u64 at = 0;
+
+#pragma unroll
+	for (int step = 32; step; step /= 2) {
+		u64 above = bits >> (at + step);
+
+		OPAQUE(above);
+		at += -above >> 63 << __builtin_ctz(step);
+	}
+	OPAQUE(at);
+	return at % CALL_STACK_DEPTH;
+}
+
+static __noinline int any_call_exit(u64 cookie, s64 result)
 {
 	struct call_site site;
 
 	if (!site_find(&site))
-		return;
+		return 0;
 	struct call_stack *stack = site.stack;
 	u16 function = COOKIE_ID(cookie);
-	s64 result = result_typed(cookie, raw_result);
-	u64 at = stack->count;
+	u64 count = stack->count;
 
-	if (!at || (stack->muted && !(cookie & COOKIE_ROOT)) ||
-	    (stack->generation != site.ring->calls.generation && !stack->type_offset))
-		return;
-	if (--at >= CALL_STACK_DEPTH) {
-		stack->count = at;
+	if (!count || (stack->muted && !(cookie & COOKIE_ROOT)) ||
+	    stack->generation != site.ring->calls.generation)
+		return 0;
+	if (count > CALL_STACK_DEPTH) {
+		stack->count = count - 1;
 		if (!stack->muted)
-			call_record(&site, true, function,
-				    stack->frames[CALL_STACK_DEPTH - 1].depth + at -
-					    CALL_STACK_DEPTH,
-				    result);
-		return;
+			call_record(&site, entry_type(&site, 1) + 1, true, function,
+				    deep_depth(stack, count - 1), result);
+		return 0;
 	}
-	if (__builtin_expect(stack->frames[at].function != function, 0)) {
-		/* Either exits were missed, or this call's entry was. No branches, for the
-		 * verifier. */
-		u64 matches = 0;
+	u64 at = (count - 1) % CALL_STACK_DEPTH;
 
-#pragma unroll
-		for (int i = 0; i < CALL_STACK_DEPTH; i++) {
-			u64 difference = stack->frames[i].function ^ function;
+	/* Either exits were missed, or this call's entry was. */
+	if (stack->frames[at].function != function) {
+		u64 matches = frames_of(stack, function) & ((1ULL << at) - 1);
 
-			OPAQUE(difference);
-			matches |= (difference - 1) >> 63 << i;
-		}
-		matches &= (1ULL << at) - 1;
 		if (!matches)
-			return;
-		at = 0;
-#pragma unroll
-		for (int step = CALL_STACK_DEPTH / 2; step; step /= 2) {
-			u64 above = matches >> (at + step);
-
-			OPAQUE(above);
-			at += -above >> 63 << __builtin_ctz(step);
-		}
-		OPAQUE(at);
-		at %= CALL_STACK_DEPTH;
+			return 0;
+		at = highest_bit(matches);
 	}
-	struct call_frame frame = stack->frames[at];
+	frame_pop(&site, at, function, result);
+	return 0;
+}
 
-	stack->count = at;
-	if (!frame.silent)
-		call_record(&site, true, function, frame.depth - 1, result);
+static __always_inline void call_exit(u64 cookie, u64 raw_result)
+{
+	struct call_site site;
+
+	if (LIKELY(site_find_usual(&site))) {
+		const struct call_stack *stack = site.stack;
+		u64 at = stack->count;
+
+		if (!at--)
+			return;
+		OPAQUE(at);
+		if (LIKELY(at < CALL_STACK_DEPTH && !stack->muted &&
+			   stack->generation == site.ring->calls.generation &&
+			   stack->frames[at].function == COOKIE_ID(cookie))) {
+			frame_pop(&site, at, COOKIE_ID(cookie), result_typed(cookie, raw_result));
+			return;
+		}
+	}
+	any_call_exit(cookie, result_typed(cookie, raw_result));
 }
 
 /* As libbpf loads a template, the verifier sees it return at once: no real value is as large. */
@@ -371,9 +478,11 @@ SEC("raw_tp")
 int krec_calls_trial(u64 *ctx)
 {
 	struct task_state *state = task_find(bpf_get_current_task());
+	struct ring *ring = ring_here();
 
-	if (!state)
+	if (!state || !ring)
 		return 1;
+	state->calls.generation = ring->calls.generation;
 	state->calls.count = ctx[0] != 0;
 	state->calls.muted = false;
 	state->calls.root_sp = 0;

@@ -64,7 +64,8 @@ struct call_stack {
 	u16 preempted_on; /* that CPU, plus one; 0 once the task runs again */
 	u8 muted; /* this tree is left out whole */
 	u8 type_offset; /* from call_enter to the type of its events */
-	struct call_frame frames[CALL_STACK_DEPTH];
+	struct call_frame
+		frames[CALL_STACK_DEPTH + 1]; /* the last only spares the verifier a check */
 };
 
 #define FIRED_IDS 4096

@@ -4,7 +4,6 @@
 
 #include "bpf/ring.h"
 
-#define PREEMPT_IN_SOFTIRQ 0x100
 #define PREEMPT_IN_IRQ (0x0fU << context_settings.irq_shift)
 #define PREEMPT_IN_NMI (0x70U << context_settings.irq_shift)
 
@@ -23,7 +22,7 @@ extern const struct pcpu_hot pcpu_hot __ksym __weak;
  * Without CONFIG_KALLSYMS_ALL, programs cannot name per-CPU variables, and the recorder hides the
  * two above. The count is then found by its distance from this CPU's run queue, which BTF gives.
  */
-static __always_inline u32 preempt_count_by_rq(struct ring *ring)
+static __noinline u32 preempt_count_by_rq(struct ring *ring)
 {
 	u32 count = 0;
 
@@ -60,8 +59,7 @@ static __always_inline enum context context_here(struct ring *ring)
 {
 	u32 count = preempt_count(ring);
 
-	if (__builtin_expect(!(count & (0x7fU << context_settings.irq_shift | PREEMPT_IN_SOFTIRQ)),
-			     1))
+	if (__builtin_expect(!(count & context_settings.not_task_mask), 1))
 		return CONTEXT_TASK;
 	if (count & PREEMPT_IN_NMI)
 		return CONTEXT_NMI;

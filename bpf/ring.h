@@ -7,6 +7,9 @@
 /* Only an interrupt or a preemption on this CPU can make a reservation fail. */
 #define RING_RESERVE_TRIES 4
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 /* The recorder sets the number of rings and their size. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -69,12 +72,13 @@ static __always_inline void *record_reserve(struct record *record, struct ring *
 		return NULL;
 	for (int tries = 0;; tries++) {
 		position = *(volatile u64 *)&ring->head;
-		if (position >= *(volatile u64 *)&ring->limit || tries == RING_RESERVE_TRIES) {
+		if (UNLIKELY(position >= *(volatile u64 *)&ring->limit ||
+			     tries == RING_RESERVE_TRIES)) {
 			ring_count_loss(ring, source, LOSS_RING);
 			return NULL;
 		}
-		if (__sync_val_compare_and_swap(&ring->head, position, position + size_bytes) ==
-		    position)
+		if (LIKELY(__sync_val_compare_and_swap(&ring->head, position,
+						       position + size_bytes) == position))
 			break;
 	}
 	struct event *event = (void *)ring->data + (position & (settings.ring_bytes - 1));
@@ -153,8 +157,6 @@ static __always_inline bool record_commit(struct record *record)
 
 static __always_inline void record_close(struct record *record)
 {
-	u32 nothing = 0;
-
-	if (record_commit(record))
-		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	if (UNLIKELY(record_commit(record)))
+		bpf_ringbuf_output(&doorbell, &(u32){ 0 }, sizeof(u32), BPF_RB_FORCE_WAKEUP);
 }

@@ -115,4 +115,5 @@ struct settings {
 struct context_settings {
 	s64 count_from_rq; /* where the variable cannot be named, or 0 */
 	u32 irq_shift;
+	u32 not_task_mask; /* the bits of softirqs, interrupts and NMIs together */
 };

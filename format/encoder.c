@@ -3,11 +3,16 @@
 
 _Static_assert(EVENT_TYPE_COUNT <= TAG_NEW_TASK, "an event's type serves as its tag");
 
+#define ROOM_EVENTS 128
+
 /* One CPU's events. */
 struct run {
 	u64 time_ns;
 	u32 task;
 	u32 counts[EVENT_TYPE_COUNT];
+	/* The columns have room until there are this many events: of each type, and in all. */
+	u32 roomy_counts[EVENT_TYPE_COUNT];
+	size_t roomy_count;
 	struct buffer shared[SHARED_COUNT];
 	struct buffer *fields[EVENT_TYPE_COUNT];
 };
@@ -17,7 +22,14 @@ static size_t run_index(u16 cpu)
 	return (u16)(cpu + 1);
 }
 
-static struct run *run_prepare(struct encoder *encoder, const struct event *event)
+static void columns_make_room(struct buffer *columns, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		vec_reserve(&columns[i], columns[i].count + (size_t)ROOM_EVENTS * VARINT_MAX_BYTES);
+}
+
+static __attribute__((noinline)) struct run *run_prepare(struct encoder *encoder,
+							 const struct event *event)
 {
 	size_t index = run_index(event->cpu);
 
@@ -33,45 +45,72 @@ static struct run *run_prepare(struct encoder *encoder, const struct event *even
 	if (!run->fields[event->type])
 		run->fields[event->type] =
 			xcalloc(event_infos[event->type].column_count, sizeof(struct buffer));
+	columns_make_room(run->shared, SHARED_COUNT);
+	columns_make_room(run->fields[event->type], event_infos[event->type].column_count);
+	run->roomy_count = run->shared[SHARED_TAGS].count + ROOM_EVENTS;
+	run->roomy_counts[event->type] = run->counts[event->type] + ROOM_EVENTS;
 	return run;
 }
 
+static inline __attribute__((always_inline)) void byte_put(struct buffer *column, u8 byte)
+{
+	size_t count = column->count;
+
+	column->count = count + 1;
+	column->items[count] = byte;
+}
+
+static inline __attribute__((always_inline)) void varint_put(struct buffer *column, u64 value)
+{
+	if (LIKELY(value < 0x80))
+		byte_put(column, (u8)value);
+	else
+		buffer_add_varint(column, value);
+}
+
+/* Straight code for each type, since this is most of what an event costs the recorder. */
+#define STORED_UINT(value) (value)
+#define STORED_SINT(value) zigzag_encode((u64)(value))
+#define STORED_TEXT(value) defined_id(&encoder->defined, value)
+#define STORED_STACK(value) defined_id(&encoder->defined, value)
+#define FIELD_PUT(type, name, privacy) varint_put(column++, STORED_##type(typed->name));
+#define TYPE_PUTTER(name, fields, ...) \
+	static void name##_put(struct encoder *encoder UNUSED, const struct event *event, \
+			       struct buffer *column UNUSED) \
+	{ \
+		const struct event_##name *typed UNUSED = EVENT_AS(name, event); \
+		fields(FIELD_PUT) \
+	}
+EVENTS(TYPE_PUTTER)
+
+#define PUTTER_ROW(name, ...) [EVENT_##name] = name##_put,
+static void (*const putters[EVENT_TYPE_COUNT])(struct encoder *, const struct event *,
+					       struct buffer *) = { EVENTS(PUTTER_ROW) };
+
 void encoder_add(struct encoder *encoder, const struct event *event)
 {
-	const struct event_info *info = &event_infos[event->type];
-	size_t index = run_index(event->cpu);
+	size_t index = run_index(event->cpu), type = event->type;
 	struct run *run = index < encoder->runs.count ? encoder->runs.items[index] : NULL;
 
-	if (UNLIKELY(!run || !run->counts[event->type]))
+	if (UNLIKELY(!run || run->counts[type] == run->roomy_counts[type] ||
+		     run->shared[SHARED_TAGS].count == run->roomy_count))
 		run = run_prepare(encoder, event);
-	run->counts[event->type]++;
+	run->counts[type]++;
 	encoder->events++;
 
 	u64 step_ns = event->time_ns - run->time_ns;
-	u8 tag = (u8)event->type;
+	u8 tag = (u8)type;
 
 	run->time_ns = event->time_ns;
-	if (event->task != run->task) {
+	if (UNLIKELY(event->task != run->task)) {
 		run->task = event->task;
 		tag |= TAG_NEW_TASK;
-		buffer_add_varint(&run->shared[SHARED_TASKS], event->task);
+		varint_put(&run->shared[SHARED_TASKS], event->task);
 	}
-	buffer_add_byte(&run->shared[SHARED_TAGS], tag);
-	buffer_add_byte(&run->shared[SHARED_TIME_LOW], (u8)step_ns);
-	buffer_add_varint(&run->shared[SHARED_TIME_HIGH], step_ns >> 8);
-
-	struct buffer *column = run->fields[event->type];
-	const union cell *cell = event_cells(event);
-
-	for (const struct column_info *field = info->columns; field->name; field++, cell++) {
-		u64 value = cell->number;
-
-		if (field->type == COLUMN_SINT)
-			value = zigzag_encode(value);
-		else if (field->type != COLUMN_UINT)
-			value = defined_id(&encoder->defined, cell->name);
-		buffer_add_varint(column++, value);
-	}
+	byte_put(&run->shared[SHARED_TAGS], tag);
+	byte_put(&run->shared[SHARED_TIME_LOW], (u8)step_ns);
+	varint_put(&run->shared[SHARED_TIME_HIGH], step_ns >> 8);
+	putters[type](encoder, event, run->fields[type]);
 }
 
 static void name_put(struct buffer *out, const char *name)
@@ -145,6 +184,7 @@ void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
 		for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
 			counts[type] += run->counts[type];
 		memset(run->counts, 0, sizeof(run->counts));
+		memset(run->roomy_counts, 0, sizeof(run->roomy_counts));
 	}
 	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
 		if (all_types || counts[type])

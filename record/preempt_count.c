@@ -74,5 +74,6 @@ bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_byt
 {
 	/* Counted interrupt disabling, which brought this variable, took the bits from 16 to 23. */
 	out->irq_shift = variable_find(kernel, "local_interrupt_disable_state") ? 24 : 16;
+	out->not_task_mask = 0x7fU << out->irq_shift | 0x100;
 	return count_reach(kernel, image, size_bytes, &out->count_from_rq);
 }

@@ -116,6 +116,20 @@ static size_t stretch_measure(struct ring_reader *reader, const u8 *start, size_
 	return (size_t)(at - start);
 }
 
+/* In one pass, which leaves the ring's cache lines with its producer for less time than two. */
+static void stretch_move(u8 *to, u8 *from, size_t size_bytes)
+{
+	typedef u64 block __attribute__((vector_size(32), aligned(8)));
+	size_t at = 0;
+
+	for (; at + sizeof(block) <= size_bytes; at += sizeof(block)) {
+		*(block *)(to + at) = *(block *)(from + at);
+		*(block *)(from + at) = (block){ 0 };
+	}
+	memcpy(to + at, from + at, size_bytes - at);
+	memset(from + at, 0, size_bytes - at);
+}
+
 static size_t stretch_read(struct ring_reader *reader, u64 head, struct parcels *out)
 {
 	u64 offset = reader->tail & (reader->ring_bytes - 1);
@@ -129,8 +143,7 @@ static size_t stretch_read(struct ring_reader *reader, u64 head, struct parcels 
 	struct parcel *parcel = xmalloc(sizeof(*parcel) + size_bytes);
 
 	*parcel = (struct parcel){ .cpu = reader->cpu, .size_bytes = (u32)size_bytes };
-	memcpy(parcel->records, start, size_bytes);
-	memset(start, 0, size_bytes);
+	stretch_move(parcel->records, start, size_bytes);
 	vec_push(out, parcel);
 	reader->tail += size_bytes;
 	room_publish(reader);

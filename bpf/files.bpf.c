@@ -5,8 +5,8 @@
  */
 #include "bpf/block_kernel.h"
 #include "bpf/files_wire.h"
-#include "bpf/path.h"
 #include "bpf/stack.h"
+#include "bpf/syscall.h"
 
 #define FILE_APPENDS 02000
 #define FS_NAME_BYTES 32
@@ -27,12 +27,7 @@ struct files_struct___files {
 	struct fdtable___files *fdt;
 } CORE;
 
-struct thread_info___files {
-	u32 status;
-} CORE;
-
 struct task_struct___files {
-	struct thread_info___files thread_info;
 	struct files_struct___files *files;
 } CORE;
 
@@ -56,43 +51,17 @@ struct file_arguments {
 	u64 first, second, offset;
 };
 
-#ifdef __TARGET_ARCH_arm64
-static __always_inline enum file_abi file_abi_of(const struct pt_regs *registers)
-{
-	return REGS_ARE_64_BIT(registers) ? FILES_ABI_NATIVE : FILES_ABI_32_BIT;
-}
-
 static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *registers,
 							       enum file_abi abi)
 {
-	return (struct file_arguments){ registers->regs[0], registers->regs[1],
-					registers->regs[3] };
-}
-#else
-#define THREAD_IN_32_BIT_SYSCALL 2 /* TS_COMPAT */
+	bool narrow = abi == FILES_ABI_32_BIT;
+	u64 high = syscall_argument(registers, narrow, 4) << 32;
 
-static __always_inline enum file_abi file_abi_of(const struct pt_regs *registers
-						 __attribute__((unused)))
-{
-	struct task_struct___files *task = (void *)bpf_get_current_task_btf();
-
-	return task->thread_info.status & THREAD_IN_32_BIT_SYSCALL ? FILES_ABI_32_BIT
-								   : FILES_ABI_NATIVE;
+	return (struct file_arguments){ syscall_argument(registers, narrow, 0),
+					syscall_argument(registers, narrow, 1),
+					syscall_argument(registers, narrow, 3) |
+						(narrow ? high : 0) };
 }
-
-static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *registers,
-							       enum file_abi abi)
-{
-	if (abi == FILES_ABI_NATIVE)
-		return (struct file_arguments){ kernel_word(&registers->di),
-						kernel_word(&registers->si),
-						kernel_word(&registers->r10) };
-	return (struct file_arguments){ (u32)kernel_word(&registers->bx),
-					(u32)kernel_word(&registers->cx),
-					kernel_word(&registers->di) << 32 |
-						(u32)kernel_word(&registers->si) };
-}
-#endif
 
 static __always_inline struct file___io *file_of_descriptor(u32 fd)
 {
@@ -177,7 +146,9 @@ SEC("tp_btf/sys_enter")
 int krec_files_enter(u64 *ctx)
 {
 	const struct pt_regs *registers = (void *)ctx[0];
-	enum file_abi abi = file_abi_of(registers);
+	enum file_abi abi = syscall_is_32_bit(bpf_get_current_task_btf(), registers)
+				    ? FILES_ABI_32_BIT
+				    : FILES_ABI_NATIVE;
 	u64 number = ctx[1];
 
 	if (number >= FILES_SYSCALL_NUMBERS)
@@ -212,15 +183,6 @@ int krec_files_enter(u64 *ctx)
 	return 0;
 }
 
-static __always_inline u64 record_add_user_path(struct record *record, const char *path)
-{
-	long size = bpf_probe_read_user_str(record_end(record), PATH_MAX_BYTES + 1, path);
-
-	if (size <= 0 || size > PATH_MAX_BYTES + 1)
-		return 0;
-	return record_added(record, WIRE_STRING | (size > PATH_MAX_BYTES ? WIRE_CUT : 0), size);
-}
-
 static __always_inline void open_end_record(u32 key, const struct file_call *call, s64 result)
 {
 	struct file___io *file = result < 0 ? NULL : file_of_descriptor(result);
@@ -234,7 +196,7 @@ static __always_inline void open_end_record(u32 key, const struct file_call *cal
 		event->fs = record_add_fs(&record, file);
 		event->path = record_add_file(&record, (struct file *)file);
 	} else {
-		event->path = record_add_user_path(&record, (void *)call->user_path);
+		event->path = record_add_user_string(&record, call->user_path);
 	}
 	record_close(&record);
 }

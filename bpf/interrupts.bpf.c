@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Interrupt handlers, while they take time from a measured call. */
-#include "bpf/task.h"
+/* Interrupt handlers, for the source `kwork`, and while they take time from a measured call. */
+#include "bpf/kwork.h"
 
 #define HANDLER_NAME_BYTES 64
 #define SOFTIRQ_NAME_BYTES 16
+#define HANDLER_SOURCE (SOURCE_ON(kwork) ? SOURCE_kwork : SOURCE_calls)
 
 struct irqaction {
 	const char *name;
@@ -22,9 +23,31 @@ static __always_inline bool interrupts_a_call(struct ring *ring, const struct ta
 		call_stack_is_recorded(&ring->calls.stacks[CONTEXT_SOFTIRQ], &ring->calls));
 }
 
-static __always_inline int handler_enter(enum context context, const char *name)
+/* Whether `kwork` wants it. If so, the capture now has the interrupted task. */
+static __always_inline bool handler_admit(struct task_state *state, enum context context)
 {
-	struct task_state *state = task_find(bpf_get_current_task());
+	if (!SOURCE_ON(kwork) ||
+	    !task_keeps(state, context == CONTEXT_IRQ ? KIND_irq : KIND_softirq))
+		return false;
+	task_key(state);
+	return true;
+}
+
+/* A CPU's idle task may not have been met yet. Unlike task_of(), this costs little to verify. */
+static __always_inline struct task_state *task_interrupted(void)
+{
+	u64 address = bpf_get_current_task();
+	struct task_state *state = task_find(address);
+
+	if (state || !SOURCE_ON(kwork) || BPF_CORE_READ((struct task_struct *)address, pid))
+		return state;
+	task_meet(address);
+	return task_find(address);
+}
+
+static __always_inline int handler_enter(enum context context, const char *name, u64 raised_ns)
+{
+	struct task_state *state = task_interrupted();
 	struct ring *ring = ring_here();
 	struct record record;
 
@@ -34,15 +57,17 @@ static __always_inline int handler_enter(enum context context, const char *name)
 			ring->calls.interrupt_open[context] += 2;
 		return 0;
 	}
-	if (!interrupts_a_call(ring, state, context))
+	if (!handler_admit(state, context) && !interrupts_a_call(ring, state, context))
 		return 0;
-	struct event_interrupt_enter *event = RECORD_OPEN_IN(
-		ring, &record, calls, interrupt_enter, state ? state->key : 0, HANDLER_NAME_BYTES);
+	struct event_interrupt_enter *event =
+		record_reserve(&record, ring, HANDLER_SOURCE, EVENT_interrupt_enter,
+			       state ? state->key : 0, sizeof(*event), HANDLER_NAME_BYTES);
 
 	if (!event)
 		return 0;
 	ring->calls.interrupt_open[context] = 1;
 	event->context = context;
+	event->delay_ns = delay_until(&event->head, raised_ns);
 	event->name = record_add_string(&record, name, HANDLER_NAME_BYTES);
 	record_close(&record);
 	return 0;
@@ -62,7 +87,8 @@ static __always_inline int handler_exit(enum context context, bool declined)
 	ring->calls.interrupt_open[context] = 0;
 	struct task_state *state = task_find(bpf_get_current_task());
 	struct event_interrupt_exit *event =
-		RECORD_OPEN_IN(ring, &record, calls, interrupt_exit, state ? state->key : 0, 0);
+		record_reserve(&record, ring, HANDLER_SOURCE, EVENT_interrupt_exit,
+			       state ? state->key : 0, sizeof(*event), 0);
 
 	if (!event)
 		return 0;
@@ -81,7 +107,7 @@ int krec_interrupts_irq_exit(u64 *ctx)
 SEC("tp_btf/irq_handler_entry")
 int krec_interrupts_irq(u64 *ctx)
 {
-	return handler_enter(CONTEXT_IRQ, ((struct irqaction *)ctx[1])->name);
+	return handler_enter(CONTEXT_IRQ, ((struct irqaction *)ctx[1])->name, 0);
 }
 
 SEC("tp_btf/softirq_exit")
@@ -95,7 +121,8 @@ int krec_interrupts_softirq(u64 *ctx)
 {
 	u64 last = sizeof(softirq_names) / SOFTIRQ_NAME_BYTES - 1, vector = (u32)ctx[0];
 
-	return handler_enter(CONTEXT_SOFTIRQ, softirq_names[vector < last ? vector : last]);
+	return handler_enter(CONTEXT_SOFTIRQ, softirq_names[vector < last ? vector : last],
+			     softirq_take_raise(vector));
 }
 
 /* On x86, the interrupts that come from no device have tracepoints of their own. */
@@ -109,7 +136,7 @@ int krec_interrupts_softirq(u64 *ctx)
 	int krec_interrupts_##name(void) \
 	{ \
 		static const char label[] = #name; \
-		return handler_enter(CONTEXT_IRQ, label); \
+		return handler_enter(CONTEXT_IRQ, label, 0); \
 	}
 
 VECTOR(local_timer)

@@ -10,6 +10,7 @@
 
 #include "bpf/filter.h"
 #include "bpf/ring.h"
+#include "bpf/syscalls_wire.h"
 
 #define TASK_SLOT_BITS 13
 #define CGROUP_MAX_LEVELS (FILTER_TEXT_PARTS - 1)
@@ -40,9 +41,11 @@ struct task_state {
 	u32 pid, tid;
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
+	bool work_open;
 	/* Only under a filter; see bpf/sched.h. */
 	bool sched_judged;
 	u32 wake_phase;
+	struct task_syscall syscall;
 	struct filter_task filtered;
 	struct wait_history waits;
 	u64 blocked_ns; /* when it last left a CPU, or 0; all ones once it has run again */

@@ -10,6 +10,8 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
+const volatile bool without_args;
+
 struct linux_binprm {
 	const char *filename;
 } CORE;
@@ -102,7 +104,8 @@ static __always_inline u64 args_size(const struct mm_struct *mm, struct event_ex
 	OPAQUE(size_bytes);
 	if (size_bytes <= ARGS_MAX_BYTES)
 		return size_bytes;
-	event->flags |= EXEC_ARGS_CUT;
+	if (!without_args)
+		event->flags |= EXEC_ARGS_CUT;
 	return ARGS_MAX_BYTES;
 }
 
@@ -161,7 +164,8 @@ int krec_tasks_exec(u64 *ctx)
 	event->path = record_add_string(&record, program->filename, PATH_MAX_BYTES);
 	u64 size_bytes = args_size(mm, event);
 
-	if (!bpf_probe_read_user(record_end(&record), size_bytes, (void *)mm->arg_start))
+	if (!without_args &&
+	    !bpf_probe_read_user(record_end(&record), size_bytes, (void *)mm->arg_start))
 		event->args = record_added(&record, WIRE_BYTES, size_bytes);
 	record_close(&record);
 	return 0;
@@ -241,7 +245,7 @@ int krec_tasks_programs(struct bpf_iter__task *ctx)
 	u64 size_bytes = args_size(mm, event);
 
 	/* A process that is stuck with its mmap_lock held must not stop the recorder too. */
-	if (!mm->mmap_lock.count.counter &&
+	if (!without_args && !mm->mmap_lock.count.counter &&
 	    !bpf_copy_from_user_task(record_end(&record), size_bytes, (void *)mm->arg_start, task,
 				     0))
 		event->args = record_added(&record, WIRE_BYTES, size_bytes);

@@ -13,13 +13,16 @@
 #include "model/event.h"
 #include "model/events/block.h"
 #include "model/events/calls.h"
+#include "model/events/counters.h"
 #include "model/events/cpu.h"
 #include "model/events/files.h"
 #include "model/events/interrupts.h"
 #include "model/events/locks.h"
 #include "model/events/notes.h"
 #include "model/events/sched.h"
+#include "model/events/syscalls.h"
 #include "model/events/tasks.h"
+#include "model/events/tcp.h"
 
 #define EVENTS(EVENT) \
 	EVENTS_NOTES(EVENT) \
@@ -30,6 +33,9 @@
 	EVENTS_INTERRUPTS(EVENT) \
 	EVENTS_CALLS(EVENT) \
 	EVENTS_BLOCK(EVENT) \
+	EVENTS_COUNTERS(EVENT) \
+	EVENTS_SYSCALLS(EVENT) \
+	EVENTS_TCP(EVENT) \
 	EVENTS_FILES(EVENT)
 
 #define NO_FIELDS(FIELD)

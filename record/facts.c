@@ -44,6 +44,8 @@ static void run_note(struct recorder *recorder)
 		if (line.count)
 			buffer_add_byte(&line, ' ');
 		shell_quote(&line, *word);
+		if (recorder->options.without_args && *word == recorder->command.name)
+			break;
 	}
 	vec_each(&recorder->sources, use)
 		if (use->on)

@@ -205,13 +205,22 @@ bool loader_load(struct loader *loader, struct error *err)
 		    system.release, strerror(-result));
 }
 
-bool loader_attach_tracepoints(struct loader *loader, struct error *err)
+/* The kernel runs a tracepoint's programs in the order in which they were attached. */
+static int round_of(const struct bpf_program *program)
+{
+	const char *ending = strrchr(bpf_program__name(program), '_');
+
+	return !strcmp(ending, "_first") ? 0 : !strcmp(ending, "_last") ? 2 : 1;
+}
+
+static bool round_attach(struct loader *loader, int round, struct error *err)
 {
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, loader->object)
 	{
-		if (!bpf_program__autoload(program) || !tracepoint_of(program))
+		if (!bpf_program__autoload(program) || !tracepoint_of(program) ||
+		    round_of(program) != round)
 			continue;
 		struct bpf_link *link = bpf_program__attach(program);
 
@@ -221,6 +230,12 @@ bool loader_attach_tracepoints(struct loader *loader, struct error *err)
 		vec_push(&loader->links, link);
 	}
 	return true;
+}
+
+bool loader_attach_tracepoints(struct loader *loader, struct error *err)
+{
+	return round_attach(loader, 0, err) && round_attach(loader, 1, err) &&
+	       round_attach(loader, 2, err);
 }
 
 bool loader_iterate(struct loader *loader, const char *program, struct error *err)

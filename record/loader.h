@@ -38,7 +38,7 @@ void loader_set(struct loader *loader, const char *variable, const void *value, 
 
 bool loader_load(struct loader *loader, struct error *err);
 
-/* Attaches every loaded tp_btf program. */
+/* Attaches every loaded tp_btf program. One named ..._first or ..._last runs in that place. */
 bool loader_attach_tracepoints(struct loader *loader, struct error *err);
 
 /* Runs an iterator to its end. */

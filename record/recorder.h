@@ -15,6 +15,7 @@ struct recorder_options {
 	u64 buffer_bytes; /* or 0 */
 	struct strings source_lists;
 	bool quiet, verbose;
+	bool without_args; /* COMMAND's arguments stay out of the facts too */
 	char *const *argv; /* krec's own */
 };
 

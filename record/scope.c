@@ -3,6 +3,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -179,6 +180,34 @@ static bool member_add(int map_fd, bool is_thread, u64 id, u32 membership)
 	bpf_map_lookup_elem(map_fd, &key, &known);
 	known |= membership;
 	return !bpf_map_update_elem(map_fd, &key, &known, BPF_ANY);
+}
+
+void scope_mark_readers(const struct scope *scope, struct loader *loader)
+{
+	int map_fd = bpf_map__fd(loader_map(loader, "scope_ids"));
+	AUTO_FREE char *ours = realpath("/proc/self", NULL);
+	struct stat output, input;
+	glob_t inputs;
+
+	if (scope->command || scope->pids.count || scope->tids.count)
+		return;
+	/* In a /proc of another PID namespace, the ids are not ours. */
+	if (fstat(STDOUT_FILENO, &output) || !S_ISFIFO(output.st_mode) || !ours ||
+	    strtol(ours + strlen("/proc/"), NULL, 10) != getpid() ||
+	    glob("/proc/[0-9]*/fd/0", GLOB_NOSORT, NULL, &inputs))
+		return;
+	for (size_t i = 0; i < inputs.gl_pathc; i++) {
+		char target[8];
+
+		/* stat() alone could hang on another process's dead mount. */
+		if (readlink(inputs.gl_pathv[i], target, sizeof(target)) == sizeof(target) &&
+		    !strncmp(target, "pipe:", 5) && !stat(inputs.gl_pathv[i], &input) &&
+		    input.st_ino == output.st_ino)
+			member_add(map_fd, false,
+				   strtoull(inputs.gl_pathv[i] + strlen("/proc/"), NULL, 10),
+				   MEMBER_RECORDER);
+	}
+	globfree(&inputs);
 }
 
 bool scope_install(const struct scope *scope, struct loader *loader, struct error *err)

@@ -23,6 +23,11 @@ void scope_release(struct scope *scope);
 
 /* Before and after the programs are loaded. */
 void scope_configure(const struct scope *scope, struct loader *loader, struct settings *settings);
+/*
+ * Counts the processes that read our stdout as part of the recorder. A live view that saw its own
+ * reads and writes would never run out of things to show.
+ */
+void scope_mark_readers(const struct scope *scope, struct loader *loader);
 bool scope_install(const struct scope *scope, struct loader *loader, struct error *err);
 
 bool scope_names_tasks(const struct scope *scope);

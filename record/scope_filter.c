@@ -16,6 +16,11 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 		      FIELD_op },
 	[KIND_call] = { TASK_FIELDS },
 	[KIND_exec] = { TASK_FIELDS },
+	[KIND_syscall] = { TASK_FIELDS, FIELD_syscall },
+	[KIND_irq] = { TASK_FIELDS },
+	[KIND_softirq] = { TASK_FIELDS },
+	[KIND_work] = { TASK_FIELDS },
+	[KIND_tcp] = { TASK_FIELDS },
 	[KIND_file] = { TASK_FIELDS | HAS(op), FIELD_op },
 	[KIND_lock] = { TASK_FIELDS },
 	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
@@ -23,7 +28,8 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 
 static u32 kinds_of(u32 sources)
 {
-	u32 kinds = 0;
+	/* Counters are kept for the stretches of running that the filter keeps. */
+	u32 kinds = sources & SOURCE_BIT(counters) ? KIND_BIT(oncpu) : 0;
 
 	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
 		kinds |= (sources >> kind_info(kind)->source & 1) << kind;

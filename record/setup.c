@@ -78,6 +78,8 @@ bool setup_attach(struct recorder *recorder, struct error *err)
 {
 	struct loader *loader = &recorder->loader;
 
+	if (!strcmp(recorder->options.output, "-"))
+		scope_mark_readers(&recorder->scope, loader);
 	if (!loader_attach_tracepoints(loader, err))
 		return false;
 	recorder->drain =

@@ -6,6 +6,7 @@
 
 struct handlers {
 	struct span softirq, irq;
+	u64 softirq_delay_ns;
 };
 
 struct interrupts {
@@ -13,7 +14,18 @@ struct interrupts {
 	VEC(struct handlers) cpus;
 };
 
-static const struct span_class softirq_class = { .kind = KIND_softirq, .traits = HANDLER_TRAITS };
+static struct value get_delay(const struct span *span)
+{
+	u64 delay_ns = CONTAINER_OF(span, const struct handlers, softirq)->softirq_delay_ns;
+
+	return value_if(delay_ns, FORM_TIME, delay_ns);
+}
+
+static const struct span_class softirq_class = {
+	.kind = KIND_softirq,
+	.traits = HANDLER_TRAITS,
+	.get = { [FIELD_delay] = get_delay },
+};
 static const struct span_class irq_class = { .kind = KIND_irq, .traits = HANDLER_TRAITS };
 
 static struct handlers *handlers_of(struct interrupts *interrupts, u16 cpu)
@@ -53,6 +65,8 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 	handler_abandon(replay, span);
 	replay_begin_span(replay, span, soft ? &softirq_class : &irq_class, task, event, 0);
 	span->name = name_hold(enter->name);
+	if (soft)
+		handlers->softirq_delay_ns = enter->delay_ns;
 	if (!soft && span_is_open(&handlers->softirq))
 		span->parent = handlers->softirq.id;
 	interruption_publish(replay, handlers, event->cpu);

@@ -33,7 +33,7 @@ void kernel_text_release(struct kernel_text *text)
 	vec_release(&text->ranges);
 }
 
-static size_t text_read(const struct kernel_text *text, u64 address, void *into, size_t size_bytes)
+size_t kernel_text_read(const struct kernel_text *text, u64 address, void *into, size_t size_bytes)
 {
 	vec_each(&text->ranges, range) {
 		u64 within = address - range->address;
@@ -99,7 +99,7 @@ bool kernel_text_has_probe_site(const struct kernel_text *text, u64 address)
 	u8 code[12];
 
 	/* On both architectures, a landing pad of four bytes may come first. */
-	return text_read(text, address, code, sizeof(code)) == sizeof(code) &&
+	return kernel_text_read(text, address, code, sizeof(code)) == sizeof(code) &&
 	       (is_probe_site(code) || is_probe_site(code + 4));
 }
 
@@ -109,7 +109,7 @@ void kernel_text_targets(const struct kernel_text *text, u64 start, u64 end,
 	size_t size_bytes = end > start ? MIN(end - start, FUNCTION_MAX_BYTES) : 0;
 	AUTO_FREE u8 *code = xmalloc(size_bytes);
 
-	size_bytes = text_read(text, start, code, size_bytes);
+	size_bytes = kernel_text_read(text, start, code, size_bytes);
 	for (size_t at = 0; at < size_bytes; at += INSTRUCTION_STEP) {
 		u64 target = branch_target(code + at, size_bytes - at, start + at);
 

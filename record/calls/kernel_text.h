@@ -17,6 +17,9 @@ static inline bool kernel_text_readable(const struct kernel_text *text)
 	return text->ranges.count > 0;
 }
 
+/* Any of the kernel's memory. Returns the bytes that it could read. */
+size_t kernel_text_read(const struct kernel_text *text, u64 address, void *into, size_t size_bytes);
+
 /* Whether the function starts with room for ftrace's call. A static branch can look the same. */
 bool kernel_text_has_probe_site(const struct kernel_text *text, u64 address);
 

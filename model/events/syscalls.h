@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The source `syscalls`. A call's events are as small as its arguments allow. */
+#pragma once
+
+#define SYSCALL_MAX_ARGUMENTS 6
+#define SYSCALL_MAX_TEXTS 3
+
+/* The field `call`: a number, in the machine's own ABI or in its 32-bit one. */
+#define SYSCALL_ID(number, is_32_bit) ((u64)(u32)(number) << 1 | (is_32_bit))
+#define SYSCALL_NUMBER(id) ((s32)((id) >> 1))
+#define SYSCALL_IS_32_BIT(id) ((id)&1)
+/* Calls from this id on have no layout. */
+#define SYSCALL_IDS 2048
+
+/*
+ * Comes before a call's first use. `arguments` is "NAME:FORMAT ...", or absent if they are not
+ * known; `result` is a format too. spec/events.md lists the formats.
+ */
+#define FIELDS_SYSCALL_LAYOUT(FIELD) \
+	FIELD(UINT, call, PUBLIC) \
+	FIELD(TEXT, name, PUBLIC) \
+	FIELD(TEXT, abi, PUBLIC) \
+	FIELD(TEXT, arguments, PUBLIC) \
+	FIELD(TEXT, result, PUBLIC)
+
+#define FIELDS_SYSCALL_ENTER(FIELD) FIELD(UINT, call, PUBLIC)
+
+/* Signed, because -1 and AT_FDCWD are common. Those that the call lacks are 0. */
+#define FIELDS_SYSCALL_ARGS(FIELD) \
+	FIELDS_SYSCALL_ENTER(FIELD) \
+	FIELD(SINT, arg0, PRIVATE) \
+	FIELD(SINT, arg1, PRIVATE) \
+	FIELD(SINT, arg2, PRIVATE) \
+	FIELD(SINT, arg3, PRIVATE) \
+	FIELD(SINT, arg4, PRIVATE) \
+	FIELD(SINT, arg5, PRIVATE)
+
+/* The arguments that are strings, in order. One that was not in memory is absent. */
+#define FIELDS_SYSCALL_STRINGS(FIELD) \
+	FIELD(TEXT, text0, PRIVATE) FIELD(TEXT, text1, PRIVATE) FIELD(TEXT, text2, PRIVATE)
+
+enum syscall_flag {
+	SYSCALL_UNDER_WAY = 1, /* it began before the capture, or before the task was in scope */
+	SYSCALL_ARGS_UNKNOWN = 2,
+};
+
+#define FIELDS_SYSCALL_FULL(FIELD) \
+	FIELDS_SYSCALL_ARGS(FIELD) FIELDS_SYSCALL_STRINGS(FIELD) FIELD(UINT, flags, PUBLIC)
+
+#define FIELDS_SYSCALL_EXIT(FIELD) FIELD(SINT, ret, PRIVATE)
+
+/* `syscall_strings` comes just before an exit, with those that the entry could not read. */
+#define EVENTS_SYSCALLS(EVENT) \
+	EVENT(syscall_layout, FIELDS_SYSCALL_LAYOUT, SETS(syscall_layout, 1)) \
+	EVENT(syscall_enter, FIELDS_SYSCALL_ENTER, SETS(syscall, PER_TASK)) \
+	EVENT(syscall_enter_args, FIELDS_SYSCALL_ARGS, SETS(syscall, PER_TASK)) \
+	EVENT(syscall_enter_full, FIELDS_SYSCALL_FULL, SETS(syscall, PER_TASK)) \
+	EVENT(syscall_strings, FIELDS_SYSCALL_STRINGS, PASSING) \
+	EVENT(syscall_exit, FIELDS_SYSCALL_EXIT, ENDS(syscall, PER_TASK))

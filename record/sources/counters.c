@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <bpf/bpf.h>
+
+#include "base/buffer.h"
+#include "record/counters/events.h"
+#include "record/counters/program.h"
+
+#define DEFAULT_COUNTERS "task-clock,context-switches,cpu-migrations,page-faults"
+
+struct counters_source {
+	struct counter_set set;
+	struct watched_program program;
+	struct counters_settings settings;
+};
+
+static bool option_counters(const char *value, void *into, struct error *err)
+{
+	return counter_set_add(into, value, err);
+}
+
+static const struct option_spec counters_options[] = {
+	{ "counters", 0, "LIST", "count these events for each task: cycles,page-faults",
+	  INTO_AS(option_counters, struct counters_source, set) },
+	{ "bpf-prog", 0, "ID", "count the runs, time and --counters of this BPF program",
+	  INTO_AS(option_positive, struct counters_source, program.id) },
+	{ 0 },
+};
+
+static bool counters_implied(const void *self)
+{
+	const struct counters_source *source = self;
+
+	return source->set.count || source->program.id;
+}
+
+static bool counters_prepare(void *self, struct recorder *recorder, struct error *err)
+{
+	struct counters_source *source = self;
+	u32 cpus = (u32)libbpf_num_possible_cpus();
+	/* Debian's 6.12 withholds this helper, and leaves only the older one without the times. */
+	bool knows_pauses = libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT,
+						    BPF_FUNC_perf_event_read_value, NULL) > 0;
+
+	if (!counters_implied(source) && !counter_set_add(&source->set, DEFAULT_COUNTERS, err))
+		return false;
+	source->settings =
+		(struct counters_settings){ source->set.count, cpus, COUNTERS_MAX, knows_pauses };
+	for (u32 i = 0; i < source->set.count; i++)
+		if (!strcmp(source->set.types[i]->name, "context-switches"))
+			source->settings.switches = i;
+	for (u32 cpu = 0; cpu < cpus; cpu++)
+		if ((source->program.id || scope_has_cpu(&recorder->scope, cpu)) &&
+		    !counter_set_open(&source->set, cpu, !knows_pauses, err))
+			return false;
+	return !source->program.id ||
+	       watched_prepare(&source->program, recorder, source->set.count, err);
+}
+
+static bool counters_configure(void *self, struct recorder *recorder, struct error *err)
+{
+	const struct counters_source *source = self;
+
+	loader_set(&recorder->loader, "counters_settings", &source->settings,
+		   sizeof(source->settings));
+	bpf_map__set_max_entries(loader_map(&recorder->loader, "counters_events"),
+				 COUNTERS_MAX * source->settings.cpus);
+	return watched_configure(&source->program, &recorder->loader, err);
+}
+
+/* Charges the task that is running on each CPU, and reads the watched program. */
+static void counters_flush(void *self, struct recorder *recorder)
+{
+	struct counters_source *source = self;
+	int flush = bpf_program__fd(loader_program(&recorder->loader, "krec_counters_flush"));
+
+	vec_each(&source->set.open, counter) {
+		LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU,
+			    .cpu = counter->cpu);
+
+		/* If it fails, as on a CPU that has gone offline, the next switch will charge. */
+		if (!counter->index)
+			bpf_prog_test_run_opts(flush, &options);
+	}
+	watched_read(&source->program, recorder);
+}
+
+static bool counters_attach(void *self, struct recorder *recorder, struct error *err)
+{
+	struct counters_source *source = self;
+	int events = bpf_map__fd(loader_map(&recorder->loader, "counters_events"));
+	AUTO_BUFFER struct buffer names = { 0 };
+
+	vec_each(&source->set.open, counter) {
+		u32 element = counter->index * source->settings.cpus + counter->cpu;
+
+		if (bpf_map_update_elem(events, &element, &counter->fd, BPF_ANY))
+			return fail_errno(err, "cannot give the counters to the kernel");
+	}
+	for (u32 i = 0; i < source->set.count; i++)
+		buffer_printf(&names, "%s%s", i ? "," : "", source->set.types[i]->name);
+	recorder_fact(recorder, "counters", "%s", buffer_string(&names));
+	return watched_attach(&source->program, &recorder->loader, err);
+}
+
+static char *counters_suggest(const void *self, const char *capture)
+{
+	return xasprintf("counters %s%s", capture,
+			 ((const struct counters_source *)self)->program.id ? " --by prog" : "");
+}
+
+static void counters_release(void *self, struct recorder *recorder UNUSED)
+{
+	struct counters_source *source = self;
+
+	watched_release(&source->program);
+	counter_set_release(&source->set);
+}
+
+static const struct source counters_source = {
+	.id = SOURCE_counters,
+	.options = counters_options,
+	.state_bytes = sizeof(struct counters_source),
+	.implied = counters_implied,
+	.prepare = counters_prepare,
+	.configure = counters_configure,
+	.attach = counters_attach,
+	.start = counters_flush,
+	.tick = counters_flush,
+	.stop = counters_flush,
+	.suggest = counters_suggest,
+	.release = counters_release,
+};
+REGISTER(source, counters_source);

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <arpa/inet.h>
+
+#include "record/recorder.h"
+
+static bool tcp_prepare(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+{
+	recorder_cover(recorder, SOURCE_tcp,
+		       "it cannot see a connect that fails before it has a route, or that began "
+		       "before the capture.");
+	return true;
+}
+
+static void address_spell(struct names *names, struct text **address)
+{
+	AUTO_NAME struct text *bytes = *address;
+	char text[INET6_ADDRSTRLEN];
+
+	*address = text_from(names,
+			     inet_ntop(bytes->length == sizeof(struct in_addr) ? AF_INET : AF_INET6,
+				       bytes->bytes, text, sizeof(text)));
+}
+
+static bool connect_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)
+{
+	struct event_tcp_connect *attempt = (struct event_tcp_connect *)event;
+
+	address_spell(pipeline_names(pipeline), &attempt->saddr);
+	address_spell(pipeline_names(pipeline), &attempt->daddr);
+	return true;
+}
+
+static bool tcp_attach(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+{
+	recorder_observe(recorder, (struct observer){ EVENT_tcp_connect, connect_observe, NULL });
+	return true;
+}
+
+static char *tcp_suggest(const void *self UNUSED, const char *capture)
+{
+	return xasprintf("list %s -k tcp", capture);
+}
+
+static const struct source tcp_source = {
+	.id = SOURCE_tcp,
+	.prepare = tcp_prepare,
+	.attach = tcp_attach,
+	.suggest = tcp_suggest,
+};
+REGISTER(source, tcp_source);

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# The source `syscalls`, and programs' arguments.
+
+source "$ROOT/tests/lib/sources.sh"
+
+test_odd_calls_are_named_and_whole() {
+	assert_exit 7 krec -o odd.krec -c -e syscalls -- oddcalls
+	cp "$STDOUT" abi
+	assert_odd_calls odd.krec abi
+}
+
+# strace counts a call when it returns.
+test_counts_and_errors_equal_those_of_strace() {
+	local workload=(find "$ROOT/tests" "$ROOT/absent" -type f -size +1)
+	krec -o find.krec -c -e syscalls -- "${workload[@]}" >/dev/null 2>&1 || true
+	strace -c -o table -U name,calls,errors "${workload[@]}" >/dev/null 2>&1 || true
+	awk '$2 ~ /^[0-9]+$/ && $1 != "total" { print $1, $2, $3 + 0 }' table | sort >expected
+	run kanalyze top find.krec -k syscall --filter 'name != exit_group' --json
+	json '.rows[] | "\(.name) \(.count) \(.errors)"' | sort >actual
+	assert grep -q '^getdents64 ' actual
+	assert_same actual expected
+}
+
+test_the_kernel_selects_by_name() {
+	krec -o some.krec -c -e tasks --syscalls 'open*,read' -- cat /etc/passwd >/dev/null
+	run kanalyze top some.krec -k syscall --json
+	assert_json '.rows | map(.name) | sort' '["openat","read"]'
+	run kanalyze top some.krec -k syscall
+	assert_stdout 'kept only open\*,read'
+	run kanalyze list some.krec -k syscall --filter 'path ~ "/etc/pass*"'
+	assert_stdout 'openat\(dfd: CWD, filename: "/etc/passwd", flags: RDONLY\) = 3$'
+	assert_exit 125 krec -o none.krec -c --syscalls opnat -- true
+	assert_stderr "no system call matches 'opnat'.*openat"
+}
+
+test_the_kernel_filters_every_kind_by_its_call() {
+	krec -o some.krec -c -e syscalls,files --filter 'syscall == read' -- cat /etc/passwd >/dev/null
+	run kanalyze top some.krec -k syscall,file --by kind,name,syscall --json
+	assert_json '.rows | map([.kind, .name, .syscall]) | sort' '[["file","read","read"],["syscall","read","read"]]'
+}
+
+test_spans_inside_a_call_have_its_name_path_and_id() {
+	mkfifo pipe
+	krec -o fifo.krec -c -e syscalls,sched,files -- sh -c '{ sleep 0.3; : >pipe; } & cat pipe; wait'
+	run kanalyze list fifo.krec -k syscall,offcpu,file --filter 'path ~ "*pipe" && syscall == openat' --json
+	# shellcheck disable=SC2016 # a variable of jq's
+	assert_jsonl 'map(select(.kind == "syscall") | .id) as $calls | map(select(.kind != "syscall")) |
+		(map(.kind) | unique) == ["file", "offcpu"] and all(.parent | IN($calls[]))'
+}
+
+is_sleeping() {
+	grep -q nanosleep "/proc/$1/wchan"
+}
+
+test_calls_at_the_edges_are_partial() {
+	mkfifo pipe
+	sleep 100 &
+	local sleeper=$!
+	cat pipe &
+	local reader=$!
+	wait_until is_sleeping "$sleeper"
+	wait_until grep -qE 'wait_for_partner|fifo_open' "/proc/$reader/wchan"
+	krec -o edges.krec -p "$sleeper,$reader" -e syscalls -- sh -c ': >pipe; sleep 0.3'
+	run kanalyze list edges.krec -k syscall --filter partial
+	assert_stdout '>.* sleep .* clock_nanosleep\(which_clock: REALTIME, .*\) = \?$'
+	assert_stdout '>.* cat .* openat\(dfd: CWD, filename: "pipe", flags: RDONLY\) = 3$'
+}
+
+test_a_stopped_recorder_counts_what_it_loses() {
+	# shellcheck disable=SC2016 # for the inner shell
+	krec -o lossy.krec -c -e tasks --syscalls getppid --buffer 256k -- \
+		sh -c 'kill -STOP $PPID; oddcalls 50000; kill -CONT $PPID'
+	run kanalyze top lossy.krec -k syscall --filter 'comm == oddcalls' --json
+	assert_json '.loss.events > 0'
+	# A call whose entry was lost makes no exit; task events are lost too.
+	assert_between "$(json '.rows[0].count + .loss.events')" 50000 50020
+}
+
+# The workload lasts until its first call has been shown.
+test_the_live_view_shows_a_call_while_recording() {
+	# shellcheck disable=SC2094 # that is the point
+	krec -o - -c -e tasks --syscalls chdir -- \
+		sh -c "cd /usr; until grep -q chdir '$PWD/shown'; do sleep 0.1; done" |
+		kanalyze list - -k syscall >shown
+	assert grep -q 'chdir(filename: "/usr") = 0' shown
+}
+
+test_no_args_keeps_secrets_out() {
+	sh -c 'sleep 100; :' hunter2 &
+	krec -o open.krec -c -p $! -e tasks -- sh -c 'exit 3' swordfish || true
+	run kanalyze list open.krec -k exec --json
+	assert_jsonl 'map([.args, .status]) | sort' '[["sh -c exit 3 swordfish",3],["sh -c sleep 100; : hunter2",null]]'
+	krec -o closed.krec -c -p $! -e syscalls --no-args -- sh -c 'exit 3' swordfish || true
+	run kanalyze list closed.krec -k exec --json
+	assert_jsonl 'map([.args, .status]) | sort' '[[null,null],[null,3]]'
+	run kanalyze dump closed.krec
+	assert_stdout 'command_line.*--no-args -- sh'
+	refute_stdout 'hunter2|swordfish'
+}

@@ -33,13 +33,36 @@ static bool counters_implied(const void *self)
 	return source->set.count || source->program.id;
 }
 
+/*
+ * Debian's 6.12 withholds bpf_perf_event_read_value(), and leaves only the older helper, which has
+ * no times. libbpf 1.1 misreads that kernel's refusal, so this loads a program that is valid.
+ */
+static bool kernel_tells_pauses(void)
+{
+	const int size_bytes = sizeof(struct bpf_perf_event_value);
+	AUTO_CLOSE int map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, sizeof(u32),
+					    sizeof(u32), 1, NULL);
+	const struct bpf_insn code[] = {
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, .imm = map },
+		{ 0 },
+		{ BPF_ALU64 | BPF_MOV, BPF_REG_2 },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_3, BPF_REG_10 },
+		{ BPF_ALU64 | BPF_SUB, BPF_REG_3, .imm = size_bytes },
+		{ BPF_ALU64 | BPF_MOV, BPF_REG_4, .imm = size_bytes },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_perf_event_read_value },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	AUTO_CLOSE int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code,
+					       ARRAY_SIZE(code), NULL);
+
+	return program >= 0;
+}
+
 static bool counters_prepare(void *self, struct recorder *recorder, struct error *err)
 {
 	struct counters_source *source = self;
 	u32 cpus = (u32)libbpf_num_possible_cpus();
-	/* Debian's 6.12 withholds this helper, and leaves only the older one without the times. */
-	bool knows_pauses = libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT,
-						    BPF_FUNC_perf_event_read_value, NULL) > 0;
+	bool knows_pauses = kernel_tells_pauses();
 
 	if (!counters_implied(source) && !counter_set_add(&source->set, DEFAULT_COUNTERS, err))
 		return false;
@@ -98,6 +121,7 @@ static bool counters_attach(void *self, struct recorder *recorder, struct error 
 	}
 	for (u32 i = 0; i < source->set.count; i++)
 		buffer_printf(&names, "%s%s", i ? "," : "", source->set.types[i]->name);
+	recorder_fact(recorder, "counters_may_share", "%u", source->settings.knows_pauses);
 	recorder_fact(recorder, "counters", "%s", buffer_string(&names));
 	return watched_attach(&source->program, &recorder->loader, err);
 }

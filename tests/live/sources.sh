@@ -61,9 +61,9 @@ test_connects_have_their_addresses_and_outcomes() {
 
 test_interrupts_agree_with_the_kernels_count() {
 	local counted
-	counted=$(awk '/req/ { n += (FILENAME ~ /after/ ? 1 : -1) * ($2 + $3) } END { print n }' \
+	counted=$(awk '/-req[.]/ { n += (FILENAME ~ /after/ ? 1 : -1) * ($2 + $3) } END { print n }' \
 		interrupts.before interrupts.after)
-	assert_between "$counted" 50 1000
+	assert_between "$counted" 50 60
 	run kanalyze top all.krec -k irq --filter 'name ~ "virtio*-req.*"' --by kind --json
 	assert_json '.rows[0].count' "$counted"
 }

@@ -34,6 +34,3 @@ struct commands commands_list(void);
 
 /* NULL, with ERR_USAGE and near matches, if there is none. */
 const struct command *command_find(const char *name, struct error *err);
-
-void commands_print_help(FILE *out);
-void command_print_help(const struct command *command, FILE *out);

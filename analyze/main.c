@@ -5,9 +5,9 @@
 
 #include "analyze/command.h"
 #include "analyze/filtering.h"
+#include "analyze/help.h"
 #include "analyze/render/escape.h"
 #include "analyze/reports/trust.h"
-#include "base/version.h"
 
 enum exit_status {
 	STATUS_OK,
@@ -112,19 +112,38 @@ static bool query_check(const struct command *command, struct query *query, stru
 	return true;
 }
 
-static int help_print(const struct command *command, bool version)
+static int help_print(const struct command *command, const struct help_request *request)
 {
 	struct output out;
 	struct error err;
 
 	output_open(&out, NULL, FORMAT_TEXT);
-	if (version)
-		fputs("kanalyze " KREC_VERSION "\n", out.file);
-	else if (command)
+	if (command)
 		command_print_help(command, out.file);
 	else
-		commands_print_help(out.file);
+		help_answer(request, out.file);
 	return output_close(&out, true, &err) ? STATUS_OK : failure_print(NULL, &err);
+}
+
+/* `kanalyze --help [COMMAND]`, and the other options that need no command. */
+static int help_main(char *const *argv)
+{
+	struct help_request request = { 0 };
+	const struct option_group group = { help_options, &request };
+	AUTO_VEC struct strings names = { 0 };
+	const struct command *command = NULL;
+	struct error err;
+
+	if (!options_parse(&group, 1, argv, OPERANDS_LAST, &names, &err)) {
+		error_append(&err, "\nA command's options go after the command.");
+		return failure_print(NULL, &err);
+	}
+	if (names.count && !request.version && !request.generate) {
+		command = command_find(names.items[0], &err);
+		if (!command)
+			return failure_print(NULL, &err);
+	}
+	return help_print(command, &request);
 }
 
 static int command_main(const struct command *command, char *const *argv)
@@ -142,7 +161,7 @@ static int command_main(const struct command *command, char *const *argv)
 	    (!query.help && !query_check(command, &query, &err)))
 		status = failure_print(command, &err);
 	else if (query.help)
-		status = help_print(command, false);
+		status = help_print(command, NULL);
 	else
 		status = analysis_report(command, &query, args);
 	if (command->args_release)
@@ -158,21 +177,15 @@ int main(int argc, char **argv)
 	/* Output is UTF-8 whatever the locale; this is for the widths of characters. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (argc < 2) {
-		commands_print_help(stderr);
+		help_answer(&(struct help_request){ 0 }, stderr);
 		return STATUS_USAGE;
 	}
-	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V"))
-		return help_print(NULL, true);
+	if (!strcmp(argv[1], "help"))
+		return help_main(argv + 2);
+	if (argv[1][0] == '-' && argv[1][1])
+		return help_main(argv + 1);
 
-	bool help =
-		!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
+	const struct command *command = command_find(argv[1], &err);
 
-	if (help && argc == 2)
-		return help_print(NULL, false);
-
-	const struct command *command = command_find(argv[1 + help], &err);
-
-	if (!command)
-		return failure_print(NULL, &err);
-	return help ? help_print(command, false) : command_main(command, argv + 2);
+	return command ? command_main(command, argv + 2) : failure_print(NULL, &err);
 }

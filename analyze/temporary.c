@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 
-int temporary_file_open(struct error *err)
+int temporary_file_create(char **path, struct error *err)
 {
 	const char *folder = getenv("TMPDIR");
 
@@ -13,14 +13,23 @@ int temporary_file_open(struct error *err)
 	if (!folder || !*folder)
 		folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
 
-	AUTO_FREE char *path = xasprintf("%s/kanalyze-XXXXXX", folder);
-	int fd = mkostemp(path, O_CLOEXEC);
+	*path = xasprintf("%s/kanalyze-XXXXXX", folder);
 
-	if (fd >= 0) {
-		unlink(path);
+	int fd = mkostemp(*path, O_CLOEXEC);
+
+	if (fd >= 0)
 		return fd;
-	}
 	error_set_errno(err, "cannot make a temporary file in %s", folder);
 	error_append(err, "; set TMPDIR to a folder with room");
 	return -1;
+}
+
+int temporary_file_open(struct error *err)
+{
+	AUTO_FREE char *path = NULL;
+	int fd = temporary_file_create(&path, err);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/version.h"
+#include "record/help.h"
 #include "record/session.h"
 
 const int out_of_memory_status = STATUS_KREC_FAILED;
@@ -22,58 +22,18 @@ static const struct option_spec general_options[] = {
 	{ 0 },
 };
 
-struct queries {
-	bool help, version;
-};
-
-static const struct option_spec query_options[] = {
-	{ "help", 'h', NULL, "show this", INTO(struct queries, help) },
-	{ "version", 'V', NULL, "show the version", INTO(struct queries, version) },
-	{ 0 },
-};
-
-struct option_groups {
-	VEC_MEMBERS(struct option_group);
-};
-
-#define SOURCE_SUMMARY(name, summary) summary,
-
-static void help_print(const struct option_groups *groups, const struct source_uses *sources)
-{
-	static const char *const summaries[] = { SOURCES(SOURCE_SUMMARY) };
-
-	puts("usage: krec [OPTIONS] [-- COMMAND...]\n\n"
-	     "Records the whole machine until COMMAND ends, -d runs out, or SIGINT or SIGTERM arrives.\n"
-	     "kanalyze reads the capture, on any machine and without root.\n\nOptions:");
-	vec_each(groups, group)
-		options_print(group->specs, stdout);
-	puts("\nSources:");
-	vec_each(sources, use) {
-		const struct source *source = use->source;
-		const char *when = source->by_default ? " (default)" : "";
-
-		printf("  %-10s %s%s\n", source_name(source->id), summaries[source->id],
-		       source->id == SOURCE_tasks ? " (always)" : when);
-	}
-	puts("\nExamples:\n"
-	     "  krec -o boot.krec -- sleep 120\n"
-	     "  krec -o msg.krec -c -f do_msgrcv -- ./msgq 1000\n"
-	     "  krec -p 1234 -e cpu,sched -d 10s\n\n"
-	     "Exit status: COMMAND's, or 0; 125 when krec failed; 126 and 127 as in a shell.");
-}
-
 static int run(struct recorder *recorder)
 {
 	AUTO_VEC struct option_groups groups = { 0 };
 	AUTO_VEC struct strings command = { 0 };
-	struct queries queries = { 0 };
+	struct krec_help_request help = { 0 };
 	struct error err;
 
 	vec_push(&groups, (struct option_group){ general_options, &recorder->options });
 	vec_push(&groups, (struct option_group){ scope_options, &recorder->scope });
 	vec_each(&recorder->sources, use)
 		vec_push(&groups, (struct option_group){ use->source->options, use->self });
-	vec_push(&groups, (struct option_group){ query_options, &queries });
+	vec_push(&groups, (struct option_group){ krec_help_options, &help });
 	if (!options_parse(groups.items, groups.count, recorder->options.argv + 1, OPERANDS_LAST,
 			   &command, &err) ||
 	    !sources_choose(&recorder->sources, &recorder->options.source_lists, &err)) {
@@ -81,11 +41,7 @@ static int run(struct recorder *recorder)
 		return STATUS_KREC_FAILED;
 	}
 	recorder->console.quiet = recorder->options.quiet;
-	if (queries.help)
-		help_print(&groups, &recorder->sources);
-	else if (queries.version)
-		puts("krec " KREC_VERSION);
-	if (queries.help || queries.version)
+	if (krec_help_answer(&help, &groups, &recorder->sources, stdout))
 		return 0;
 	vec_each(&recorder->sources, use) {
 		if (!use->source->has_query || !use->source->has_query(use->self))

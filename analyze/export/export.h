@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The formats of `export`. Each runs its own pass, and writes to @out. */
+#pragma once
+
+#include "analyze/analysis.h"
+#include "analyze/render/output.h"
+
+struct export_request {
+	u32 kinds;
+	const char *value; /* --value, or NULL */
+};
+
+typedef bool exporter(struct analysis *analysis, const struct export_request *request,
+		      struct output *out, struct error *err);
+
+exporter perfetto_export, pprof_export, sqlite_export;
+
+/* The warnings and notes of the last pass, escaped, to travel with the data. See list_release(). */
+struct strings export_remarks(const struct analysis *analysis);
+
+/* A text, or a stack as root;...;leaf, escaped. It replaces what @out held. */
+void export_text(struct buffer *out, struct value name);

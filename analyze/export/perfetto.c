@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Where each span goes on a Perfetto timeline. Slices are written as the spans end. */
+#include <inttypes.h>
+
+#include "analyze/export/export.h"
+#include "analyze/export/lanes.h"
+
+/* A thread is in one of these at a time, so they share its own track. */
+#define STATE_KINDS (KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq))
+#define CPU_KINDS (KIND_BIT(irq) | KIND_BIT(softirq))
+/* The slice itself, or its track, shows these. */
+#define IMPLIED_FIELDS \
+	(HAS(kind) | HAS(name) | HAS(time) | HAS(duration) | HAS(function) | HAS(object) | \
+	 HAS(host) | HAS(capture))
+#define THREAD_FIELDS (HAS(pid) | HAS(tid) | HAS(comm))
+
+enum owner_type {
+	OWNER_PROCESS,
+	OWNER_THREAD,
+	OWNER_STRANGER, /* a thread whose ids are not known */
+	OWNER_CPU,
+	OWNER_DEVICE,
+};
+
+struct row {
+	enum kind kind;
+	struct lanes lanes;
+};
+
+/* What a group of tracks belongs to. */
+struct owner {
+	u64 uuid;
+	struct text *name;
+	VEC(struct row) rows;
+};
+
+struct timeline {
+	struct output *out;
+	struct packets packets;
+	struct map by_key;
+	VEC(struct owner *) owners;
+};
+
+static struct owner *owner_get(struct timeline *timeline, enum owner_type type, u64 number)
+{
+	u64 key = hash_mix(hash_mix(0, type), number);
+	struct owner *owner = map_get(&timeline->by_key, key);
+
+	if (!owner) {
+		owner = xcalloc(1, sizeof(*owner));
+		map_add(&timeline->by_key, key, owner);
+		vec_push(&timeline->owners, owner);
+	}
+	return owner;
+}
+
+/* Describes @owner, if it is new or has a new name, as after an exec. */
+static struct owner *owner_name(struct timeline *timeline, struct owner *owner, struct track track,
+				struct text *name)
+{
+	AUTO_BUFFER struct buffer escaped = { 0 };
+
+	if (owner->uuid && (!name || name == owner->name))
+		return owner;
+	if (name)
+		export_text(&escaped, value_text(name));
+	name_assign(&owner->name, name);
+	track.uuid = owner->uuid;
+	track.name = name ? buffer_string(&escaped) : "[unknown]";
+	owner->uuid = packets_describe(&timeline->packets, &track);
+	return owner;
+}
+
+static struct owner *cpu_owner(struct timeline *timeline, u16 cpu)
+{
+	struct owner *owner = owner_get(timeline, OWNER_CPU, cpu);
+
+	if (!owner->uuid) {
+		AUTO_FREE char *name = xasprintf("CPU %u", cpu);
+
+		owner->uuid = packets_describe(&timeline->packets, &(struct track){ .name = name });
+	}
+	return owner;
+}
+
+static struct owner *thread_owner(struct timeline *timeline, const struct span *span)
+{
+	const struct identity *who = span->who;
+	struct track track = { .role = TRACK_PROCESS, .pid = who->pid, .tid = who->tid };
+
+	if (!identity_has_ids(who))
+		return owner_name(timeline, owner_get(timeline, OWNER_STRANGER, span->task),
+				  (struct track){ 0 }, who->comm);
+
+	u64 process_key = hash_mix(hash_mix(0, who->process), who->pid);
+	struct owner *process = owner_get(timeline, OWNER_PROCESS, process_key);
+	struct owner *thread = owner_get(timeline, OWNER_THREAD, hash_mix(process_key, who->tid));
+
+	if (!process->uuid || who->pid == who->tid)
+		owner_name(timeline, process, track, who->comm);
+	track.role = TRACK_THREAD;
+	return owner_name(timeline, thread, track, who->comm);
+}
+
+static struct lanes *row_get(struct owner *owner, enum kind kind, bool is_state)
+{
+	vec_each(&owner->rows, row)
+		if (row->kind == kind)
+			return &row->lanes;
+
+	const struct track track = { is_state ? owner->uuid : 0, owner->uuid,
+				     is_state ? "state" : kind_info(kind)->name };
+
+	vec_push(&owner->rows,
+		 (struct row){ kind, { .track = track, .nests = kind == KIND_call } });
+	return &vec_last(&owner->rows).lanes;
+}
+
+static void state_add(struct timeline *timeline, struct slice slice)
+{
+	const struct span *span = slice.span;
+	struct slice occupant = { "occupant", slice.name, span, THREAD_FIELDS };
+
+	if (span->class->kind == KIND_oncpu && span->cpu != CPU_NONE)
+		lanes_add(row_get(cpu_owner(timeline, span->cpu), KIND_oncpu, false),
+			  &timeline->packets, &occupant);
+	if (span->class->kind != KIND_offcpu)
+		slice.name =
+			span_word(span, span->class->kind == KIND_oncpu ? "Running" : "Runnable")
+				.text;
+	slice.fields &= ~THREAD_FIELDS;
+	lanes_add(row_get(thread_owner(timeline, span), KIND_oncpu, true), &timeline->packets,
+		  &slice);
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	struct timeline *timeline = context;
+	enum kind kind = span->class->kind;
+	struct text *device = span_field(span, FIELD_device).text;
+	struct slice slice = { kind_info(kind)->name,
+			       span_field(span, FIELD_name).text
+				       ?: span_field(span, FIELD_kind).text,
+			       span, kind_info(kind)->fields & ~IMPLIED_FIELDS };
+	struct owner *owner;
+
+	if (!span->partial)
+		slice.fields &= ~HAS(partial);
+	if (STATE_KINDS >> kind & 1)
+		return state_add(timeline, slice);
+	if (device) {
+		owner = owner_name(timeline, owner_get(timeline, OWNER_DEVICE, device->name.hash),
+				   (struct track){ 0 }, device);
+	} else if (span->cpu != CPU_NONE &&
+		   (CPU_KINDS >> kind & 1 || span->who->flags & TASK_IDLE)) {
+		owner = cpu_owner(timeline, span->cpu);
+	} else {
+		owner = thread_owner(timeline, span);
+		slice.fields &= ~THREAD_FIELDS;
+	}
+	lanes_add(row_get(owner, kind, false), &timeline->packets, &slice);
+}
+
+static bool on_pause(void *context)
+{
+	return output_flush(((struct timeline *)context)->out);
+}
+
+static void remarks_write(struct packets *packets, struct analysis *analysis)
+{
+	AUTO_LIST struct strings remarks = export_remarks(analysis);
+	AUTO_BUFFER struct buffer bytes = { 0 };
+	const struct capture *capture = analysis->captures.items[0];
+	u64 start_ns = capture->from_ns - MIN(capture->status.start_ns, capture->from_ns);
+	u64 track = packets_describe(packets, &(struct track){ .name = "notes" });
+
+	vec_each(&remarks, remark) {
+		AUTO_NAME struct text *name = text_from(&analysis->vocabulary.pool, *remark);
+
+		packets_event(packets, &bytes, track, start_ns, SLICE_INSTANT,
+			      &(struct slice){ "note", name });
+	}
+	packets_write(packets, &bytes);
+}
+
+static void timeline_finish(struct timeline *timeline)
+{
+	vec_each(&timeline->owners, owner) {
+		vec_each(&(*owner)->rows, row)
+			lanes_finish(&row->lanes, &timeline->packets);
+		vec_release(&(*owner)->rows);
+		name_drop((*owner)->name);
+	}
+	vec_release(&timeline->owners);
+	map_release_values(&timeline->by_key);
+	packets_release(&timeline->packets);
+}
+
+bool perfetto_export(struct analysis *analysis, const struct export_request *request,
+		     struct output *out, struct error *err)
+{
+	AUTO(timeline_finish)
+	struct timeline timeline = { out, { out->file, &analysis->vocabulary } };
+	const struct pass pass = { request->kinds, kinds_fields(request->kinds), &timeline, on_span,
+				   on_pause };
+
+	if (analysis->inputs.count > 1)
+		return fail(err, ERR_USAGE,
+			    "a timeline shows one capture; export each of the %zu by itself",
+			    analysis->inputs.count);
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	remarks_write(&timeline.packets, analysis);
+	return true;
+}

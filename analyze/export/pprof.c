@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The lines of `folded`, as a gzipped perftools.profiles.Profile. */
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "analyze/export/export.h"
+#include "analyze/export/numbering.h"
+#include "analyze/export/protobuf.h"
+#include "analyze/reports/folding.h"
+
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+#define GZIP_MEMORY_LEVEL 8
+
+/* MESSAGE_FIELD, from pprof's profile.proto. */
+enum pprof_field {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE = 2,
+	PROFILE_MAPPING = 3,
+	PROFILE_LOCATION = 4,
+	PROFILE_FUNCTION = 5,
+	PROFILE_STRING_TABLE = 6,
+	PROFILE_TIME_NANOS = 9,
+	PROFILE_DURATION_NANOS = 10,
+	PROFILE_COMMENT = 13,
+	VALUETYPE_TYPE = 1,
+	VALUETYPE_UNIT = 2,
+	SAMPLE_LOCATION_ID = 1,
+	SAMPLE_VALUE = 2,
+	MAPPING_ID = 1,
+	MAPPING_HAS_FUNCTIONS = 7,
+	LOCATION_ID = 1,
+	LOCATION_MAPPING_ID = 2,
+	LOCATION_LINE = 4,
+	LINE_FUNCTION_ID = 1,
+	PROFILE_FUNCTION_ID = 1,
+	PROFILE_FUNCTION_NAME = 2,
+};
+
+/* It says that every location has its name, so that pprof looks for no binary. */
+#define ONLY_MAPPING 1
+
+struct profile {
+	struct buffer bytes;
+	struct numbering functions; /* a function and its one location share a number */
+	u64 string_count;
+};
+
+static u64 string_add(struct profile *profile, const char *string)
+{
+	proto_string(&profile->bytes, PROFILE_STRING_TABLE, string);
+	return profile->string_count++;
+}
+
+static u64 location_add(struct profile *profile, struct text *name)
+{
+	AUTO_BUFFER struct buffer message = { 0 }, part = { 0 };
+	u64 id = numbering_add(&profile->functions, name);
+
+	export_text(&part, value_text(name));
+	proto_number(&message, PROFILE_FUNCTION_ID, id);
+	proto_number(&message, PROFILE_FUNCTION_NAME, string_add(profile, buffer_string(&part)));
+	proto_nest(&profile->bytes, PROFILE_FUNCTION, &message);
+
+	part.count = 0;
+	proto_number(&part, LINE_FUNCTION_ID, id);
+	proto_number(&message, LOCATION_ID, id);
+	proto_number(&message, LOCATION_MAPPING_ID, ONLY_MAPPING);
+	proto_nest(&message, LOCATION_LINE, &part);
+	proto_nest(&profile->bytes, PROFILE_LOCATION, &message);
+	return id;
+}
+
+static void sample_add(void *context, const struct fold_line *line)
+{
+	struct profile *profile = context;
+	AUTO_BUFFER struct buffer sample = { 0 }, locations = { 0 };
+
+	for (size_t i = line->frames.count; i--;) {
+		struct text *name = line->frames.items[i].name;
+
+		buffer_add_varint(&locations, numbering_find(&profile->functions, name)
+						      ?: location_add(profile, name));
+	}
+	proto_nest(&sample, SAMPLE_LOCATION_ID, &locations);
+	proto_number(&sample, SAMPLE_VALUE, line->weight);
+	proto_nest(&profile->bytes, PROFILE_SAMPLE, &sample);
+}
+
+static void header_add(struct profile *profile, const struct folding *folding)
+{
+	AUTO_BUFFER struct buffer message = { 0 };
+	const char *unit = folding_unit(folding);
+	bool counts = folding->weight == WEIGHT_COUNT;
+
+	string_add(profile, "");
+	proto_number(&message, VALUETYPE_TYPE,
+		     string_add(profile, counts ? unit : kinds_format(folding->kinds).text));
+	if (!strcmp(unit, "ns"))
+		unit = "nanoseconds";
+	proto_number(&message, VALUETYPE_UNIT, string_add(profile, counts ? "count" : unit));
+	proto_nest(&profile->bytes, PROFILE_SAMPLE_TYPE, &message);
+	proto_number(&message, MAPPING_ID, ONLY_MAPPING);
+	proto_number(&message, MAPPING_HAS_FUNCTIONS, true);
+	proto_nest(&profile->bytes, PROFILE_MAPPING, &message);
+}
+
+static void origin_add(struct profile *profile, const struct analysis *analysis)
+{
+	AUTO_LIST struct strings remarks = export_remarks(analysis);
+	const struct capture *first = analysis->captures.items[0];
+	u64 wall_clock_ns;
+
+	if (capture_fact_number(first, "wall_clock_ns", &wall_clock_ns))
+		proto_number(&profile->bytes, PROFILE_TIME_NANOS,
+			     wall_clock_ns + first->from_ns - first->status.start_ns);
+	proto_number(&profile->bytes, PROFILE_DURATION_NANOS, analysis_duration_ns(analysis));
+	vec_each(&remarks, remark)
+		proto_number(&profile->bytes, PROFILE_COMMENT, string_add(profile, *remark));
+}
+
+static bool gzip_write(const struct buffer *bytes, FILE *out, struct error *err)
+{
+	z_stream stream = { .next_in = bytes->items, .avail_in = (uInt)bytes->count };
+	int status = Z_OK;
+
+	if (stream.avail_in != bytes->count ||
+	    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
+			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		return fail(err, ERR_FAILED, "the profile is too large; narrow it with --filter");
+	while (status == Z_OK) {
+		Bytef block[BUFSIZ];
+
+		stream.next_out = block;
+		stream.avail_out = sizeof(block);
+		status = deflate(&stream, Z_FINISH);
+		fwrite(block, 1, sizeof(block) - stream.avail_out, out);
+	}
+	deflateEnd(&stream);
+	return true;
+}
+
+static void profile_release(struct profile *profile)
+{
+	vec_release(&profile->bytes);
+	numbering_release(&profile->functions);
+}
+
+bool pprof_export(struct analysis *analysis, const struct export_request *request,
+		  struct output *out, struct error *err)
+{
+	AUTO_FOLDING struct folding folding = { 0 };
+	AUTO(profile_release) struct profile profile = { 0 };
+
+	if (!folding_init(&folding, analysis, request->kinds, &analysis->query->by, request->value,
+			  err) ||
+	    !folding_collect(&folding, analysis, err))
+		return false;
+	if (!folding.groups.all.count)
+		analysis_note(analysis, "There are no %s spans, so the profile is empty.",
+			      kinds_format(request->kinds).text);
+	header_add(&profile, &folding);
+	folding_visit(&folding, sample_add, &profile);
+	origin_add(&profile, analysis);
+	return gzip_write(&profile.bytes, out->file, err);
+}

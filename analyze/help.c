@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/help.h"
+
+#include "base/version.h"
+
+#define USAGE "COMMAND CAPTURE... [OPTIONS]"
+#define DETAILS \
+	"Answers questions about captures that krec recorded, on any machine and without\n" \
+	"root. A CAPTURE is a file, a folder of them, or - for standard input; several are\n" \
+	"analyzed as one."
+#define EXIT_STATUS \
+	"0; 1 for a failure; 2 for a usage error; 3 when the results come from\n" \
+	"a cut or damaged file."
+
+#define KIND_WORD(name, source, fields, summary) " " #name
+#define KIND_TERM(name, source, fields, summary) { #name, summary },
+#define FIELD_WORD(name, type, summary) " " #name
+
+static const char *const examples[] = {
+	"kanalyze info boot.krec",
+	"kanalyze stacktimes boot.krec -f do_msgrcv",
+	"kanalyze top boot.krec -k offcpu --by comm",
+	NULL,
+};
+
+const struct option_spec help_options[] = {
+	{ "help", 'h', NULL, "list the commands; after a command, show its options",
+	  INTO(struct help_request, help) },
+	{ "version", 'V', NULL, "show the version", INTO(struct help_request, version) },
+	GENERATE_OPTION(struct help_request, generate),
+	{ 0 },
+};
+
+static const char *command_usage(const struct command *command)
+{
+	return command->capture_optional ? "[CAPTURE...] [OPTIONS]" : "CAPTURE... [OPTIONS]";
+}
+
+static void examples_print(const char *const *example, FILE *out)
+{
+	fputs("\nExamples:\n", out);
+	for (; *example; example++)
+		fprintf(out, "  %s\n", *example);
+}
+
+static void commands_print(FILE *out)
+{
+	AUTO_VEC struct commands commands = commands_list();
+
+	fputs("Usage: kanalyze " USAGE "\n\n" DETAILS "\n\nCommands:\n", out);
+	vec_each(&commands, command)
+		fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+	fputs("\nOptions:\n", out);
+	options_print(help_options, out);
+	examples_print(examples, out);
+	fputs("\nExit status: " EXIT_STATUS "\n", out);
+}
+
+void command_print_help(const struct command *command, FILE *out)
+{
+	AUTO_VEC struct option_specs shared = query_options(command->shared);
+
+	fprintf(out, "Usage: kanalyze %s %s\n\n%c%s.\n", command->name, command_usage(command),
+		command->summary[0] - 'a' + 'A', command->summary + 1);
+	if (command->details)
+		fprintf(out, "\n%s\n", command->details);
+	fputs("\nOptions:\n", out);
+	options_print(command->options, out);
+	options_print(shared.items, out);
+	examples_print(command->examples, out);
+}
+
+static struct manual_section command_section(const struct command *command)
+{
+	AUTO_VEC struct option_specs shared = query_options(command->shared);
+	struct manual_section section = { command->name, command_usage(command), command->summary,
+					  command->details, command->examples };
+
+	manual_add_options(&section, command->options);
+	manual_add_options(&section, shared.items);
+	return section;
+}
+
+static void manual_print(manual_writer *write, FILE *out)
+{
+	static const struct manual_term kinds[] = { KINDS(KIND_TERM){ 0 } };
+	static const struct manual_values values[] = {
+		{ "KINDS", "all" KINDS(KIND_WORD) },
+		{ "FIELDS", FIELDS(FIELD_WORD) },
+		{ "FIELD", FIELDS(FIELD_WORD) },
+		{ 0 },
+	};
+	AUTO_VEC struct commands commands = commands_list();
+	AUTO(manual_release)
+	struct manual manual = {
+		.program = { "kanalyze", USAGE, "answer questions about what krec recorded",
+			     DETAILS, examples },
+		.values = values,
+		.terms_title = "KINDS OF SPAN",
+		.terms = kinds,
+		.exit_status = EXIT_STATUS,
+		.see_also = "krec",
+	};
+
+	manual_add_options(&manual.program, help_options);
+	vec_each(&commands, command)
+		vec_push(&manual.commands, command_section(*command));
+	write(&manual, out);
+}
+
+void help_answer(const struct help_request *request, FILE *out)
+{
+	if (request->version)
+		fputs("kanalyze " KREC_VERSION "\n", out);
+	else if (request->generate)
+		manual_print(request->generate, out);
+	else
+		commands_print(out);
+}

@@ -1,0 +1,1 @@
+KANALYZE_LIBS += -lsqlite3

@@ -15,10 +15,13 @@ struct index_entry {
 struct packer {
 	struct writer_sink sink;
 	struct workers *workers;
+	u64 max_bytes;
 	atomic_uint_least64_t bytes;
 	atomic_bool failed;
 	/* The rest belongs to the worker, and `failure` only until `failed` is set. */
 	struct error failure;
+	bool full;
+	u64 earlier_bytes; /* of the captures before this one */
 	ZSTD_CCtx *zstd;
 	struct buffer packed;
 	VEC(struct index_entry) index;
@@ -41,7 +44,8 @@ static void index_note(struct packer *packer, const struct chunk_header *header)
 	}
 	if (header->segment % packer->index_stride == 0)
 		vec_push(&packer->index,
-			 (struct index_entry){ packer->bytes, header->sequence, header->from_ns });
+			 (struct index_entry){ packer->bytes - packer->earlier_bytes,
+					       header->sequence, header->from_ns });
 }
 
 static void index_put(const struct packer *packer, struct buffer *out)
@@ -54,15 +58,47 @@ static void index_put(const struct packer *packer, struct buffer *out)
 	}
 }
 
+/* Whether the packed chunk leaves room for an end chunk. */
+static bool packed_fits(const struct packer *packer)
+{
+	size_t index_bytes = (3 * packer->index.count + 4) * VARINT_MAX_BYTES;
+
+	return !packer->max_bytes || packer->bytes + packer->packed.count + CHUNK_HEADER_BYTES +
+						     ZSTD_compressBound(index_bytes) <=
+					     packer->max_bytes;
+}
+
+static void job_pack(struct packer *packer, struct job *job)
+{
+	struct chunk_header *header = &job->header;
+
+	if (header->type != CHUNK_END) {
+		chunk_pack(header, &job->payload, packer->zstd, &packer->packed);
+		if (packed_fits(packer))
+			return;
+		packer->full = true;
+		header->type = CHUNK_END;
+		header->flags = header->events = 0;
+		header->to_ns = header->from_ns;
+		job->payload.bytes.count = job->payload.breaks.count = 0;
+	}
+	index_put(packer, &job->payload.bytes);
+	chunk_pack(header, &job->payload, packer->zstd, &packer->packed);
+}
+
 static void job_write(struct packer *packer, struct job *job)
 {
+	if (!job->header.sequence) {
+		packer->earlier_bytes = packer->bytes;
+		packer->index.count = 0;
+		packer->index_stride = 1;
+	}
+	job_pack(packer, job);
+
 	bool opens_segment = job->header.flags & CHUNK_OPENS_SEGMENT;
 
 	if (opens_segment)
 		index_note(packer, &job->header);
-	if (job->header.type == CHUNK_END)
-		index_put(packer, &job->payload.bytes);
-	chunk_pack(&job->header, &job->payload, packer->zstd, &packer->packed);
 	if (packer->sink.write(packer->sink.context, packer->packed.items, packer->packed.count,
 			       opens_segment, &packer->failure))
 		packer->bytes += packer->packed.count;
@@ -74,19 +110,19 @@ static void job_run(void *argument)
 {
 	struct job *job = argument;
 
-	if (!job->packer->failed)
+	if (!job->packer->failed && !job->packer->full)
 		job_write(job->packer, job);
 	vec_release(&job->payload.bytes);
 	vec_release(&job->payload.breaks);
 }
 
-struct packer *packer_new(struct writer_sink sink, bool background)
+struct packer *packer_new(struct writer_sink sink, bool background, u64 max_bytes)
 {
 	struct packer *packer = xcalloc(1, sizeof(*packer));
 
 	packer->sink = sink;
 	packer->zstd = ZSTD_createCCtx();
-	packer->index_stride = 1;
+	packer->max_bytes = max_bytes;
 	packer->workers = workers_new(background, QUEUE_MAX_CHUNKS, job_run);
 	if (!packer->zstd) {
 		error_set(&packer->failure, ERR_FAILED, "out of memory");

@@ -7,7 +7,7 @@
 
 struct packer;
 
-struct packer *packer_new(struct writer_sink sink, bool background);
+struct packer *packer_new(struct writer_sink sink, bool background, u64 max_bytes);
 void packer_free(struct packer *packer);
 
 /*

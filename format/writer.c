@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "format/encoder.h"
+#include "format/origin.h"
 #include "format/packer.h"
 #include "format/standing.h"
 
@@ -52,7 +53,7 @@ struct writer *writer_new(const struct writer_options *options)
 	if (!own->capture_id && getrandom(&own->capture_id, sizeof(u64), GRND_NONBLOCK) < 0)
 		own->capture_id = hash_mix(clock_now_ns(), (u64)getpid());
 	writer->standing = standing_new();
-	writer->packer = packer_new(own->sink, own->background);
+	writer->packer = packer_new(own->sink, own->background, own->max_bytes);
 	writer->last_ns = own->start_ns;
 	writer->next = (struct chunk_header){
 		.version = FORMAT_VERSION,
@@ -168,6 +169,34 @@ bool writer_finish(struct writer *writer, u64 end_ns, struct error *err)
 		return false;
 	chunk_close(writer, CHUNK_END, writer->last_ns);
 	return packer_check(writer->packer, true, err);
+}
+
+void writer_restart(struct writer *writer)
+{
+	struct standing *earlier = TAKE_LEAVING(writer->standing, standing_new());
+	AUTO_VEC struct event_list stood = standing_list(earlier);
+	struct chunk_header *next = &writer->next;
+
+	vec_each(&stood, event) {
+		AUTO_NAME struct text *clock =
+			wall_clock_moved(*event, next->from_ns - next->start_ns);
+		struct any_event copy;
+
+		memcpy(&copy, *event, event_size((*event)->type));
+		if (clock)
+			((struct event_fact *)&copy)->value = clock;
+		/* The earlier capture has the count, but the stretch in doubt may reach into this
+		 * one. */
+		if (copy.head.type == EVENT_loss)
+			((struct event_loss *)&copy)->count = ((struct event_loss *)&copy)->total =
+				0;
+		standing_note(writer->standing, &copy.head);
+	}
+	standing_free(earlier);
+	next->capture_id = hash_mix(next->capture_id, next->sequence);
+	next->sequence = next->segment = 0;
+	writer->options.start_ns = next->start_ns = next->from_ns;
+	writer->in_segment = false;
 }
 
 u64 writer_events(const struct writer *writer)

@@ -21,6 +21,7 @@ struct writer_options {
 	struct writer_sink sink;
 	u64 start_ns; /* no event is earlier */
 	bool background; /* compress and write on a thread of their own */
+	u64 max_bytes; /* or 0. The capture ends, whole, in place of a chunk that would pass it */
 	/* Zero means the default. Tests use small limits. */
 	u64 capture_id;
 	u32 chunk_events;
@@ -47,6 +48,12 @@ bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err);
 
 /* Flushes, writes the end chunk and waits until the sink has it all. */
 bool writer_finish(struct writer *writer, u64 end_ns, struct error *err);
+
+/*
+ * After writer_finish(): goes on with a new capture, from where that one ended and with what stood
+ * then. It starts with nothing lost. The sink knows it by a chunk of sequence number 0.
+ */
+void writer_restart(struct writer *writer);
 
 u64 writer_events(const struct writer *writer);
 

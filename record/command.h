@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "base/options.h"
 
 #define STATUS_KREC_FAILED 125
 #define STATUS_NOT_EXECUTABLE 126
@@ -14,11 +14,15 @@
 /* All zeros means that there is none. */
 struct command {
 	const char *name;
+	const char *user; /* to run it as, or NULL */
 	pid_t pid; /* 0 once it has been waited for */
 	int channel;
 	int status; /* as a shell would give it */
 	bool started, ended, ended_by_us;
 };
+
+/* They fill in a struct command. */
+extern const struct option_spec command_options[];
 
 /* The child gets @signal_mask. On failure, `status` says whether COMMAND was to blame. */
 bool command_fork(struct command *command, char *const *argv, bool stdout_to_stderr,
@@ -30,5 +34,5 @@ bool command_start(struct command *command, struct error *err);
 /* Whether it has ended, without waiting. */
 bool command_poll(struct command *command);
 
-/* Ends it, if it still runs: with SIGTERM, and with SIGKILL if that takes too long. */
+/* If it still runs, ends it and its descendants: with SIGTERM, and SIGKILL if that takes long. */
 void command_end(struct command *command);

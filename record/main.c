@@ -30,12 +30,15 @@ static int run(struct recorder *recorder)
 	struct error err;
 
 	vec_push(&groups, (struct option_group){ general_options, &recorder->options });
+	vec_push(&groups, (struct option_group){ retention_options, &recorder->retention.limits });
+	vec_push(&groups, (struct option_group){ command_options, &recorder->command });
 	vec_push(&groups, (struct option_group){ scope_options, &recorder->scope });
 	vec_each(&recorder->sources, use)
 		vec_push(&groups, (struct option_group){ use->source->options, use->self });
 	vec_push(&groups, (struct option_group){ krec_help_options, &help });
 	if (!options_parse(groups.items, groups.count, recorder->options.argv + 1, OPERANDS_LAST,
 			   &command, &err) ||
+	    !retention_check(&recorder->retention.limits, recorder->options.output, &err) ||
 	    !sources_choose(&recorder->sources, &recorder->options.source_lists, &err)) {
 		console_say(&recorder->console, "%s\nSee krec --help.", err.text);
 		return STATUS_KREC_FAILED;

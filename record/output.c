@@ -26,6 +26,14 @@ static int inherited_fd(const char *path)
 	return -1;
 }
 
+bool output_is_stream(const char *path)
+{
+	struct stat status;
+
+	return inherited_fd(path) >= 0 ||
+	       (!lstat(path, &status) && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode)));
+}
+
 bool output_check(const char *path, struct error *err)
 {
 	AUTO_FREE char *copy = xstrdup(path);
@@ -64,15 +72,17 @@ static bool rename_unless_taken(const char *from, const char *to)
 	return placeholder >= 0 && !rename(from, to);
 }
 
-static bool move_aside(struct output *output, struct error *err)
+static bool move_aside(struct output *output, char **moved_to, struct error *err)
 {
-	for (unsigned number = 1; number < MOVE_MAX_TRIES; number++) {
-		AUTO_FREE char *name = xasprintf("%s.%u", output->path, number);
+	for (unsigned tries = 0; tries < MOVE_MAX_TRIES; tries++) {
+		AUTO_FREE char *name = xasprintf("%s.%u", output->path, ++output->last_number);
 
 		if (rename_unless_taken(output->path, name)) {
-			output->moved_to = TAKE(name);
+			*moved_to = TAKE(name);
 			return true;
 		}
+		if (errno == ENOENT)
+			return true;
 		if (errno != EEXIST)
 			break;
 	}
@@ -103,6 +113,39 @@ static bool stream_open(struct output *output, struct error *err)
 	       fail(err, ERR_FAILED, "%s changed while it was being opened", output->path);
 }
 
+/* A file that the shell opened for us is synced too. */
+static bool sync_start(struct output *output, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(output->fd, &status) || !S_ISREG(status.st_mode))
+		return true;
+	output->syncer = output->syncer ?: syncer_new();
+	if (!output->syncer)
+		return fail(err, ERR_FAILED,
+			    "cannot start a thread; is there a limit on processes?");
+
+	int copy = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
+
+	syncer_follow(output->syncer, copy);
+	return copy >= 0 || fail_errno(err, "cannot sync %s", output->path);
+}
+
+static bool file_create(struct output *output, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(output->path);
+
+	output->fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (output->fd < 0)
+		return fail_errno(err, "cannot create %s", output->path);
+	give_to_sudo_user(output->fd);
+	if (!sync_start(output, err))
+		return false;
+	/* A crash must not cost the file its name. */
+	syncer_once(output->syncer, open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	return true;
+}
+
 bool output_open(struct output *output, const char *path, struct error *err)
 {
 	struct stat status;
@@ -112,39 +155,40 @@ bool output_open(struct output *output, const char *path, struct error *err)
 		return false;
 	if (inherited_fd(path) >= 0) {
 		output->fd = fcntl(inherited_fd(path), F_DUPFD_CLOEXEC, 0);
-		return output->fd >= 0 || fail_errno(err, "cannot write to %s", path);
+		return output->fd >= 0 ? sync_start(output, err)
+				       : fail_errno(err, "cannot write to %s", path);
 	}
 	if (!lstat(path, &status)) {
 		if (!S_ISREG(status.st_mode))
 			return stream_open(output, err);
-		if (!move_aside(output, err))
+		if (!move_aside(output, &output->moved_to, err))
 			return false;
 	}
-	output->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (output->fd < 0)
-		return fail_errno(err, "cannot create %s", path);
-	output->is_file = true;
-	give_to_sudo_user(output->fd);
-	return true;
+	output->is_file = file_create(output, err);
+	return output->is_file;
 }
 
-static bool write_failed(const struct output *output, struct error *err)
+/* @cause is an errno, or 0. */
+static bool write_check(const struct output *output, int cause, struct error *err)
 {
-	return fail_errno(err, "cannot write the capture to %s",
+	errno = cause;
+	return !cause ||
+	       fail_errno(err, "cannot write the capture to %s",
 			  output_is_stdout(output->path) ? "standard output" : output->path);
 }
 
-static bool sink_write(void *context, const void *data, size_t size_bytes,
-		       bool opens_segment UNUSED, struct error *err)
+bool output_write(struct output *output, const void *data, size_t size_bytes, struct error *err)
 {
-	const struct output *output = context;
-
-	return fd_write_all(output->fd, data, size_bytes) || write_failed(output, err);
+	if (!fd_write_all(output->fd, data, size_bytes))
+		return write_check(output, errno, err);
+	return !output->syncer || write_check(output, syncer_failure(output->syncer), err);
 }
 
-struct writer_sink output_sink(struct output *output)
+bool output_reopen(struct output *output, char **moved_to, struct error *err)
 {
-	return (struct writer_sink){ sink_write, output };
+	return write_check(output, output->fd >= 0 && close(TAKE_FD(output->fd)) ? errno : 0,
+			   err) &&
+	       move_aside(output, moved_to, err) && file_create(output, err);
 }
 
 bool output_close(struct output *output, struct error *err)
@@ -152,11 +196,13 @@ bool output_close(struct output *output, struct error *err)
 	/* A reader at the other end of a pipe need not wait while we detach. */
 	if (output_is_stdout(output->path))
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	return !close(TAKE_FD(output->fd)) || write_failed(output, err);
+	return write_check(output, syncer_finish(TAKE(output->syncer)), err) &&
+	       write_check(output, close(TAKE_FD(output->fd)) ? errno : 0, err);
 }
 
 void output_release(struct output *output)
 {
+	syncer_finish(TAKE(output->syncer));
 	if (output->path)
 		guard_close(&output->fd);
 	free(TAKE(output->moved_to));

@@ -8,17 +8,13 @@
 
 #include "base/merge.h"
 #include "base/units.h"
+#include "format/origin.h"
 #include "record/console.h"
 #include "record/naming.h"
 
 /* With the drain's own delay, a chunk closes within a second of its first event. */
 #define FLUSH_NS (500 * NS_PER_MS)
 #define HURRY_LAG_NS (700 * NS_PER_MS)
-
-struct loss_total {
-	struct text *source;
-	u64 cause, total;
-};
 
 struct pipeline {
 	struct pipeline_options options;
@@ -29,7 +25,8 @@ struct pipeline {
 	size_t freed_bytes;
 	bool special[EVENT_TYPE_COUNT]; /* it has names, or an observer */
 	struct observers observers;
-	VEC(struct loss_total) losses;
+	struct loss_totals losses;
+	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
 	u64 reached_ns, flushed_ns;
 	u64 late_count;
 
@@ -55,17 +52,8 @@ void pipeline_emit(struct pipeline *pipeline, const struct event *event)
 static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)
 {
 	struct event_loss *loss = (struct event_loss *)event;
-	struct loss_total *sum = NULL;
 
-	vec_each(&pipeline->losses, known)
-		if (known->source == loss->source && known->cause == loss->cause)
-			sum = known;
-	if (!sum) {
-		vec_push(&pipeline->losses,
-			 (struct loss_total){ name_hold(loss->source), loss->cause, 0 });
-		sum = &vec_last(&pipeline->losses);
-	}
-	loss->total = sum->total += loss->count;
+	loss->total = *loss_total_of(&pipeline->losses, loss) += loss->count;
 	pipeline->lost[loss->cause] += loss->count;
 	return true;
 }
@@ -168,16 +156,36 @@ static bool is_behind(void *context, u64 time_ns)
 	return drain_is_crowded(pipeline->options.drain) || clock_now_ns() > time_ns + HURRY_LAG_NS;
 }
 
+static bool rotation_is_due(const struct pipeline *pipeline, u64 watermark_ns)
+{
+	const struct pipeline_options *options = &pipeline->options;
+
+	return watermark_ns > pipeline->file_start_ns &&
+	       (watermark_ns - pipeline->file_start_ns >= (options->rotate_ns ?: UINT64_MAX) ||
+		writer_bytes(pipeline->writer) - pipeline->earlier_bytes >=
+			(options->rotate_bytes ?: UINT64_MAX));
+}
+
+static void rotate(struct pipeline *pipeline, u64 watermark_ns)
+{
+	writer_restart(pipeline->writer);
+	loss_totals_release(&pipeline->losses);
+	pipeline->file_start_ns = watermark_ns;
+	pipeline->earlier_bytes = writer_bytes(pipeline->writer);
+}
+
 static void output_advance(struct pipeline *pipeline, const struct haul *haul)
 {
 	u64 watermark_ns = haul->watermark_ns;
+	bool ends = haul->last || rotation_is_due(pipeline, watermark_ns);
 
-	if (pipeline->failed || (!haul->last && watermark_ns < pipeline->flushed_ns + FLUSH_NS))
+	if (pipeline->failed || (!ends && watermark_ns < pipeline->flushed_ns + FLUSH_NS))
 		return;
 	pipeline->flushed_ns = watermark_ns;
-	pipeline->failed =
-		haul->last ? !writer_finish(pipeline->writer, watermark_ns, &pipeline->failure)
-			   : !writer_flush(pipeline->writer, watermark_ns, &pipeline->failure);
+	pipeline->failed = ends ? !writer_finish(pipeline->writer, watermark_ns, &pipeline->failure)
+				: !writer_flush(pipeline->writer, watermark_ns, &pipeline->failure);
+	if (ends && !haul->last)
+		rotate(pipeline, watermark_ns);
 	if (pipeline->failed)
 		eventfd_write(pipeline->options.failed_fd, 1);
 }
@@ -213,6 +221,7 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
 
 	pipeline->options = *options;
 	pipeline->writer = writer_new(&options->writer);
+	pipeline->file_start_ns = options->writer.start_ns;
 	/* So that the first chunk closes as soon as all that came before the start is in. */
 	pipeline->flushed_ns = options->writer.start_ns - MIN(options->writer.start_ns, FLUSH_NS);
 	vec_push(&pipeline->observers, (struct observer){ EVENT_loss, loss_observe, NULL });
@@ -253,10 +262,8 @@ void pipeline_free(struct pipeline *pipeline)
 	naming_release(&pipeline->naming);
 	vec_each(&pipeline->merge, head)
 		free(head->stream);
-	vec_each(&pipeline->losses, sum)
-		name_drop(sum->source);
 	vec_release(&pipeline->merge);
-	vec_release(&pipeline->losses);
+	loss_totals_release(&pipeline->losses);
 	vec_release(&pipeline->observers);
 	free(pipeline);
 }

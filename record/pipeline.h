@@ -25,6 +25,7 @@ struct pipeline_options {
 	struct drain *drain;
 	struct writer_options
 		writer; /* events from before its start are carried into the capture */
+	u64 rotate_ns, rotate_bytes; /* when to go on with a new capture, or 0 */
 	struct names *names;
 	struct userstacks *userstacks;
 	struct kallsyms_once *kallsyms;

@@ -112,8 +112,10 @@ static bool capture_begin(struct recorder *recorder, struct error *err)
 	recorder->pipeline = pipeline_start(
 		&(struct pipeline_options){
 			.drain = recorder->drain,
-			.writer = { output_sink(&recorder->output), recorder->start_ns,
-				    .background = true },
+			.writer = retention_start(&recorder->retention, &recorder->output,
+						  recorder->start_ns),
+			.rotate_ns = recorder->retention.limits.rotate_ns,
+			.rotate_bytes = recorder->retention.limits.rotate_bytes,
 			.names = &recorder->names,
 			.userstacks = recorder->userstacks,
 			.kallsyms = &recorder->kallsyms,
@@ -161,7 +163,7 @@ bool recorder_stop(struct recorder *recorder, struct error *err)
 			"changes to memory mappings were lost, so some user frames lack names");
 	misses_read(recorder, true);
 	recorder->end_ns = drain_stop(recorder->drain);
-	return pipeline_finish(recorder->pipeline, err) && output_close(&recorder->output, err);
+	return pipeline_finish(recorder->pipeline, err);
 }
 
 void recorder_release(struct recorder *recorder)
@@ -183,6 +185,7 @@ void recorder_release(struct recorder *recorder)
 	names_release(&recorder->names);
 	rings_release(&recorder->rings);
 	loader_release(&recorder->loader);
+	retention_release(&recorder->retention);
 	output_release(&recorder->output);
 	scope_release(&recorder->scope);
 	vec_release(&recorder->sources);

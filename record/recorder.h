@@ -6,6 +6,7 @@
 #include "record/console.h"
 #include "record/output.h"
 #include "record/pipeline.h"
+#include "record/retention.h"
 #include "record/scope.h"
 #include "record/source.h"
 
@@ -26,6 +27,7 @@ struct recorder {
 	struct console console;
 	struct command command;
 	struct output output;
+	struct retention retention;
 	struct loader loader;
 	struct rings rings;
 	struct drain *drain;
@@ -37,6 +39,7 @@ struct recorder {
 	int signal_fd, failed_fd;
 	u64 start_ns, end_ns;
 	u64 misses_read_ns;
+	u64 snapshot_asked_ns; /* or 0 */
 };
 
 /* Loads and attaches the chosen sources, and starts the capture. */
@@ -45,7 +48,8 @@ bool recorder_start(struct recorder *recorder, struct error *err);
 /* The work of a few times a second. */
 void recorder_tick(struct recorder *recorder);
 
-/* Completes the capture. The probes stay until recorder_release(), which can take long. */
+/* Ends the recording; the output stays open. The probes stay until recorder_release(), which can
+ * take long. */
 bool recorder_stop(struct recorder *recorder, struct error *err);
 void recorder_release(struct recorder *recorder);
 

@@ -24,6 +24,7 @@ static bool signals_take(struct recorder *recorder, sigset_t *original, struct e
 	sigaddset(&handled, SIGINT);
 	sigaddset(&handled, SIGTERM);
 	sigaddset(&handled, SIGCHLD);
+	sigaddset(&handled, SIGUSR2);
 	/* Under nohup it is ignored, but a blocked signal would be queued all the same. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&handled, SIGHUP);
@@ -52,13 +53,61 @@ static void resources_prepare(void)
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
+static void snapshot_ask(struct recorder *recorder)
+{
+	if (!recorder->retention.recent)
+		console_say(&recorder->console,
+			    "SIGUSR2 does nothing without --keep-time or --keep-size");
+	else if (!recorder->output.is_file)
+		console_say(&recorder->console,
+			    "a stream holds one capture, which is written at the end");
+	else
+		recorder->snapshot_asked_ns = clock_now_ns();
+}
+
+static const char *output_label(const struct output *output)
+{
+	return output_is_stdout(output->path) ? "the capture" : output->path;
+}
+
+static bool snapshot_write(struct recorder *recorder, struct error *err)
+{
+	struct retention *retention = &recorder->retention;
+	struct excerpt_totals totals;
+
+	recorder->snapshot_asked_ns = 0;
+	if (!retention_snapshot(retention, &totals, err))
+		return false;
+	console_inform(&recorder->console, "wrote %s: the last %s, %s events, %s",
+		       output_label(&recorder->output), duration_format(totals.duration_ns).text,
+		       count_format(totals.events).text, size_format(totals.bytes).text);
+	if (retention->limits.keep_ns > totals.duration_ns && recent_overflowed(retention->recent))
+		console_say(&recorder->console,
+			    "all of --keep-time did not fit; raise --keep-size");
+	return true;
+}
+
+/* It waits for the moment of the signal to come through. A failure leaves the past in memory. */
+static void snapshot_tick(struct recorder *recorder)
+{
+	struct error err;
+
+	if (recorder->snapshot_asked_ns &&
+	    recorder->retention.reached_ns >= recorder->snapshot_asked_ns &&
+	    !snapshot_write(recorder, &err))
+		console_say(&recorder->console, "%s; still recording", err.text);
+}
+
 static bool stop_was_asked(struct recorder *recorder)
 {
 	struct signalfd_siginfo signal;
 	bool asked = false;
 
 	while (read(recorder->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
-		asked |= signal.ssi_signo != SIGCHLD;
+		if (signal.ssi_signo == SIGUSR2)
+			snapshot_ask(recorder);
+		else
+			asked |= signal.ssi_signo != SIGCHLD;
 	return asked;
 }
 
@@ -97,6 +146,11 @@ static void wait_for_end(struct recorder *recorder)
 				       "all that was being recorded has exited");
 			return;
 		}
+		if (retention_is_full(&recorder->retention)) {
+			console_say(&recorder->console, "stopped at --max-size");
+			return;
+		}
+		snapshot_tick(recorder);
 		recorder_tick(recorder);
 		status_show(recorder, clock_now_ns());
 	}
@@ -119,17 +173,24 @@ static char *next_step(const struct recorder *recorder)
 static void summary_print(struct recorder *recorder)
 {
 	struct pipeline_totals totals = pipeline_totals(recorder->pipeline);
+	const struct retention *retention = &recorder->retention;
 	const struct output *output = &recorder->output;
 	struct console *console = &recorder->console;
 
 	if (output->moved_to)
 		console_inform(console, "moved the earlier %s to %s", output->path,
 			       output->moved_to);
-	console_inform(console, "wrote %s: %s, %s events, %s, %s lost",
-		       output_is_stdout(output->path) ? "the capture" : output->path,
-		       duration_format(recorder->end_ns - recorder->start_ns).text,
-		       count_format(totals.events).text, size_format(totals.bytes).text,
-		       count_format(totals.lost).text);
+	if (!retention->recent)
+		console_inform(console, "wrote %s: %s, %s events, %s, %s lost",
+			       output_label(output),
+			       duration_format(retention->reached_ns - recorder->start_ns).text,
+			       count_format(retention->events).text, size_format(totals.bytes).text,
+			       count_format(totals.lost).text);
+	if (retention->files > 1)
+		console_inform(console,
+			       "there were %s files in all, and %s removed; the newest is %s",
+			       count_format(retention->files).text,
+			       count_format(retention->removed_files).text, output->path);
 	if (totals.lost_in_rings)
 		console_say(
 			console,
@@ -155,12 +216,29 @@ static int failure_report(struct recorder *recorder, const struct error *err, in
 	return status ?: STATUS_KREC_FAILED;
 }
 
+static bool capture_complete(struct recorder *recorder, struct error *err)
+{
+	bool keeps = recorder->retention.recent;
+
+	if (recorder_stop(recorder, err) && (!keeps || snapshot_write(recorder, err)) &&
+	    output_close(&recorder->output, err))
+		return true;
+	if (!keeps && recorder->output.is_file && pipeline_totals(recorder->pipeline).bytes)
+		error_append(err, "; kanalyze can read the %s written before that",
+			     size_format(pipeline_totals(recorder->pipeline).bytes).text);
+	return false;
+}
+
 int session_run(struct recorder *recorder, char *const *argv)
 {
 	struct command *command = &recorder->command;
 	struct error err, stop_err;
 	sigset_t original;
 
+	if (command->user && !*argv) {
+		console_say(&recorder->console, "--user needs a command to run, after --");
+		return STATUS_KREC_FAILED;
+	}
 	if (!signals_take(recorder, &original, &err) ||
 	    (*argv && !command_fork(command, argv, output_is_stdout(recorder->options.output),
 				    &original, &err)))
@@ -173,12 +251,8 @@ int session_run(struct recorder *recorder, char *const *argv)
 
 	if (started)
 		wait_for_end(recorder);
-	if (!recorder_stop(recorder, &stop_err)) {
-		if (recorder->output.is_file && pipeline_totals(recorder->pipeline).bytes)
-			error_append(&stop_err, "; kanalyze can read the %s written before that",
-				     size_format(pipeline_totals(recorder->pipeline).bytes).text);
+	if (!capture_complete(recorder, &stop_err))
 		return failure_report(recorder, &stop_err, 0);
-	}
 	if (!started)
 		return failure_report(recorder, &err, command->status);
 	command_end(command);

@@ -189,6 +189,13 @@ static bool gap_play(struct replay *replay, const struct batch *batch)
 	return batch->to_ns < capture->to_ns;
 }
 
+void replay_earlier_gap(struct replay *replay, u64 from_ns, u64 to_ns)
+{
+	replay->in_earlier_gap = true;
+	gap_play(replay, &(struct batch){ .type = BATCH_GAP, .from_ns = from_ns, .to_ns = to_ns });
+	replay->in_earlier_gap = false;
+}
+
 /* A live stream that can never answer the question should say so at once. */
 static bool is_hopeless(const struct replay *replay)
 {

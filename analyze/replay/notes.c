@@ -129,7 +129,9 @@ static void on_loss(void *self, struct task *task UNUSED, const struct event *ev
 	*total = MAX(*total, loss->total);
 	if (until_ns >= replay->capture->from_ns)
 		replay->capture->lost[source][cause] += count;
-	if (loss_can_hide_events(cause))
+	if (cause == LOSS_DAMAGE && !replay->carried)
+		replay_earlier_gap(replay, event->time_ns, until_ns);
+	else if (loss_can_hide_events(cause))
 		loss_taint(replay, source, until_ns + 1);
 }
 

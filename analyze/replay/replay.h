@@ -107,6 +107,7 @@ struct replay {
 	u64 now_ns;
 	u64 floor_ns; /* nothing is known before this: the start of --time, or the end of a gap */
 	bool carried, in_burst;
+	bool in_earlier_gap; /* the gap being played was in the file that this one was cut from */
 	u64 lost_until_ns[SOURCE_COUNT]; /* the end of the latest loss that can hide events */
 	VEC(struct interruption) interruptions; /* by CPU */
 	VEC(struct completion) completions; /* the last on each CPU */
@@ -120,6 +121,9 @@ struct replay {
 	VEC(struct ended_task) ended;
 	size_t first_ended;
 };
+
+/* Plays a gap that `cut` wrote down, as if it were in this file. */
+void replay_earlier_gap(struct replay *replay, u64 from_ns, u64 to_ns);
 
 static inline void *task_state(const void *self, struct task *task)
 {

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "format/excerpt.h"
+
+#include "format/origin.h"
+#include "format/reader.h"
+#include "format/standing.h"
+
+/* Of those that reach across the start: one for each CPU and source, in a true capture. */
+#define MAX_EARLY_LOSSES 65536
+
+struct excerpt {
+	const struct excerpt_options *options;
+	struct reader *reader;
+	struct writer *writer; /* NULL until the start is reached */
+	struct standing *standing; /* until then */
+	VEC(struct event_loss *) early_losses;
+	u64 start_ns, end_ns, now_ns;
+	struct loss_totals source_totals, totals;
+	u64 damaged_chunks; /* so far, in the source */
+	bool had_gap;
+	u64 hidden_from_ns, hidden_to_ns; /* by the gaps since the last carried events */
+};
+
+static u64 add_saturating(u64 a, u64 b)
+{
+	return a + MIN(b, UINT64_MAX - a);
+}
+
+static void loss_write(struct excerpt *excerpt, struct event_loss loss)
+{
+	u64 until_ns = add_saturating(loss.head.time_ns, loss.duration_ns);
+
+	loss.head.time_ns = excerpt->now_ns;
+	loss.duration_ns = until_ns - MIN(until_ns, excerpt->now_ns);
+	loss.total = *loss_total_of(&excerpt->totals, &loss) += loss.count;
+	writer_add(excerpt->writer, &loss.head);
+}
+
+static void loss_put(struct excerpt *excerpt, const struct event_loss *loss)
+{
+	if (excerpt->writer)
+		loss_write(excerpt, *loss);
+	else if (add_saturating(loss->head.time_ns, loss->duration_ns) > excerpt->start_ns &&
+		 excerpt->early_losses.count < MAX_EARLY_LOSSES)
+		vec_push(&excerpt->early_losses, event_copy(&loss->head));
+}
+
+void excerpt_put(struct excerpt *excerpt, const struct event *event)
+{
+	AUTO_NAME struct text *clock = wall_clock_moved(event, excerpt->options->from_ns);
+	struct any_event copy;
+
+	if (event->type == EVENT_loss) {
+		loss_put(excerpt, EVENT_AS(loss, event));
+		return;
+	}
+	memcpy(&copy, event, event_size(event->type));
+	if (clock)
+		((struct event_fact *)&copy)->value = clock;
+	if (excerpt->writer) {
+		copy.head.time_ns = excerpt->now_ns;
+		writer_add(excerpt->writer, &copy.head);
+	} else if (event_infos[event->type].role) {
+		standing_note(excerpt->standing, &copy.head);
+	}
+}
+
+static void event_offer(struct excerpt *excerpt, const struct event *event)
+{
+	const struct excerpt_options *options = excerpt->options;
+	struct event_loss loss;
+
+	/* The source's running total repairs what a gap hid, and shows a repeat for what it is. */
+	if (event->type == EVENT_loss) {
+		loss = *EVENT_AS(loss, event);
+		u64 *seen = loss_total_of(&excerpt->source_totals, &loss);
+
+		if (excerpt->had_gap && loss.total)
+			loss.count = loss.total - MIN(*seen, loss.total);
+		*seen = MAX(*seen, loss.total);
+		if (!loss.count && excerpt->had_gap)
+			return;
+		event = &loss.head;
+	}
+	if (options->edit)
+		options->edit(options->context, excerpt, event);
+	else
+		excerpt_put(excerpt, event);
+}
+
+static int slot_order(const void *a, const void *b)
+{
+	const struct event *const *slot_a = *(const struct event *const *const *)a;
+	const struct event *const *slot_b = *(const struct event *const *const *)b;
+
+	return COMPARE((*slot_a)->time_ns, (*slot_b)->time_ns) ?: COMPARE(slot_a, slot_b);
+}
+
+static void writing_begin(struct excerpt *excerpt)
+{
+	AUTO_VEC struct event_list list = standing_list(excerpt->standing);
+	AUTO_VEC VEC(const struct event **) order = { 0 };
+
+	excerpt->writer =
+		writer_new(&(struct writer_options){ excerpt->options->sink, excerpt->start_ns });
+	vec_each(&list, slot)
+		vec_push(&order, slot);
+	vec_sort(&order, slot_order);
+	vec_each(&order, slot)
+		writer_carry(excerpt->writer, **slot);
+	vec_each(&excerpt->early_losses, loss)
+		loss_write(excerpt, **loss);
+}
+
+static void time_reach(struct excerpt *excerpt, u64 time_ns)
+{
+	if (!excerpt->writer && time_ns >= excerpt->start_ns)
+		writing_begin(excerpt);
+	excerpt->now_ns = MAX(excerpt->now_ns, MIN(time_ns, excerpt->end_ns));
+}
+
+static void events_copy(struct excerpt *excerpt, const struct batch *batch)
+{
+	for (size_t i = 0; i < batch->count && batch->events[i]->time_ns < excerpt->end_ns; i++) {
+		time_reach(excerpt, batch->events[i]->time_ns);
+		event_offer(excerpt, batch->events[i]);
+	}
+}
+
+/* Once writing has begun, an event cannot have its own time, which a span would need. */
+static bool carried_is_wanted(const struct excerpt *excerpt, const struct event *event)
+{
+	if (!excerpt->writer)
+		return event->time_ns <= excerpt->start_ns;
+	return (event->type == EVENT_task || event_describes(event->type)) &&
+	       event->time_ns >= excerpt->hidden_from_ns && event->time_ns <= excerpt->hidden_to_ns;
+}
+
+/* Tasks first, for the others refer to them. */
+static void carried_copy(struct excerpt *excerpt, const struct batch *batch)
+{
+	if (batch->to_ns > excerpt->start_ns)
+		time_reach(excerpt, batch->to_ns);
+	for (int tasks = 1; tasks >= 0; tasks--)
+		for (size_t i = 0; i < batch->count; i++)
+			if ((batch->events[i]->type == EVENT_task) == tasks &&
+			    carried_is_wanted(excerpt, batch->events[i]))
+				event_offer(excerpt, batch->events[i]);
+}
+
+static void damage_write(struct excerpt *excerpt, u64 from_ns, u64 to_ns, u64 chunks)
+{
+	AUTO_NAME struct text *any = text_from(excerpt->options->names, "any");
+
+	time_reach(excerpt, MAX(from_ns, excerpt->start_ns));
+	loss_write(excerpt,
+		   (struct event_loss){
+			   .head = { .cpu = CPU_NONE, .type = EVENT_loss, .time_ns = from_ns },
+			   .source = any,
+			   .cause = LOSS_DAMAGE,
+			   .count = MAX(chunks, 1),
+			   .duration_ns = to_ns - MIN(from_ns, to_ns) });
+}
+
+static void gap_copy(struct excerpt *excerpt, const struct batch *batch)
+{
+	const struct reader_status *status = reader_status(excerpt->reader);
+
+	if (batch->from_ns < excerpt->start_ns && batch->to_ns <= excerpt->start_ns) {
+		/* Nothing of the excerpt is hidden, but what stood may have changed unseen. */
+		excerpt->hidden_to_ns = batch->to_ns;
+		return;
+	}
+	if (!excerpt->hidden_to_ns && batch->from_ns > status->start_ns)
+		excerpt->hidden_from_ns = batch->from_ns;
+	excerpt->hidden_to_ns = batch->to_ns;
+	excerpt->had_gap = true;
+	damage_write(excerpt, batch->from_ns, MIN(batch->to_ns, excerpt->end_ns),
+		     status->damaged_chunks - excerpt->damaged_chunks);
+}
+
+static bool batches_copy(struct excerpt *excerpt, struct error *err)
+{
+	const struct reader_status *status = reader_status(excerpt->reader);
+	struct batch batch = { 0 };
+
+	while (batch.type != BATCH_END && batch.to_ns < excerpt->end_ns) {
+		if (!reader_next(excerpt->reader, &batch, err))
+			return false;
+		if (batch.type == BATCH_EVENTS)
+			events_copy(excerpt, &batch);
+		else if (batch.type == BATCH_CARRIED)
+			carried_copy(excerpt, &batch);
+		else if (batch.type == BATCH_GAP)
+			gap_copy(excerpt, &batch);
+		else if (!status->ended && !excerpt->options->open_ended)
+			damage_write(excerpt, batch.to_ns, batch.to_ns, 1);
+		excerpt->damaged_chunks = status->damaged_chunks;
+		if (batch.to_ns <= excerpt->start_ns)
+			continue;
+		time_reach(excerpt, batch.to_ns);
+		if (!writer_flush(excerpt->writer, excerpt->now_ns, err))
+			return false;
+	}
+	time_reach(excerpt, excerpt->start_ns);
+	return writer_finish(excerpt->writer, excerpt->now_ns, err);
+}
+
+bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt_totals *totals,
+		   struct error *err)
+{
+	struct reader_options reading = { options->names, options->from_ns };
+	struct excerpt excerpt = { options, reader_open(fd, &reading, err) };
+
+	if (!excerpt.reader)
+		return false;
+
+	u64 origin_ns = reader_status(excerpt.reader)->start_ns;
+
+	excerpt.now_ns = excerpt.start_ns = add_saturating(origin_ns, options->from_ns);
+	excerpt.end_ns = add_saturating(origin_ns, options->to_ns);
+	excerpt.standing = standing_new();
+
+	bool ok = batches_copy(&excerpt, err);
+
+	if (ok)
+		*totals = (struct excerpt_totals){ excerpt.now_ns - excerpt.start_ns,
+						   writer_events(excerpt.writer),
+						   writer_bytes(excerpt.writer) };
+	writer_free(excerpt.writer);
+	standing_free(excerpt.standing);
+	vec_each(&excerpt.early_losses, loss)
+		event_free(*loss);
+	vec_release(&excerpt.early_losses);
+	loss_totals_release(&excerpt.source_totals);
+	loss_totals_release(&excerpt.totals);
+	reader_free(excerpt.reader);
+	return ok;
+}

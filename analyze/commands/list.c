@@ -45,7 +45,7 @@ static size_t usual_width(enum field field)
 		[FIELD_time] = 11,   [FIELD_duration] = 8, [FIELD_comm] = 15, [FIELD_waker] = 15,
 		[FIELD_name] = 20,   [FIELD_object] = 15,  [FIELD_cpu] = 3,   [FIELD_state] = 1,
 		[FIELD_depth] = 1,   [FIELD_status] = 3,   [FIELD_id] = 16,   [FIELD_parent] = 16,
-		[FIELD_sector] = 10,
+		[FIELD_sector] = 10, [FIELD_saddr] = 15,
 	};
 
 	return by_field[field] ?: 7;
@@ -119,6 +119,8 @@ static void text_render(struct lister *lister, const struct span *span, const st
 		buffer_add(&lister->line, "  ", 2);
 		escape_text(&lister->line, buffer_string(&lister->cell), lister->cell.count);
 		lister->cell.count = 0;
+		/* It wraps rather than lose its end, where a call has its result. */
+		return;
 	}
 	line_fit(lister);
 }

@@ -7,6 +7,9 @@
 #include "analyze/spans/frames.h"
 
 /* The state of a group. */
+/* These have a name in place of a stack. */
+#define NAMED_KINDS (KIND_BIT(syscall) | KIND_BIT(irq) | KIND_BIT(softirq) | KIND_BIT(work))
+
 struct sum {
 	u64 weight; /* for calls, of those that have no tree */
 	struct call_tree *calls;
@@ -25,7 +28,7 @@ bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
 		if (labels->items[i] != FIELD_stack)
 			field_list_add(&folding->groups.by, labels->items[i]);
 	field_list_add(&folding->groups.by, FIELD_stack);
-	if (kinds == KIND_BIT(call))
+	if (kinds == KIND_BIT(call) || !(kinds & ~NAMED_KINDS))
 		field_list_add(&folding->groups.by, FIELD_name);
 	/* A wait for a CPU has the stack of the wait before it, so only a mark tells them apart. */
 	folding->marks_waits = kinds_several(kinds) && !(field_list_set(labels) & HAS(kind));
@@ -229,12 +232,17 @@ static void line_fill(const struct folding *folding, struct fold_line *line,
 {
 	const struct field_list *by = &folding->groups.by;
 	const struct text *kind = key_of(folding, group, FIELD_kind).text;
+	bool named = false;
 
 	line->frames.count = 0;
 	line->weight = ((const struct sum *)group->state)->weight;
-	for (unsigned i = 0; by->items[i] != FIELD_stack; i++)
+	for (unsigned i = 0; by->items[i] != FIELD_stack; i++) {
 		label_push(folding, line, by->items[i], group->keys[i]);
-	if (folding->kinds != KIND_BIT(call))
+		named |= by->items[i] == FIELD_name;
+	}
+	if (!(folding->kinds & ~NAMED_KINDS) && !named)
+		label_push(folding, line, FIELD_name, key_of(folding, group, FIELD_name));
+	if (folding->kinds & ~NAMED_KINDS && folding->kinds != KIND_BIT(call))
 		label_push(folding, line, FIELD_stack, key_of(folding, group, FIELD_stack));
 	if (folding->marks_waits && text_equals(kind, "offcpu"))
 		remark_push(folding, line, "[offcpu]");

@@ -15,6 +15,8 @@ test_flags_follow_the_recording_machines_abi() {
 	run kanalyze list a.krec -k syscall
 	assert_stdout 'openat\(dfd: CWD, name: "a\\(n|x0a)b", flags: RDWR\|DIRECTORY\|0x40000000\) = 3$'
 	assert_stdout 'open\(name: 0x1000, flags: RDONLY\|DIRECT, off: -1, new: 0x11\) = -512 \(ERESTARTSYS\)$'
+	run script -qec 'stty cols 60; kanalyze list a.krec -k syscall' /dev/null
+	assert_stdout '\) = 3'
 }
 
 test_a_lost_event_pairs_nothing_wrongly() {
@@ -56,6 +58,8 @@ test_time_nested_in_a_work_item_is_counted_once() {
 	END
 	run kanalyze top a.krec -k irq,softirq,work --json
 	assert_json '.rows | map([.name, .total_ns / 1e6, .max_ns / 1e6])' '[["flush",7,10],["BLOCK",2,3],["disk",1,1]]'
+	run kanalyze folded a.krec -k irq,softirq,work
+	assert_eq "$(sort "$STDOUT" | paste -sd,)" 'alpha;BLOCK 2000000,alpha;disk 1000000,alpha;flush 7000000'
 	run kanalyze top a.krec -k work --json
 	assert_json '.rows[0].total_ns' 7000000
 	run kanalyze top a.krec -k softirq,work --value delay --json

@@ -1,30 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/export/lanes.h"
 
-#define LANE_MAX_HELD 16
+/* More than calls nest. It is reached when a filter removes the callers. */
+#define LANE_MAX_HELD 256
 
 /*
- * A caller that starts at the same time as its callee, as both do when --time cuts them, must come
- * first in the file. So the beginnings of the latest outermost slices are held back.
+ * A caller that starts at the same time as its first callee, as both do when --time cuts them, must
+ * come first in the file. So the beginning of each first callee is held back until its caller ends.
  */
 struct held {
-	u64 start_ns, end_ns;
-	bool partial;
+	u64 start_ns, depth, parent;
 	struct buffer opening; /* every event at `start_ns` */
 };
 
 struct lane {
-	u64 uuid, end_ns;
+	u64 uuid;
+	u64 start_ns, end_ns; /* of the latest slice */
 	VEC(struct held) held; /* in order of time */
 };
-
-static bool lane_encloses(const struct lane *lane, u64 start_ns, u64 end_ns)
-{
-	vec_each(&lane->held, held)
-		if (held->start_ns < start_ns && start_ns < held->end_ns)
-			return false;
-	return end_ns >= lane->end_ns;
-}
 
 static struct lane *lane_choose(struct lanes *lanes, struct packets *packets, u64 start_ns,
 				u64 end_ns)
@@ -33,7 +26,7 @@ static struct lane *lane_choose(struct lanes *lanes, struct packets *packets, u6
 
 	vec_each(lanes, lane)
 		if (start_ns >= lane->end_ns ||
-		    (lanes->nests && lane_encloses(lane, start_ns, end_ns)))
+		    (lanes->nests && start_ns <= lane->start_ns && end_ns >= lane->end_ns))
 			return lane;
 	if (lanes->count || !track.uuid) {
 		track.uuid = 0;
@@ -55,27 +48,34 @@ static void held_write(struct lane *lane, struct packets *packets, size_t index)
 /* Moves the slices inside @outer out of the lane. */
 static void held_absorb(struct lane *lane, struct packets *packets, struct held *outer)
 {
-	while (lane->held.count && vec_last(&lane->held).start_ns >= outer->start_ns) {
+	while (lane->held.count) {
 		struct held *inner = &vec_last(&lane->held);
 
-		if (inner->start_ns == outer->start_ns) {
+		if (inner->start_ns == outer->start_ns && inner->depth > outer->depth) {
 			buffer_add(&outer->opening, inner->opening.items, inner->opening.count);
 			inner->opening.count = 0;
+		} else if (inner->start_ns <= outer->start_ns) {
+			return;
 		}
 		held_write(lane, packets, lane->held.count - 1);
 	}
 }
 
-/* A slice that was cut is the likeliest to share its start with a caller still to come. */
-static void held_trim(struct lane *lane, struct packets *packets, size_t limit)
+/* Takes over the opening of @new. */
+static void held_place(struct lane *lane, struct packets *packets, struct held *new)
 {
-	size_t oldest = 0;
+	struct held *last = lane->held.count ? &vec_last(&lane->held) : NULL;
+	bool has_elder = last && last->depth == new->depth && last->parent == new->parent;
 
-	if (lane->held.count <= limit)
-		return;
-	while (oldest < lane->held.count / 2 && lane->held.items[oldest].partial)
-		oldest++;
-	held_write(lane, packets, oldest);
+	if (last && last->start_ns == new->start_ns)
+		buffer_add(&last->opening, new->opening.items, new->opening.count);
+	else if (has_elder || !new->depth)
+		packets_write(packets, &new->opening);
+	else
+		vec_push(&lane->held, TAKE_LEAVING(*new, (struct held){ 0 }));
+	vec_release(&new->opening);
+	if (lane->held.count > LANE_MAX_HELD)
+		held_write(lane, packets, 0);
 }
 
 void lanes_add(struct lanes *lanes, struct packets *packets, const struct slice *slice)
@@ -83,20 +83,21 @@ void lanes_add(struct lanes *lanes, struct packets *packets, const struct slice 
 	const struct span *span = slice->span;
 	bool instant = span->class->traits & TRAIT_INSTANT;
 	u64 start_ns = span_field(span, FIELD_time).bits;
-	struct held new = { start_ns, start_ns + (instant ? 0 : span->duration_ns), span->partial };
-	struct lane *lane = lane_choose(lanes, packets, start_ns, new.end_ns);
+	u64 end_ns = start_ns + (instant ? 0 : span->duration_ns);
+	struct held new = { start_ns, span_field(span, FIELD_depth).bits, span->parent };
+	struct lane *lane = lane_choose(lanes, packets, start_ns, end_ns);
 	AUTO_BUFFER struct buffer closing = { 0 };
 
 	packets_event(packets, &new.opening, lane->uuid, start_ns,
 		      instant ? SLICE_INSTANT : SLICE_BEGIN, slice);
 	held_absorb(lane, packets, &new);
 	if (!instant)
-		packets_event(packets, new.end_ns == start_ns ? &new.opening : &closing, lane->uuid,
-			      new.end_ns, SLICE_END, NULL);
-	lane->end_ns = new.end_ns;
-	vec_push(&lane->held, new);
-	held_trim(lane, packets, lanes->nests ? LANE_MAX_HELD : 0);
+		packets_event(packets, end_ns == start_ns ? &new.opening : &closing, lane->uuid,
+			      end_ns, SLICE_END, NULL);
+	held_place(lane, packets, &new);
 	packets_write(packets, &closing);
+	lane->start_ns = start_ns;
+	lane->end_ns = end_ns;
 }
 
 void lanes_finish(struct lanes *lanes, struct packets *packets)

@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# Help, man pages and completion, for whatever commands and options there are.
+source "$ROOT/tests/lib/captures.sh"
+
+commands() {
+	kanalyze --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p'
+}
+
+# options PROGRAM [COMMAND]
+options() {
+	"$@" --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' | sort
+}
+
+# bash_offers WORD...: what Tab offers for the last word.
+bash_offers() {
+	# shellcheck source=/dev/null
+	source <("$1" --generate bash)
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	"_$1"
+	printf '%s\n' "${COMPREPLY[@]}" | sort
+}
+
+# zsh_completes LINE: the line after a Tab, in an interactive zsh.
+zsh_completes() {
+	mkdir -p functions
+	kanalyze --generate zsh >functions/_kanalyze
+	krec --generate zsh >functions/_krec
+	cat >.zshrc <<-'END'
+		fpath=(~/functions $fpath)
+		autoload compinit && compinit -u
+		finish() { print -r -- $BUFFER >~/line; exit }
+		zle -N finish && bindkey '^T' finish
+		PS1='ready>'
+	END
+	rm -f line
+	# shellcheck disable=SC2016 # for zsh to expand
+	TERM=xterm zsh -fc 'zmodload zsh/zpty; zpty z zsh -di; zpty -r z seen "*ready>*"
+		zpty -wn z "$1"$'\''\t\C-t'\''; zpty -r z >screen || true' - "$1"
+	cat line
+}
+
+test_every_command_has_help_with_examples() {
+	local command
+	assert_between "$(commands | wc -l)" 10 100
+	for command in $(commands); do
+		run kanalyze "$command" --help
+		assert_stdout "^Usage: kanalyze $command "
+		assert_stdout "^  (.* )?kanalyze $command"
+		assert_eq "$(kanalyze help "$command")" "$(<"$STDOUT")"
+		assert_eq "$(options kanalyze "$command" | uniq -d)" '' "options that $command has twice"
+	done
+	assert_eq "$(kanalyze --version | cut -d' ' -f2)" "$(krec --version | cut -d' ' -f2)"
+	assert_exit 2 kanalyze --json top
+	assert_stderr 'after the command'
+	assert_exit 2 kanalyze --generate fish
+	assert_stderr 'man, bash or zsh'
+}
+
+test_man_pages_are_valid_and_have_every_option() {
+	local program command
+	for program in krec kanalyze; do
+		$program --generate man >page
+		run groff -man -ww -Tutf8 -P-cbou page
+		assert_eq "$(<"$STDERR")" ''
+		sed -nE 's/^ {7}(-., )?(--[a-z-]+)( [A-Z|a-z,]+)?( .*)?$/\2/p' "$STDOUT" | sort -u >listed
+		assert_eq "$(options $program | comm -23 - listed)" ''
+	done
+	for command in $(commands); do
+		assert_stdout "^   kanalyze $command "
+		assert_eq "$(options kanalyze "$command" | comm -23 - listed)" ''
+	done
+}
+
+test_bash_completes_commands_options_and_values() {
+	local command
+	assert_eq "$(bash_offers kanalyze '')" "$(commands)"
+	for command in $(commands); do
+		assert_eq "$(bash_offers kanalyze "$command" --)" "$(options kanalyze "$command")"
+	done
+	assert_eq "$(bash_offers krec --)" "$(options krec)"
+	assert_eq "$(bash_offers kanalyze top -k cpu,off)" cpu,offcpu
+	assert_eq "$(bash_offers kanalyze top --by = cg)" cgroup
+	assert_eq "$(bash_offers kanalyze export --to s)" sqlite
+	assert_eq "$(bash_offers krec -e +blo)" +block
+	assert_eq "$(bash_offers krec -c -- mkcap | uniq)" mkcapture
+}
+
+test_zsh_completes_commands_options_and_values() {
+	touch boot.krec
+	assert_eq "$(zsh_completes 'kanalyze stackt')" 'kanalyze stacktimes '
+	assert_eq "$(zsh_completes 'kanalyze top bo')" 'kanalyze top boot.krec '
+	assert_match "$(zsh_completes 'kanalyze top a --fil')" ' --filter=$'
+	assert_match "$(zsh_completes 'kanalyze top a -k cpu,off')" ' cpu,offcpu.?$'
+	assert_match "$(zsh_completes 'kanalyze export a --to=sq')" '=sqlite.?$'
+	assert_match "$(zsh_completes 'krec --dur')" ' --duration=$'
+	assert_eq "$(zsh_completes 'krec -c -- mkcap')" 'krec -c -- mkcapture '
+}
+
+test_times_and_sizes_are_taken_as_people_type_them() {
+	local time size
+	capture a.krec block <<-'END'
+		0 device device=1 disk=1 name=sda logical_bytes=512 physical_bytes=512
+		1s io_issue request=1 device=1 op=WRITE sector=1 bytes=4096
+		+11ms io_done request=1
+		2s io_issue request=2 device=1 op=WRITE sector=8 bytes=512
+		+9ms io_done request=2
+	END
+	for time in 1.5s '1500 ms' 1500000us '1.5 s'; do
+		run kanalyze list a.krec -k io --time "$time," --json
+		assert_jsonl 'map(.sector)' '[8]'
+	done
+	for size in 4K 4k 4KiB '4 KiB' 4096; do
+		run kanalyze list a.krec -k io --filter "bytes == $size && duration > 10 ms" --json
+		assert_jsonl 'map(.sector)' '[1]'
+		run kanalyze ioalign a.krec --boundary "$size" --json
+		assert_json '.rows[0].misaligned' 2
+	done
+}
+
+test_help_is_quiet_on_a_closed_pipe() {
+	local words
+	mkfifo pipe
+	# shellcheck disable=SC2094 # The reader is there only to let the writer open it.
+	exec 3<>pipe 4>pipe 3<&-
+	for words in --help '--generate man'; do
+		run bash -c "kanalyze $words >&4"
+		assert_eq "$(<"$STDERR")" ''
+		assert_eq "$(bash -c "krec $words" 2>&1 >&4)" ''
+	done
+}

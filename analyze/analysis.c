@@ -141,6 +141,9 @@ static bool input_replay(struct analysis *analysis, struct input *input,
 
 	if (reader)
 		request->capture->expected_ns = expected_ns(fd, reader_status(reader), request);
+	else if (input->in_folder && analysis->inputs.count > 1)
+		err->kind = ERR_DAMAGED; /* such as the empty file that a failed copy leaves */
+
 	bool ok = reader && replay_run(analysis, reader, request, err);
 
 	reader_free(reader);

@@ -52,6 +52,7 @@ static bool folder_add(struct inputs *inputs, const char *folder, struct error *
 		return fail_errno(err, "cannot list %s", folder);
 	for (int i = 0; i < count; i++) {
 		input_add(inputs, xasprintf("%s%s%s", folder, slash, entries[i]->d_name));
+		vec_last(inputs).in_folder = true;
 		free(entries[i]);
 	}
 	free((void *)entries);

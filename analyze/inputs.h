@@ -8,6 +8,7 @@
 struct input {
 	char *path;
 	int spool_fd; /* a copy of a pipe's contents, or -1 */
+	bool in_folder; /* the user named its folder, and not it */
 	bool drained; /* a pipe that was read without a copy */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/export/lanes.h"
 
-/* More than calls nest. It is reached when a filter removes the callers. */
+/* One is held for each level, unless a filter removes the callers that would release them. */
 #define LANE_MAX_HELD 256
 
 /*

@@ -4,7 +4,7 @@ source "$ROOT/tests/lib/call_scripts.sh"
 source "$ROOT/tests/lib/exports.sh"
 
 mixed_capture() {
-	calls_capture a.krec calls,cpu,sched,block <<-'END'
+	calls_capture a.krec calls,cpu,sched,block,kwork <<-'END'
 		0 device device=0x800000 disk=0x800000 name=sda logical_bytes=512 physical_bytes=512
 		1ms task=1 switch_in
 		2ms > root 0

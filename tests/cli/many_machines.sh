@@ -42,8 +42,9 @@ test_hundreds_of_captures_merge_in_bounded_memory() {
 
 test_a_ruined_capture_does_not_cost_the_others() {
 	fleet 3
-	echo 'not a capture' >fleet/2.krec
+	echo 'ssh: connection refused' >fleet/2.krec
+	touch fleet/4.krec
 	assert_exit 3 kanalyze top fleet --by host --json
 	assert_json '[.rows[].host]' '["host1","host3"]'
-	assert_json '.warnings + .notes | any(contains("fleet/2.krec"))'
+	assert_json '.warnings + .notes | map(scan("fleet/[0-9].krec")) | unique' '["fleet/2.krec","fleet/4.krec"]'
 }

@@ -31,6 +31,11 @@ static double x_of(const struct plot *plot, u64 at_ns)
 	return LEFT + plot->width * (double)MIN(at_ns, length_ns) / (double)length_ns;
 }
 
+static u64 column_end_ns(const struct axis *axis, unsigned column)
+{
+	return column + 1 == axis->columns ? axis->length_ns : (column + 1) * axis->step_ns;
+}
+
 static double seconds_at(const struct axis *axis, u64 at_ns)
 {
 	return (double)(axis->from_ns + at_ns) / NS_PER_S;
@@ -76,7 +81,7 @@ static void cell_open(const struct plot *plot, unsigned column, double y, double
 	buffer_printf(plot->out,
 		      "<rect class=\"%s%d\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"
 		      "<title>%.6g s: ",
-		      class, shade, x, y, x_of(plot, at_ns + plot->axis->step_ns) - x, height,
+		      class, shade, x, y, x_of(plot, column_end_ns(plot->axis, column)) - x, height,
 		      seconds_at(plot->axis, at_ns));
 }
 
@@ -99,24 +104,25 @@ static double rate_of(const struct chart *chart, const struct axis *axis, size_t
 		      unsigned column)
 {
 	const struct series *series = chart->layers[layer].series;
-	u64 length_ns = MIN(axis->step_ns, axis->length_ns - column * axis->step_ns);
+	u64 length_ns = column_end_ns(axis, column) - column * axis->step_ns;
 
 	if (!series)
 		return 0;
 	return series->sums[column] / (double)length_ns * (chart->unit == CHART_CPUS ? 1 : 1e9);
 }
 
-/* A last column can be a sliver, whose rate means little: it must not set the scale. */
 static double ceiling_of(const struct chart *chart, const struct axis *axis)
 {
 	double peak = 0;
 
 	for (unsigned column = 0; column < axis->columns; column++)
-		if (!peak || (column + 1) * axis->step_ns <= axis->length_ns)
-			peak = fmax(peak, rate_of(chart, axis, 0, column) +
-						  rate_of(chart, axis, 1, column));
+
+		peak = fmax(peak,
+			    rate_of(chart, axis, 0, column) + rate_of(chart, axis, 1, column));
 	if (!peak)
 		return 1;
+	if (chart->unit == CHART_CPUS && peak > 1)
+		return 2 * ceil(peak / 2);
 	return chart->unit == CHART_BYTES ? exp2(ceil(log2(peak))) : round_step(peak);
 }
 
@@ -141,7 +147,7 @@ void chart_draw(const struct chart *chart, const struct axis *axis, struct buffe
 
 		for (size_t layer = 0; layer < ARRAY_SIZE(chart->layers); layer++) {
 			double rate = rate_of(chart, axis, layer, column);
-			double height = fmin(plot.height * rate / ceiling, y - TOP);
+			double height = plot.height * rate / ceiling;
 
 			if (!rate)
 				continue;

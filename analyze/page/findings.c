@@ -76,10 +76,18 @@ static void loss_find(struct findings *findings)
 	finding_close(findings, "info", "");
 }
 
+static const struct text *owner_key(const struct alignment *alignment, const struct group *owner,
+				    enum field field)
+{
+	for (unsigned i = 0; i < alignment->owners.by.count; i++)
+		if (alignment->owners.by.items[i] == field)
+			return owner->keys[i].text;
+	return NULL;
+}
+
 static void owner_describe(const struct alignment *alignment, struct buffer *out)
 {
 	const struct group *chief = NULL;
-	AUTO_BUFFER struct buffer label = { 0 };
 	u64 most = 0;
 
 	vec_each(&alignment->owners.all, group)
@@ -90,22 +98,28 @@ static void owner_describe(const struct alignment *alignment, struct buffer *out
 			}
 	if (!chief)
 		return;
-	group_add_label(&alignment->owners, chief, &label);
-	html_element(out, "p", "The largest sender, with %s: %s.", count_format(most).text,
-		     buffer_string(&label));
+
+	const struct text *path = owner_key(alignment, chief, FIELD_path);
+
+	html_element(out, "p", "The largest sender is %s, with %s to %s%s%s.",
+		     name_or_unknown(owner_key(alignment, chief, FIELD_comm)),
+		     count_format(most).text, path ? path->bytes : "", path ? " on " : "",
+		     name_or_unknown(owner_key(alignment, chief, FIELD_device)));
 }
 
 static void alignment_find(struct findings *findings)
 {
 	const struct alignment *alignment = &findings->survey->alignment;
 	u64 misaligned[DIRECTIONS] = { 0 }, judged = 0;
+	size_t unfit = 0; /* their sentences come first in the verdict */
 
 	vec_each(&alignment->disks, disk)
-		vec_each(&(*disk)->judgements, judgement)
-			for (size_t op = 0; op < DIRECTIONS; op++) {
+		vec_each(&(*disk)->judgements, judgement) {
+			unfit += judgement_fit(*judgement).misaligned.requests != 0;
+			judged += judgement_fit(*judgement).all.requests;
+			for (size_t op = 0; op < DIRECTIONS; op++)
 				misaligned[op] += (*judgement)->fits[op].misaligned.requests;
-				judged += (*judgement)->fits[op].all.requests;
-			}
+		}
 	if (!judged)
 		return;
 
@@ -121,7 +135,7 @@ static void alignment_find(struct findings *findings)
 						  : "Block I/O is aligned",
 					  writes && reads ? " and reads" : "");
 
-	for (size_t i = 0; i < MIN(verdict.count, DISKS_MAX); i++)
+	for (size_t i = 0; i < MIN(unfit ? unfit : verdict.count, DISKS_MAX); i++)
 		html_element(out, "p", "%s", verdict.items[i]);
 	owner_describe(alignment, out);
 	finding_close(findings, "ioalign", "");

@@ -25,7 +25,7 @@ static struct axis axis_choose(const struct analysis *analysis)
 		axis.from_ns = (*capture)->from_ns - (*capture)->status.start_ns;
 	}
 	axis.step_ns = (u64)round_step(fmax((double)axis.length_ns / COLUMNS_MAX, NS_PER_US));
-	axis.columns = (unsigned)MIN((axis.length_ns - 1) / axis.step_ns + 1, COLUMNS_MAX);
+	axis.columns = (unsigned)fmax(round((double)axis.length_ns / (double)axis.step_ns), 1);
 	return axis;
 }
 

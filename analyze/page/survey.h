@@ -15,7 +15,7 @@
 struct axis {
 	u64 from_ns; /* from the capture's start */
 	u64 length_ns, step_ns;
-	unsigned columns;
+	unsigned columns; /* the last takes what is left, so that it is never a sliver */
 };
 
 struct series {

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A mean and its error, by batch means. Neighbouring spans are far from independent, so their own
+ * spread says little; that of a dozen long runs of them also shows drift and bursts.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/event.h"
+
+#define BATCH_COUNT 20
+
+/* All zeros is empty. Batches double in width as positions grow, so at least half are in use. */
+struct batches {
+	unsigned width_bits;
+	double sums[BATCH_COUNT];
+};
+
+struct estimate {
+	double value, variance;
+	double freedom; /* its degrees; 0 where there is too little to judge by */
+};
+
+/* @position is a time, or the number of a span. */
+void batches_add(struct batches *batches, u64 position, double amount);
+
+/* The amount for each unit of position, over the positions below @extent. */
+struct estimate batches_estimate(const struct batches *batches, u64 extent);
+
+struct estimate estimate_scaled(struct estimate estimate, double factor);
+
+struct interval {
+	bool known;
+	double low, high;
+};
+
+/* Welch's interval for @after less @before. All of @comparisons such hold together, 95% of the
+ * time. */
+struct interval difference_interval(struct estimate before, struct estimate after, u64 comparisons);

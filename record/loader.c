@@ -188,9 +188,25 @@ void loader_set(struct loader *loader, const char *variable, const void *value, 
 	assert(!"the programs have no such variable");
 }
 
+/*
+ * Listing the modules' types takes CAP_SYS_ADMIN. libbpf before 1.2 fails the look-up that first
+ * needs them, and does without them from then on, so that look-up must be one that does not matter.
+ */
+static void module_types_forgo(struct loader *loader)
+{
+	u32 id;
+
+	if (bpf_btf_get_next_id(0, &id) == -EPERM)
+		bpf_program__set_attach_target(bpf_object__next_program(loader->object, NULL), 0,
+					       "krec_no_such_function");
+}
+
 bool loader_load(struct loader *loader, struct error *err)
 {
 	struct utsname system;
+
+	module_types_forgo(loader);
+
 	int result = bpf_object__load(loader->object);
 
 	if (!result)

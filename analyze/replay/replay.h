@@ -183,6 +183,12 @@ static inline void replay_begin_span(struct replay *replay, struct span *span,
 		.start_ns = event->time_ns,
 		.syscall = name_hold(task->syscall_name),
 		.path = name_hold(task->syscall_path),
+		/* Left unnamed, these make gcc clear the whole span with a slow `rep stos`. */
+		.partial = false,
+		.duration_ns = 0,
+		.shared_ns = 0,
+		.name = NULL,
+		.stack = NULL,
 	};
 }
 

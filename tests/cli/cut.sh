@@ -48,7 +48,7 @@ test_a_range_gives_what_time_gives() {
 	run kanalyze list b.krec -k oncpu,offcpu,runq --json
 	assert_jsonl "$fields" "$expected"
 	run kanalyze info b.krec --json
-	assert_json '[.duration_ns, .loss.events, .loss.complete]' '[4100000000,7,false]'
+	assert_json '[.duration_ns, .loss.events, .loss.complete]' '[4100000000,7,true]'
 	run kanalyze dump b.krec -e fact,loss --json
 	assert_jsonl 'map(select(.key == "wall_clock_ns").value // .total // empty)' \
 		"[\"$((CAPTURE_WALL_CLOCK_NS + 4250000000))\",7]"

@@ -6,11 +6,11 @@
 #define USAGE "COMMAND CAPTURE... [OPTIONS]"
 #define DETAILS \
 	"Answers questions about captures that krec recorded, on any machine and without\n" \
-	"root. A CAPTURE is a file, a folder of them, or - for standard input; several are\n" \
-	"analyzed as one."
+	"root. A CAPTURE is a file, a folder of them, or - for standard input; several\n" \
+	"are analyzed as one."
 #define EXIT_STATUS \
-	"0; 1 for a failure; 2 for a usage error; 3 when the results come from\n" \
-	"a cut or damaged file."
+	"0; 1 for a failure; 2 for a usage error; 3 when the results come\n" \
+	"from a cut or damaged file."
 
 #define KIND_WORD(name, source, fields, summary) " " #name
 #define KIND_TERM(name, source, fields, summary) { #name, summary },

@@ -6,7 +6,7 @@
 
 #define RANGE_MAX_NUMBERS 65536
 #define HELP_COLUMN 26
-#define HELP_WIDTH 100
+#define HELP_WIDTH 80
 
 bool option_flag(const char *value UNUSED, void *into, struct error *err UNUSED)
 {
@@ -199,6 +199,10 @@ void options_print(const struct option_spec *specs, FILE *out)
 					   : fprintf(out, "      ");
 
 		column += fprintf(out, "--%s %s", specs->name, specs->value_name ?: "");
+		if (column >= HELP_COLUMN) {
+			fputc('\n', out);
+			column = 0;
+		}
 		help_print(specs->help, column, out);
 	}
 }

@@ -6,8 +6,8 @@
 
 #define USAGE "[OPTIONS] [-- COMMAND...]"
 #define DETAILS \
-	"Records the whole machine until COMMAND ends, -d runs out, or SIGINT or SIGTERM arrives.\n" \
-	"kanalyze reads the capture, on any machine and without root."
+	"Records the whole machine until COMMAND ends, -d runs out, or SIGINT or SIGTERM\n" \
+	"arrives. kanalyze reads the capture, on any machine and without root."
 #define EXIT_STATUS "COMMAND's, or 0; 125 when krec failed; 126 and 127 as in a shell."
 
 #define SOURCE_SUMMARY(name, summary) summary,

@@ -70,7 +70,7 @@ static const struct option_spec options[] = {
 
 static const struct command export_command = {
 	.name = "export",
-	.summary = "the spans as a Perfetto trace, a pprof profile or an SQLite database",
+	.summary = "a Perfetto trace, a pprof profile or an SQLite database",
 	.details =
 		"perfetto and sqlite get every span of every recorded kind, unless -k names some.\n"
 		"pprof gets the stacks and weights of `folded`, and its default kind is cpu.",

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Help, man pages and completion, for whatever commands and options there are.
-source "$ROOT/tests/lib/captures.sh"
+source "$ROOT/tests/lib/call_scripts.sh"
 
 commands() {
 	kanalyze --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p'
@@ -127,4 +127,81 @@ test_help_is_quiet_on_a_closed_pipe() {
 		assert_eq "$(<"$STDERR")" ''
 		assert_eq "$(bash -c "krec $words" 2>&1 >&4)" ''
 	done
+}
+
+# A thread, a function, a file and a disk whose names are long and look like formulas.
+awkward_capture() {
+	local name round
+	name="=$(printf 'sum%.0s' {1..40})"
+	{
+		echo "0 task=1 task process=1 pid=100 tid=100 comm==1+1 cgroup=$name"
+		echo "0 device device=1 disk=1 name=@disk logical_bytes=512 physical_bytes=4096"
+		printf '%s\n' '0 fact key=counters value=task-clock' '1ms counts elapsed_ns=1ms value0=1000'
+		for round in {1..30}; do
+			printf '%s\n' '+1ms switch_in' '+1us > root 0' "+1us sample period_ns=1ms stack=root;$name" \
+				"+1us io_issue request=$round device=1 op=WRITE sector=1 bytes=512" \
+				"+${round}us io_done request=$round" '+1us < root 0' \
+				"+1us switch_out state=SLEEPING stack=$name;schedule"
+		done
+	} | calls_capture a.krec calls,cpu,sched,block,counters
+}
+
+# Prints a line of arguments for each way to run a command that takes option $1 on a.krec.
+invocations() {
+	local command more count
+	for command in $(commands); do
+		[[ $(options kanalyze "$command") == *"$1"* ]] || continue
+		count=0
+		for more in '' '-k offcpu' '-f root' 'a.krec -k offcpu'; do
+			# shellcheck disable=SC2086 # options and their values
+			kanalyze "$command" a.krec $more &>/dev/null || continue
+			echo "$command a.krec $more"
+			((++count < 2)) || break
+		done
+		((count)) || fail "no known way to run $command"
+	done
+}
+
+test_every_report_fits_a_terminal_and_obeys_no_color() {
+	local words
+	awkward_capture
+	invocations --json >lines
+	while read -r -u 3 words; do
+		# Raw events are for grep, and are never cut.
+		[[ $words != dump* ]] || continue
+		run env -u COLUMNS NO_COLOR=1 TERM=xterm script -qec "stty cols 72; kanalyze $words 2>/dev/null" /dev/null
+		refute_stdout $'\e'
+		assert_between "$(tr -d '\r' <"$STDOUT" | wc -L)" 1 72 "the width of $words"
+		run bash -c "NO_COLOR= TERM=xterm kanalyze $words"
+		refute_stdout $'\e'
+	done 3<lines
+}
+
+test_every_report_is_quiet_on_a_closed_pipe() {
+	local words
+	awkward_capture
+	{
+		invocations --json
+		printf '%s a.krec\n' folded flame 'export --to '{perfetto,pprof,sqlite}
+	} >lines
+	mkfifo pipe
+	# shellcheck disable=SC2094 # The reader is there only to let the writer open it.
+	exec 3<>pipe 4>pipe 3<&-
+	while read -r words; do
+		run bash -c "kanalyze $words >&4"
+		assert_eq "$(grep -v '^kanalyze: note: ' "$STDERR")" '' "what $words says"
+	done <lines
+}
+
+test_no_csv_cell_is_a_formula() {
+	local words
+	awkward_capture
+	invocations --csv >lines
+	while read -r words; do
+		run bash -c "kanalyze $words --csv"
+		refute_stdout '(^|,)"?[=@+]'
+		cat "$STDOUT" >>everything
+	done <lines
+	assert grep -q "'=1+1" everything
+	assert grep -q "'@disk" everything
 }

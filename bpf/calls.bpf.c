@@ -174,6 +174,15 @@ static __always_inline void frame_push(const struct call_site *site, u64 count, 
 	call_record(site, EVENT_call_enter + site->stack->type_offset, false, function, depth, 0);
 }
 
+/* This and result_typed() have no branches, so that a trial costs what any other call does. */
+static __always_inline bool is_stray_trial(const struct call_stack *stack, u64 cookie)
+{
+	u64 is_trial = cookie / COOKIE_TRIAL & 1;
+
+	OPAQUE(is_trial);
+	return is_trial > stack->type_offset;
+}
+
 static __always_inline u32 deep_depth(const struct call_stack *stack, u64 index)
 {
 	return stack->frames[CALL_STACK_DEPTH - 1].depth + index - CALL_STACK_DEPTH;
@@ -191,8 +200,7 @@ static __noinline bool any_call_enter(u64 cookie, u64 sp)
 	site.ring->calls.hits++;
 	if (!tree_is_open(&site, cookie, sp))
 		return tree_open(&site, cookie, sp);
-	if ((stack->muted && !(cookie & COOKIE_ROOT)) ||
-	    (cookie & COOKIE_TRIAL && !stack->type_offset))
+	if ((stack->muted && !(cookie & COOKIE_ROOT)) || is_stray_trial(stack, cookie))
 		return false;
 	if (count < CALL_STACK_DEPTH) {
 		frame_push(&site, count, cookie, sp, stack->muted);
@@ -221,8 +229,7 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 	}
 	if (UNLIKELY(count >= CALL_STACK_DEPTH || stack->muted ||
 		     stack->generation != site.ring->calls.generation ||
-		     (cookie & COOKIE_ROOT && stack->root_sp) ||
-		     (cookie & COOKIE_TRIAL && !stack->type_offset)))
+		     (cookie & COOKIE_ROOT && stack->root_sp) || is_stray_trial(stack, cookie)))
 		return any_call_enter(cookie, sp);
 	site.ring->calls.hits++;
 	frame_push(&site, count, cookie, sp, false);
@@ -232,9 +239,12 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 static __always_inline s64 result_typed(u64 cookie, u64 raw)
 {
 	u32 shift = COOKIE_RESULT_SHIFT(cookie);
+	u64 kept = (cookie / COOKIE_VOID & 1) - 1, extended = -(cookie / COOKIE_SIGNED & 1);
 
-	raw = cookie & COOKIE_VOID ? 0 : raw << shift;
-	return cookie & COOKIE_SIGNED ? (s64)raw >> shift : (s64)(raw >> shift);
+	OPAQUE(kept);
+	OPAQUE(extended);
+	raw = (raw & kept) << shift;
+	return (s64)(raw >> shift | ((u64)((s64)raw >> shift) & extended));
 }
 
 static __always_inline void frame_pop(const struct call_site *site, u64 at, u16 function,

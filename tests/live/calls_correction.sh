@@ -5,19 +5,19 @@ guest counting
 time_limit 400
 
 record_two_roots() {
-	# So that no open waits for the host's files.
 	callers open 1
-	msgq 1
 	local work='msgq 2000; callers open 1000'
 	krec -o tree.krec -c -e calls -f do_msgrcv -f do_sys_openat2 -- sh -c "$work"
 	krec -o alone.krec -c -e calls -f do_msgrcv -f do_sys_openat2 --depth 0 -- sh -c "$work"
 }
 
+# The filter leaves out the opens with which programs start, since those wait for the host.
 assert_corrected() {
-	run kanalyze stacktimes alone.krec -f "$1" --json
+	local own=(--filter 'name == do_msgrcv || comm == opener')
+	run kanalyze stacktimes alone.krec -f "$1" "${own[@]}" --json
 	local alone
 	alone=$(json '.trees[0].corrected_total_ns')
-	run kanalyze stacktimes tree.krec -f "$1" --json
+	run kanalyze stacktimes tree.krec -f "$1" "${own[@]}" --json
 	echo "$1: $alone ns alone; $(json '.trees[0] | [.corrected_total_ns, .total_ns]') corrected and raw with its tree"
 	assert_json ".trees[0].total_ns > 5 * $alone"
 	assert_near "$(json '.trees[0].corrected_total_ns')" "$alone" 25 "corrected total"

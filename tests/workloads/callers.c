@@ -3,7 +3,7 @@
  * callers MODE N          N rounds of one kind of call
  * callers MODE --for MS   rounds for that long, or until SIGTERM; prints how many
  *
- * open      opens and closes /dev/shm/callers, in a tmpfs
+ * open      opens and closes /dev/shm/callers, in a tmpfs, under the name "opener"
  * ppid      getppid
  * nomsg     msgrcv on an empty queue, which fails with ENOMSG
  * nap       sleeps for 10 ms, on alternate CPUs
@@ -15,6 +15,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/msg.h>
+#include <sys/prctl.h>
 
 #include "tests/workloads/workload.h"
 
@@ -29,6 +30,8 @@ static void stop(int signal_number)
 
 static void open_round(uint64_t round)
 {
+	if (!round)
+		prctl(PR_SET_NAME, "opener");
 	close((int)MUST(open("/dev/shm/callers", round ? O_RDONLY : O_RDONLY | O_CREAT, 0600)));
 }
 

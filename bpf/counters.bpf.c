@@ -114,28 +114,28 @@ int krec_counters_switch_first(u64 *ctx)
 
 /* What a task has done so far belongs to its old name. */
 SEC("tp_btf/task_rename")
-int krec_counters_rename_first(u64 *ctx)
+int krec_counters_rename_first(u64 *ctx __attribute__((unused)))
 {
 	return counters_charge(task_find(bpf_get_current_task()), 0);
 }
 
 /* Before COMMAND comes into scope, so that it is not charged for what krec did to start it. */
 SEC("tp_btf/sched_process_exec")
-int krec_counters_exec_first(u64 *ctx)
+int krec_counters_exec_first(u64 *ctx __attribute__((unused)))
 {
 	return counters_charge(task_find(bpf_get_current_task()), 0);
 }
 
 /* The recorder runs this on each CPU now and then, for the sake of tasks that never leave it. */
 SEC("raw_tp")
-int krec_counters_flush(void *ctx)
+int krec_counters_flush(void *ctx __attribute__((unused)))
 {
 	return counters_charge(task_find(bpf_get_current_task()), 0);
 }
 
 /* These two go around the program of --bpf-prog. */
 SEC("?fentry")
-int krec_counters_program_entry(void *ctx)
+int krec_counters_program_entry(void *ctx __attribute__((unused)))
 {
 	struct counts *entry = counts_kept(READING_PROGRAM_ENTRY);
 
@@ -145,7 +145,7 @@ int krec_counters_program_entry(void *ctx)
 }
 
 SEC("?fexit")
-int krec_counters_program_exit(void *ctx)
+int krec_counters_program_exit(void *ctx __attribute__((unused)))
 {
 	struct counts *entry = counts_kept(READING_PROGRAM_ENTRY);
 	struct counts *sum = counts_kept(READING_PROGRAM_SUM);

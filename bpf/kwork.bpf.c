@@ -61,7 +61,7 @@ int krec_kwork_begin(u64 *ctx)
 }
 
 SEC("tp_btf/workqueue_execute_end")
-int krec_kwork_end(u64 *ctx)
+int krec_kwork_end(u64 *ctx __attribute__((unused)))
 {
 	struct task_state *state = task_find(bpf_get_current_task());
 	struct record record;

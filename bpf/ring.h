@@ -68,6 +68,9 @@ static __always_inline void *record_reserve(struct record *record, struct ring *
 	u32 size_bytes = fixed_bytes + ((extra_bytes + 7) & ~7U);
 	u64 position;
 
+	/* Even after a failure clang may spill its members, and the verifier refuses an unset one.
+	 */
+	*record = (struct record){ 0 };
 	if (!ring)
 		return NULL;
 	for (int tries = 0;; tries++) {

@@ -48,8 +48,8 @@ struct task_struct___syscall {
 } CORE;
 
 /* It is the call that has an ABI, not the program: any may use `int $0x80`. */
-static __always_inline bool syscall_is_32_bit(struct task_struct *task,
-					      const struct pt_regs *registers)
+static __always_inline bool
+syscall_is_32_bit(struct task_struct *task, const struct pt_regs *registers __attribute__((unused)))
 {
 	return ((struct task_struct___syscall *)task)->thread_info.status &
 	       THREAD_IN_32_BIT_SYSCALL;
@@ -83,7 +83,7 @@ static __always_inline u64 syscall_argument(const volatile struct pt_regs *regis
 }
 
 /* The number of the call that @task is in, or -1. */
-static __always_inline s32 syscall_under_way(struct task_struct *task,
+static __always_inline s32 syscall_under_way(struct task_struct *task __attribute__((unused)),
 					     const struct pt_regs *registers)
 {
 	return (s64)registers->ax == RESULT_UNTIL_RETURN ? (s32)registers->orig_ax : -1;

@@ -89,6 +89,7 @@ test_another_program_has_runs_and_counters() {
 	assert_json '.rows[0] | .task_clock_ns > 0 and .page_faults == 0'
 }
 
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 test_every_example_for_peers_gives_rows() {
 	local example count=0
 	ln -s all.krec capture.krec

@@ -25,8 +25,9 @@ void syscall_table_init(struct syscall_table *table)
 {
 	for (const struct known_syscall *known = known_syscalls; known->name; known++) {
 		row_set(table, known, NATIVE_ABI);
-		if (NATIVE_ABI == ABI_X86_64)
-			row_set(table, known, ABI_I386);
+#ifdef __x86_64__
+		row_set(table, known, ABI_I386);
+#endif
 	}
 	for (u64 id = 0; id < SYSCALL_IDS; id++)
 		if (!table->rows[id].name)

@@ -28,17 +28,23 @@ static void place(struct map *map, struct map_slot entry)
 	map->slots[i] = entry;
 }
 
+void map_reserve(struct map *map, size_t count)
+{
+	struct map old = *map;
+
+	if (count * 2 <= map->capacity)
+		return;
+	for (map->capacity = 8; map->capacity < count * 2;)
+		map->capacity *= 2;
+	map->slots = xcalloc(map->capacity, sizeof(*map->slots));
+	map_each(&old, slot)
+		place(map, *slot);
+	free(old.slots);
+}
+
 void map_add(struct map *map, uint64_t key, void *value)
 {
-	if (map->count * 2 >= map->capacity) {
-		struct map old = *map;
-
-		map->capacity = old.capacity ? old.capacity * 2 : 8;
-		map->slots = xcalloc(map->capacity, sizeof(*map->slots));
-		map_each(&old, slot)
-			place(map, *slot);
-		free(old.slots);
-	}
+	map_reserve(map, map->count + 1);
 	place(map, (struct map_slot){ key, value });
 	map->count++;
 }

@@ -54,6 +54,9 @@ static inline void *map_get(const struct map *map, uint64_t key)
 	return map_find(map, key, NULL, NULL);
 }
 
+/* Makes room for @count entries in all. */
+void map_reserve(struct map *map, size_t count);
+
 /* Adds an entry without looking for another of the same key. */
 void map_add(struct map *map, uint64_t key, void *value);
 

@@ -28,7 +28,7 @@ struct call_site {
 	enum context context;
 };
 
-static __always_inline bool site_find(struct call_site *site)
+static __noinline bool site_find(struct call_site *site)
 {
 	site->ring = ring_here();
 	if (!site->ring || site->ring->calls.switching)
@@ -133,7 +133,9 @@ static __always_inline bool tree_open(const struct call_site *site, u64 cookie, 
 	stack->count = 1;
 	if (stack->muted)
 		return true;
-	if (site->task)
+	/* Otherwise it was announced as it got the CPU, which spares the verifier much work here.
+	 */
+	if (FILTER_ON && site->task)
 		task_key(site->task);
 	call_record(site, entry_type(site, 0), false, COOKIE_ID(cookie), 0, 0);
 	return true;

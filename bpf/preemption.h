@@ -29,6 +29,8 @@ static __always_inline u64 preemption_end(struct task_state *coming)
 
 	if (!ring)
 		return 0;
+	if (!FILTER_ON && coming && coming->visible)
+		task_key(coming);
 	ring->calls.switching = false;
 	if (!coming)
 		return 0;

@@ -25,9 +25,9 @@
 #define RECORDER_SHARE_PERCENT 40
 /* The first burst has no measurement to go by, but takes about as long as this many system calls.
  */
-#define FIRST_COST_SYSCALLS 300000
+#define FIRST_COST_SYSCALLS 400000
 #define FIRST_COST_MIN_NS (30 * NS_PER_MS)
-#define FIRST_COST_MAX_NS (100 * NS_PER_MS)
+#define FIRST_COST_MAX_NS (115 * NS_PER_MS)
 #define SCOUT_NICE (-10)
 
 struct bursts {

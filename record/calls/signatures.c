@@ -53,6 +53,7 @@ static struct type_index *index_new(struct btf *kernel, const char *module)
 				 (struct function){
 					 btf__name_by_offset(index->types, type->name_off), id });
 	}
+	map_reserve(&index->functions, index->storage.count);
 	vec_each(&index->storage, function)
 		map_add(&index->functions, hash_bytes(function->name, strlen(function->name)),
 			function);

@@ -116,6 +116,7 @@ static void graph_explain(struct graph *graph)
 {
 	struct strings *notes = &graph->look.notes;
 	AUTO_LIST struct strings others = trust_notes(graph->sides->analysis);
+	AUTO_TABLE struct table differences = { 0 };
 
 	vec_push(notes,
 		 xasprintf("Widths are those after. Each percentage is the change for each %s. "
@@ -130,6 +131,13 @@ static void graph_explain(struct graph *graph)
 			 xasprintf("%.1f%% of the time before was in stacks that are gone; swap "
 				   "the captures to see them.",
 				   100 * graph->gone / graph->trees[BEFORE].root.weight));
+	sides_differences(graph->sides, &differences);
+	for (size_t i = 0; i < table_rows(&differences); i++) {
+		const struct value *row = table_row(&differences, i);
+
+		vec_push(notes, xasprintf("The recordings differ in %s: %s before, %s after.",
+					  row[0].string, row[1].string, row[2].string));
+	}
 	vec_each(&others, note)
 		vec_push(notes, xstrdup(*note));
 	graph->look.warnings = trust_warnings(graph->sides->analysis);

@@ -28,7 +28,7 @@ static double x_of(const struct plot *plot, u64 at_ns)
 {
 	u64 length_ns = plot->axis->length_ns;
 
-	return LEFT + plot->width * (double)MIN(at_ns, length_ns) / (double)length_ns;
+	return LEFT + round(plot->width * (double)MIN(at_ns, length_ns) / (double)length_ns);
 }
 
 static u64 column_end_ns(const struct axis *axis, unsigned column)

@@ -10,7 +10,6 @@
 #define SLOW_DISK_P99_NS (20 * NS_PER_MS)
 #define SLOW_RUNQ_P99_NS (10 * NS_PER_MS)
 #define STALL_NS (500 * NS_PER_MS)
-#define LONG_WAIT_NS (100 * NS_PER_MS)
 #define QUEUED_CPUS 0.5
 #define DISKS_MAX 8
 
@@ -225,24 +224,14 @@ static void runq_find(struct findings *findings)
 	finding_close(findings, "top", "-k runq --by comm");
 }
 
-/* Many threads wait long by design, so only a lock or I/O makes a problem. */
-static bool wait_is_stall(const struct long_wait *wait)
-{
-	return wait->duration_ns >= LONG_WAIT_NS &&
-	       (text_equals(wait->reason.text, "lock") || text_equals(wait->reason.text, "io"));
-}
-
 static void waits_find(struct findings *findings)
 {
 	const struct long_wait *wait = findings->survey->waits.items;
 
 	if (!wait)
 		return;
-	vec_each(&findings->survey->waits, other)
-		if (!wait_is_stall(wait) && wait_is_stall(other))
-			wait = other;
 
-	bool stall = wait_is_stall(wait);
+	bool stall = wait->stall;
 	struct buffer *out = finding_open(findings, stall ? PROBLEM : FACT, "waits",
 					  stall ? "A thread stalled: " : "The longest wait: ",
 					  name_or_unknown(wait->comm.text));

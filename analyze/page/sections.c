@@ -118,7 +118,8 @@ static void longest_waits_draw(const struct page *page)
 		table_add(&table, wait->reason);
 		table_add(&table, wait->waker);
 	}
-	html_table(page->out, &table, "The longest waits, other than sleeps and polls");
+	html_table(page->out, &table,
+		   "The longest waits, stalls first, without sleeps, polls and krec's own");
 }
 
 void waits_draw(const struct page *page)

@@ -6,6 +6,7 @@
 #include "base/units.h"
 
 #define UNSURVEYED KIND_BIT(exec)
+#define STALL_NS (100 * NS_PER_MS)
 
 double round_step(double least)
 {
@@ -108,22 +109,36 @@ static void wait_release(const struct long_wait *wait)
 	value_drop(wait->waker);
 }
 
+/* krec's threads wait for work for as long as it records. */
+static bool is_recorder(const struct text *comm)
+{
+	return comm &&
+	       (text_equals(comm, "krec") || !strncmp(comm->bytes, "krec-", strlen("krec-")));
+}
+
+static bool wait_yields(const struct long_wait *wait, bool stall, u64 duration_ns)
+{
+	return wait->stall == stall ? wait->duration_ns < duration_ns : stall;
+}
+
 static void wait_consider(struct survey *survey, const struct span *span)
 {
+	struct value reason = span_field(span, FIELD_reason);
+	bool stall = span->duration_ns >= STALL_NS &&
+		     (text_equals(reason.text, "lock") || text_equals(reason.text, "io"));
 	size_t at = survey->waits.count;
 
-	if (at == LONGEST_WAITS && span->duration_ns <= vec_last(&survey->waits).duration_ns)
-		return;
-
-	struct value reason = span_field(span, FIELD_reason);
-
-	if (text_equals(reason.text, "sleep") || text_equals(reason.text, "poll"))
+	if ((at == LONGEST_WAITS &&
+	     !wait_yields(&vec_last(&survey->waits), stall, span->duration_ns)) ||
+	    text_equals(reason.text, "sleep") || text_equals(reason.text, "poll") ||
+	    (!stall && is_recorder(span_field(span, FIELD_comm).text)))
 		return;
 
 	struct long_wait wait = {
 		span->start_ns - span->capture->status.start_ns,
 		span->duration_ns,
 		span->partial,
+		stall,
 		span_field(span, FIELD_tid),
 		value_hold(span_field(span, FIELD_comm)),
 		value_hold(span_field(span, FIELD_name)),
@@ -135,7 +150,7 @@ static void wait_consider(struct survey *survey, const struct span *span)
 		wait_release(&survey->waits.items[--at]);
 	else
 		vec_push(&survey->waits, wait);
-	for (; at && survey->waits.items[at - 1].duration_ns < wait.duration_ns; at--)
+	for (; at && wait_yields(&survey->waits.items[at - 1], stall, wait.duration_ns); at--)
 		survey->waits.items[at] = survey->waits.items[at - 1];
 	survey->waits.items[at] = wait;
 }

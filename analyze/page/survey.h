@@ -37,6 +37,7 @@ struct profile {
 struct long_wait {
 	u64 time_ns, duration_ns;
 	bool partial;
+	bool stall; /* long, and on a kernel lock or I/O: other waits can be long by design */
 	struct value tid, comm, place, reason, waker;
 };
 
@@ -50,7 +51,7 @@ struct survey {
 	struct folding cpu, offcpu;
 	struct forest forest;
 	struct alignment alignment;
-	VEC(struct long_wait) waits; /* the longest first; none that a thread chose to make */
+	VEC(struct long_wait) waits; /* stalls first, then the longest; no sleeps or polls */
 	/* Private. */
 	struct numbers no_boundaries;
 	struct map by_key;

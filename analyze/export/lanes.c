@@ -36,13 +36,12 @@ static struct lane *lane_choose(struct lanes *lanes, struct packets *packets, u6
 	return &vec_last(lanes);
 }
 
-static void held_write(struct lane *lane, struct packets *packets, size_t index)
+static void held_write(struct lane *lane, struct packets *packets, struct held *held)
 {
-	struct held *held = &lane->held.items[index];
-
 	packets_write(packets, &held->opening);
 	vec_release(&held->opening);
-	memmove(held, held + 1, (--lane->held.count - index) * sizeof(*held));
+	memmove(held, held + 1, (size_t)(&vec_last(&lane->held) - held) * sizeof(*held));
+	lane->held.count--;
 }
 
 /* Moves the slices inside @outer out of the lane. */
@@ -57,7 +56,7 @@ static void held_absorb(struct lane *lane, struct packets *packets, struct held 
 		} else if (inner->start_ns <= outer->start_ns) {
 			return;
 		}
-		held_write(lane, packets, lane->held.count - 1);
+		held_write(lane, packets, inner);
 	}
 }
 
@@ -74,8 +73,8 @@ static void held_place(struct lane *lane, struct packets *packets, struct held *
 	else
 		vec_push(&lane->held, TAKE_LEAVING(*new, (struct held){ 0 }));
 	vec_release(&new->opening);
-	if (lane->held.count > LANE_MAX_HELD)
-		held_write(lane, packets, 0);
+	if (last && lane->held.count > LANE_MAX_HELD)
+		held_write(lane, packets, lane->held.items);
 }
 
 void lanes_add(struct lanes *lanes, struct packets *packets, const struct slice *slice)
@@ -103,8 +102,10 @@ void lanes_add(struct lanes *lanes, struct packets *packets, const struct slice 
 void lanes_finish(struct lanes *lanes, struct packets *packets)
 {
 	vec_each(lanes, lane) {
-		while (lane->held.count)
-			held_write(lane, packets, 0);
+		vec_each(&lane->held, held) {
+			packets_write(packets, &held->opening);
+			vec_release(&held->opening);
+		}
 		vec_release(&lane->held);
 	}
 	vec_release(lanes);

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 source "$ROOT/tests/lib/captures.sh"
 
+time_limit 400
+
 # fleet COUNT: each machine runs the same code at addresses of its own. host17 runs it slowly.
 fleet() {
 	local number

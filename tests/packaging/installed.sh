@@ -46,6 +46,7 @@ test_the_analyzer_installs_without_a_bpf_toolchain() {
 test_the_static_recorder_needs_no_library() {
 	mkdir -p empty/{proc,sys,dev}
 	cp "$MADE/static/krec" empty
+	# shellcheck disable=SC2016 # for the inner shell to expand
 	run unshare --mount bash -c 'for part in proc sys dev; do mount --rbind /$part empty/$part; done
 		chroot empty /krec -o /bare.krec -c -- /krec --version'
 	run "$MADE/prefix/bin/kanalyze" list empty/bare.krec -k exec --json

@@ -41,15 +41,15 @@ stacktimes_record() {
 }
 
 row_stacktimes() {
-	local round rounds=$((EVENTS / 34)) events
-	in_guest "stacktimes_record $rounds"
-	expect 'the count of do_msgrcv' "$(count_of calls.krec call do_msgrcv)" $rounds $rounds
+	local round loops=$((EVENTS / 34)) events
+	in_guest "stacktimes_record $loops"
+	expect 'the count of do_msgrcv' "$(count_of calls.krec call do_msgrcv)" $loops $loops
 	events=$(kanalyze info calls.krec --json | jq .events)
 	for ((round = 0; round < ROUNDS; round++)); do
 		timed product kanalyze stacktimes calls.krec -f do_msgrcv -f do_msgsnd
 		timed peer trace-cmd report --profile -i trace.dat
 	done
-	expect "trace-cmd's count of do_msgrcv" "$(sed -n 's/.*func: do_msgrcv() (\([0-9]*\)).*/\1/p' peer.out | head -n 1)" $((rounds * 9 / 10)) $rounds
+	expect "trace-cmd's count of do_msgrcv" "$(sed -n 's/.*func: do_msgrcv() (\([0-9]*\)).*/\1/p' peer.out | head -n 1)" $((loops * 9 / 10)) $loops
 	result 'size of a function event (trace-cmd with zstd)' B "$(calculate "$(stat -c %s calls.krec) / $events")" \
 		"$(calculate "$(stat -c %s trace.dat) / $events")" 0.333
 	result "stacktimes, $((EVENTS / 1000000)) M events (trace-cmd report --profile)" ms "$(median product)" "$(median peer)" 0.1

@@ -34,6 +34,7 @@ row_syscall_cost() {
 
 # On one CPU, so that each operation is exactly two switches.
 row_switch_cost() {
+	# shellcheck disable=SC2016
 	local round loops=200000 per_switch='/usecs\/op/ { print $1 * 500 }'
 	local pipe=(taskset -c 0 perf bench sched pipe -l "$loops")
 	for ((round = 0; round < ROUNDS; round++)); do
@@ -88,11 +89,11 @@ function_cost_measure() {
 }
 
 row_function_cost() {
-	local rounds events bare
+	local loops events bare
 	in_guest function_cost_measure --counting
-	rounds=$(head -n 1 product)
-	expect 'the count of do_msgrcv' "$(count_of 0.krec call do_msgrcv)" "$rounds" "$rounds"
-	events=$(kanalyze top 0.krec -k call --json | jq "2 * ([.rows[].count] | add) / $rounds")
+	loops=$(head -n 1 product)
+	expect 'the count of do_msgrcv' "$(count_of 0.krec call do_msgrcv)" "$loops" "$loops"
+	events=$(kanalyze top 0.krec -k call --json | jq "2 * ([.rows[].count] | add) / $loops")
 	bare=$(calculate "1.5e9 / $(median bare)")
 	result 'added to a function event, in instructions (trace-cmd)' '' "$(calculate "(1.5e9 / $(median product) - $bare) / $events")" \
 		"$(calculate "(1.5e9 / $(median peer) - $bare) / $events")" 0.6

@@ -1,0 +1,42 @@
+# Real captures from released recorders: they must open, whole, for ever.
+
+source "$ROOT/tests/lib/frozen.sh"
+
+test_the_reports_are_those_that_were_frozen() {
+	local capture
+	cp "$ROOT"/tests/frozen/*.krec .
+	for capture in *.krec; do
+		assert_exit 0 kanalyze verify "$capture"
+		frozen_reports "$capture" >reports
+		assert_same reports "$ROOT/tests/frozen/${capture%.krec}.expected"
+	done
+}
+
+test_the_reports_hold_what_the_workload_did() {
+	local capture
+	for capture in "$ROOT"/tests/frozen/*.krec; do
+		assert frozen_truths "$capture"
+	done
+}
+
+# dump adds the fields that came after a capture was frozen, as 0 or null.
+test_a_reader_written_from_the_spec_agrees_with_dump() {
+	local capture
+	for capture in "$ROOT"/tests/frozen/*.krec; do
+		kanalyze dump "$capture" --json >dumped 2>/dev/null
+		assert python3 "$ROOT/tests/frozen/reader.py" "$capture" dumped
+	done
+}
+
+test_a_redacted_capture_keeps_its_times() {
+	local capture fields='[.rows[] | [.kind, .count, .total_ns]] | sort' expected
+	for capture in "$ROOT"/tests/frozen/*.krec; do
+		run kanalyze top "$capture" -k cpu,oncpu,runq,io,call,syscall,file,tcp --by kind --json
+		expected=$(json "$fields")
+		run kanalyze cut "$capture" --redact -o redacted.krec
+		run kanalyze top redacted.krec -k cpu,oncpu,runq,io,call,syscall,file,tcp --by kind --json
+		assert_json "$fields" "$expected"
+		run kanalyze dump redacted.krec --json
+		refute_stdout 'scratch|/lib|/dev/|"guest"|127\.0\.0\.1'
+	done
+}

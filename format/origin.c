@@ -10,16 +10,15 @@
 
 bool event_describes(enum event_type type)
 {
-	static const char *const subjects[] = {
-		"fact",	 "coverage", "loss",	     "function",     "calibration",
-		"burst", "device",   "device_label", "device_layer",
-	};
-	const char *subject = event_infos[type].subject;
+	const struct event_info *info = &event_infos[type];
 
-	for (size_t i = 0; subject && i < ARRAY_SIZE(subjects); i++)
-		if (!strcmp(subject, subjects[i]))
-			return true;
-	return false;
+	if (info->role != STANDING_SETS || info->key == PER_TASK)
+		return false;
+	for (const struct event_info *other = event_infos; other < event_infos + EVENT_TYPE_COUNT;
+	     other++)
+		if (other->role == STANDING_ENDS && !strcmp(other->subject, info->subject))
+			return false;
+	return true;
 }
 
 struct text *wall_clock_moved(const struct event *event, u64 later_ns)

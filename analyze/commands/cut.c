@@ -58,13 +58,22 @@ static void stamp(struct cutter *cutter, u64 time_ns)
 	AUTO_BUFFER struct buffer pids = { 0 };
 
 	vec_each(&cutter->args->pids, pid)
-		buffer_printf(&pids, "%s%" PRIu64, pids.count ? "," : "", *pid);
+		buffer_printf(&pids, "%s%" PRIu64, pids.count ? "," : "what was cut out for pid ",
+			      *pid);
 	if (pids.count) {
 		fact_state(cutter, time_ns, "scoped", "1");
-		fact_state(cutter, time_ns, "cut_to_pids", buffer_string(&pids));
+		fact_state(cutter, time_ns, "scope", buffer_string(&pids));
 	}
 	if (cutter->args->redact)
 		fact_state(cutter, time_ns, "redacted", "1");
+}
+
+static bool states_scope(const struct event *event)
+{
+	const struct event_fact *fact = EVENT_AS(fact, event);
+
+	return (event->type == EVENT_fact || event->type == EVENT_private_fact) &&
+	       (text_equals(fact->key, "scoped") || text_equals(fact->key, "scope"));
 }
 
 static void event_edit(void *context, struct excerpt *excerpt, const struct event *event)
@@ -76,7 +85,7 @@ static void event_edit(void *context, struct excerpt *excerpt, const struct even
 		stamp(cutter, event->time_ns);
 	if (!cutter->args->pids.count)
 		event_keep(cutter, event);
-	else if (event->type != EVENT_fact || !text_equals(EVENT_AS(fact, event)->key, "scoped"))
+	else if (!states_scope(event))
 		selection_offer(&cutter->selection, event);
 }
 

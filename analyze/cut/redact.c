@@ -2,6 +2,7 @@
 #include "analyze/cut/redact.h"
 
 #include "base/buffer.h"
+#include "base/errno_names.h"
 
 #define REDACTED "[redacted]"
 #define ADDRESS_MIN_DIGITS 6
@@ -92,6 +93,29 @@ static struct text *public_text_redact(struct names *pool, const char *field, st
 	return prose_redact(pool, text);
 }
 
+/* A number that was dropped must read as absent, and not as 0. */
+static void absence_mark(const struct event *event, struct any_event *out)
+{
+	if (event->type == EVENT_function)
+		((struct event_function *)out)->return_type = RETURN_VOID;
+	if (event->type == EVENT_syscall_enter_full)
+		((struct event_syscall_enter_full *)out)->flags |= SYSCALL_ARGS_UNKNOWN;
+	if (event->type == EVENT_syscall_enter || event->type == EVENT_syscall_enter_args) {
+		struct event_syscall_enter_full full = { *event,
+							 EVENT_AS(syscall_enter, event)->call,
+							 .flags = SYSCALL_ARGS_UNKNOWN };
+
+		full.head.type = EVENT_syscall_enter_full;
+		memcpy(out, &full, sizeof(full));
+	}
+	/* An error is no secret, and without it the call would pass for a success. */
+	if (event->type == EVENT_syscall_exit) {
+		s64 ret = EVENT_AS(syscall_exit, event)->ret;
+
+		((struct event_syscall_exit *)out)->ret = ret < 0 && ret >= -ERRNO_MAX ? ret : 0;
+	}
+}
+
 bool event_redact(struct names *pool, const struct event *event, struct any_event *out)
 {
 	const struct event_info *info = &event_infos[event->type];
@@ -111,8 +135,6 @@ bool event_redact(struct names *pool, const struct event *event, struct any_even
 			cell.name = stack_redact(pool, cell.name);
 		out->cells[i] = cell;
 	}
-	/* So that a dropped return value reads as absent, and not as 0. */
-	if (event->type == EVENT_function)
-		((struct event_function *)out)->return_type = RETURN_VOID;
+	absence_mark(event, out);
 	return true;
 }

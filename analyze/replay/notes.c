@@ -51,6 +51,7 @@ static void on_fact(void *self, struct task *task UNUSED, const struct event *ev
 		return;
 	if (text_equals(fact->key, "host"))
 		name_assign(&capture->host, fact->value);
+	capture->redacted |= text_equals(fact->key, "redacted");
 	if (text_equals(fact->key, "sources") && fact->value)
 		sources_parse(replay, fact->value->bytes);
 	vec_each(&capture->facts, known)

@@ -38,11 +38,17 @@ static struct value get_name(const struct span *span)
 	return value_text(system_call_of(span)->layout->name);
 }
 
+/* Redaction keeps only errors. */
+static bool result_is_known(const struct system_call *call)
+{
+	return call->returned && (!call->span.capture->redacted || error_of(call));
+}
+
 static struct value get_ret(const struct span *span)
 {
 	const struct system_call *call = system_call_of(span);
 
-	return value_if(call->returned, FORM_RESULT, (u64)call->result);
+	return value_if(result_is_known(call), FORM_RESULT, (u64)call->result);
 }
 
 static struct value get_errno(const struct span *span)
@@ -84,7 +90,7 @@ static void call_describe(const struct span *span, struct buffer *out)
 	else
 		buffer_add_string(out, "...");
 	buffer_add_string(out, ") = ");
-	if (!call->returned)
+	if (!result_is_known(call))
 		buffer_add_byte(out, '?');
 	else if (call->layout->returns_address && !error_of(call))
 		buffer_printf(out, "%#" PRIx64, (u64)call->result);

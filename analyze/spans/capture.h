@@ -37,6 +37,7 @@ struct capture {
 	u64 expected_ns; /* how long the analyzed time will turn out to be; 0 for a pipe */
 	u64 from_ns, to_ns; /* the analyzed time: all of it, or what --time leaves */
 	bool read_to_end;
+	bool redacted; /* private numbers read as 0, and are not known */
 	bool sources_known;
 	u32 sources; /* those recorded; every one until `sources_known` */
 	VEC(struct fact) facts;

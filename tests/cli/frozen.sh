@@ -36,7 +36,19 @@ test_a_redacted_capture_keeps_its_times() {
 		run kanalyze cut "$capture" --redact -o redacted.krec
 		run kanalyze top redacted.krec -k cpu,oncpu,runq,io,call,syscall,file,tcp --by kind --json
 		assert_json "$fields" "$expected"
+		run kanalyze list redacted.krec -k syscall --json
+		assert_jsonl 'all(.args == null and (.ret // -1) < 0) and any(.errno == 2)'
 		run kanalyze dump redacted.krec --json
 		refute_stdout 'scratch|/lib|/dev/|"guest"|127\.0\.0\.1'
+	done
+}
+
+test_one_process_keeps_the_names_of_its_calls() {
+	local capture
+	for capture in "$ROOT"/tests/frozen/*.krec; do
+		run kanalyze list "$capture" -k exec --filter 'name == "msgq"' --json
+		run kanalyze cut "$capture" --pid "$(json .pid)" -o msgq.krec
+		run kanalyze list msgq.krec -k syscall,call --json
+		assert_jsonl 'map(select(.name == "msgsnd" or .name == "do_msgrcv")) | length' 40
 	done
 }

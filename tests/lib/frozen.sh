@@ -17,6 +17,7 @@ frozen_reports() { # CAPTURE, in the current folder
 	frozen_report '.rows[] | [.device, .boundary, .requests, .misaligned]' ioalign "$1"
 	frozen_report '.trees[] | recurse(.children[]) | [.name, .calls, .total_ns, .self_ns]' \
 		stacktimes "$1" -f do_msgrcv
+	frozen_report '.rows | sort_by(.comm)[] | [.comm, .page_faults]' counters "$1"
 	frozen_report '[.comm, .stack]' list "$1" -k swapin -n 1
 }
 
@@ -33,5 +34,6 @@ frozen_truths() { # CAPTURE
 		frozen_truth 'map(.bytes) == [100, 200, 30, 7]' list "$1" -k file \
 			--filter 'op == "write" && path == "/scratch/data"' &&
 		frozen_truth 'any(.stack | index("main"))' list "$1" -k swapin &&
-		frozen_truth 'any(.errno == "ECONNREFUSED")' list "$1" -k tcp
+		frozen_truth 'any(.[0].rows[]; .comm == "swapper" and .page_faults >= 20)' counters "$1" &&
+		frozen_truth 'length == 2' list "$1" -k tcp --filter 'errno == ECONNREFUSED'
 }

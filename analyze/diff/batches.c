@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "base/compiler.h"
+
 #define LEAST_BATCHES 5
 #define RISK 0.05
 
@@ -25,7 +27,7 @@ void batches_add(struct batches *batches, u64 position, double amount)
 struct estimate batches_estimate(const struct batches *batches, u64 extent)
 {
 	struct batches all = *batches;
-	double total = 0, squares = 0, count = 0;
+	double total = 0, squares = 0;
 
 	if (!extent)
 		return (struct estimate){ 0 };
@@ -34,10 +36,12 @@ struct estimate batches_estimate(const struct batches *batches, u64 extent)
 		total += all.sums[i];
 
 	const double length = (double)extent, width = ldexp(1, (int)all.width_bits);
+	const size_t used = ((extent - 1) >> all.width_bits) + 1;
+	const double count = (double)used;
 
-	for (size_t i = 0; i < BATCH_COUNT && count * width < length; i++, count++)
-		squares +=
-			pow(all.sums[i] - total / length * fmin(width, length - count * width), 2);
+	for (size_t i = 0; i < MIN(used, BATCH_COUNT); i++)
+		squares += pow(
+			all.sums[i] - total / length * fmin(width, length - (double)i * width), 2);
 	if (count < LEAST_BATCHES)
 		return (struct estimate){ total / length };
 	return (struct estimate){ total / length, squares * count / (count - 1) / length / length,

@@ -195,7 +195,7 @@ void sides_differences(const struct sides *sides, struct table *table)
 	vec_sort(&keys, string_order);
 	vec_each(&keys, key)
 		if (key == keys.items || string_order(key - 1, key))
-			setting_compare(sides, *key, SOURCE_COUNT, table);
+			setting_compare(sides, *key, 0, table);
 	for (enum source_id source = 0; source < SOURCE_COUNT; source++)
 		setting_compare(sides, NULL, source, table);
 }

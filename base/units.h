@@ -34,6 +34,11 @@ struct quantity count_format(uint64_t count); /* "1,234,567" */
 /* CLOCK_MONOTONIC, the clock of every event. */
 uint64_t clock_now_ns(void);
 
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + MIN(b, UINT64_MAX - a);
+}
+
 static inline const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/excerpt.h"
 
+#include "base/units.h"
 #include "format/origin.h"
 #include "format/reader.h"
 #include "format/standing.h"
@@ -20,11 +21,6 @@ struct excerpt {
 	bool had_gap;
 	u64 hidden_from_ns, hidden_to_ns; /* by the gaps since the last carried events */
 };
-
-static u64 add_saturating(u64 a, u64 b)
-{
-	return a + MIN(b, UINT64_MAX - a);
-}
 
 static void loss_write(struct excerpt *excerpt, struct event_loss loss)
 {

@@ -4,6 +4,7 @@
 
 #include "analyze/replay/tasks.h"
 #include "base/registry.h"
+#include "base/units.h"
 
 REGISTRY_DECLARE(replay_modules, struct replay_module);
 
@@ -243,11 +244,6 @@ static bool rest_check(struct capture *capture, struct reader *reader, struct er
 
 	capture->read_to_end = true;
 	return reader_skip_rest(reader, err) && reader_next(reader, &end, err);
-}
-
-static u64 add_saturating(u64 a, u64 b)
-{
-	return a + MIN(b, UINT64_MAX - a);
 }
 
 bool replay_run(struct analysis *analysis, struct reader *reader,

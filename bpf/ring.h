@@ -84,7 +84,8 @@ static __always_inline void *record_reserve(struct record *record, struct ring *
 						       position + size_bytes) == position))
 			break;
 	}
-	struct event *event = (void *)ring->data + (position & (settings.ring_bytes - 1));
+	/* Positions are multiples of 8, which the verifier must see to allow an atomic store. */
+	struct event *event = (void *)ring->data + (position & (settings.ring_bytes - 8));
 
 	event->time_ns = bpf_ktime_get_ns();
 	event->task = task;

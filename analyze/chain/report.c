@@ -15,7 +15,8 @@
 struct cause {
 	char *text;
 	const struct link *link, *thread; /* the last link, and the last that is about a thread */
-	const struct link *first; /* the wait with which the longest of its paths starts */
+	struct text *through; /* the wait with which its longest path starts, unless the text says
+				 that */
 	u64 total_ns;
 };
 
@@ -48,12 +49,13 @@ static void samples_describe(const struct link *link, struct buffer *out)
 
 	vec_each(&link->samples, function)
 		total += function->count;
+	if (!total)
+		return;
 	for (size_t i = 0; i < MIN(link->samples.count, SHOWN_FUNCTIONS); i++)
 		buffer_printf(out, "%s%s %" PRIu64 "%%", i ? ", " : " in ",
 			      link->samples.items[i].name->bytes,
 			      100 * link->samples.items[i].count / total);
-	if (total)
-		buffer_printf(out, " (of %s sample%s)", count_format(total).text, plural(total));
+	buffer_printf(out, " (of %s sample%s)", count_format(total).text, plural(total));
 }
 
 /* A disk's or a rival's time is the same cause whoever waited; anything else is about the wait. */
@@ -75,7 +77,11 @@ static void causes_gather(const struct link *link, const struct link *first,
 	link_describe(link, &text);
 	vec_push(causes,
 		 (struct cause){ buffer_string(&text), link,
-				 link->who && !about_wait ? link : thread, first, link->total_ns });
+				 link->who && !about_wait ? link : thread,
+				 first == link || (first == thread && link->type != LINK_REQUEST)
+					 ? NULL
+					 : first->label,
+				 link->total_ns });
 }
 
 static int text_order(const void *left, const void *right)
@@ -154,11 +160,7 @@ static void causes_print(const struct chain *chain, size_t limit, struct output 
 		table_add(&table, tid_of(cause->thread));
 		table_add(&table, comm_of(cause->thread));
 		table_add(&table, value_string(cause->text));
-		table_add(&table, value_text(cause->first != cause->link &&
-							     (cause->first != cause->thread ||
-							      cause->link->type == LINK_REQUEST)
-						     ? cause->first->label
-						     : NULL));
+		table_add(&table, value_text(cause->through));
 	}
 	table_limit(&table, 0, limit);
 	table_print(&table, "causes", out);

@@ -5,7 +5,7 @@ source "$ROOT/tests/lib/stalls.sh"
 time_limit 240
 
 record_mutex() {
-	krec -o mutex.krec -c -- stalls mutex >mutex
+	krec -o mutex.krec -c -- stalls mutex >mutex.txt
 }
 
 record_others() {
@@ -19,7 +19,7 @@ record_others() {
 }
 
 test_a_holder_that_sleeps() {
-	assert_sleeping_holder mutex.krec mutex
+	assert_sleeping_holder mutex.krec mutex.txt
 }
 
 test_mmap_lock() {

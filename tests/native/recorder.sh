@@ -91,7 +91,7 @@ test_a_running_process_is_found_and_a_signal_ends_it() {
 	sleep 0.3
 	kill -TERM $!
 	wait $!
-	run kanalyze top capture.krec -k offcpu --by pid,comm --json
+	run kanalyze top capture.krec -k offcpu --by pid,comm --idle --json
 	assert_json '[.rows[] | [.pid, .comm]] | sort' "[[$process,\"one\"],[$process,\"two\"],[$process,\"waiters\"]]"
 	local duration
 	duration=$(json .coverage.duration_ns)

@@ -50,3 +50,21 @@ char *buffer_string(struct buffer *buffer)
 	buffer->items[buffer->count] = 0;
 	return (char *)buffer->items;
 }
+
+void buffer_add_shell_word(struct buffer *out, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,:@%";
+
+	if (*word && !word[strspn(word, plain)]) {
+		buffer_add_string(out, word);
+		return;
+	}
+	buffer_add_byte(out, '\'');
+	for (; *word; word++)
+		if (*word == '\'')
+			buffer_add_string(out, "'\\''");
+		else
+			buffer_add_byte(out, (u8)*word);
+	buffer_add_byte(out, '\'');
+}

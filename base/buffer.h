@@ -16,6 +16,9 @@ void buffer_add(struct buffer *buffer, const void *data, size_t size_bytes);
 void buffer_add_string(struct buffer *buffer, const char *string);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Appends @word so that a shell would read it back. */
+void buffer_add_shell_word(struct buffer *out, const char *word);
+
 /* The contents with a NUL after them, valid until the buffer next changes. */
 char *buffer_string(struct buffer *buffer);
 

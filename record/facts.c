@@ -11,24 +11,6 @@
 /* The wall clock is noted for a moment just ahead, so that the note itself comes before it. */
 #define START_LEAD_NS (20 * NS_PER_US)
 
-void shell_quote(struct buffer *out, const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,:@%";
-
-	if (*word && !word[strspn(word, plain)]) {
-		buffer_add_string(out, word);
-		return;
-	}
-	buffer_add_byte(out, '\'');
-	for (; *word; word++)
-		if (*word == '\'')
-			buffer_add_string(out, "'\\''");
-		else
-			buffer_add_byte(out, (u8)*word);
-	buffer_add_byte(out, '\'');
-}
-
 static void private_note(struct recorder *recorder, const char *key, const char *value)
 {
 	recorder_note(recorder,
@@ -43,7 +25,7 @@ static void run_note(struct recorder *recorder)
 	for (char *const *word = recorder->options.argv; *word; word++) {
 		if (line.count)
 			buffer_add_byte(&line, ' ');
-		shell_quote(&line, *word);
+		buffer_add_shell_word(&line, *word);
 		if (recorder->options.without_args && *word == recorder->command.name)
 			break;
 	}

@@ -6,6 +6,3 @@
 /* Notes the facts of the machine and of this run, and returns the time at which the capture starts.
  */
 u64 facts_note(struct recorder *recorder);
-
-/* Appends @word so that a shell would read it back. */
-void shell_quote(struct buffer *out, const char *word);

@@ -8,7 +8,6 @@
 #include <sys/signalfd.h>
 
 #include "base/units.h"
-#include "record/facts.h"
 
 #define TICK_NS (250 * NS_PER_MS)
 /* A process is reported to its parent just before its last moment on a CPU. */
@@ -156,15 +155,17 @@ static void wait_for_end(struct recorder *recorder)
 	}
 }
 
-/* Of the sources that have a suggestion, the last that the user named, or else the first. */
+/* Of the sources that have a suggestion, `calls` or else the last that the user named, or the
+ * first. */
 static char *next_step(const struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	const struct source_use *best = NULL;
 
-	shell_quote(&path, recorder->output.path);
+	buffer_add_shell_word(&path, recorder->output.path);
 	vec_each(&recorder->sources, use)
-		if (use->on && use->source->suggest && (!best || use->named))
+		if (use->on && use->source->suggest &&
+		    (!best || (use->named && !(best->named && best->source->id == SOURCE_calls))))
 			best = use;
 	return best ? best->source->suggest(best->self, buffer_string(&path))
 		    : xasprintf("list %s -k exec", buffer_string(&path));

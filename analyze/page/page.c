@@ -8,7 +8,6 @@
 #include "base/version.h"
 
 #define TABLE_ROWS 10
-#define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:=@"
 
 __asm__(".pushsection .rodata\n"
 	"page_style: .incbin \"analyze/page/page.css\"\n"
@@ -19,15 +18,8 @@ extern const char page_style[] __attribute__((visibility("hidden")));
 /* These commands are there to be pasted into a shell, and hold names from a capture. */
 static void word_add(struct buffer *line, const char *option, const char *word)
 {
-	bool plain = *word && !word[strspn(word, PLAIN_BYTES)];
-
-	buffer_printf(line, "%s %s", option, plain ? "" : "'");
-	for (const char *at = word; *at; at++) {
-		if (*at == '\'')
-			buffer_add_string(line, "'\\'");
-		buffer_add_byte(line, (u8)*at);
-	}
-	buffer_add_string(line, plain ? "" : "'");
+	buffer_printf(line, "%s ", option);
+	buffer_add_shell_word(line, word);
 }
 
 void page_command(const struct page *page, const char *command, const char *options)

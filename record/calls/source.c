@@ -6,7 +6,6 @@
 #include "record/calls/bursts.h"
 #include "record/calls/roots.h"
 #include "record/calls/tree.h"
-#include "record/facts.h"
 
 #define SKIPPED_PERIOD_NS NS_PER_S
 #define DETACH_QUIET_NS NS_PER_S
@@ -234,7 +233,7 @@ static char *calls_suggest(const void *self, const char *capture)
 	buffer_printf(&text, "stacktimes %s", capture);
 	if (calls->roots.count && !pattern_is_glob(calls->options.functions.items[0])) {
 		buffer_add_string(&text, " -f ");
-		shell_quote(&text, calls->options.functions.items[0]);
+		buffer_add_shell_word(&text, calls->options.functions.items[0]);
 	}
 	return buffer_string(&text);
 }

@@ -25,7 +25,7 @@ test_a_vfork_parent_is_in_d_and_idle_workers_are_not() {
 }
 
 test_the_idle_task_is_no_waiter() {
-	run kanalyze top whole.krec -k cpu,oncpu,offcpu,runq --by comm -n 1000 --json
+	run kanalyze top whole.krec -k cpu,oncpu,offcpu,runq --by comm --idle -n 1000 --json
 	assert_json '[.rows[].comm | select(startswith("swapper"))]' '[]'
 }
 

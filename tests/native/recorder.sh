@@ -103,7 +103,7 @@ test_a_running_process_is_found_and_a_signal_ends_it() {
 test_one_thread_alone() {
 	threads_start
 	run krec "${QUICK[@]}" -d 200ms -t "$(awk '$1 == "two" { print $2 }' ids)"
-	run kanalyze top capture.krec -k oncpu,offcpu,runq --by comm --json
+	run kanalyze top capture.krec -k oncpu,offcpu,runq --by comm --idle --json
 	assert_json '[.rows[].comm]' '["two"]'
 }
 
@@ -112,7 +112,7 @@ test_a_scoped_capture_holds_nothing_of_others() {
 	run krec -c -- sh -c 'sleep 0.1; sleep 0.1'
 	run kanalyze dump capture.krec
 	refute_stdout waiters.*cgroup=\"
-	run kanalyze top capture.krec -k cpu,oncpu,offcpu,runq,exec --by comm --json
+	run kanalyze top capture.krec -k cpu,oncpu,offcpu,runq,exec --by comm --idle --json
 	assert_json '[.rows[].comm] | sort' '["sh","sleep"]'
 }
 

@@ -206,7 +206,7 @@ test_a_thread_found_asleep_has_a_whole_stack() {
 	shapes nap 60000 1 &
 	wait_until grep -q nanosleep "/proc/$!/wchan"
 	run krec -o s.krec -e sched -p $! -d 300ms
-	run kanalyze folded s.krec -k offcpu --user
+	run kanalyze folded s.krec -k offcpu --idle --user
 	assert_stdout '^shapes;_start;.*;first_nap;nap;usleep'
 }
 

@@ -76,12 +76,10 @@ static void causes_gather(const struct link *link, const struct link *first,
 	}
 	link_describe(link, &text);
 	vec_push(causes,
-		 (struct cause){ buffer_string(&text), link,
-				 link->who && !about_wait ? link : thread,
-				 first == link || (first == thread && link->type != LINK_REQUEST)
-					 ? NULL
-					 : first->label,
-				 link->total_ns });
+		 (struct cause){
+			 buffer_string(&text), link, link->who && !about_wait ? link : thread,
+			 first == link || (first == thread && about_wait) ? NULL : first->label,
+			 link->total_ns });
 }
 
 static int text_order(const void *left, const void *right)

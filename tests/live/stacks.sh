@@ -25,7 +25,7 @@ test_samples_are_whole() {
 }
 
 test_waits_are_whole() {
-	run kanalyze folded machine.krec -k offcpu --user
+	run kanalyze folded machine.krec -k offcpu --user --idle
 	assert_between "$(weight_of '^shapes;_start;.*;first_nap;nap;usleep')" 45e6 1e10
 	assert_between "$(weight_of '^shapes;_start;.*;second_nap;nap;usleep')" 1e9 1e10
 	assert_stdout '^early;_start;.*;first_nap;nap;usleep'

@@ -65,6 +65,6 @@ void buffer_add_shell_word(struct buffer *out, const char *word)
 		if (*word == '\'')
 			buffer_add_string(out, "'\\''");
 		else
-			buffer_add_byte(out, (u8)*word);
+			buffer_add_byte(out, (uint8_t)*word);
 	buffer_add_byte(out, '\'');
 }

@@ -273,6 +273,9 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 			continue;
 		frames[kept++] = places[i]->frame;
 		previous = i;
+		/* What the interrupt stopped may be one of our probes too. */
+		if (role == ROLE_INTERRUPT)
+			i += probe_frame_count(places + i + 1, count - i - 1);
 		if (stack->flags & WIRE_STACK_IN_INTERRUPT &&
 		    (role == ROLE_INTERRUPT || role == ROLE_SOFTIRQ))
 			break;

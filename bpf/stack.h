@@ -9,9 +9,8 @@
  */
 #pragma once
 
-#include "bpf/user_stack.h"
+#include "bpf/wait_walks.h"
 
-#define STACK_PART_BYTES (WIRE_STACK_DEPTH * sizeof(u64))
 /* What a record must reserve for one stack; and for that of a sample or a wait. */
 #define STACK_ROOM_BYTES \
 	(sizeof(struct wire_stack) + 2 * STACK_PART_BYTES + sizeof(struct user_sleep))
@@ -32,17 +31,26 @@ static __always_inline u32 stack_frame_count(long size_bytes)
 }
 
 /* Fills @stack, which has STACK_ROOM_BYTES, for the current task. Returns the bytes used. */
-static __always_inline u32 stack_take(void *ctx, struct wire_stack *stack,
-				      const struct task_state *state, u32 flags)
+static __always_inline u32 stack_take_as(void *ctx, struct wire_stack *stack,
+					 const struct task_state *state, u32 flags, bool waits)
 {
-	u32 kernel = stack_frame_count(bpf_get_stack(ctx, stack->addresses, STACK_PART_BYTES, 0));
+	u64 *out = stack->addresses;
+	u32 kernel = stack_frame_count(waits ? wait_kernel_walk(ctx, state, out)
+					     : bpf_get_stack(ctx, out, STACK_PART_BYTES, 0));
 	u32 user = 0;
 
 	if (!(state->flags & TASK_KERNEL) && user_stack_exists())
-		user = stack_frame_count(bpf_get_stack(ctx, stack->addresses + kernel,
-						       STACK_PART_BYTES, BPF_F_USER_STACK));
+		user = stack_frame_count(waits ? wait_user_walk(ctx, out + kernel)
+					       : bpf_get_stack(ctx, out + kernel, STACK_PART_BYTES,
+							       BPF_F_USER_STACK));
 	*stack = (struct wire_stack){ state->pid, state->tid, kernel, user, flags };
 	return sizeof(*stack) + (kernel + user) * sizeof(u64);
+}
+
+static __always_inline u32 stack_take(void *ctx, struct wire_stack *stack,
+				      const struct task_state *state, u32 flags)
+{
+	return stack_take_as(ctx, stack, state, flags, false);
 }
 
 static __always_inline u64 record_add_stack(struct record *record, void *ctx,
@@ -133,7 +141,7 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct wire_stack *stack = record_end(record);
-	u32 size_bytes = stack_take(ctx, stack, state, 0);
+	u32 size_bytes = stack_take_as(ctx, stack, state, 0, true);
 
 	if (!stack_can_be_copied(stack, task))
 		return record_added(record, WIRE_STACK, size_bytes);

@@ -24,3 +24,12 @@ build_shapes() {
 build_id_of() {
 	readelf -n "$1" | awk '/Build ID/ { print $3 }'
 }
+
+# The capture $1 of `handoff` gives each wait the kernel frames of its own kind of descriptor.
+assert_handoffs() {
+	local way
+	run kanalyze folded "$1" -k offcpu --idle
+	for way in 'pipe;.*pipe_read' 'socket;.*unix_stream' 'event;.*eventfd_read'; do
+		assert_share ";side_run;via_$way.*;__schedule$" 100 100 ";via_${way%%;*};.*;vfs_read;"
+	done
+}

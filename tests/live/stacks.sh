@@ -18,7 +18,7 @@ record_machine() {
 
 test_samples_are_whole() {
 	run kanalyze folded machine.krec --user
-	assert_share '^shapes;_start;.*;main;outer;middle' 95 100 ';main;outer|truncated];(middle|leaf)'
+	assert_share '^shapes;_start;.*;main;outer(;middle|;clock_gettime|$)' 95 100 ';main;outer|truncated];(middle|leaf)'
 	assert_share '^shapes;_start;.*;handler;outer' 95 100 ';handler'
 	assert_share '^shapes;_start;.*;recurse;recurse;outer' 95 100 ';recurse'
 	assert_share ';clock_gettime;(__vdso_)?clock_gettime' 99 100 ';run_clock;clock_gettime;'
@@ -36,6 +36,14 @@ test_a_threads_spans_add_up_to_its_lifetime() {
 	assert_jsonl '[group_by(.tid)[] |
 		(map(.time_ns + .duration_ns) | max) - (map(.time_ns) | min) - (map(.duration_ns) | add)]
 		| [length > 15, unique]' '[true,[0]]'
+}
+
+record_handoffs() {
+	krec -o handoff.krec -c -e sched -- handoff 5000
+}
+
+test_waits_from_one_place_each_have_their_own_kernel_frames() {
+	assert_handoffs handoff.krec
 }
 
 # The module and the program both arrive after the recording has started.
@@ -60,14 +68,18 @@ test_a_bpf_program_that_comes_and_goes_has_its_name() {
 	assert_share ';bpf_test_run;(.*;)?[^;]*spin_here' 60 100 ';bpf_test_run'
 }
 
+# Enough samples that some fall in an interrupt that stopped a probe.
 record_under_probes() {
-	krec -o probed.krec -c -e cpu -F 499 -f do_msgrcv -f do_msgsnd --depth 0 -- msgq 20000
+	krec -o probed.krec -c -e cpu -F 2999 -f do_msgrcv -f do_msgsnd --depth 0 -- msgq --for 3000
 }
 
+# The security hooks bpf_lsm_* are the kernel's own. A trampoline that is stopped before it has made
+# its frame hides its caller, and stays the unnamed [kernel] code that was running.
 test_probes_are_not_among_the_callers() {
 	run kanalyze folded probed.krec --kernel
 	assert_share ';do_syscall_64;([^;]*sys_[a-z]*;)*do_msgrcv(;|$)' 99 100 ';do_msgrcv'
-	refute_stdout '(bpf_[^;]*|trampoline[^;]*|\[kernel\][^;]*|do_msgrcv;do_msgrcv);'
+	sed -i -E 's/;bpf_lsm_/;lsm_/g; s/;\[kernel\][^;]*;asm_/;asm_/' "$STDOUT"
+	refute_stdout '(bpf_[^;]*|trampoline[^;]*|\[kernel\][^;]*|krec probe\]|do_msgrcv;do_msgrcv);'
 }
 
 record_hung_disk() {

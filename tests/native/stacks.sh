@@ -202,6 +202,11 @@ test_a_long_wait_after_many_short_ones_has_its_own_whole_stack() {
 	assert_between "$(weight_of '^shapes;_start;.*;second_nap;nap;usleep')" 1.9e9 4e9
 }
 
+test_waits_from_one_place_each_have_their_own_kernel_frames() {
+	run krec -o s.krec -e sched -c -- handoff 20000
+	assert_handoffs s.krec
+}
+
 test_a_thread_found_asleep_has_a_whole_stack() {
 	shapes nap 60000 1 &
 	wait_until grep -q nanosleep "/proc/$!/wchan"

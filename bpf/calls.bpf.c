@@ -489,7 +489,7 @@ int krec_calls_kprobe(struct pt_regs *registers)
 SEC("raw_tp")
 int krec_calls_trial(u64 *ctx)
 {
-	struct task_state *state = task_find(bpf_get_current_task());
+	struct task_state *state = task_current();
 	struct ring *ring = ring_here();
 
 	if (!state || !ring)

@@ -10,17 +10,9 @@
 const volatile struct context_settings context_settings;
 
 #ifdef __TARGET_ARCH_x86
-/* From 6.2 to 6.14 the count is part of this. */
-struct pcpu_hot {
-	int preempt_count;
-} CORE;
-
-extern const int __preempt_count __ksym __weak;
-extern const struct pcpu_hot pcpu_hot __ksym __weak;
-
 /*
- * Without CONFIG_KALLSYMS_ALL, programs cannot name per-CPU variables, and the recorder hides the
- * two above. The count is then found by its distance from this CPU's run queue, which BTF gives.
+ * Without CONFIG_KALLSYMS_ALL, programs cannot name per-CPU variables. The count is then found by
+ * its distance from this CPU's run queue, which BTF gives.
  */
 static __noinline u32 preempt_count_by_rq(struct ring *ring)
 {
@@ -42,11 +34,14 @@ static __noinline u32 preempt_count_by_rq(struct ring *ring)
 
 static __always_inline u32 preempt_count(struct ring *ring)
 {
-	if (&__preempt_count)
-		return *(u32 *)bpf_this_cpu_ptr(&__preempt_count);
-	if (&pcpu_hot)
-		return ((struct pcpu_hot *)bpf_this_cpu_ptr(&pcpu_hot))->preempt_count;
-	return preempt_count_by_rq(ring);
+	void *variable;
+
+	if (context_settings.count_place == COUNT_UNNAMED)
+		return preempt_count_by_rq(ring);
+	asm volatile("%0 = %1 ll" : "=r"(variable) : "i"(PLACEHOLDER_PREEMPT_COUNT));
+	if (context_settings.count_place == COUNT_ALONE)
+		return *(u32 *)bpf_this_cpu_ptr(variable);
+	return *(u32 *)(bpf_this_cpu_ptr(variable) + PCPU_HOT_COUNT_OFFSET);
 }
 #else
 static __always_inline u32 preempt_count(struct ring *ring)

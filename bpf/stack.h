@@ -68,7 +68,7 @@ static __always_inline bool stack_can_be_copied(const struct wire_stack *stack,
 static __always_inline u32 stack_add_copy(struct wire_stack *stack, u32 used_bytes)
 {
 	stack->flags |= WIRE_STACK_WITH_COPY;
-	return user_copy_take((void *)stack + used_bytes);
+	return (u16)user_copy_take((void *)stack + used_bytes);
 }
 
 static __always_inline u32 stack_add_sleep(struct wire_stack *stack, u32 used_bytes,

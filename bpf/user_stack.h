@@ -140,12 +140,21 @@ static __always_inline u64 stack_top(struct task_struct___stack *task, u64 point
 	return nearest < STACK_SIZE_MAX_BYTES ? pointer + nearest : 0;
 }
 
+/* More than a copy takes, for the verifier's sake. A ring's spare room covers it. */
+struct copy_room {
+	u64 words[(COPY_ROOM_BYTES + 2 * COPY_PAGE_BYTES) / sizeof(u64)];
+};
+
 /*
- * Fills @copy, which has COPY_ROOM_BYTES, and returns the bytes used. A read fails whole if any
+ * Fills @room, which has COPY_ROOM_BYTES, and returns the bytes used. A read fails whole if any
  * page is absent, as those of a large unused buffer are, so each page is read by itself.
  */
-static __always_inline u32 user_copy_take(struct user_copy *copy)
+GLOBAL_FUNCTION int user_copy_take(struct copy_room *room)
 {
+	struct user_copy *copy = (void *)room;
+
+	if (!copy)
+		return 0;
 	struct task_struct___stack *task = (void *)bpf_get_current_task_btf();
 	const struct pt_regs *registers = user_registers((void *)task);
 	u64 top = stack_top(task, registers->sp), start = (registers->sp - RED_ZONE_BYTES) & ~7ULL;

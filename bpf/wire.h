@@ -111,8 +111,23 @@ struct settings {
 	u64 cpus[SCOPE_MAX_CPUS / 64];
 };
 
+/*
+ * The recorder makes this the address of the per-CPU variable that holds the preempt count. As an
+ * `extern`, it would have libbpf read all of the kernel's types a second time.
+ */
+#define PLACEHOLDER_PREEMPT_COUNT 0x6b726563636f756eULL
+/* From 6.2 to 6.14 the count is part of pcpu_hot, after the pointer to the current task. */
+#define PCPU_HOT_COUNT_OFFSET 8
+
+enum count_place {
+	COUNT_UNNAMED,
+	COUNT_ALONE,
+	COUNT_IN_PCPU_HOT,
+};
+
 /* How bpf/context.h finds and reads the preempt count. */
 struct context_settings {
+	u32 count_place;
 	s64 count_from_rq; /* where the variable cannot be named, or 0 */
 	u32 irq_shift;
 	u32 not_task_mask; /* the bits of softirqs, interrupts and NMIs together */

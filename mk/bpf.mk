@@ -16,5 +16,5 @@ $(BPF_OBJECT): $(BPF_SOURCES) bpf
 	printf '#include "%s"\n' $(BPF_SOURCES) >$(@:.o=.c)
 	$(CLANG) $(BPF_CFLAGS) $(filter -Werror,$(EXTRA_CFLAGS)) -MMD -MP -c -o $@ $(@:.o=.c)
 
-$(BUILD)/obj/record/bpf_image.o: $(BPF_OBJECT)
-$(BUILD)/obj/record/bpf_image.o: private CPPFLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'
+$(BUILD)/obj/record/load/bpf_image.o: $(BPF_OBJECT)
+$(BUILD)/obj/record/load/bpf_image.o: private CPPFLAGS += -DBPF_OBJECT_PATH='"$(BPF_OBJECT)"'

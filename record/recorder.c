@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "record/facts.h"
 #include "record/setup.h"
+#include "record/userstacks/sideband.h"
 
 #define MISSES_PERIOD_NS NS_PER_S
 
@@ -131,7 +132,11 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 {
 	AUTO_VEC struct numbers ids = scope_ids(&recorder->scope);
 
-	if (!output_check(recorder->options.output, err) || !setup_load(recorder, err))
+	if (!output_check(recorder->options.output, err))
+		return false;
+	if (ids.count)
+		sideband_warm_up();
+	if (!setup_load(recorder, err))
 		return false;
 	recorder->userstacks = userstacks_new(&(struct userstacks_options){
 		&recorder->names, ids,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/rings.h"
 
+#include <bpf/bpf.h>
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "base/units.h"
@@ -37,36 +39,59 @@ static size_t ring_stride(u64 ring_bytes)
 	return RING_HEADER_BYTES + ring_bytes + RING_SPARE_BYTES;
 }
 
-void rings_configure(struct loader *loader, u64 ring_bytes)
+static void rings_make(void *argument)
 {
-	struct bpf_map *map = loader_map(loader, "rings");
+	struct rings *rings = argument;
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
 
-	bpf_map__set_max_entries(map, cpu_count());
-	bpf_map__set_value_size(map, (u32)ring_stride(ring_bytes));
+	rings->map_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "rings", sizeof(u32),
+				       (u32)ring_stride(rings->ring_bytes), cpu_count(), &options);
 }
 
-bool rings_map(struct rings *rings, struct loader *loader, u64 ring_bytes, struct error *err)
+void rings_begin(struct rings *rings, u64 ring_bytes)
 {
-	size_t size_bytes = cpu_count() * ring_stride(ring_bytes);
-	char *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    bpf_map__fd(loader_map(loader, "rings")), 0);
+	rings->ring_bytes = ring_bytes;
+	rings->maker = workers_new(1, 1, rings_make);
+	workers_give(rings->maker, rings);
+}
+
+bool rings_configure(struct rings *rings, struct loader *loader, struct error *err)
+{
+	workers_take(rings->maker, true);
+	if (rings->map_fd == -ENOMEM || rings->map_fd == -E2BIG)
+		return fail(err, ERR_FAILED,
+			    "the kernel has no memory for the rings; try a smaller --buffer");
+	errno = -(rings->map_fd < 0
+			  ? rings->map_fd
+			  : bpf_map__reuse_fd(loader_map(loader, "rings"), rings->map_fd));
+	return !errno || fail_errno(err, "cannot make the rings");
+}
+
+bool rings_map(struct rings *rings, struct error *err)
+{
+	size_t stride = ring_stride(rings->ring_bytes), size_bytes = cpu_count() * stride;
+	char *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, rings->map_fd, 0);
 
 	if (memory == MAP_FAILED)
 		return fail_errno(err, "cannot map the rings");
 	rings->memory = memory;
 	rings->memory_bytes = size_bytes;
 	for (u32 cpu = 0; cpu < cpu_count(); cpu++)
-		vec_push(&rings->readers,
-			 (struct ring_reader){
-				 .ring = (void *)(memory + cpu * ring_stride(ring_bytes)),
-				 .ring_bytes = ring_bytes,
-				 .cpu = (u16)cpu,
-			 });
+		vec_push(&rings->readers, (struct ring_reader){
+						  .ring = (void *)(memory + cpu * stride),
+						  .ring_bytes = rings->ring_bytes,
+						  .cpu = (u16)cpu,
+					  });
 	return true;
 }
 
 void rings_release(struct rings *rings)
 {
+	if (rings->maker) {
+		workers_take(rings->maker, true);
+		workers_free(TAKE(rings->maker));
+		guard_close(&rings->map_fd);
+	}
 	if (rings->memory)
 		munmap(TAKE(rings->memory), rings->memory_bytes);
 	vec_release(&rings->readers);

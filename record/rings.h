@@ -2,7 +2,8 @@
 /* The reader's side of the rings. bpf/wire.h explains them. */
 #pragma once
 
-#include "record/loader.h"
+#include "base/workers.h"
+#include "record/load/loader.h"
 #include "record/parcel.h"
 
 struct ring_reader {
@@ -18,6 +19,9 @@ struct ring_reader {
 
 struct rings {
 	VEC(struct ring_reader) readers;
+	u64 ring_bytes;
+	struct workers *maker;
+	int map_fd; /* or a negative errno; the maker's until it is done */
 	void *memory;
 	size_t memory_bytes;
 };
@@ -25,9 +29,12 @@ struct rings {
 /* The size of each ring: @asked_bytes rounded up to a power of two, or by default if it is 0. */
 u64 rings_size(u64 asked_bytes);
 
+/* The kernel clears all their memory, so they are made on another thread while we go on. */
+void rings_begin(struct rings *rings, u64 ring_bytes);
+
 /* Before and after the programs are loaded. */
-void rings_configure(struct loader *loader, u64 ring_bytes);
-bool rings_map(struct rings *rings, struct loader *loader, u64 ring_bytes, struct error *err);
+bool rings_configure(struct rings *rings, struct loader *loader, struct error *err);
+bool rings_map(struct rings *rings, struct error *err);
 void rings_release(struct rings *rings);
 
 /* While the rings are off, events are neither recorded nor counted as lost. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "filters/kernel.h"
-#include "record/loader.h"
+#include "record/load/loader.h"
 
 /* The ids of system calls lie below this. */
 #define FILTER_SYSCALL_IDS 4096

@@ -21,15 +21,14 @@ static bool load_attempt(struct recorder *recorder, u32 sources, struct error *e
 {
 	struct loader *loader = &recorder->loader;
 	struct settings settings = {
-		.ring_bytes = rings_size(recorder->options.buffer_bytes),
+		.ring_bytes = recorder->rings.ring_bytes,
 		.sources = sources,
 	};
 
-	if (!loader_open(loader, sources, err))
+	if (!loader_open(loader, sources, err) || !rings_configure(&recorder->rings, loader, err))
 		return false;
 	scope_configure(&recorder->scope, loader, &settings);
 	scope_filter_configure(&recorder->scope.filter, loader);
-	rings_configure(loader, settings.ring_bytes);
 	loader_set(loader, "settings", &settings, sizeof(settings));
 	vec_each(&recorder->sources, use) {
 		const struct source *source = use->source;
@@ -61,8 +60,10 @@ bool setup_load(struct recorder *recorder, struct error *err)
 {
 	struct loader *loader = &recorder->loader;
 
-	if (!scope_filter_compile(&recorder->scope.filter, sources_mask(&recorder->sources), err) ||
-	    !loader_init(loader, recorder->options.verbose, err))
+	if (!scope_filter_compile(&recorder->scope.filter, sources_mask(&recorder->sources), err))
+		return false;
+	rings_begin(&recorder->rings, rings_size(recorder->options.buffer_bytes));
+	if (!loader_init(loader, recorder->options.verbose, err))
 		return false;
 	vec_each(&recorder->sources, use)
 		if (use->on && use->source->prepare &&
@@ -71,7 +72,7 @@ bool setup_load(struct recorder *recorder, struct error *err)
 			return false;
 	return programs_load(recorder, err) && scope_install(&recorder->scope, loader, err) &&
 	       scope_filter_install(&recorder->scope.filter, loader, err) &&
-	       rings_map(&recorder->rings, loader, rings_size(recorder->options.buffer_bytes), err);
+	       rings_map(&recorder->rings, err);
 }
 
 bool setup_attach(struct recorder *recorder, struct error *err)

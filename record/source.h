@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A source is a file in bpf/ and one in record/sources/ that ends with REGISTER(source, ...). Its
- * tp_btf programs are loaded and attached for it (see record/loader.h), so every step here is
+ * tp_btf programs are loaded and attached for it (see record/load/loader.h), so every step here is
  * optional. `self` is its state, zeroed at first, into which its options are parsed.
  *
  * Where a step fails, a source that the user named ends the run; any other is dropped with a line

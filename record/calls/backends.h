@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "record/calls/probe.h"
-#include "record/loader.h"
+#include "record/load/loader.h"
 
 /* Something to close in order to detach, and to ask what the kernel skipped. */
 struct attachment {

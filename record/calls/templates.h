@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/loader.h"
+#include "record/load/loader.h"
 
 /* BPF_TRACE_KPROBE_SESSION, of Linux 6.10, is newer than the headers that we build with. */
 #define ATTACH_KPROBE_SESSION 56

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/recorder.h"
 
+static const char *const iterators[] = { "krec_tasks_census", "krec_tasks_programs" };
+
 struct tasks_source {
 	bool without_args;
 };
@@ -11,19 +13,30 @@ static const struct option_spec tasks_options[] = {
 	{ 0 },
 };
 
+/* COMMAND comes into the scope at its exec, so with -c alone nothing that runs already is in it. */
+static bool needs_census(const struct scope *scope)
+{
+	return !scope->command || scope->pids.count || scope->tids.count;
+}
+
 static bool tasks_configure(void *self, struct recorder *recorder, struct error *err UNUSED)
 {
 	const struct tasks_source *source = self;
 
 	loader_set(&recorder->loader, "without_args", &source->without_args, sizeof(bool));
 	recorder->options.without_args = source->without_args;
+	for (size_t i = 0; i < ARRAY_SIZE(iterators); i++)
+		bpf_program__set_autoload(loader_program(&recorder->loader, iterators[i]),
+					  needs_census(&recorder->scope));
 	return true;
 }
 
 static bool tasks_attach(void *self UNUSED, struct recorder *recorder, struct error *err)
 {
-	return loader_iterate(&recorder->loader, "krec_tasks_census", err) &&
-	       loader_iterate(&recorder->loader, "krec_tasks_programs", err);
+	for (size_t i = 0; i < ARRAY_SIZE(iterators) && needs_census(&recorder->scope); i++)
+		if (!loader_iterate(&recorder->loader, iterators[i], err))
+			return false;
+	return true;
 }
 
 static const struct source tasks_source = {

@@ -99,6 +99,21 @@ static int event_open(pid_t tid, int cpu, bool reports)
 	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+static void *warm_up(void *context UNUSED)
+{
+	AUTO_CLOSE int fd = event_open(0, -1, false);
+
+	return NULL;
+}
+
+void sideband_warm_up(void)
+{
+	pthread_t thread;
+
+	if (quiet_thread_start(&thread, "krec-warm-up", warm_up, NULL))
+		pthread_detach(thread);
+}
+
 /* Without @everyone, each ring hangs on a silent event of our own, so that it outlives any task. */
 static bool rings_open(struct sideband *sideband, bool everyone, struct error *err)
 {

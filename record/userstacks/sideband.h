@@ -28,3 +28,9 @@ bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
 
 /* Whether there has been any CHANGE_LOSS. */
 bool sideband_overflowed(const struct sideband *sideband);
+
+/*
+ * The machine's first event on a task waits for an RCU grace period, and the kernel then stays
+ * ready for a second. This has another thread do that waiting, ahead of sideband_new().
+ */
+void sideband_warm_up(void);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/preempt_count.h"
+#include "record/load/preempt_count.h"
 
 #include <bpf/bpf.h>
 #include <string.h>
@@ -37,33 +37,44 @@ static bool variable_usable(const struct btf_var_secinfo *variable)
 	return fd >= 0;
 }
 
-static void name_hide(char *image, size_t size_bytes, const char *name)
+/* Makes each load of the placeholder one of the address of @variable, or of 0. */
+static void placeholders_aim(u8 *image, size_t size_bytes, const struct btf_var_secinfo *variable)
 {
-	size_t length = strlen(name);
+	const struct bpf_insn upper = { .imm = (s32)(PLACEHOLDER_PREEMPT_COUNT >> 32) };
+	struct bpf_insn load[2];
 
-	for (char *at; (at = memmem(image, size_bytes, name, length + 1));)
-		at[length - 1] = 'X';
+	for (u8 *at = image + sizeof(upper);
+	     (at = memmem(at, size_bytes - (size_t)(at - image), &upper, sizeof(upper))); at++) {
+		memcpy(load, at - sizeof(upper), sizeof(load));
+		if (load[0].code != (BPF_LD | BPF_DW) ||
+		    load[0].imm != (s32)PLACEHOLDER_PREEMPT_COUNT)
+			continue;
+		load[0].src_reg = variable ? BPF_PSEUDO_BTF_ID : 0;
+		load[0].imm = variable ? (s32)variable->type : 0;
+		load[1].imm = 0;
+		memcpy(at - sizeof(upper), load, sizeof(load));
+	}
 }
 
-static bool count_reach(const struct btf *kernel, void *image, size_t size_bytes, s64 *from_rq)
+static bool count_reach(const struct btf *kernel, void *image, size_t size_bytes,
+			struct context_settings *out)
 {
 	const struct btf_var_secinfo *alone = variable_find(kernel, "__preempt_count");
 	const struct btf_var_secinfo *count = alone ?: variable_find(kernel, "pcpu_hot");
 	const struct btf_var_secinfo *rq = variable_find(kernel, "runqueues");
+	bool usable = count && variable_usable(count);
 
-	if (count && variable_usable(count))
-		return true;
-	name_hide(image, size_bytes, "__preempt_count");
-	name_hide(image, size_bytes, "pcpu_hot");
-	if (!count || !rq)
-		return false;
-	/* In pcpu_hot, the count always followed the pointer to the current task. */
-	*from_rq = (s64)count->offset + (alone ? 0 : (s64)sizeof(void *)) - (s64)rq->offset;
-	return true;
+	placeholders_aim(image, size_bytes, usable ? count : NULL);
+	if (usable)
+		out->count_place = alone ? COUNT_ALONE : COUNT_IN_PCPU_HOT;
+	else if (count && rq)
+		out->count_from_rq =
+			(s64)count->offset + (alone ? 0 : PCPU_HOT_COUNT_OFFSET) - (s64)rq->offset;
+	return usable || (count && rq);
 }
 #else
 static bool count_reach(const struct btf *kernel UNUSED, void *image UNUSED,
-			size_t size_bytes UNUSED, s64 *from_rq UNUSED)
+			size_t size_bytes UNUSED, struct context_settings *out UNUSED)
 {
 	return true; /* it is in the task's thread_info */
 }
@@ -75,5 +86,5 @@ bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_byt
 	/* Counted interrupt disabling, which brought this variable, took the bits from 16 to 23. */
 	out->irq_shift = variable_find(kernel, "local_interrupt_disable_state") ? 24 : 16;
 	out->not_task_mask = 0x7fU << out->irq_shift | 0x100;
-	return count_reach(kernel, image, size_bytes, &out->count_from_rq);
+	return count_reach(kernel, image, size_bytes, out);
 }

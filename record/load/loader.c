@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/loader.h"
+#include "record/load/loader.h"
 
 #include <assert.h>
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "record/bpf_image.h"
-#include "record/preempt_count.h"
-
-#define TRACEPOINT_SECTION "tp_btf/"
+#include "record/load/bpf_image.h"
+#include "record/load/core_types.h"
+#include "record/load/preempt_count.h"
 
 static int print_warnings(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -49,15 +50,31 @@ static bool permission_check(struct error *err)
 		    strerror(cause));
 }
 
+/* sysfs gives a page to each read, but since 6.16 this file can be mapped. */
+static struct btf *kernel_types_read(void)
+{
+	AUTO_CLOSE int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
+	size_t size_bytes = (size_t)lseek(fd, 0, SEEK_END);
+	void *data = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (data == MAP_FAILED)
+		return btf__load_vmlinux_btf();
+	struct btf *types = btf__new(data, (u32)size_bytes);
+
+	munmap(data, size_bytes);
+	return types;
+}
+
 bool loader_init(struct loader *loader, bool verbose, struct error *err)
 {
 	size_t size_bytes;
 	const void *image = bpf_image(&size_bytes);
 
 	libbpf_set_print(verbose ? print_warnings : NULL);
+	loader->verbose = verbose;
 	if (!permission_check(err))
 		return false;
-	loader->kernel_types = btf__load_vmlinux_btf();
+	loader->kernel_types = kernel_types_read();
 	if (!loader->kernel_types)
 		return fail(
 			err, ERR_UNSUPPORTED,
@@ -72,10 +89,13 @@ bool loader_init(struct loader *loader, bool verbose, struct error *err)
 static void object_close(struct loader *loader)
 {
 	vec_each(&loader->links, link)
-		bpf_link__destroy(*link);
+		close(*link);
 	vec_release(&loader->links);
 	vec_release(&loader->optional);
 	bpf_object__close(TAKE(loader->object));
+	verifier_free(TAKE(loader->verifier));
+	if (loader->core_types)
+		fclose(TAKE(loader->core_types));
 }
 
 void loader_release(struct loader *loader)
@@ -95,18 +115,33 @@ bool program_in_group(const struct bpf_program *program, const char *group)
 	return has_word(bpf_program__name(program) + strlen("krec_"), group);
 }
 
-bool loader_open(struct loader *loader, u32 sources, struct error *err)
+/* libbpf takes types only by a path. Without /proc, it uses all of the kernel's. */
+static bool object_open(struct loader *loader, struct error *err)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "krec");
-	struct bpf_program *program;
-	struct bpf_map *map;
+	int fd = memfd_create("krec-types", MFD_CLOEXEC);
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
 	size_t size_bytes;
 
-	object_close(loader);
+	loader->core_types = fd < 0 ? NULL : fdopen(fd, "w");
+	options.btf_custom_path = access(path, R_OK) ? NULL : path;
+	loader->verifier = verifier_new(loader->kernel_types, loader->verbose);
 	bpf_image(&size_bytes);
 	loader->object = bpf_object__open_mem(loader->image, size_bytes, &options);
 	if (!loader->object)
 		return fail_errno(err, "libbpf cannot open the built-in programs");
+	return !options.btf_custom_path ||
+	       core_types_write(loader->kernel_types, bpf_object__btf(loader->object), fd, err);
+}
+
+bool loader_open(struct loader *loader, u32 sources, struct error *err)
+{
+	struct bpf_program *program;
+	struct bpf_map *map;
+
+	object_close(loader);
+	if (!object_open(loader, err))
+		return false;
 	bpf_object__for_each_program(program, loader->object)
 	{
 		if (!bpf_program__autoload(program))
@@ -188,32 +223,16 @@ void loader_set(struct loader *loader, const char *variable, const void *value, 
 	assert(!"the programs have no such variable");
 }
 
-/*
- * Listing the modules' types takes CAP_SYS_ADMIN. libbpf before 1.2 fails the look-up that first
- * needs them, and does without them from then on, so that look-up must be one that does not matter.
- */
-static void module_types_forgo(struct loader *loader)
-{
-	u32 id;
-
-	if (bpf_btf_get_next_id(0, &id) == -EPERM)
-		bpf_program__set_attach_target(bpf_object__next_program(loader->object, NULL), 0,
-					       "krec_no_such_function");
-}
-
 bool loader_load(struct loader *loader, struct error *err)
 {
 	struct utsname system;
-
-	module_types_forgo(loader);
-
-	int result = bpf_object__load(loader->object);
+	int result = bpf_object__load(loader->object) ?: verifier_run(loader->verifier);
 
 	if (!result)
 		return true;
 	if (result == -ENOMEM)
 		return fail(err, ERR_FAILED,
-			    "the kernel has no memory for the rings; try a smaller --buffer");
+			    "the kernel has no memory for the programs; try a smaller --buffer");
 	uname(&system);
 	return fail(err, ERR_UNSUPPORTED,
 		    "kernel %s refused the BPF programs (%s); krec needs Linux 6.1 or later, and "
@@ -238,9 +257,9 @@ static bool round_attach(struct loader *loader, int round, struct error *err)
 		if (!bpf_program__autoload(program) || !tracepoint_of(program) ||
 		    round_of(program) != round)
 			continue;
-		struct bpf_link *link = bpf_program__attach(program);
+		int link = bpf_raw_tracepoint_open(NULL, bpf_program__fd(program));
 
-		if (!link)
+		if (link < 0)
 			return fail_errno(err, "cannot attach to the tracepoint %s",
 					  tracepoint_of(program));
 		vec_push(&loader->links, link);

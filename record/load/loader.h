@@ -12,15 +12,19 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "bpf/wire.h"
+#include "record/load/verifier.h"
 
 struct loader {
 	struct btf *kernel_types;
 	struct bpf_object *object;
+	struct verifier *verifier;
+	FILE *core_types;
 	void *image;
+	bool verbose;
 	struct context_settings context;
 	bool knows_context; /* whether programs can tell interrupts from tasks */
 	VEC(struct bpf_program *) optional;
-	VEC(struct bpf_link *) links;
+	VEC(int) links;
 };
 
 /* Fails, with the cure, where this user or this kernel cannot run BPF at all. */

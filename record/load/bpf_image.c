@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/bpf_image.h"
+#include "record/load/bpf_image.h"
 
 #ifndef BPF_OBJECT_PATH
 #define BPF_OBJECT_PATH "build/obj/bpf/krec.bpf.o"

@@ -7,8 +7,8 @@
 #include "bpf/wire.h"
 
 /*
- * Where programs cannot name the per-CPU variable, this renames it in @image, so that libbpf takes
- * it for absent, and gives its distance from the run queue. False if neither way works.
+ * Points the placeholders in @image at the per-CPU variable. Where programs cannot name it, this
+ * gives its distance from the run queue. False if neither way works.
  */
 bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_bytes,
 			  struct context_settings *out);

@@ -58,6 +58,7 @@ static __always_inline bool site_find_usual(struct call_site *site)
 	if (UNLIKELY(!site->task || site->task->task != address))
 		return false;
 	site->stack = &site->task->calls;
+	OPAQUE(site->stack);
 	return true;
 }
 
@@ -158,6 +159,8 @@ static __always_inline void frame_push(const struct call_site *site, u64 count, 
 	OPAQUE(caller);
 	struct call_frame *frame = &site->stack->frames[caller % CALL_STACK_DEPTH + 1];
 	u16 function = COOKIE_ID(cookie);
+
+	OPAQUE(frame);
 	u32 depth = frame[-1].depth,
 	    beneath_root =
 		    cookie & COOKIE_ROOT ? 0 : (frame[-1].beneath_root + 1) & BENEATH_ROOT_MASK;
@@ -238,15 +241,14 @@ static __always_inline bool call_enter(u64 cookie, u64 sp)
 	return true;
 }
 
-static __always_inline s64 result_typed(u64 cookie, u64 raw)
-{
-	u32 shift = COOKIE_RESULT_SHIFT(cookie);
-	u64 kept = (cookie / COOKIE_VOID & 1) - 1, extended = -(cookie / COOKIE_SIGNED & 1);
+/* The bits of a result, and the one among them that is its sign, if any. */
+struct result_type {
+	u64 mask, sign;
+};
 
-	OPAQUE(kept);
-	OPAQUE(extended);
-	raw = (raw & kept) << shift;
-	return (s64)(raw >> shift | ((u64)((s64)raw >> shift) & extended));
+static __always_inline s64 result_typed(struct result_type type, u64 raw)
+{
+	return (s64)(((raw & type.mask) ^ type.sign) - type.sign);
 }
 
 static __always_inline void frame_pop(const struct call_site *site, u64 at, u16 function,
@@ -325,7 +327,7 @@ static __noinline int any_call_exit(u64 cookie, s64 result)
 	return 0;
 }
 
-static __always_inline void call_exit(u64 cookie, u64 raw_result)
+static __always_inline void call_exit(u64 cookie, s64 result)
 {
 	struct call_site site;
 
@@ -339,19 +341,18 @@ static __always_inline void call_exit(u64 cookie, u64 raw_result)
 		if (LIKELY(at < CALL_STACK_DEPTH && !stack->muted &&
 			   stack->generation == site.ring->calls.generation &&
 			   stack->frames[at].function == COOKIE_ID(cookie))) {
-			frame_pop(&site, at, COOKIE_ID(cookie), result_typed(cookie, raw_result));
+			frame_pop(&site, at, COOKIE_ID(cookie), result);
 			return;
 		}
 	}
-	any_call_exit(cookie, result_typed(cookie, raw_result));
+	any_call_exit(cookie, result);
 }
 
 /* As libbpf loads a template, the verifier sees it return at once: no real value is as large. */
 #define PLACEHOLDER_OR_RETURN() \
 	({ \
-		u64 value_; \
-		asm volatile("%0 = %1 ll" : "=r"(value_) : "i"(PLACEHOLDER_VALUE)); \
-		if (value_ >> 48) \
+		u64 value_ = PLACEHOLDER(VALUE); \
+		if ((s64)value_ < 0) \
 			return 0; \
 		value_; \
 	})
@@ -368,9 +369,11 @@ int krec_calls_fexit(void *ctx)
 {
 	u64 cookie = PLACEHOLDER_OR_RETURN(), result = 0;
 
-	if (!(cookie & COOKIE_VOID))
+	if (PLACEHOLDER(RESULT_MASK))
 		bpf_get_func_ret(ctx, (__u64 *)&result);
-	call_exit(cookie, result);
+	call_exit(cookie, result_typed((struct result_type){ PLACEHOLDER(RESULT_MASK),
+							     PLACEHOLDER(RESULT_SIGN) },
+				       result));
 	return 0;
 }
 
@@ -476,7 +479,9 @@ int krec_calls_kprobe(struct pt_regs *registers)
 	if (!cookie || (mode & MODE_USER && !user_event_fits(registers, mode & MODE_EXIT)))
 		return 0;
 	if (mode & MODE_EXIT || (mode & MODE_SESSION && session_is_return(registers))) {
-		call_exit(cookie, REGS_RESULT(registers));
+		call_exit(cookie, result_typed((struct result_type){ COOKIE_RESULT_MASK(cookie),
+								     COOKIE_RESULT_SIGN(cookie) },
+					       REGS_RESULT(registers)));
 		return 0;
 	}
 	return !call_enter(cookie, registers->sp) && mode & MODE_SESSION;

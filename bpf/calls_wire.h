@@ -10,6 +10,10 @@
 #define COOKIE_RESULT_SHIFT(cookie) ((cookie) >> 32 & 63) /* 64 less the result's width */
 #define COOKIE_SIGNED (1ULL << 38)
 #define COOKIE_VOID (1ULL << 39)
+#define COOKIE_RESULT_MASK(cookie) \
+	((((cookie) / COOKIE_VOID & 1) - 1) >> COOKIE_RESULT_SHIFT(cookie))
+#define COOKIE_RESULT_SIGN(cookie) \
+	(((cookie) / COOKIE_SIGNED & 1) << 63 >> COOKIE_RESULT_SHIFT(cookie))
 #define COOKIE_ROOT (1ULL << 40)
 #define COOKIE_USER (1ULL << 41)
 #define COOKIE_TRIAL (1ULL << 42) /* it is there only to be calibrated */
@@ -18,7 +22,9 @@
  * The probes are templates: the recorder loads copies of their instructions, with another type of
  * program and with these constants replaced. See record/calls/templates.c.
  */
-#define PLACEHOLDER_VALUE 0x6b726563706c6163ULL
+#define PLACEHOLDER_VALUE 0xeb726563706c6163ULL
+#define PLACEHOLDER_RESULT_MASK (PLACEHOLDER_VALUE + 1) /* these two follow from a cookie */
+#define PLACEHOLDER_RESULT_SIGN (PLACEHOLDER_VALUE + 2)
 #define PLACEHOLDER_IS_RETURN 0x6b726563 /* in place of a helper's number */
 
 /* The value for the template that serves all kinds of kprobe. */

@@ -34,14 +34,11 @@ static __noinline u32 preempt_count_by_rq(struct ring *ring)
 
 static __always_inline u32 preempt_count(struct ring *ring)
 {
-	void *variable;
+	s64 offset = context_settings.count_offset;
 
-	if (context_settings.count_place == COUNT_UNNAMED)
+	if (offset < 0)
 		return preempt_count_by_rq(ring);
-	asm volatile("%0 = %1 ll" : "=r"(variable) : "i"(PLACEHOLDER_PREEMPT_COUNT));
-	if (context_settings.count_place == COUNT_ALONE)
-		return *(u32 *)bpf_this_cpu_ptr(variable);
-	return *(u32 *)(bpf_this_cpu_ptr(variable) + PCPU_HOT_COUNT_OFFSET);
+	return *(u32 *)(bpf_this_cpu_ptr((void *)PLACEHOLDER(PREEMPT_COUNT)) + offset);
 }
 #else
 static __always_inline u32 preempt_count(struct ring *ring)

@@ -40,6 +40,14 @@ static __always_inline u64 address_of(const void *pointer)
 /* Keeps the compiler from moving a bounds check away from the value that it is about. */
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))
 
+/* A constant that the recorder replaces before the program is loaded. */
+#define PLACEHOLDER(name) \
+	({ \
+		u64 placeholder_; \
+		asm volatile("%0 = %1 ll" : "=r"(placeholder_) : "i"(PLACEHOLDER_##name)); \
+		placeholder_; \
+	})
+
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_STOPPED 0x4

@@ -80,13 +80,17 @@ static __always_inline void *record_reserve(struct record *record, struct ring *
 			ring_count_loss(ring, source, LOSS_RING);
 			return NULL;
 		}
-		if (LIKELY(__sync_val_compare_and_swap(&ring->head, position,
-						       position + size_bytes) == position))
+		u64 found =
+			__sync_val_compare_and_swap(&ring->head, position, position + size_bytes);
+
+		OPAQUE(found);
+		if (LIKELY(found == position))
 			break;
 	}
 	/* Positions are multiples of 8, which the verifier must see to allow an atomic store. */
-	struct event *event = (void *)ring->data + (position & (settings.ring_bytes - 8));
+	struct event *event = (void *)ring->data + (position & settings.ring_mask);
 
+	__builtin_assume(event);
 	event->time_ns = bpf_ktime_get_ns();
 	event->task = task;
 	*record = (struct record){ ring,	event,	    position,	     type,
@@ -156,7 +160,7 @@ static __always_inline bool record_commit(struct record *record)
 #else
 	__sync_lock_test_and_set((u32 *)record->event, first_word);
 #endif
-	return (record->position ^ end) >= settings.ring_bytes / 8;
+	return (record->position ^ end) >= settings.doorbell_bytes;
 }
 
 static __always_inline void record_close(struct record *record)

@@ -103,6 +103,7 @@ enum membership {
 
 struct settings {
 	u64 ring_bytes;
+	u64 ring_mask, doorbell_bytes; /* 8 less, and an eighth: each saves a step on every event */
 	u32 sources;
 	u32 pid_namespace;
 	u8 by_task, by_cpu; /* whether the scope names tasks, and CPUs */
@@ -116,19 +117,11 @@ struct settings {
  * `extern`, it would have libbpf read all of the kernel's types a second time.
  */
 #define PLACEHOLDER_PREEMPT_COUNT 0x6b726563636f756eULL
-/* From 6.2 to 6.14 the count is part of pcpu_hot, after the pointer to the current task. */
-#define PCPU_HOT_COUNT_OFFSET 8
-
-enum count_place {
-	COUNT_UNNAMED,
-	COUNT_ALONE,
-	COUNT_IN_PCPU_HOT,
-};
 
 /* How bpf/context.h finds and reads the preempt count. */
 struct context_settings {
-	u32 count_place;
-	s64 count_from_rq; /* where the variable cannot be named, or 0 */
+	s64 count_offset; /* in that variable, or -1 where it cannot be named */
+	s64 count_from_rq; /* only then, or 0 */
 	u32 irq_shift;
 	u32 not_task_mask; /* the bits of softirqs, interrupts and NMIs together */
 };

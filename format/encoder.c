@@ -3,8 +3,6 @@
 
 _Static_assert(EVENT_TYPE_COUNT <= TAG_NEW_TASK, "an event's type serves as its tag");
 
-#define ROOM_EVENTS 128
-
 /* One CPU's events. */
 struct run {
 	u64 time_ns;
@@ -25,7 +23,8 @@ static size_t run_index(u16 cpu)
 static void columns_make_room(struct buffer *columns, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++)
-		vec_reserve(&columns[i], columns[i].count + (size_t)ROOM_EVENTS * VARINT_MAX_BYTES);
+		vec_reserve(&columns[i],
+			    columns[i].count + (size_t)ENCODER_ROOM_EVENTS * VARINT_MAX_BYTES);
 }
 
 static __attribute__((noinline)) struct run *run_prepare(struct encoder *encoder,
@@ -47,8 +46,8 @@ static __attribute__((noinline)) struct run *run_prepare(struct encoder *encoder
 			xcalloc(event_infos[event->type].column_count, sizeof(struct buffer));
 	columns_make_room(run->shared, SHARED_COUNT);
 	columns_make_room(run->fields[event->type], event_infos[event->type].column_count);
-	run->roomy_count = run->shared[SHARED_TAGS].count + ROOM_EVENTS;
-	run->roomy_counts[event->type] = run->counts[event->type] + ROOM_EVENTS;
+	run->roomy_count = run->shared[SHARED_TAGS].count + ENCODER_ROOM_EVENTS;
+	run->roomy_counts[event->type] = run->counts[event->type] + ENCODER_ROOM_EVENTS;
 	return run;
 }
 
@@ -74,23 +73,32 @@ static inline __attribute__((always_inline)) void varint_put(struct buffer *colu
 #define STORED_TEXT(value) defined_id(&encoder->defined, value)
 #define STORED_STACK(value) defined_id(&encoder->defined, value)
 #define FIELD_PUT(type, name, privacy) varint_put(column++, STORED_##type(typed->name));
-#define TYPE_PUTTER(name, fields, ...) \
-	static void name##_put(struct encoder *encoder UNUSED, const struct event *event, \
-			       struct buffer *column UNUSED) \
-	{ \
+#define TYPE_PUT(name, fields, ...) \
+	case EVENT_##name: { \
 		const struct event_##name *typed UNUSED = EVENT_AS(name, event); \
-		fields(FIELD_PUT) \
+		fields(FIELD_PUT) break; \
 	}
-EVENTS(TYPE_PUTTER)
 
-#define PUTTER_ROW(name, ...) [EVENT_##name] = name##_put,
-static void (*const putters[EVENT_TYPE_COUNT])(struct encoder *, const struct event *,
-					       struct buffer *) = { EVENTS(PUTTER_ROW) };
+static inline __attribute__((always_inline)) void
+fields_put(struct encoder *encoder, size_t type, const struct event *event, struct buffer *column)
+{
+	switch (type) {
+		EVENTS(TYPE_PUT)
+	default:
+		__builtin_unreachable();
+	}
+}
+
+static inline __attribute__((always_inline)) struct run *run_of(const struct encoder *encoder,
+								u16 cpu)
+{
+	return run_index(cpu) < encoder->runs.count ? encoder->runs.items[run_index(cpu)] : NULL;
+}
 
 void encoder_add(struct encoder *encoder, const struct event *event)
 {
-	size_t index = run_index(event->cpu), type = event->type;
-	struct run *run = index < encoder->runs.count ? encoder->runs.items[index] : NULL;
+	struct run *run = run_of(encoder, event->cpu);
+	size_t type = event->type;
 
 	if (UNLIKELY(!run || run->counts[type] == run->roomy_counts[type] ||
 		     run->shared[SHARED_TAGS].count == run->roomy_count))
@@ -110,7 +118,51 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 	byte_put(&run->shared[SHARED_TAGS], tag);
 	byte_put(&run->shared[SHARED_TIME_LOW], (u8)step_ns);
 	varint_put(&run->shared[SHARED_TIME_HIGH], step_ns >> 8);
-	putters[type](encoder, event, run->fields[type]);
+	fields_put(encoder, type, event, run->fields[type]);
+}
+
+/* As encoder_add(), for the usual event alone: of the same task, and soon after the last. */
+u32 encoder_add_packed(struct encoder *encoder, struct packed_events *packed, u32 max_count,
+		       struct event **marked)
+{
+	struct run *run = run_of(encoder, packed->cpu);
+	u8 *at = packed->at, *end = packed->end;
+	u64 time_ns = run->time_ns;
+	u8 heads[SHARED_TASKS][ENCODER_ROOM_EVENTS];
+	size_t count = 0;
+
+	max_count = MIN(max_count, ENCODER_ROOM_EVENTS);
+	for (; count < max_count && at < end; count++) {
+		struct event *event = (struct event *)at;
+		u64 step_ns = event->time_ns - time_ns;
+		size_t type = event->type;
+
+		if (UNLIKELY(event->time_ns >= packed->before_ns || step_ns >= 0x80 << 8 ||
+			     event->task != run->task ||
+			     run->counts[type] == run->roomy_counts[type]))
+			break;
+		if (UNLIKELY(packed->handling[type])) {
+			if (packed->handling[type] == PACKED_STOPS)
+				break;
+			*marked++ = event;
+		}
+		at += (size_t)event->words * 8;
+		time_ns += step_ns;
+		run->counts[type]++;
+		heads[SHARED_TAGS][count] = (u8)type;
+		heads[SHARED_TIME_LOW][count] = (u8)step_ns;
+		heads[SHARED_TIME_HIGH][count] = (u8)(step_ns >> 8);
+		fields_put(encoder, type, event, run->fields[type]);
+	}
+	*marked = NULL;
+	for (unsigned column = 0; count && column < SHARED_TASKS; column++)
+		buffer_add(&run->shared[column], heads[column], count);
+	/* That took from the room that encoder_add() counts on. */
+	run->roomy_count = MAX(run->roomy_count, run->shared[SHARED_TAGS].count);
+	packed->at = at;
+	packed->last_ns = run->time_ns = time_ns;
+	encoder->events += (u32)count;
+	return (u32)count;
 }
 
 static void name_put(struct buffer *out, const char *name)

@@ -5,6 +5,9 @@
 #include "format/chunk.h"
 #include "format/definitions.h"
 #include "format/event_types.h"
+#include "format/packed.h"
+
+#define ENCODER_ROOM_EVENTS 128
 
 struct run;
 
@@ -18,6 +21,14 @@ struct encoder {
 
 /* Each CPU's events come in order of time. */
 void encoder_add(struct encoder *encoder, const struct event *event);
+
+/*
+ * After an event of their CPU: adds as many of @packed as come cheaply, up to @max_count, and
+ * returns how many. Those that are PACKED_MARKED are listed in @marked, which has room for
+ * ENCODER_ROOM_EVENTS and a NULL.
+ */
+u32 encoder_add_packed(struct encoder *encoder, struct packed_events *packed, u32 max_count,
+		       struct event **marked);
 
 /* Moves the events and new definitions into @out. It lists the types in use, or @all_types. */
 void encoder_close(struct encoder *encoder, bool all_types, struct payload *out);

@@ -160,6 +160,20 @@ void standing_note(struct standing *standing, const struct event *event)
 	}
 }
 
+void standing_note_run(struct standing *standing, struct event *const *events, u16 cpu)
+{
+	const struct event *last[EVENT_TYPE_COUNT];
+
+	for (struct event *const *at = events; *at; at++)
+		last[(*at)->type] = *at;
+	for (struct event *event; (event = *events); events++) {
+		if (last[event->type] != event && event_infos[event->type].key == PER_TASK)
+			continue;
+		event->cpu = cpu;
+		standing_note(standing, event);
+	}
+}
+
 static u64 order_of(const void *item)
 {
 	return CONTAINER_OF(*(const struct event *const *)item, const struct entry, event)->order;

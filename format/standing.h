@@ -13,6 +13,9 @@ void standing_free(struct standing *standing);
 /* For each event whose role is not STANDING_NO, in order of time. */
 void standing_note(struct standing *standing, const struct event *event);
 
+/* The same for one task's @events on @cpu, up to a NULL, of which most replace one another. */
+void standing_note_run(struct standing *standing, struct event *const *events, u16 cpu);
+
 struct event_list {
 	VEC_MEMBERS(const struct event *);
 };

@@ -151,6 +151,22 @@ void writer_add(struct writer *writer, const struct event *event)
 		events_close(writer, event->time_ns);
 }
 
+void writer_add_packed(struct writer *writer, struct packed_events *packed)
+{
+	struct event *marked[ENCODER_ROOM_EVENTS + 1];
+	u32 room = writer->options.chunk_events - writer->encoder.events;
+	/* The event that fills the chunk is left to writer_add(). */
+	u32 count = writer->encoder.events
+			    ? encoder_add_packed(&writer->encoder, packed, room - 1, marked)
+			    : 0;
+
+	if (!count)
+		return;
+	writer->last_ns = packed->last_ns;
+	writer->events += count;
+	standing_note_run(writer->standing, marked, packed->cpu);
+}
+
 bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err)
 {
 	watermark_ns = MAX(watermark_ns, writer->last_ns);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "format/event_types.h"
+#include "format/packed.h"
 
 /* Receives the file a chunk at a time, in order. */
 struct writer_sink {
@@ -39,6 +40,12 @@ void writer_free(struct writer *writer);
  * references. After a failure it discards events, and the next flush reports the cause.
  */
 void writer_add(struct writer *writer, const struct event *event);
+
+/*
+ * Straight after writer_add() of the event before them: adds the first few of @packed, maybe none,
+ * in a third of the time, and advances it. Types that have names must be PACKED_STOPS.
+ */
+void writer_add_packed(struct writer *writer, struct packed_events *packed);
 
 /* Makes @event stand from before the capture's start, as a carried event. Before any add. */
 void writer_carry(struct writer *writer, const struct event *event);

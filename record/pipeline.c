@@ -23,7 +23,7 @@ struct pipeline {
 	struct merge merge; /* of parcels */
 	u32 parcels_taken;
 	size_t freed_bytes;
-	bool special[EVENT_TYPE_COUNT]; /* it has names, or an observer */
+	u8 handling[EVENT_TYPE_COUNT]; /* a type with names or an observer is PACKED_STOPS */
 	struct observers observers;
 	struct loss_totals losses;
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
@@ -90,31 +90,45 @@ static void late_report(struct pipeline *pipeline)
 	pipeline_emit(pipeline, loss);
 }
 
+/* Returns whether the event went to the writer as it was. */
+static bool event_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+{
+	assert(event->type < EVENT_TYPE_COUNT);
+	if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
+		pipeline->late_count++;
+		return false;
+	}
+	if (UNLIKELY(pipeline->late_count))
+		late_report(pipeline);
+	pipeline->reached_ns = event->time_ns;
+	if (pipeline->handling[event->type] == PACKED_STOPS) {
+		special_process(pipeline, event, size_bytes);
+		return false;
+	}
+	pipeline_emit(pipeline, event);
+	return event->time_ns >= pipeline->options.writer.start_ns;
+}
+
 /* Takes the parcel's first event, and those after it that are earlier than @limit_ns. */
 static void parcel_process(struct pipeline *pipeline, struct parcel *parcel, u64 limit_ns)
 {
-	u8 *at = parcel->records + parcel->read_bytes, *end = parcel->records + parcel->size_bytes;
+	struct packed_events rest = { parcel->records + parcel->read_bytes,
+				      parcel->records + parcel->size_bytes, parcel->cpu, limit_ns,
+				      .handling = pipeline->handling };
 
 	do {
-		struct event *event = (struct event *)at;
+		struct event *event = (struct event *)rest.at;
 		size_t size_bytes = (size_t)event->words * 8;
 
-		at += size_bytes;
-		assert(event->type < EVENT_TYPE_COUNT);
+		rest.at += size_bytes;
 		event->cpu = parcel->cpu;
-		if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
-			pipeline->late_count++;
+		if (!event_process(pipeline, event, size_bytes))
 			continue;
-		}
-		if (UNLIKELY(pipeline->late_count))
-			late_report(pipeline);
-		pipeline->reached_ns = event->time_ns;
-		if (pipeline->special[event->type])
-			special_process(pipeline, event, size_bytes);
-		else
-			pipeline_emit(pipeline, event);
-	} while (at < end && ((struct event *)at)->time_ns < limit_ns);
-	parcel->read_bytes = (u32)(at - parcel->records);
+		rest.last_ns = event->time_ns;
+		writer_add_packed(pipeline->writer, &rest);
+		pipeline->reached_ns = rest.last_ns;
+	} while (rest.at < rest.end && ((struct event *)rest.at)->time_ns < limit_ns);
+	parcel->read_bytes = (u32)(rest.at - parcel->records);
 }
 
 static u64 parcel_time(const struct parcel *parcel)
@@ -229,11 +243,16 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
 		 (struct observer){ EVENT_thread_found, found_observe, NULL });
 	vec_each(options->observers, observer)
 		vec_push(&pipeline->observers, *observer);
-	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++)
-		pipeline->special[type] =
-			event_infos[type].text_columns | event_infos[type].stack_columns;
+	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
+		const struct event_info *info = &event_infos[type];
+
+		if (info->text_columns | info->stack_columns)
+			pipeline->handling[type] = PACKED_STOPS;
+		else if (info->role)
+			pipeline->handling[type] = PACKED_MARKED;
+	}
 	vec_each(&pipeline->observers, observer)
-		pipeline->special[observer->type] = true;
+		pipeline->handling[observer->type] = PACKED_STOPS;
 	pipeline->running = !pthread_create(&pipeline->thread, NULL, pipeline_run, pipeline);
 	if (pipeline->running)
 		return pipeline;

@@ -142,11 +142,16 @@ static size_t stretch_measure(struct ring_reader *reader, const u8 *start, size_
 }
 
 /* In one pass, which leaves the ring's cache lines with its producer for less time than two. */
-static void stretch_move(u8 *to, u8 *from, size_t size_bytes)
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+stretch_move(u8 *to, u8 *from, size_t size_bytes)
 {
 	typedef u64 block __attribute__((vector_size(32), aligned(8)));
 	size_t at = 0;
 
+#pragma GCC unroll 4
 	for (; at + sizeof(block) <= size_bytes; at += sizeof(block)) {
 		*(block *)(to + at) = *(block *)(from + at);
 		*(block *)(from + at) = (block){ 0 };

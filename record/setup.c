@@ -22,6 +22,8 @@ static bool load_attempt(struct recorder *recorder, u32 sources, struct error *e
 	struct loader *loader = &recorder->loader;
 	struct settings settings = {
 		.ring_bytes = recorder->rings.ring_bytes,
+		.ring_mask = recorder->rings.ring_bytes - 8,
+		.doorbell_bytes = recorder->rings.ring_bytes / 8,
 		.sources = sources,
 	};
 

@@ -8,11 +8,17 @@
 
 static void placeholders_fill(struct bpf_insn *code, size_t count, const struct template_use *use)
 {
+	const u64 values[] = { use->value, COOKIE_RESULT_MASK(use->value),
+			       COOKIE_RESULT_SIGN(use->value) };
+
 	for (struct bpf_insn *at = code; at < code + count; at++) {
-		if (at->code == (BPF_LD | BPF_DW) && !at->src_reg &&
-		    ((u64)(u32)at[1].imm << 32 | (u32)at->imm) == PLACEHOLDER_VALUE) {
-			at[0].imm = (s32)use->value;
-			at[1].imm = (s32)(use->value >> 32);
+		u64 index = at->code == (BPF_LD | BPF_DW) && !at->src_reg
+				    ? ((u64)(u32)at[1].imm << 32 | (u32)at->imm) - PLACEHOLDER_VALUE
+				    : UINT64_MAX;
+
+		if (index < ARRAY_SIZE(values)) {
+			at[0].imm = (s32)values[index];
+			at[1].imm = (s32)(values[index] >> 32);
 		} else if (at->code == (BPF_JMP | BPF_CALL) && !at->src_reg &&
 			   at->imm == PLACEHOLDER_IS_RETURN && use->is_return_id) {
 			at->src_reg = BPF_PSEUDO_KFUNC_CALL;

@@ -63,13 +63,13 @@ static bool count_reach(const struct btf *kernel, void *image, size_t size_bytes
 	const struct btf_var_secinfo *count = alone ?: variable_find(kernel, "pcpu_hot");
 	const struct btf_var_secinfo *rq = variable_find(kernel, "runqueues");
 	bool usable = count && variable_usable(count);
+	/* From 6.2 to 6.14 the count is in pcpu_hot, after the pointer to the current task. */
+	s64 offset = alone ? 0 : sizeof(void *);
 
 	placeholders_aim(image, size_bytes, usable ? count : NULL);
-	if (usable)
-		out->count_place = alone ? COUNT_ALONE : COUNT_IN_PCPU_HOT;
-	else if (count && rq)
-		out->count_from_rq =
-			(s64)count->offset + (alone ? 0 : PCPU_HOT_COUNT_OFFSET) - (s64)rq->offset;
+	out->count_offset = usable ? offset : -1;
+	if (!usable && count && rq)
+		out->count_from_rq = (s64)count->offset + offset - (s64)rq->offset;
 	return usable || (count && rq);
 }
 #else

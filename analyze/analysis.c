@@ -14,6 +14,7 @@ bool analysis_init(struct analysis *analysis, const struct query *query, struct 
 {
 	analysis->query = query;
 	analysis->functions.patterns = &query->functions;
+	progress_init(&analysis->progress);
 	if (symbolizer_is_wanted(&query->symbols)) {
 		analysis->enricher.symbolizer = symbolizer_new(&query->symbols, err);
 		if (!analysis->enricher.symbolizer)
@@ -131,11 +132,16 @@ static bool input_replay(struct analysis *analysis, struct input *input,
 	AUTO_CLOSE int fd = input_open(input, request->pass->again, err);
 	struct reader_options options = { .names = &analysis->vocabulary.pool,
 					  .skip_before_ns = request->from_ns,
-					  .threads = thread_count(analysis->query) };
+					  .threads = thread_count(analysis->query),
+					  .wanted = replay_wanted_events(request->pass),
+					  .defined = request->pass->stack,
+					  .context = request->pass->context };
 
 	if (fd < 0)
 		return false;
 	request->seekable = !input->drained;
+	progress_open(&analysis->progress, fd, (size_t)(input - analysis->inputs.items),
+		      analysis->inputs.count);
 
 	struct reader *reader = reader_open(fd, &options, err);
 
@@ -147,6 +153,7 @@ static bool input_replay(struct analysis *analysis, struct input *input,
 	bool ok = reader && replay_run(analysis, reader, request, err);
 
 	reader_free(reader);
+	progress_clear(&analysis->progress);
 	if (!ok)
 		error_prepend(err, "%s: ", input_label(input));
 	return ok;
@@ -236,6 +243,7 @@ bool analysis_run(struct analysis *analysis, const struct pass *pass, struct err
 {
 	last_pass_forget(analysis);
 	analysis->kinds = pass->kinds;
+	analysis->progress.passes++;
 	for (size_t i = 0; i < analysis->inputs.count && !analysis->stopped; i++) {
 		if (input_analyze(analysis, &analysis->inputs.items[i], pass, err))
 			continue;

@@ -7,6 +7,7 @@
 
 #include "analyze/apart.h"
 #include "analyze/inputs.h"
+#include "analyze/progress.h"
 #include "analyze/query.h"
 #include "analyze/replay/functions.h"
 #include "analyze/spans/span.h"
@@ -21,6 +22,8 @@ struct pass {
 	void (*span)(void *context, const struct span *span);
 	/* Optional. It is called whenever reading may have to wait; false ends the pass. */
 	bool (*pause)(void *context);
+	/* Optional: sees each stack that the captures define, at least once. */
+	void (*stack)(void *context, struct stack *stack);
 	/* Optional: a module that is not registered, for what needs events and not spans. */
 	const struct replay_module *listener;
 	bool trees; /* each call comes with all that happened beneath it */
@@ -50,6 +53,7 @@ struct analysis {
 	struct apart apart;
 	struct functions functions;
 	struct enricher enricher;
+	struct progress progress;
 	struct strings notes;
 	struct strings input_faults; /* warnings about an input that is no capture; owned */
 	/* Of the last pass. */

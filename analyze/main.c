@@ -78,6 +78,8 @@ static int analysis_report(const struct command *command, const struct query *qu
 		    query->json	 ? FORMAT_JSON
 		    : query->csv ? FORMAT_CSV
 				 : FORMAT_TEXT);
+	if (!out.path && progress_meets_stdout())
+		out.progress = &analysis.progress;
 
 	bool ran = analysis_init(&analysis, query, &err) &&
 		   destination_check(command, &analysis, &err) && filtering_attach(&analysis, &err);

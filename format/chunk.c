@@ -121,3 +121,28 @@ bool chunk_inflate(const struct chunk_header *header, const u8 *stored, ZSTD_DCt
 	return ZSTD_decompressDCtx(zstd, out->items, out->count, stored, header->stored_bytes) ==
 	       out->count;
 }
+
+bool chunk_inflate_lists(const struct chunk_header *header, const u8 *stored, ZSTD_DCtx *zstd,
+			 unsigned count, struct buffer *out)
+{
+	ZSTD_inBuffer input = { stored, header->stored_bytes, 0 };
+
+	ZSTD_DCtx_reset(zstd, ZSTD_reset_session_only);
+	ZSTD_DCtx_setParameter(zstd, ZSTD_d_windowLogMax, __builtin_ctz(CHUNK_MAX_RAW_BYTES));
+	out->count = 0;
+	for (size_t size_bytes = BLOCK_MIN_BYTES; size_bytes < header->raw_bytes; size_bytes *= 4) {
+		vec_reserve(out, size_bytes);
+		ZSTD_outBuffer output = { out->items, size_bytes, out->count };
+
+		if (ZSTD_isError(ZSTD_decompressStream(zstd, &output, &input)))
+			return false;
+		out->count = output.pos;
+		struct cursor lists = cursor_over(out->items, out->count);
+
+		for (unsigned i = 0; i < count; i++)
+			cursor_sized(&lists);
+		if (!lists.failed)
+			return true;
+	}
+	return false;
+}

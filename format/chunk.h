@@ -68,6 +68,10 @@ bool chunk_payload_intact(const struct chunk_header *header, const u8 *stored);
 bool chunk_inflate(const struct chunk_header *header, const u8 *stored, ZSTD_DCtx *zstd,
 		   struct buffer *out);
 
+/* Only as far as the first @count sized records. False if that would take about the whole of it. */
+bool chunk_inflate_lists(const struct chunk_header *header, const u8 *stored, ZSTD_DCtx *zstd,
+			 unsigned count, struct buffer *out);
+
 static inline u64 zigzag_encode(u64 value)
 {
 	return value << 1 ^ (0 - (value >> 63));

@@ -5,6 +5,11 @@
 
 #include "base/merge.h"
 
+_Static_assert(EVENT_TYPE_COUNT <= 64, "a set of types fits a word");
+
+/* A payload opens with its features, types and definitions. */
+#define OPENING_LISTS 3
+
 struct tag_order {
 	u8 tags[TAG_NEW_TASK];
 	size_t count;
@@ -210,23 +215,55 @@ static bool runs_read(struct decoder *decoder, const struct chunk_header *header
 	return true;
 }
 
-bool decoder_run(struct decoder *decoder, const struct chunk_header *header, const u8 *stored)
+/* Reads the OPENING_LISTS of `raw`, and leaves @payload after them. */
+static bool lists_read(struct decoder *decoder, const struct chunk_header *header,
+		       struct cursor *payload, struct tag_order *order)
 {
-	struct cursor shared[SHARED_COUNT];
+	*payload = cursor_over(decoder->raw.items, decoder->raw.count);
+	decoder->unknown_events = 0;
+	if (!features_read(decoder, cursor_sized(payload)) ||
+	    !types_read(decoder, cursor_sized(payload), header->events, order))
+		return false;
+	decoder->definitions = cursor_sized(payload);
+	return true;
+}
+
+/* Whether the chunk has none of the @wanted types. Only its definitions are then read. */
+static bool chunk_skim(struct decoder *decoder, const struct chunk_header *header, const u8 *stored,
+		       u64 wanted)
+{
+	struct tag_order order = { 0 };
+	struct cursor payload;
+
+	if (!chunk_inflate_lists(header, stored, decoder->zstd, OPENING_LISTS, &decoder->raw) ||
+	    !lists_read(decoder, header, &payload, &order))
+		return false;
+	for (size_t i = 0; i < order.count; i++) {
+		struct rows *rows = &decoder->rows[order.tags[i]];
+
+		if (rows->count && wanted >> rows->type & 1)
+			return false;
+		rows->count = 0;
+	}
+	return true;
+}
+
+bool decoder_run(struct decoder *decoder, const struct chunk_header *header, const u8 *stored,
+		 u64 wanted)
+{
+	struct cursor shared[SHARED_COUNT], payload;
 	struct tag_order order = { 0 };
 
 	decoder->events.count = 0;
-	decoder->unknown_events = 0;
 	memset(decoder->unknown_feature, 0, sizeof(decoder->unknown_feature));
 	decoder->zstd = decoder->zstd ?: ZSTD_createDCtx();
-	if (!decoder->zstd || !chunk_inflate(header, stored, decoder->zstd, &decoder->raw))
+	if (!decoder->zstd)
 		return false;
-	struct cursor payload = cursor_over(decoder->raw.items, decoder->raw.count);
-
-	if (!features_read(decoder, cursor_sized(&payload)) ||
-	    !types_read(decoder, cursor_sized(&payload), header->events, &order))
+	if (wanted && chunk_skim(decoder, header, stored, wanted))
+		return true;
+	if (!chunk_inflate(header, stored, decoder->zstd, &decoder->raw) ||
+	    !lists_read(decoder, header, &payload, &order))
 		return false;
-	decoder->definitions = cursor_sized(&payload);
 	struct cursor runs = cursor_sized(&payload);
 
 	for (unsigned i = 0; i < SHARED_COUNT; i++)

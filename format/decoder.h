@@ -38,8 +38,9 @@ struct decoder {
 	struct rows rows[TAG_NEW_TASK];
 };
 
-/* False if the payload is malformed, or needs an unknown feature. */
-bool decoder_run(struct decoder *decoder, const struct chunk_header *header, const u8 *stored);
+/* False if the payload is malformed, or needs an unknown feature. @wanted is as in reader.h. */
+bool decoder_run(struct decoder *decoder, const struct chunk_header *header, const u8 *stored,
+		 u64 wanted);
 
 /* Replaces the ids in the events' texts and stacks with the names themselves. */
 void decoder_resolve(struct decoder *decoder, const struct definitions *definitions);

@@ -13,10 +13,12 @@ struct job {
 	struct scan_position after;
 	struct buffer stored;
 	struct decoder decoder;
+	u64 wanted;
 	bool malformed;
 };
 
 struct reader {
+	struct reader_options options;
 	struct scanner scanner;
 	struct definitions definitions;
 	struct workers *workers;
@@ -41,8 +43,9 @@ static void job_run(void *argument)
 {
 	struct job *job = argument;
 
-	job->malformed = holds_events(&job->scanned.header) &&
-			 !decoder_run(&job->decoder, &job->scanned.header, job->stored.items);
+	job->malformed =
+		holds_events(&job->scanned.header) &&
+		!decoder_run(&job->decoder, &job->scanned.header, job->stored.items, job->wanted);
 }
 
 static void status_update(struct reader *reader, const struct scan_position *at)
@@ -74,6 +77,7 @@ static bool read_ahead(struct reader *reader, struct error *err)
 		if (reader->scanned_all)
 			break;
 		job->after = reader->scanner.at;
+		job->wanted = reader->options.wanted;
 		job->stored.count = 0;
 		buffer_add(&job->stored, job->scanned.stored, job->scanned.header.stored_bytes);
 		reader->jobs_given++;
@@ -132,6 +136,7 @@ struct reader *reader_open(int fd, const struct reader_options *options, struct 
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	unsigned threads = MIN(options->threads, MAX_THREADS);
 
+	reader->options = *options;
 	reader->max_jobs = threads ? threads + 3 : 1;
 	reader->jobs = xcalloc(reader->max_jobs, sizeof(struct job));
 	reader->workers = workers_new(threads, reader->max_jobs, job_run);
@@ -184,8 +189,16 @@ static void job_define(struct reader *reader, struct job *job)
 		reader->carrying = reader->stale;
 		reader->stale = false;
 	}
+	size_t id = reader->definitions.by_id.count;
+
 	job->malformed =
 		job->malformed || !definitions_read(&reader->definitions, job->decoder.definitions);
+	for (; reader->options.defined && id < reader->definitions.by_id.count; id++) {
+		struct name *name = reader->definitions.by_id.items[id];
+
+		if (name && name->type == NAME_STACK)
+			reader->options.defined(reader->options.context, (struct stack *)name);
+	}
 }
 
 /* Whether the job makes a batch. */

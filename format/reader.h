@@ -13,8 +13,13 @@ struct reader_options {
 	 * alone.
 	 */
 	u64 skip_before_ns;
-	unsigned
-		threads; /* that decode ahead; 0 decodes on the caller's. The events are the same */
+	/* How many decode ahead; 0 decodes on the caller's. The events are the same. */
+	unsigned threads;
+	/* A bit for each type of event, or 0 for all. A chunk that has none may come empty. */
+	u64 wanted;
+	/* Optional: sees each stack as a segment defines it, even in such a chunk. */
+	void (*defined)(void *context, struct stack *stack);
+	void *context;
 };
 
 enum batch_type {

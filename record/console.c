@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 
 #include "base/alloc.h"
+#include "base/terminal.h"
 
-#define ERASE_LINE "\r\033[K"
 #define LINE_MAX_BYTES 4096
 
 enum line_kind {
@@ -17,10 +17,8 @@ enum line_kind {
 
 void console_init(struct console *console, bool quiet)
 {
-	const char *terminal = getenv("TERM");
-
 	*console = (struct console){
-		.is_terminal = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),
+		.is_terminal = terminal_shows_status(),
 		.quiet = quiet,
 	};
 	pthread_mutex_init(&console->lock, NULL);
@@ -45,7 +43,7 @@ static void line_print(struct console *console, enum line_kind kind, const char 
 		if (((unsigned char)*at < ' ' && *at != '\n') || *at == 0x7f)
 			*at = '?';
 	pthread_mutex_lock(&console->lock);
-	const char *erase = console->status_shown ? ERASE_LINE : "";
+	const char *erase = console->status_shown ? TERMINAL_ERASE_LINE : "";
 
 	/* The cursor goes back to the margin, where COMMAND's own output expects it. */
 	if (kind == LINE_STATUS)
@@ -84,6 +82,6 @@ void console_clear(struct console *console)
 {
 	pthread_mutex_lock(&console->lock);
 	if (TAKE_LEAVING(console->status_shown, false))
-		fputs(ERASE_LINE, stderr);
+		fputs(TERMINAL_ERASE_LINE, stderr);
 	pthread_mutex_unlock(&console->lock);
 }

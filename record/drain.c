@@ -17,6 +17,17 @@
 /* A producer that saw the rings on may still be writing its record. */
 #define SETTLE_US 1000
 #define DRAIN_NICE (-10)
+#define RINGS_PER_THREAD 8
+#define MAX_THREADS 8
+
+/* The rings that one thread empties: its orders for a round, and its results. */
+struct share {
+	struct ring_reader *first, *end;
+	size_t room_bytes;
+	u64 watermark_ns, safe_ns;
+	bool starved, last;
+	struct parcels parcels;
+};
 
 struct drain {
 	struct rings *rings;
@@ -24,6 +35,8 @@ struct drain {
 	int stop_fd;
 	pthread_t thread;
 	bool running;
+	VEC(struct share) shares;
+	struct workers *workers;
 	atomic_size_t backlog_bytes;
 
 	pthread_mutex_t lock;
@@ -46,42 +59,77 @@ static void parcel_queue(struct drain *drain, struct parcel *parcel)
 	drain->backlog_bytes += parcel->size_bytes;
 }
 
+static void share_read(void *argument)
+{
+	struct share *share = argument;
+
+	share->safe_ns = UINT64_MAX;
+	for (struct ring_reader *reader = share->first; reader < share->end; reader++) {
+		/* A backlog full of later events must not wait for ever for a ring's earlier ones.
+		 */
+		bool needed =
+			share->starved && reader->safe_ns <= share->watermark_ns + HOLD_BACK_NS;
+		size_t read_bytes =
+			ring_read(reader, share->last ? SIZE_MAX : MAX(share->room_bytes, needed),
+				  &share->parcels);
+
+		if (share->last || share->room_bytes || needed)
+			ring_read_losses(reader, share->watermark_ns, &share->parcels);
+		share->room_bytes -= MIN(share->room_bytes, read_bytes);
+		share->safe_ns = MIN(share->safe_ns, reader->safe_ns);
+	}
+}
+
+static void shares_make(struct drain *drain)
+{
+	struct ring_reader *readers = drain->rings->readers.items;
+	size_t rings = drain->rings->readers.count;
+	size_t count = MIN((rings + RINGS_PER_THREAD - 1) / RINGS_PER_THREAD, MAX_THREADS);
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(&drain->shares, (struct share){ readers + rings * i / count,
+							 readers + rings * (i + 1) / count });
+	drain->workers = workers_new(count > 1 ? (unsigned)count : 0, count, share_read);
+}
+
 /* Returns whether the backlog kept it from emptying the rings. */
 static bool drain_once(struct drain *drain, bool last)
 {
-	AUTO_VEC struct parcels parcels = { 0 };
 	size_t backlog_bytes = drain->backlog_bytes;
 	size_t room_bytes = BACKLOG_MAX_BYTES - MIN(backlog_bytes, BACKLOG_MAX_BYTES);
 	u64 safe_ns = UINT64_MAX;
+	bool crowded = false;
 
 	pthread_mutex_lock(&drain->lock);
 	u64 watermark_ns = drain->haul.watermark_ns;
 	bool starved = drain->starved && !drain->haul_ready;
 
 	pthread_mutex_unlock(&drain->lock);
-	vec_each(&drain->rings->readers, reader) {
-		/* A backlog full of later events must not wait for ever for a ring's earlier ones.
-		 */
-		bool needed = starved && reader->safe_ns <= watermark_ns + HOLD_BACK_NS;
-		size_t read_bytes =
-			ring_read(reader, last ? SIZE_MAX : MAX(room_bytes, needed), &parcels);
-
-		if (last || room_bytes || needed)
-			ring_read_losses(reader, watermark_ns, &parcels);
-		room_bytes -= MIN(room_bytes, read_bytes);
-		safe_ns = MIN(safe_ns, reader->safe_ns);
+	vec_each(&drain->shares, share) {
+		share->room_bytes = room_bytes / drain->shares.count;
+		share->watermark_ns = watermark_ns;
+		share->starved = starved;
+		share->last = last;
+		workers_give(drain->workers, share);
+	}
+	for (struct share *share; (share = workers_take(drain->workers, true));) {
+		safe_ns = MIN(safe_ns, share->safe_ns);
+		crowded |= !share->room_bytes;
 	}
 
 	pthread_mutex_lock(&drain->lock);
-	vec_each(&parcels, parcel)
-		parcel_queue(drain, *parcel);
+	vec_each(&drain->shares, share) {
+		vec_each(&share->parcels, parcel)
+			parcel_queue(drain, *parcel);
+		vec_release(&share->parcels);
+	}
 	safe_ns -= MIN(safe_ns, HOLD_BACK_NS);
 	drain->haul.watermark_ns = last ? drain->end_ns : MAX(watermark_ns, safe_ns);
 	drain->haul.last = last;
 	drain->haul_ready = true;
 	pthread_mutex_unlock(&drain->lock);
 	pthread_cond_signal(&drain->has_haul);
-	return !room_bytes;
+	return crowded;
 }
 
 static void *drain_run(void *argument)
@@ -94,6 +142,7 @@ static void *drain_run(void *argument)
 
 	/* It works in short bursts, and a busy machine must not keep it from them. Best effort. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICE);
+	shares_make(drain); /* whose threads inherit that */
 	for (bool crowded = false; !waits[0].revents;) {
 		poll(waits, ARRAY_SIZE(waits), crowded ? CROWDED_POLL_MS : POLL_MS);
 		ring_buffer__consume(drain->doorbell);
@@ -142,6 +191,8 @@ void drain_free(struct drain *drain)
 	vec_each(&drain->haul.parcels, parcel)
 		free(*parcel);
 	vec_release(&drain->haul.parcels);
+	workers_free(drain->workers);
+	vec_release(&drain->shares);
 	ring_buffer__free(drain->doorbell);
 	guard_close(&drain->stop_fd);
 	free(drain);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The thread that empties the rings, and does nothing that could take long. What it has taken
- * waits in a bounded backlog for the pipeline; when that is full, the rings fill and count drops.
+ * The thread that empties the rings, with helpers on a large machine, and does nothing that could
+ * take long. What it has taken waits in a bounded backlog for the pipeline; when that is full, the
+ * rings fill and count drops.
  */
 #pragma once
 

@@ -206,7 +206,7 @@ struct info_args {
 static bool info_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
 {
 	AUTO(census_release) struct census census = { 0 };
-	const struct pass pass = census_pass(&census);
+	const struct pass pass = census_pass(&census, analysis);
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;

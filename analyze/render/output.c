@@ -28,6 +28,8 @@ static ssize_t cookie_write(void *cookie, const char *data, size_t size_bytes)
 {
 	struct output *out = cookie;
 
+	if (out->progress)
+		progress_end(TAKE(out->progress));
 	if (file_create(out) && !fd_write_all(out->fd, data, size_bytes))
 		out->failure = errno;
 	return (ssize_t)size_bytes;

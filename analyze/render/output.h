@@ -2,6 +2,7 @@
 /* Where results go, and what that place can show. */
 #pragma once
 
+#include "analyze/progress.h"
 #include "analyze/render/json.h"
 #include "base/error.h"
 
@@ -26,6 +27,7 @@ struct output {
 	bool terminal, colour;
 	size_t width; /* of the terminal; SIZE_MAX elsewhere, where nothing is cut to fit */
 	bool notes_shown; /* report_end() wrote them, so that they need not go to stderr */
+	struct progress *progress; /* optional: it ends with the first write */
 	/* Private. */
 	const char *path;
 	int fd, failure;

@@ -17,6 +17,18 @@ u32 sources_kinds(u32 sources)
 	return kinds;
 }
 
+u64 replay_wanted_events(const struct pass *pass)
+{
+	u64 wanted = 0;
+
+	if (pass->kinds || pass->listener)
+		return 0;
+	registry_each(replay_modules, slot)
+		for (enum event_type type = 0; (*slot)->always && type < EVENT_TYPE_COUNT; type++)
+			wanted |= (u64)((*slot)->on[type] != NULL) << type;
+	return wanted;
+}
+
 static bool module_is_needed(const struct replay *replay, const struct replay_module *module)
 {
 	return module->always || module->kinds & replay->kinds || module->fields & replay->fields;
@@ -231,6 +243,7 @@ static bool batches_play(struct replay *replay, struct reader *reader, struct er
 			replay->capture->read_to_end = true;
 			return true;
 		}
+		progress_show(&replay->analysis->progress, reader_status(reader)->bytes);
 		if (pass->pause && !pass->pause(pass->context))
 			replay->analysis->stopped = true;
 	}

@@ -16,3 +16,6 @@ bool replay_run(struct analysis *analysis, struct reader *reader,
 
 /* The kinds of span that come from any of @sources. */
 u32 sources_kinds(u32 sources);
+
+/* For the reader: a pass that takes neither spans nor events needs only a few types. */
+u64 replay_wanted_events(const struct pass *pass);

@@ -78,19 +78,23 @@ static struct stack *enriched_new(struct enricher *enricher, const struct stack 
 	return stack_intern(stack->name.pool, frames, count, stack->flags | STACK_ENRICHED);
 }
 
+struct stack *enrich_stack(struct enricher *enricher, struct stack *stack)
+{
+	if (!enricher->symbolizer || !stack || stack->flags & STACK_ENRICHED)
+		return stack;
+	if (!stack->name.derived)
+		name_derive(stack, enriched_new(enricher, stack));
+	return (struct stack *)stack->name.derived;
+}
+
 const struct event *enrich_event(struct enricher *enricher, const struct event *event,
 				 struct any_event *room)
 {
 	memcpy(room, event, event_size(event->type));
 	for (u32 left = event_infos[event->type].stack_columns; left; left &= left - 1) {
 		union cell *cell = &room->cells[__builtin_ctz(left)];
-		struct stack *stack = cell->name;
 
-		if (!stack || stack->flags & STACK_ENRICHED)
-			continue;
-		if (!stack->name.derived)
-			name_derive(stack, enriched_new(enricher, stack));
-		cell->name = stack->name.derived;
+		cell->name = enrich_stack(enricher, cell->name);
 	}
 	return &room->head;
 }

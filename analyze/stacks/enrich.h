@@ -11,6 +11,9 @@ struct enricher {
 	struct map frames; /* a frame's address -> a stack of what stands for it; both are held */
 };
 
+/* The result lives as long as @stack, which may be NULL. */
+struct stack *enrich_stack(struct enricher *enricher, struct stack *stack);
+
 /* A copy of @event in @room, with richer stacks. They live as long as those of @event. */
 const struct event *enrich_event(struct enricher *enricher, const struct event *event,
 				 struct any_event *room);

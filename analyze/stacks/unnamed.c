@@ -2,80 +2,51 @@
 #include "analyze/stacks/unnamed.h"
 
 #include "analyze/render/table.h"
-#include "analyze/replay/replay.h"
 #include "analyze/spans/frames.h"
 
 #define TEXT_ROWS 20
-/* Most stacks come again and again, so each is counted only when another takes its slot. */
-#define RECENT_SLOTS 1024
 
 struct object_count {
 	struct object *object;
 	u64 frames, unnamed;
 };
 
-struct listener {
-	struct stage stage;
-	struct recent {
-		struct stack *stack;
-		u64 count;
-	} recent[RECENT_SLOTS];
-};
-
-static void settle(const struct listener *listener, struct recent *recent)
+static struct object_count *count_of(struct census *census, struct object *object)
 {
-	struct census *census = stage_replay(listener)->pass->context;
-	AUTO_NAME struct stack *stack = TAKE(recent->stack);
+	struct object_count *count = map_get(&census->objects, (uintptr_t)object);
 
-	for (u32 i = 0; stack && i < stack->count; i++) {
-		struct object *object = stack->frames[i]->object;
-		struct object_count *count = map_get(&census->objects, (uintptr_t)object);
-
-		if (!count) {
-			count = xcalloc(1, sizeof(*count));
-			count->object = name_hold(object);
-			map_add(&census->objects, (uintptr_t)object, count);
-		}
-		count->frames += recent->count;
-		count->unnamed += stack->frames[i]->symbol ? 0 : recent->count;
+	if (!count) {
+		count = xcalloc(1, sizeof(*count));
+		count->object = name_hold(object);
+		map_add(&census->objects, (uintptr_t)object, count);
 	}
+	return count;
 }
 
-static void on_event(void *self, struct task *task UNUSED, const struct event *event)
+static void stack_count(void *context, struct stack *defined)
 {
-	struct listener *listener = self;
+	struct census *census = context;
+	const struct stack *stack = enrich_stack(census->enricher, defined);
 
-	for (u32 left = event_infos[event->type].stack_columns; left; left &= left - 1) {
-		struct stack *stack = event_cells(event)[__builtin_ctz(left)].name;
+	for (u32 i = 0; i < stack->count; i++) {
+		const struct frame *frame = stack->frames[i];
+		u64 place =
+			hash_mix(hash_mix((uintptr_t)frame->object, frame->offset), !frame->symbol);
 
-		if (!stack)
+		if (map_get(&census->places, place))
 			continue;
+		struct object_count *count = count_of(census, frame->object);
 
-		struct recent *recent = &listener->recent[stack->name.hash % RECENT_SLOTS];
-
-		if (recent->stack != stack) {
-			settle(listener, recent);
-			*recent = (struct recent){ name_hold(stack), 0 };
-		}
-		recent->count++;
+		map_add(&census->places, place, count);
+		count->frames++;
+		count->unnamed += !frame->symbol;
 	}
 }
 
-static void finish(void *self)
+struct pass census_pass(struct census *census, struct analysis *analysis)
 {
-	struct listener *listener = self;
-
-	for (size_t i = 0; i < RECENT_SLOTS; i++)
-		settle(listener, &listener->recent[i]);
-}
-
-struct pass census_pass(struct census *census)
-{
-	static const struct replay_module module = { .state_bytes = sizeof(struct listener),
-						     .on_any = on_event,
-						     .finish = finish };
-
-	return (struct pass){ .context = census, .listener = &module };
+	census->enricher = &analysis->enricher;
+	return (struct pass){ .context = census, .stack = stack_count };
 }
 
 void census_print(const struct census *census, struct output *out)
@@ -118,4 +89,5 @@ void census_release(struct census *census)
 	map_each(&census->objects, slot)
 		name_drop(((struct object_count *)slot->value)->object);
 	map_release_values(&census->objects);
+	map_release(&census->places);
 }

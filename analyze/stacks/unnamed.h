@@ -6,11 +6,13 @@
 #include "analyze/render/output.h"
 
 struct census {
+	struct enricher *enricher;
 	struct map objects;
+	struct map places; /* the frames that have been counted, by a hash */
 };
 
-/* A pass that counts the frames of every stack. */
-struct pass census_pass(struct census *census);
+/* A pass that counts distinct frames, for which it need not read the events. */
+struct pass census_pass(struct census *census, struct analysis *analysis);
 
 void census_print(const struct census *census, struct output *out);
 void census_release(struct census *census);

@@ -168,11 +168,11 @@ test_an_empty_graph_says_so() {
 	assert xmllint --noout "$STDOUT"
 }
 
-test_info_counts_unnamed_frames() {
+test_info_counts_each_unnamed_frame_once() {
 	capture u.krec cpu <<-END
 		1ms task=1 sample period_ns=1ms stack=${A}main;${A}@0x10;${C}read
 		2ms sample period_ns=1ms stack=${A}main;${A}@0x10;${C}read
 	END
 	run kanalyze info u.krec --json
-	assert_json .unnamed_binaries '[{"unnamed_frames":2,"frames":4,"build_id":null,"path":"/bin/app"}]'
+	assert_json .unnamed_binaries '[{"unnamed_frames":1,"frames":2,"build_id":null,"path":"/bin/app"}]'
 }

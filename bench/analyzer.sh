@@ -21,8 +21,25 @@ row_top() {
 	result 'info on that (the full pass)' ms "$(median info)" "$(median product)" 0.05
 }
 
+# Decompression alone is the limit of any reader.
+row_threads() {
+	local round threads
+	krec -q -o big.krec -e syscalls -c -- callers ppid $((EVENTS / 2))
+	frames <big.krec >big.zst
+	for ((round = 0; round < ROUNDS; round++)); do
+		timed zstd zstd -qt big.zst
+		for threads in 0 1 3; do
+			timed "with$threads" kanalyze top big.krec -k syscall -j $threads
+			cmp -s with0.out "with$threads.out" || die "-j $threads changes the output"
+		done
+	done
+	for threads in 0 1 3; do
+		result "top -k syscall -j $threads, $((EVENTS / 1000000)) M events (zstd -t)" ms "$(median "with$threads")" "$(median zstd)"
+	done
+}
+
 row_folded() {
-	local round busy=(callers open --for 10000)
+	local round share busy=(callers open --for 10000)
 	krec -q -o samples.krec -e cpu -F 10000 -c -- "${busy[@]}" >/dev/null
 	perf record -q -g -e cpu-clock -F 10000 -o perf.data -- "${busy[@]}" >/dev/null
 	for ((round = 0; round < ROUNDS; round++)); do
@@ -31,6 +48,10 @@ row_folded() {
 	done
 	expect 'the count of samples' "$(awk '{ sum += $NF } END { print sum }' product.out)" 80000 110000
 	expect "perf's count of samples" "$(grep -c cpu-clock peer.out)" 80000 110000
+	# Two runs of 100,000 samples agree within a point or two.
+	share=$(perf_fold <peer.out | share_of ';path_openat;')
+	expect "the share of path_openat, of which perf has $share" \
+		"$(kanalyze folded samples.krec --kernel | grep -v ';\[user\] ' | share_of ';path_openat;')" "$share - 5" "$share + 5"
 	result 'folded, 100,000 samples (perf script)' ms "$(median product)" "$(median peer)" 0.1
 }
 
@@ -50,6 +71,7 @@ row_stacktimes() {
 		timed peer trace-cmd report --profile -i trace.dat
 	done
 	expect "trace-cmd's count of do_msgrcv" "$(sed -n 's/.*func: do_msgrcv() (\([0-9]*\)).*/\1/p' peer.out | head -n 1)" $((loops * 9 / 10)) $loops
+	expect_same_calls calls.krec trace.dat $loops
 	result 'size of a function event (trace-cmd with zstd)' B "$(calculate "$(stat -c %s calls.krec) / $events")" \
 		"$(calculate "$(stat -c %s trace.dat) / $events")" 0.333
 	result "stacktimes, $((EVENTS / 1000000)) M events (trace-cmd report --profile)" ms "$(median product)" "$(median peer)" 0.1

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Taking and printing figures. Each series is a file of numbers in the row's folder.
 
-LINE='%-58s %12s %12s %7s  %-8s %s\n'
+LINE='%-62s %12s %12s %7s  %-8s %s\n'
 
 die() {
 	echo "bench: $*" >&2
@@ -33,22 +33,10 @@ result() {
 		"$(printf %.3f "$ratio")" "${5:+<= $5}" "$verdict"
 }
 
-# expect WHAT ACTUAL LOW HIGH
-expect() {
-	awk "BEGIN { exit !($2 >= $3 && $2 <= $4) }" || die "$1 is $2, not from $3 to $4"
-}
-
-# count_of CAPTURE KIND NAME: also checks that nothing was lost.
-count_of() {
-	kanalyze top "$1" -k "$2" --json |
-		jq -e --arg name "$3" 'select(.loss.events == 0 and .loss.complete) | .rows[] | select(.name == $name).count' ||
-		die "$1 lost events, or has no $3"
-}
-
 # in_guest FUNCTION [OPTION...]: runs a function of these files in the newest guest, in this folder.
 in_guest() {
 	local folder=$PWD
-	(cd / && "$ROOT/tests/harness/guest" -t 1800 -o "$folder" "${@:2}" -- \
+	(cd / && "$ROOT/tests/harness/guest" -t 3600 -o "$folder" "${@:2}" -- \
 		"$(declare -p ROOT BUILD ROUNDS PATH); for file in \"\$ROOT\"/bench/*.sh; do source \"\$file\"; done; set -e; cd /scratch; $1; cp -r . /out") \
 		>guest.log 2>&1 || die "$1 failed in the guest: $(tail -n 5 guest.log)"
 }

@@ -23,7 +23,9 @@ row_syscall_cost() {
 		expect 'the count of getppid' "$(count_of "$round.krec" syscall getppid)" "$calls" "$calls"
 		calculate "1e9 / $calls / 2" >>product
 		calculate "$(stat -c %s "$round.krec") / $calls / 2" >>product_bytes
-		calculate "1e9 / $(perf record -q -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}") / 2" >>peer
+		calls=$(perf record -q -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}")
+		expect "perf's count of events" "$(perf_samples perf.data)" "$((2 * calls * 9 / 10))" $((2 * calls + 1000))
+		calculate "1e9 / $calls / 2" >>peer
 		calls=$(perf record -q -z -m 16M -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}")
 		calculate "$(stat -c %s perf.data) / $calls / 2" >>peer_bytes
 	done
@@ -35,14 +37,17 @@ row_syscall_cost() {
 # On one CPU, so that each operation is exactly two switches.
 row_switch_cost() {
 	# shellcheck disable=SC2016
-	local round loops=200000 per_switch='/usecs\/op/ { print $1 * 500 }'
+	local round loops=50000 per_switch='/usecs\/op/ { print $1 * 500 }'
 	local pipe=(taskset -c 0 perf bench sched pipe -l "$loops")
-	for ((round = 0; round < ROUNDS; round++)); do
+	for ((round = 0; round < 5 * ROUNDS; round++)); do
 		"${pipe[@]}" | awk "$per_switch" >>bare
 		krec -q -o "$round.krec" -c -- "${pipe[@]}" 2>/dev/null | awk "$per_switch" >>product
 		expect 'the count of switches' "$(count_of "$round.krec" oncpu sched-pipe)" $((2 * loops - 10)) $((3 * loops))
 		perf record -q -m 16M -o perf.data -g -e sched:sched_switch -- "${pipe[@]}" | awk "$per_switch" >>peer
 	done
+	expect "perf's count of switches" "$(perf_samples perf.data)" $((2 * loops - 10)) $((3 * loops))
+	expect_same "the stack of a wait" "$(kanalyze folded 0.krec -k offcpu --kernel --idle --by stack | heaviest pipe_read)" \
+		"$(perf script -i perf.data -F comm,ip,sym | perf_fold | heaviest pipe_read)"
 	result 'added to a context switch (perf record -g)' ns "$(calculate "$(median product) - $(median bare)")" \
 		"$(calculate "$(median peer) - $(median bare)")" 0.5
 }
@@ -83,7 +88,7 @@ function_cost_measure() {
 	for ((round = 0; round < ROUNDS; round++)); do
 		"${loop[@]}" >>bare
 		krec -q -o "$round.krec" -e calls -c --depth 0 "${QUEUE_FUNCTIONS[@]/#/-f}" -- "${loop[@]}" >>product
-		trace-cmd record -q --compression none -o /dev/shm/trace.dat -p function_graph "${QUEUE_FUNCTIONS[@]/#/-l}" "${loop[@]}" 2>/dev/null |
+		trace-cmd record -q --compression none -o trace.dat -p function_graph "${QUEUE_FUNCTIONS[@]/#/-l}" "${loop[@]}" 2>/dev/null |
 			grep -Ex '[0-9]+' >>peer
 	done
 }
@@ -93,6 +98,9 @@ row_function_cost() {
 	in_guest function_cost_measure --counting
 	loops=$(head -n 1 product)
 	expect 'the count of do_msgrcv' "$(count_of 0.krec call do_msgrcv)" "$loops" "$loops"
+	expect_same_calls 0.krec trace.dat "$loops"
+	expect "trace-cmd's count of do_msgrcv" "$(trace-cmd report -i trace.dat | grep -c 'do_msgrcv()')" \
+		$(($(tail -n 1 peer) * 9 / 10)) "$(tail -n 1 peer)"
 	events=$(kanalyze top 0.krec -k call --json | jq "2 * ([.rows[].count] | add) / $loops")
 	bare=$(calculate "1.5e9 / $(median bare)")
 	result 'added to a function event, in instructions (trace-cmd)' '' "$(calculate "(1.5e9 / $(median product) - $bare) / $events")" \
@@ -112,4 +120,29 @@ row_burst_cost() {
 	expect 'the count of measured calls' "$(count_of with.krec call do_msgrcv)" 100 1e6
 	result 'a busy loop with bursts (the same without them)' ns "$(calculate "20e9 / $(<with)")" "$(calculate "20e9 / $(<without)")" 1.01
 	result 'that loop, whole machine, default sources (the loop alone)' ns "$(calculate "20e9 / $(<with)")" "$(calculate "2e9 / $(<bare)")"
+}
+
+# Prints the milliseconds of one compile: the mean of as many as take $1 seconds.
+compile_for() {
+	local start=$EPOCHREALTIME count=0
+	for ((SECONDS = 0; SECONDS < $1; count++)); do
+		gcc -O2 -g -D_GNU_SOURCE -Isources -c sources/format/writer.c -o object.o
+	done
+	calculate "($EPOCHREALTIME - $start) * 1000 / $count"
+}
+
+guest_compile_measure() {
+	export -f compile_for calculate
+	mkdir sources
+	cp -r "$ROOT"/{base,format,model} sources
+	bash -c 'compile_for 1' >/dev/null
+	bash -c 'compile_for 3' >peer
+	krec -q -o compile.krec -- bash -c 'compile_for 30' >product
+}
+
+row_guest_compile() {
+	in_guest guest_compile_measure --counting
+	expect 'the count of compilers' "$(count_of compile.krec exec cc1)" "$(calculate "28e3 / $(<product)")" 1000
+	expect 'the count of measured calls' "$(kanalyze top compile.krec -k call --json | jq '[.rows[].count] | add')" 1 1e9
+	result 'a compile job, whole machine, with bursts (the job alone)' ms "$(<product)" "$(<peer)" 1.02
 }

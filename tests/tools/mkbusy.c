@@ -4,7 +4,7 @@
  *
  * A capture of any size, of a machine on which PROGRAMS programs come and go, sixteen at a time. In
  * each round, one of them is woken, runs, reads from a disk inside a measured call, is sampled and
- * sleeps: 12 events. Each program adds 4, and its name, path and stacks are its own.
+ * sleeps: 12 events. Each program adds 4, and is one of 1,000 files, with its own name and stacks.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -15,6 +15,7 @@
 
 #define START_NS (1000 * NS_PER_S)
 #define ALIVE 16
+#define FILES 1000
 #define CPUS 4
 #define DISK 1
 #define ROOT 1
@@ -99,7 +100,7 @@ static void program_start(struct machine *machine)
 {
 	struct program *program = &machine->programs[machine->started % ALIVE];
 	u32 key = ++machine->started;
-	AUTO_FREE char *file = xasprintf("/bin/job%" PRIu32, key);
+	AUTO_FREE char *file = xasprintf("/bin/job%" PRIu32, key % FILES);
 	AUTO_NAME struct text *path = text_from(&machine->names, file);
 	AUTO_NAME struct text *comm = text_from(&machine->names, file + strlen("/bin/"));
 

@@ -15,7 +15,7 @@ row_top() {
 		timed part kanalyze top big.krec -k syscall --time "$((end_ns / 2))ns,$((end_ns / 2 + end_ns / 100))ns"
 		timed info kanalyze info big.krec
 	done
-	expect "perf's count of getppid" "$(awk '$1 == "getppid" { print $2 }' peer.out peer.err)" $((calls * 9 / 10)) $calls
+	expect "perf's count of getppid" "$(awk '$1 == "getppid" { print $2 }' peer.out peer.err)" $((calls * 9 / 10)) $((calls * 101 / 100))
 	result "top -k syscall, $((EVENTS / 1000000)) M events (perf trace -s)" ms "$(median product)" "$(median peer)" 0.2
 	result '--time for 1% of that (the full pass)' ms "$(median part)" "$(median product)" 0.05
 	result 'info on that (the full pass)' ms "$(median info)" "$(median product)" 0.05

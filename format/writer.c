@@ -14,6 +14,9 @@
 
 #define DEFAULT_CHUNK_EVENTS 32768
 #define DEFAULT_SEGMENT_EVENTS (1U << 20)
+/* A seek replays its segment from the start, so one that was cheap to open ends sooner. */
+#define SHORT_SEGMENT_EVENTS (1U << 18)
+#define EVENTS_PER_REPEAT 64
 #define DEFAULT_SEGMENT_NS (10 * NS_PER_S)
 #define CHUNK_DEFINITION_BYTES (1U << 20)
 #define SEGMENT_NEW_WEIGHT (12U << 20)
@@ -28,7 +31,8 @@ struct writer {
 	struct chunk_header next; /* from_ns is the watermark */
 	u64 events, last_ns;
 	bool in_segment;
-	u64 segment_end_events, segment_end_ns;
+	u64 segment_first_event, segment_end_ns;
+	size_t carried_count;
 	size_t segment_end_weight;
 };
 
@@ -117,15 +121,20 @@ static void segment_open(struct writer *writer)
 	chunk_close(writer, CHUNK_CARRIED, now_ns);
 	encoder->base_ns = now_ns;
 	writer->in_segment = true;
-	writer->segment_end_events = writer->events + writer->options.segment_events;
+	writer->segment_first_event = writer->events;
+	writer->carried_count = carried.count;
 	writer->segment_end_ns = now_ns + writer->options.segment_ns;
 	writer->segment_end_weight = encoder->defined.weight + SEGMENT_NEW_WEIGHT;
 }
 
 static void events_close(struct writer *writer, u64 to_ns)
 {
+	u64 repeats = writer->carried_count + writer->encoder.defined.names.count;
+	u64 max_events = MAX(SHORT_SEGMENT_EVENTS, EVENTS_PER_REPEAT * repeats);
+
 	chunk_close(writer, CHUNK_EVENTS, to_ns);
-	writer->in_segment = writer->events < writer->segment_end_events &&
+	max_events = MIN(max_events, writer->options.segment_events);
+	writer->in_segment = writer->events - writer->segment_first_event < max_events &&
 			     to_ns < writer->segment_end_ns &&
 			     writer->encoder.defined.weight < writer->segment_end_weight;
 }

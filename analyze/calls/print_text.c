@@ -202,12 +202,14 @@ static void split_print(const struct call_tree *tree, struct output *out)
 		{ "waiting for a CPU", root->whole_ns[STEP_RUNQ] - root->recorder_ns },
 		{ "blocked", root->whole_ns[STEP_BLOCKED] },
 	};
+	const char *heading = call_tree_is_corrected(tree) ? "Where the corrected time went: "
+							   : "Where the time went: ";
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		if (!parts[i].ns)
 			continue;
-		buffer_add_string(&text, text.count ? ", " : "Where the time went: ");
+		buffer_add_string(&text, text.count ? ", " : heading);
 		value_add_text(&text, value_share(parts[i].ns, root->corrected_total_ns));
 		buffer_printf(&text, " %s", parts[i].what);
 	}

@@ -162,6 +162,7 @@ test_probe_cost_is_taken_out_and_noise_is_marked() {
 		'[[550,250,false],[190,180,false],[10,10,true],[110,110,false]]'
 	run kanalyze stacktimes a.krec -f root
 	assert_stdout 'leaf .* ~10 ns'
+	assert_stdout '^Where the corrected time went: 45.5% running the function itself, 54.5% running those'
 }
 
 test_the_correction_leaves_waits_alone_and_no_caller_below_its_callees() {

@@ -122,27 +122,38 @@ row_burst_cost() {
 	result 'that loop, whole machine, default sources (the loop alone)' ns "$(calculate "20e9 / $(<with)")" "$(calculate "2e9 / $(<bare)")"
 }
 
-# Prints the milliseconds of one compile: the mean of as many as take $1 seconds.
+# Copies programs and their libraries into root/. Each wait for the host's files would stop the
+# guest's CPU, and its clock would then jump.
+programs_copy() {
+	mkdir -p root/tmp
+	{
+		printf '%s\n' "$@"
+		ldd "$@" | grep -o '[[:space:]]/[^ ]*'
+	} | sort -u | xargs cp -L --parents -t root
+}
+
+# Prints the microseconds of one compile: the mean of as many as take $1 seconds.
 compile_for() {
-	local start=$EPOCHREALTIME count=0
-	for ((SECONDS = 0; SECONDS < $1; count++)); do
-		gcc -O2 -g -D_GNU_SOURCE -Isources -c sources/format/writer.c -o object.o
+	local start=${EPOCHREALTIME/./} count=0
+	for (( ; ${EPOCHREALTIME/./} - start < $1 * 1000000; count++)); do
+		/usr/bin/gcc -O2 -g -fno-use-linker-plugin -c source.i -o object.o || exit
 	done
-	calculate "($EPOCHREALTIME - $start) * 1000 / $count"
+	echo $(((${EPOCHREALTIME/./} - start) / count))
 }
 
 guest_compile_measure() {
-	export -f compile_for calculate
-	mkdir sources
-	cp -r "$ROOT"/{base,format,model} sources
-	bash -c 'compile_for 1' >/dev/null
-	bash -c 'compile_for 3' >peer
-	krec -q -o compile.krec -- bash -c 'compile_for 30' >product
+	export -f compile_for
+	programs_copy /usr/bin/{bash,gcc,as} "$(gcc -print-prog-name=cc1)"
+	gcc -E -D_GNU_SOURCE -I"$ROOT" "$ROOT/format/writer.c" >root/source.i
+	chroot root /usr/bin/bash -c 'compile_for 1; compile_for 2' | tail -n 1 >peer
+	krec -q -o compile.krec -- chroot root /usr/bin/bash -c "compile_for 30" >product
+	rm -r root
 }
 
 row_guest_compile() {
 	in_guest guest_compile_measure --counting
-	expect 'the count of compilers' "$(count_of compile.krec exec cc1)" "$(calculate "28e3 / $(<product)")" 1000
+	expect 'the count of compilers' "$(count_of compile.krec exec cc1)" "$(calculate "30e6 / $(<product)")" 1000
 	expect 'the count of measured calls' "$(kanalyze top compile.krec -k call --json | jq '[.rows[].count] | add')" 1 1e9
-	result 'a compile job, whole machine, with bursts (the job alone)' ms "$(<product)" "$(<peer)" 1.02
+	result 'a compile job, whole machine, with bursts (the job alone)' ms "$(calculate "$(<product) / 1000")" \
+		"$(calculate "$(<peer) / 1000")" 1.02
 }

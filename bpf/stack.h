@@ -143,7 +143,8 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 	struct wire_stack *stack = record_end(record);
 	u32 size_bytes = stack_take_as(ctx, stack, state, 0, true);
 
-	if (!stack_can_be_copied(stack, task))
+	/* The recorder's own waits would make work for it, and so more of them. */
+	if (!stack_can_be_copied(stack, task) || state->membership & MEMBER_RECORDER)
 		return record_added(record, WIRE_STACK, size_bytes);
 	if (wait_may_be_long(&state->waits, user_registers(task), record->event->time_ns) &&
 	    copy_is_affordable(record))
@@ -160,8 +161,8 @@ static __always_inline u64 record_add_waker_stack(struct record *record, void *c
 	struct wire_stack *stack = record_end(record);
 	u32 size_bytes = stack_take(ctx, stack, state, 0);
 
-	if (worth_a_copy && stack_can_be_copied(stack, bpf_get_current_task_btf()) &&
-	    copy_is_affordable(record))
+	if (worth_a_copy && !(state->membership & MEMBER_RECORDER) &&
+	    stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(record))
 		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
 	return record_added(record, WIRE_STACK, size_bytes);
 }

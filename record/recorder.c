@@ -141,6 +141,9 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 	recorder->userstacks = userstacks_new(&(struct userstacks_options){
 		&recorder->names, ids,
 		bpf_map__fd(loader_map(&recorder->loader, "switch_counts")) });
+	/* They take a while to read, and with one CPU that time would be the workload's. */
+	if (sysconf(_SC_NPROCESSORS_ONLN) == 1)
+		recorder_kallsyms(recorder);
 	if (!setup_attach(recorder, err))
 		return false;
 	if (recorder_interrupted())

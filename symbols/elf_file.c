@@ -125,6 +125,16 @@ static void read_build_id(struct elf_file *file)
 		snprintf(file->build_id + 2 * i, 3, "%02x", ((const u8 *)id)[i]);
 }
 
+static void read_stubs(struct elf_file *file)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr section;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (elf_file_section(file, names[i], &section))
+			vec_push(&file->stubs, section);
+}
+
 bool elf_file_init(struct elf_file *file, int fd)
 {
 	struct stat status;
@@ -144,6 +154,7 @@ bool elf_file_init(struct elf_file *file, int fd)
 		return false;
 	}
 	read_segments(file);
+	read_stubs(file);
 	read_build_id(file);
 	return true;
 }
@@ -152,6 +163,7 @@ void elf_file_release(struct elf_file *file)
 {
 	elf_end(file->elf);
 	vec_release(&file->code);
+	vec_release(&file->stubs);
 	*file = (struct elf_file){ .fd = -1 };
 }
 

@@ -23,6 +23,7 @@ struct elf_file {
 	/* A separate debug file, which has no code. Its segments are those that its binary has. */
 	bool debug_only;
 	VEC(struct elf_segment) code; /* the executable segments */
+	VEC(GElf_Shdr) stubs; /* the sections of the procedure linkage table */
 	/* While this is set, a read that would wait for the disk fails, and sets what it points to.
 	 */
 	bool *would_wait;

@@ -68,12 +68,11 @@ static char *slot_name(const struct elf_file *file, const char *section, u64 slo
 
 static bool find_section(const struct elf_file *file, u64 address, GElf_Shdr *section)
 {
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (elf_file_section(file, names[i], section) &&
-		    address - section->sh_addr < section->sh_size)
+	vec_each(&file->stubs, stubs) {
+		if (address - stubs->sh_addr < stubs->sh_size) {
+			*section = *stubs;
 			return true;
+		}
 	}
 	return false;
 }

@@ -73,6 +73,43 @@ static int entry_compare(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(!a->size_bytes, !b->size_bytes) ?: COMPARE(a->name, b->name);
 }
 
+/* Sorts by one byte of the address, keeping the order of equals. */
+static void entries_distribute(const struct symtab_entry *from, struct symtab_entry *to,
+			       size_t count, unsigned shift)
+{
+	size_t starts[256 + 1] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		starts[(u8)(from[i].address >> shift) + 1]++;
+	for (size_t byte = 1; byte < ARRAY_SIZE(starts); byte++)
+		starts[byte] += starts[byte - 1];
+	for (size_t i = 0; i < count; i++)
+		to[starts[(u8)(from[i].address >> shift)]++] = from[i];
+}
+
+/* A radix sort, since qsort() would be most of what a large program costs the recorder. */
+static void entries_sort(struct symtab *table)
+{
+	struct symtab_entry *entries = table->entries.items;
+	size_t count = table->entries.count;
+	AUTO_FREE struct symtab_entry *spare = xcalloc(count + 1, sizeof(*spare));
+	u64 varying = 0;
+
+	for (size_t i = 0; i < count; i++)
+		varying |= entries[i].address ^ entries->address;
+	for (unsigned shift = 0; shift < 64 && varying >> shift; shift += 16) {
+		entries_distribute(entries, spare, count, shift);
+		entries_distribute(spare, entries, count, shift + 8);
+	}
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1;
+		     end < count && entries[end].address == entries[first].address;)
+			end++;
+		if (end > first + 1)
+			qsort(entries + first, end - first, sizeof(*entries), entry_compare);
+	}
+}
+
 static int number_compare(const void *left, const void *right)
 {
 	return COMPARE(*(const u64 *)left, *(const u64 *)right);

@@ -10,6 +10,8 @@
 #define EXPRESSION_MAX_OPERATIONS 24
 #define ENTRY_CODE_BYTES 96 /* the dynamic loader's entry point has no rules of its own */
 #define TARGET_CFA 0xff
+#define ATOM_SAVED 0 /* not one of DWARF's: the register is saved at `operand` from the CFA */
+#define USUAL_OPERATIONS 16
 
 /* One operation of a DWARF expression. A rule is the CFA's expression, then each register's. */
 struct operation {
@@ -80,6 +82,13 @@ static struct operation operation_from(const Dwarf_Op *op, u8 target)
 
 static bool add_expression(struct operations *all, const Dwarf_Op *ops, size_t count, u8 target)
 {
+	/* The usual rule is libdw's cfa, plus_uconst. As one operation, it is several times faster.
+	 */
+	if (target != TARGET_CFA && count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+	    ops[1].atom == DW_OP_plus_uconst) {
+		vec_push(all, (struct operation){ ops[1].number, ATOM_SAVED, 0, target });
+		return true;
+	}
 	for (size_t i = 0; i < MIN(count, EXPRESSION_MAX_OPERATIONS); i++)
 		vec_push(all, operation_from(&ops[i], target));
 	return count <= EXPRESSION_MAX_OPERATIONS;
@@ -117,6 +126,7 @@ static struct unwind_rule *rule_from(Dwarf_Frame *frame)
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
+	vec_reserve(&all, USUAL_OPERATIONS);
 	if (returns < 0 || returns >= REGISTER_COUNT || dwarf_frame_cfa(frame, &ops, &count) ||
 	    !count || !add_expression(&all, ops, count, TARGET_CFA))
 		return NULL;
@@ -291,15 +301,19 @@ static bool step_by_rule(const struct unwind_rule *rule, const struct unwind_sta
 			 struct unwind_state *caller)
 {
 	const struct operation *at = rule->operations, *end = at + rule->count;
-	struct machine machine = { .state = state };
+	struct machine machine; /* its stack is too large to clear for every frame */
 
+	machine.state = state;
+	machine.cfa = 0;
 	if (!evaluate(&machine, &at, end, &machine.cfa))
 		return false;
 	caller->registers[REGISTER_SP] = machine.cfa;
 	while (at < end && at->target < REGISTER_COUNT) {
 		u8 target = at->target;
+		u64 *value = &caller->registers[target];
 
-		if (evaluate(&machine, &at, end, &caller->registers[target]))
+		if (at->atom == ATOM_SAVED ? read_word(state, machine.cfa + at++->operand, value)
+					   : evaluate(&machine, &at, end, value))
 			caller->unknown &= ~(1ULL << target);
 		else
 			caller->unknown |= 1ULL << target;

@@ -71,7 +71,7 @@ static void guard_btf(struct btf **types)
 	btf__free(*types);
 }
 
-bool core_types_write(const struct btf *kernel, const struct btf *ours, int fd, struct error *err)
+bool core_types_write(const struct btf *kernel, const struct btf *ours, int fd)
 {
 	AUTO(guard_btf) struct btf *types = btf__new_empty();
 	AUTO_FREE uint32_t *ids = xcalloc(btf__type_cnt(kernel), sizeof(*ids));
@@ -93,6 +93,5 @@ bool core_types_write(const struct btf *kernel, const struct btf *ours, int fd, 
 	}
 	const void *data = extract.failed ? NULL : btf__raw_data(types, &size_bytes);
 
-	return (data && fd_write_all(fd, data, size_bytes)) ||
-	       fail_errno(err, "cannot prepare the kernel's types");
+	return data && fd_write_all(fd, data, size_bytes);
 }

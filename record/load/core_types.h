@@ -6,8 +6,7 @@
 #pragma once
 
 #include <bpf/btf.h>
-
-#include "base/error.h"
+#include <stdbool.h>
 
 /* Writes raw BTF to @fd: what @kernel has under the names in @ours, and what is embedded in it. */
-bool core_types_write(const struct btf *kernel, const struct btf *ours, int fd, struct error *err);
+bool core_types_write(const struct btf *kernel, const struct btf *ours, int fd);

@@ -115,23 +115,24 @@ bool program_in_group(const struct bpf_program *program, const char *group)
 	return has_word(bpf_program__name(program) + strlen("krec_"), group);
 }
 
-/* libbpf takes types only by a path. Without /proc, it uses all of the kernel's. */
-static bool object_open(struct loader *loader, struct error *err)
+/* With @trimmed, libbpf gets only the types that it needs, which it takes only by a path. */
+static bool object_open(struct loader *loader, bool trimmed)
 {
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "krec");
-	int fd = memfd_create("krec-types", MFD_CLOEXEC);
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+	object_close(loader);
+
+	int fd = trimmed ? memfd_create("krec-types", MFD_CLOEXEC) : -1;
+	AUTO_FREE char *path = trimmed ? xasprintf("/proc/self/fd/%d", fd) : NULL;
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "krec", .btf_custom_path = path);
 	size_t size_bytes;
 
 	loader->core_types = fd < 0 ? NULL : fdopen(fd, "w");
-	options.btf_custom_path = access(path, R_OK) ? NULL : path;
 	loader->verifier = verifier_new(loader->kernel_types, loader->verbose);
 	bpf_image(&size_bytes);
 	loader->object = bpf_object__open_mem(loader->image, size_bytes, &options);
-	if (!loader->object)
-		return fail_errno(err, "libbpf cannot open the built-in programs");
-	return !options.btf_custom_path ||
-	       core_types_write(loader->kernel_types, bpf_object__btf(loader->object), fd, err);
+	return loader->object &&
+	       (!trimmed ||
+		(!access(path, R_OK) &&
+		 core_types_write(loader->kernel_types, bpf_object__btf(loader->object), fd)));
 }
 
 bool loader_open(struct loader *loader, u32 sources, struct error *err)
@@ -139,9 +140,9 @@ bool loader_open(struct loader *loader, u32 sources, struct error *err)
 	struct bpf_program *program;
 	struct bpf_map *map;
 
-	object_close(loader);
-	if (!object_open(loader, err))
-		return false;
+	/* There may be no /proc, or a limit on the size of files. */
+	if (!object_open(loader, true) && !object_open(loader, false))
+		return fail_errno(err, "libbpf cannot open the built-in programs");
 	bpf_object__for_each_program(program, loader->object)
 	{
 		if (!bpf_program__autoload(program))

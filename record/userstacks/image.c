@@ -104,7 +104,7 @@ void image_look_up(void *job)
 			symtab_name(&image->symbols, address) ?: plt_name(&image->file, address);
 		image->rule = unwind_rule_at(&image->unwind, address);
 	}
-	if (!is_unchanged(image))
+	if (image->name && !is_unchanged(image))
 		free(TAKE(image->name));
 }
 

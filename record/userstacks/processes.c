@@ -10,6 +10,7 @@
 #include "record/userstacks/procfs.h"
 
 #define SURVEY_NS (100 * NS_PER_MS) /* at the start; the remaining processes are read on demand */
+#define CHECK_MAX_NS (5 * NS_PER_S)
 #define REREAD_NS (250 * NS_PER_MS)
 #define JIT_MAPS_BYTES (24 * MIB)
 
@@ -232,7 +233,7 @@ struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u6
 	 * of the exec, and nothing more.
 	 */
 	bool doubtful = !processes->sideband || (process->exit_ns && tid == pid) ||
-			!space_find(process->space, address);
+			!process->space || (address && !space_find(process->space, address));
 
 	if (UNLIKELY(doubtful) && time_ns >= process->next_read_ns && !process->hung) {
 		process->next_read_ns = time_ns + REREAD_NS;
@@ -308,6 +309,18 @@ void processes_release(struct processes *processes)
 	remove_all(processes);
 }
 
+/* Kernel threads pass for processes that are ending, so one that lingers is checked less often. */
+static void departure_check(struct process *process, u64 time_ns)
+{
+	if (time_ns < process->next_check_ns)
+		return;
+	if (kill((pid_t)process->pid, 0) && errno == ESRCH)
+		process->gone_ns = clock_now_ns();
+	else if (process->exit_ns && process->exit_ns < time_ns)
+		process->next_check_ns =
+			time_ns + MIN((time_ns - process->exit_ns) / 2, CHECK_MAX_NS);
+}
+
 void processes_sweep(struct processes *processes, u64 time_ns)
 {
 	AUTO_VEC VEC(struct process *) ended = { 0 };
@@ -318,9 +331,8 @@ void processes_sweep(struct processes *processes, u64 time_ns)
 
 		if (process->gone_ns && process->gone_ns < time_ns)
 			vec_push(&ended, process);
-		else if (!process->gone_ns && (process->exit_ns || !processes->sideband) &&
-			 kill((pid_t)process->pid, 0) && errno == ESRCH)
-			process->gone_ns = clock_now_ns();
+		else if (!process->gone_ns && (process->exit_ns || !processes->sideband))
+			departure_check(process, time_ns);
 		if (process->jit && jit_bytes + jit_memory_bytes(process->jit) > JIT_MAPS_BYTES)
 			jit_unload(process->jit);
 		jit_bytes += process->jit ? jit_memory_bytes(process->jit) : 0;

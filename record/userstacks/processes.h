@@ -13,6 +13,7 @@ struct process {
 	u64 started_ns; /* its fork or exec, or 0 if that was not seen */
 	u64 exit_ns; /* of its first thread, or 0 */
 	u64 gone_ns; /* when no thread was left, or 0 */
+	u64 next_check_ns; /* of whether it is gone */
 	u64 next_read_ns; /* of /proc/PID/maps */
 	bool hung; /* a read of its memory or mappings had to be given up */
 };
@@ -37,8 +38,8 @@ bool processes_init(struct processes *processes, const struct numbers *scope,
 void processes_release(struct processes *processes);
 
 /*
- * The process that had @pid at @time_ns, when its thread @tid was at @address. NULL if its
- * mappings cannot be known. Valid until the next call.
+ * The process that had @pid at @time_ns, when its thread @tid was at @address, or 0. NULL if
+ * its mappings cannot be known. Valid until the next call.
  */
 struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u64 time_ns,
 			       u64 address);

@@ -6,16 +6,20 @@
 #include "base/file.h"
 #include "record/userstacks/procfs.h"
 
+#define SWITCHES_KEY "voluntary_ctxt_switches:"
+
 /* A thread that ran is either still running, or has left a CPU once more. */
 static bool is_still_asleep(const struct sleeper *sleeper)
 {
-	u64 voluntary, forced;
 	AUTO_FREE char *status = file_read_string("/proc/%u/status", procfs_number(sleeper->tid));
+	u64 switches = 0;
 
-	return status && !strstr(status, "\nState:\tR") &&
-	       procfs_status(sleeper->tid, "voluntary_ctxt_switches", &voluntary, NULL) &&
-	       procfs_status(sleeper->tid, "nonvoluntary_ctxt_switches", &forced, NULL) &&
-	       voluntary + forced == sleeper->switches;
+	if (!status || strstr(status, "\nState:\tR"))
+		return false;
+	/* There are two such lines, of which one starts with "non". */
+	for (char *at = status; (at = strstr(at, SWITCHES_KEY));)
+		switches += strtoull(at + strlen(SWITCHES_KEY), &at, 10);
+	return switches == sleeper->switches;
 }
 
 /* The read stops at the end of the stack. It waits for the process's mmap lock. */
@@ -41,11 +45,11 @@ struct sleeper *sleeper_read(const struct user_stack *stack, struct errands *err
 {
 	const struct user_sleep *sleep = stack->sleep;
 	struct sleeper *sleeper =
-		xcalloc(1, sizeof(*sleeper) + sizeof(*sleeper->copy) + USER_COPY_MAX_BYTES);
+		xmalloc(sizeof(*sleeper) + sizeof(*sleeper->copy) + USER_COPY_MAX_BYTES);
 
 	*sleeper = (struct sleeper){ stack->tid, sleep->switches, .unknown_registers = ~0ULL,
 				     .copy = (struct user_copy *)(sleeper + 1) };
-	sleeper->copy->address = sleep->stack_pointer;
+	*sleeper->copy = (struct user_copy){ .address = sleep->stack_pointer };
 	set_register(sleeper, REGISTER_SP, sleep->stack_pointer);
 	set_register(sleeper, REGISTER_FP, sleep->frame_pointer);
 	set_register(sleeper, REGISTER_LINK, sleep->link_register);

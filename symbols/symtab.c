@@ -180,7 +180,7 @@ void symtab_load(struct symtab *table, const struct elf_file *file)
 		for (size_t i = 0; i < count; i++)
 			add_symbol(table, &batch[i], &unsized);
 	}
-	vec_sort(&table->entries, entry_compare);
+	entries_sort(table);
 	labels_remove(table);
 	sizes_settle(table, &unsized);
 }
@@ -357,5 +357,5 @@ void symtab_follow_jumps(struct symtab *table)
 		entry.size_bytes = described_size(table->file, target);
 		vec_push(&table->entries, entry);
 	}
-	vec_sort(&table->entries, entry_compare);
+	entries_sort(table);
 }

@@ -57,10 +57,11 @@ test_modules_are_included() {
 	assert_jsonl 'any(.depth > 0 and .object == "null_blk")'
 }
 
+# The slower the machine, the longer it takes to save up for the first burst.
 record_bursts() {
-	msgq --for 120000 >/dev/null &
+	msgq --for 240000 >/dev/null &
 	defer kill $!
-	krec -o boot.krec -- sleep 20
+	krec -o boot.krec -- sh -c 'sleep 16; until kanalyze info boot.krec | grep -q ^Bursts; do sleep 4; done'
 }
 
 test_the_hottest_path_is_measured_unasked() {

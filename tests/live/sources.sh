@@ -18,7 +18,7 @@ sources_workload() {
 	echo 1 >/proc/sys/vm/stat_refresh
 	(
 		echo "$BASHPID" >/sys/fs/cgroup/passing/cgroup.procs
-		exec perf stat -x, -o truth -e page-faults,context-switches -- churn 200
+		exec perf stat -x, -o truth -e page-faults,context-switches -- churn 600
 	)
 	rmdir /sys/fs/cgroup/passing
 }

@@ -40,6 +40,8 @@ char *elf_file_string(const struct elf_file *file, const GElf_Shdr *strings, u64
 
 		if (!elf_file_read(file, strings->sh_offset + offset, piece, length))
 			break;
+		if (!string.count && memchr(piece, 0, length))
+			return xstrdup(piece);
 		buffer_add(&string, piece, length);
 		if (memchr(piece, 0, length))
 			return xstrdup(buffer_string(&string));

@@ -158,7 +158,7 @@ void symtab_load(struct symtab *table, const struct elf_file *file)
 {
 	GElf_Shdr symbols, strings;
 
-	*table = (struct symtab){ .file = file };
+	*table = (struct symtab){ .file = file, .known = xcalloc(1, sizeof(*table->known)) };
 	table->complete = find_table(file, SHT_SYMTAB, &symbols);
 	if ((!table->complete && !find_table(file, SHT_DYNSYM, &symbols)) ||
 	    !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings) ||
@@ -188,6 +188,9 @@ void symtab_load(struct symtab *table, const struct elf_file *file)
 void symtab_release(struct symtab *table)
 {
 	vec_release(&table->entries);
+	if (table->known)
+		map_release_values(&table->known->names);
+	free(table->known);
 	*table = (struct symtab){ 0 };
 }
 
@@ -200,6 +203,21 @@ static char *read_name(const struct symtab *table, u64 offset)
 		return NULL;
 	name[strcspn(name, "@")] = 0;
 	return TAKE(name);
+}
+
+/* Most addresses lie in a function that an earlier one did. */
+static char *recall_name(const struct symtab *table, u32 offset)
+{
+	char *name = map_get(&table->known->names, offset);
+
+	if (!name) {
+		name = read_name(table, offset);
+		table->known->reads++;
+		if (!name)
+			return NULL;
+		map_add(&table->known->names, offset, name);
+	}
+	return xstrdup(name);
 }
 
 /* Of several names for one function, people know `write` better than `__libc_write`. */
@@ -238,7 +256,7 @@ char *symtab_name(const struct symtab *table, u64 address)
 		if (address - entry->address >= entry->size_bytes)
 			continue;
 
-		AUTO_FREE char *name = read_name(table, entry->name);
+		AUTO_FREE char *name = recall_name(table, entry->name);
 
 		if (name &&
 		    (!best || alias_is_better(name, entry->local, best_name, best->local))) {

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "symbols/elf_file.h"
 
 struct symtab_entry {
@@ -14,10 +15,17 @@ struct symtab_entry {
 	u32 name; /* an offset into the string table */
 };
 
+/* The names of functions that have been asked for. */
+struct symtab_known {
+	struct map names; /* by their offset */
+	u64 reads; /* how often one was not among them */
+};
+
 /* All zeros is an empty table. */
 struct symtab {
 	const struct elf_file *file;
 	VEC(struct symtab_entry) entries;
+	struct symtab_known *known;
 	GElf_Shdr symbols, strings;
 	bool complete; /* from .symtab: otherwise it has only the exported functions */
 };

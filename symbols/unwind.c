@@ -82,6 +82,10 @@ static struct operation operation_from(const Dwarf_Op *op, u8 target)
 
 static bool add_expression(struct operations *all, const Dwarf_Op *ops, size_t count, u8 target)
 {
+	/* A step does this much unasked. */
+	if (target == REGISTER_SP && count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+	    ops[1].atom == DW_OP_stack_value)
+		return true;
 	/* The usual rule is libdw's cfa, plus_uconst. As one operation, it is several times faster.
 	 */
 	if (target != TARGET_CFA && count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
@@ -297,6 +301,21 @@ static bool evaluate(struct machine *machine, const struct operation **at,
 	return read_word(machine->state, *value, value);
 }
 
+/* It is nearly always a register plus an offset. */
+static bool cfa_find(struct machine *machine, const struct operation **at,
+		     const struct operation *end)
+{
+	const struct operation *first = *at;
+
+	if (first->atom != DW_OP_bregx || (first + 1 < end && first[1].target == TARGET_CFA))
+		return evaluate(machine, at, end, &machine->cfa);
+	++*at;
+	if (!read_register(machine->state, first->source, &machine->cfa))
+		return false;
+	machine->cfa += first->operand;
+	return true;
+}
+
 static bool step_by_rule(const struct unwind_rule *rule, const struct unwind_state *state,
 			 struct unwind_state *caller)
 {
@@ -305,7 +324,7 @@ static bool step_by_rule(const struct unwind_rule *rule, const struct unwind_sta
 
 	machine.state = state;
 	machine.cfa = 0;
-	if (!evaluate(&machine, &at, end, &machine.cfa))
+	if (!cfa_find(&machine, &at, end))
 		return false;
 	caller->registers[REGISTER_SP] = machine.cfa;
 	while (at < end && at->target < REGISTER_COUNT) {

@@ -6,7 +6,7 @@
 
 #define BUDGET_BYTES (40 * MIB)
 #define LOADED_MAX 256
-#define SITE_BYTES 400 /* with its frame, its name and what libdw keeps */
+#define SITE_BYTES 450 /* with its frame, its name and what libdw keeps */
 #define RETRY_NS NS_PER_S
 
 static void account(struct binaries *binaries, struct binary *binary, size_t size_bytes)

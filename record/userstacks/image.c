@@ -91,6 +91,7 @@ void image_load(void *job)
 void image_look_up(void *job)
 {
 	struct image *image = job;
+	bool file_read = true;
 	u64 address;
 
 	if (!image->is_elf)
@@ -100,11 +101,18 @@ void image_look_up(void *job)
 					  &address))
 			image->name = symtab_variable(&image->symbols, address);
 	} else if (elf_file_address(&image->file, image->offset, &address)) {
-		image->name =
-			symtab_name(&image->symbols, address) ?: plt_name(&image->file, address);
+		u64 reads = image->symbols.known->reads;
+
+		image->name = symtab_name(&image->symbols, address);
+		file_read = image->symbols.known->reads != reads;
+		if (!image->name) {
+			image->name = plt_name(&image->file, address);
+			file_read |= image->name != NULL;
+		}
 		image->rule = unwind_rule_at(&image->unwind, address);
 	}
-	if (image->name && !is_unchanged(image))
+	image->changed = image->changed || (file_read && !is_unchanged(image));
+	if (image->changed)
 		free(TAKE(image->name));
 }
 

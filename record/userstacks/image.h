@@ -21,6 +21,7 @@ struct image {
 	struct unwind_table unwind;
 	/* The question and answers of image_look_up(). The asker takes the answers. */
 	u64 offset;
+	bool changed; /* since it was loaded, so that no name that is read can be believed */
 	char *name;
 	struct unwind_rule *rule;
 };

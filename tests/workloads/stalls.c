@@ -14,6 +14,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -29,7 +30,7 @@ static pthread_mutex_t hot_mutex = PTHREAD_MUTEX_INITIALIZER,
 static pthread_mutex_t park_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t park = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t together;
-static atomic_int finished;
+static atomic_int timing, hogging, finished;
 static int file;
 
 static uint64_t clock_ns(clockid_t clock)
@@ -125,24 +126,32 @@ static void mutex_victim(void)
 	report(contend());
 }
 
+/* A hog rests while the victim starts and ends, when a wait would go unmeasured. */
+static bool hog_goes_on(void)
+{
+	hogging = 0;
+	do
+		sleep_ms(1);
+	while (!timing && !finished);
+	hogging = 1;
+	hogging = !finished;
+	return hogging;
+}
+
 static void mmap_hog(void)
 {
-	while (!finished) {
+	while (hog_goes_on())
 		munmap(mmap(NULL, HOG_BYTES, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
 		       HOG_BYTES);
-		sleep_ms(1);
-	}
 }
 
 static void inode_hog(void)
 {
 	static char zeros[HOG_BYTES];
 
-	while (!finished) {
+	while (hog_goes_on())
 		MUST(pwrite(file, zeros, sizeof(zeros), 0));
-		sleep_ms(1);
-	}
 }
 
 static void timed_rounds(void (*step)(void))
@@ -153,9 +162,12 @@ static void timed_rounds(void (*step)(void))
 		usleep(3000);
 		uint64_t start_ns = off_cpu_ns();
 
+		timing = 1;
 		step();
 		stalled_ns += off_cpu_ns() - start_ns;
 	}
+	for (finished = 1; hogging;)
+		usleep(1000);
 	report((int64_t)stalled_ns > 0 ? stalled_ns : 0);
 }
 

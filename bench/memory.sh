@@ -16,12 +16,12 @@ largest() {
 
 # busy_analyze SERIES EVENTS PROGRAMS TIMES: one pass that makes every kind of span.
 busy_analyze() {
-	local round rounds=$(($2 / 12))
-	mkbusy $rounds "$3" >"$1.krec"
+	local round calls=$(($2 / 12))
+	mkbusy $calls "$3" >"$1.krec"
 	for ((round = 0; round < $4; round++)); do
 		measured "$1" kanalyze top "$1.krec" -k cpu,oncpu,offcpu,runq,io,call,syscall,exec --by kind --json
 	done
-	expect 'the count of syscalls' "$(jq '.rows[] | select(.kind == "syscall").count' "$1.out")" $rounds $rounds
+	expect 'the count of syscalls' "$(jq '.rows[] | select(.kind == "syscall").count' "$1.out")" $calls $calls
 	expect 'the count of programs' "$(jq '.rows[] | select(.kind == "exec").count' "$1.out")" "$3" "$3"
 }
 

@@ -35,12 +35,15 @@ static __noinline bool site_find(struct call_site *site)
 		return false;
 	site->context = context_here(site->ring);
 	site->task = task_find(bpf_get_current_task());
-	if (site->context != CONTEXT_TASK)
-		site->stack = &site->ring->calls.stacks[site->context];
-	else if (site->task)
+	if (site->context != CONTEXT_TASK) {
+		/* Through memory, so that the verifier checks what follows once for all three. */
+		bpf_probe_read_kernel(&site->context, sizeof(site->context), &site->context);
+		site->stack = &site->ring->calls.stacks[site->context % CONTEXT_COUNT];
+	} else if (site->task) {
 		site->stack = &site->task->calls;
-	else
+	} else {
 		return false;
+	}
 	return true;
 }
 

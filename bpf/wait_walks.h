@@ -180,7 +180,7 @@ struct frame_walk {
 	struct walked *out;
 };
 
-static long frame_walk_step(u32 step, struct frame_walk *walk)
+static long frame_walk_step(u32 step __attribute__((unused)), struct frame_walk *walk)
 {
 	struct user_window *window = walk->window;
 

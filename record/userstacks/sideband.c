@@ -101,8 +101,9 @@ static int event_open(pid_t tid, int cpu, bool reports)
 
 static void *warm_up(void *context UNUSED)
 {
-	AUTO_CLOSE int fd = event_open(0, -1, false);
+	int fd = event_open(0, -1, false);
 
+	guard_close(&fd);
 	return NULL;
 }
 

@@ -14,7 +14,10 @@
 #include "record/calls/hot_paths.h"
 
 /* The promise is 1%. The rest covers the error of the estimates. */
-#define BUDGET_PER_MILLE 8
+#define FIRST_BUDGET_PER_MILLE 8
+/* Once there is something to show, bursts and the other default sources must together stay in 2%.
+ */
+#define BUDGET_PER_MILLE 4
 #define CHECK_PERIOD_NS (500 * NS_PER_MS)
 #define BURST_FUNCTIONS 64
 /* A burst ends after this many probed calls, or after this long. */
@@ -149,10 +152,11 @@ void bursts_run(struct calls *calls)
 	setpriority(PRIO_PROCESS, (id_t)gettid(), SCOUT_NICE);
 	for (bool said_cold = false; calls_pause(calls, CHECK_PERIOD_NS);) {
 		u64 before_ns = spent_ns(&bursts);
+		u64 per_mille = bursts.count ? BUDGET_PER_MILLE : FIRST_BUDGET_PER_MILLE;
 		AUTO_VEC struct probe_list chosen = { 0 };
 
 		if (before_ns + bursts.expected_ns >
-		    (clock_now_ns() - recorder->start_ns) * BUDGET_PER_MILLE / 1000)
+		    (clock_now_ns() - recorder->start_ns) * per_mille / 1000)
 			continue;
 		hot_paths_choose(&bursts.hot, calls,
 				 calls->options.max_functions ?: BURST_FUNCTIONS, &chosen);

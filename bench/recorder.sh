@@ -24,7 +24,7 @@ row_syscall_cost() {
 		calculate "1e9 / $calls / 2" >>product
 		calculate "$(stat -c %s "$round.krec") / $calls / 2" >>product_bytes
 		calls=$(perf record -q -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}")
-		expect "perf's count of events" "$(perf_samples perf.data)" "$((2 * calls * 9 / 10))" $((2 * calls + 1000))
+		expect "perf's count of events" "$(perf_samples perf.data)" $((2 * calls * 9 / 10)) $((2 * calls * 101 / 100))
 		calculate "1e9 / $calls / 2" >>peer
 		calls=$(perf record -q -z -m 16M -o perf.data -e 'raw_syscalls:*' -- "${loop[@]}")
 		calculate "$(stat -c %s perf.data) / $calls / 2" >>peer_bytes

@@ -74,6 +74,16 @@ static __always_inline u64 outermost_place(void)
 	return address_of(user_registers(bpf_get_current_task_btf())) - sizeof(u64);
 }
 
+/* Only a system call has the gap. A fault can nest in another, and would pass for it. */
+static __always_inline bool outermost_is(u64 address, u64 known_place)
+{
+	const struct pt_regs *registers = user_registers(bpf_get_current_task_btf());
+	u64 place = outermost_place();
+
+	return (place == known_place || (s64)registers->orig_ax >= 0) &&
+	       stack_word(place) == address;
+}
+
 /* Returns the number of frames, or 0 with anything left in @out. */
 GLOBAL_FUNCTION int known_stack_recall(const struct known_stack *known, u64 base,
 				       struct walked *out)
@@ -85,7 +95,7 @@ GLOBAL_FUNCTION int known_stack_recall(const struct known_stack *known, u64 base
 		u64 address = out->addresses[i] = known->addresses[i];
 
 		if (i + 1 == known->count)
-			return stack_word(outermost_place()) == address ? known->count : 0;
+			return outermost_is(address, base + known->offsets[i]) ? known->count : 0;
 		if (i >= OWN_FRAMES && stack_word(base + known->offsets[i]) != address)
 			break;
 	}
@@ -139,6 +149,7 @@ GLOBAL_FUNCTION int known_stack_learn(struct known_stack *known, u64 base,
 	draft->count = OWN_FRAMES;
 	search->base = base;
 	bpf_loop(words, place_search_step, &search, 0);
+	draft->offsets[draft->count % KNOWN_STACK_DEPTH] = top - base;
 	if (stack_word(top) == draft->addresses[draft->count % KNOWN_STACK_DEPTH] &&
 	    ++draft->count == count)
 		bpf_probe_read_kernel(known, sizeof(*known), draft);

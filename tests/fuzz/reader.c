@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size_bytes)
 {
 	AUTO_CLOSE int fd = memory_file(data, size_bytes);
 	struct names names = { 0 };
-	struct reader_options options = { &names, size_bytes % 4 ? 0 : UINT64_MAX };
+	struct reader_options options = { &names, size_bytes % 4 ? 0 : UINT64_MAX,
+					  .wanted = size_bytes % 3 ? 0 : 1ULL << EVENT_loss };
 	struct error err;
 	struct reader *reader = reader_open(fd, &options, &err);
 	struct batch batch;

@@ -1,7 +1,8 @@
 # All BPF sources form one object, so that they share maps and the kernel's types are parsed once.
 # krec embeds it.
 
-HOST_TRIPLE := $(shell $(CC) -dumpmachine)
+# clang names a vendor, which Debian's folders of headers do not.
+HOST_TRIPLE := $(subst -unknown-,-,$(subst -pc-,-,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64%,$(HOST_TRIPLE)),arm64,x86)
 BPF_SOURCES := $(sort $(wildcard bpf/*.bpf.c))
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -I. -D__TARGET_ARCH_$(BPF_ARCH) \

@@ -239,6 +239,7 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 	bool sampled = stack->flags & WIRE_STACK_SAMPLED, exact = sampled;
 	u32 count = stack->kernel_count, kept = 0;
 
+	places[0] = NULL; /* or gcc -O1 takes an empty stack for a use of unset memory */
 	kernel->used = true;
 	kernel->time_ns = time_ns;
 	if (count >= kernel->max_depth || stack->flags & WIRE_STACK_KERNEL_CUT)

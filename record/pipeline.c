@@ -55,6 +55,9 @@ static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct
 
 	loss->total = *loss_total_of(&pipeline->losses, loss) += loss->count;
 	pipeline->lost[loss->cause] += loss->count;
+	/* Of those that began before the capture, as on several CPUs, only the last is carried. */
+	if (event->time_ns < pipeline->options.writer.start_ns)
+		loss->count = loss->total;
 	return true;
 }
 

@@ -3,7 +3,9 @@
 callers=$BUILD/workloads/callers
 
 test_deep_recursion_counts_each_call_and_its_time_once() {
-	run krec -o deep.krec -c -e calls -f "$callers:descend" -- callers recurse 3
+	# On two CPUs, each of which has its own count of what was lost.
+	run krec -o deep.krec -c -e calls -f "$callers:descend" -- \
+		sh -c "taskset -c 0 callers recurse 1; taskset -c $(($(nproc) - 1)) callers recurse 2"
 	run kanalyze list deep.krec -k call --json
 	# The kernel keeps 64 return probes for a thread. The deeper calls are counted as lost.
 	assert_jsonl 'map([.depth + .ret, .partial]) | [length, unique]' '[192,[[500,false]]]'

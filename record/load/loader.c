@@ -71,7 +71,6 @@ bool loader_init(struct loader *loader, bool verbose, struct error *err)
 	const void *image = bpf_image(&size_bytes);
 
 	libbpf_set_print(verbose ? print_warnings : NULL);
-	loader->verbose = verbose;
 	if (!permission_check(err))
 		return false;
 	loader->kernel_types = kernel_types_read();
@@ -80,6 +79,7 @@ bool loader_init(struct loader *loader, bool verbose, struct error *err)
 			err, ERR_UNSUPPORTED,
 			"this kernel does not describe its types in /sys/kernel/btf/vmlinux; mount "
 			"sysfs, or use a kernel built with CONFIG_DEBUG_INFO_BTF");
+	loader->verifier = verifier_new(loader->kernel_types, verbose);
 	loader->image = xmemdup(image, size_bytes);
 	loader->knows_context = preempt_count_locate(loader->kernel_types, loader->image,
 						     size_bytes, &loader->context);
@@ -93,7 +93,6 @@ static void object_close(struct loader *loader)
 	vec_release(&loader->links);
 	vec_release(&loader->optional);
 	bpf_object__close(TAKE(loader->object));
-	verifier_free(TAKE(loader->verifier));
 	if (loader->core_types)
 		fclose(TAKE(loader->core_types));
 }
@@ -101,6 +100,7 @@ static void object_close(struct loader *loader)
 void loader_release(struct loader *loader)
 {
 	object_close(loader);
+	verifier_free(TAKE(loader->verifier));
 	btf__free(TAKE(loader->kernel_types));
 	free(TAKE(loader->image));
 }
@@ -126,7 +126,7 @@ static bool object_open(struct loader *loader, bool trimmed)
 	size_t size_bytes;
 
 	loader->core_types = fd < 0 ? NULL : fdopen(fd, "w");
-	loader->verifier = verifier_new(loader->kernel_types, loader->verbose);
+	verifier_reset(loader->verifier);
 	bpf_image(&size_bytes);
 	loader->object = bpf_object__open_mem(loader->image, size_bytes, &options);
 	return loader->object &&

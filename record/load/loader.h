@@ -20,7 +20,6 @@ struct loader {
 	struct verifier *verifier;
 	FILE *core_types;
 	void *image;
-	bool verbose;
 	struct context_settings context;
 	bool knows_context; /* whether programs can tell interrupts from tasks */
 	VEC(struct bpf_program *) optional;

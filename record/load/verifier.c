@@ -77,15 +77,20 @@ struct verifier *verifier_new(const struct btf *kernel, bool verbose)
 	return verifier;
 }
 
+void verifier_reset(struct verifier *verifier)
+{
+	vec_each(&verifier->jobs, job)
+		free(job->code);
+	vec_release(&verifier->jobs);
+}
+
 void verifier_free(struct verifier *verifier)
 {
 	if (!verifier)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		libbpf_unregister_prog_handler(verifier->handlers[i]);
-	vec_each(&verifier->jobs, job)
-		free(job->code);
-	vec_release(&verifier->jobs);
+	verifier_reset(verifier);
 	free(verifier);
 }
 

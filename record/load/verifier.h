@@ -14,9 +14,15 @@
 
 struct verifier;
 
-/* It must outlive the object, and there is one at a time. If @verbose, refusals are printed. */
+/*
+ * It must outlive the objects. A process can have only one, ever: libbpf 1.1 keeps a freed pointer
+ * once its last handler is unregistered. If @verbose, refusals are printed.
+ */
 struct verifier *verifier_new(const struct btf *kernel, bool verbose);
 void verifier_free(struct verifier *verifier);
+
+/* Forgets the programs of the last object. */
+void verifier_reset(struct verifier *verifier);
 
 /* After bpf_object__load() has succeeded. Returns 0, or a negative errno like that call. */
 int verifier_run(struct verifier *verifier);

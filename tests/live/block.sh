@@ -14,10 +14,11 @@ as() {
 }
 
 # Small writes merge at the back or the front, 1 MiB ones are split, and reads of one sector overlap.
+# One disk at a time: the kernel skips the probe for a completion that interrupts another disk's.
 totals_workload() {
 	local disk jobs=() driver=/sys/bus/pseudo/drivers/scsi_debug
 	for disk in "$@" mapper/linear; do
-		jobs+=(--name=merges "--filename=/dev/$disk" --rw=write --bs=4k --size=512k --iodepth=16
+		jobs+=(--name=merges --stonewall "--filename=/dev/$disk" --rw=write --bs=4k --size=512k --iodepth=16
 			--iodepth_batch_submit=16 --iodepth_batch_complete_min=16 --fsync=32
 			--name=fronts "--filename=/dev/$disk" --rw=write:-8k --bs=4k --offset=9m --size=1m
 			--number_ios=64 --iodepth=16 --iodepth_batch_submit=16 --iodepth_batch_complete_min=16

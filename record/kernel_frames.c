@@ -8,6 +8,8 @@
 #include "record/bpf_symbols.h"
 
 #define CACHE_MAX_PLACES 100000
+/* Samples keep finding new addresses, most of them only once. */
+#define CACHE_MAX_NS (60 * NS_PER_S)
 #define REFRESH_NS (200 * NS_PER_MS)
 /* A probe's call comes after at most a landing pad, and returns to within this of the start. */
 #define PROBE_SITE_BYTES 12
@@ -51,7 +53,7 @@ struct kernel_frames {
 	struct map objects; /* by the address of a module's name */
 	struct frame *probe_frame;
 	u32 max_depth;
-	u64 refreshed_ns;
+	u64 refreshed_ns, cleared_ns;
 	bool outdated; /* some of `places` may be wrong */
 	bool used, warned;
 };
@@ -87,6 +89,7 @@ static void places_clear(struct kernel_frames *kernel)
 		name_drop(((struct place *)slot->value)->frame);
 	map_release_values(&kernel->places);
 	kernel->outdated = false;
+	kernel->cleared_ns = clock_now_ns();
 }
 
 void kernel_frames_free(struct kernel_frames *kernel)
@@ -117,7 +120,8 @@ static void symbols_refresh(struct kernel_frames *kernel)
 
 void kernel_frames_advance(struct kernel_frames *kernel)
 {
-	if (kernel->outdated || kernel->places.count > CACHE_MAX_PLACES)
+	if (kernel->outdated || kernel->places.count > CACHE_MAX_PLACES ||
+	    clock_now_ns() > kernel->cleared_ns + CACHE_MAX_NS)
 		places_clear(kernel);
 	if (TAKE_LEAVING(kernel->used, false) && clock_now_ns() > kernel->refreshed_ns + NS_PER_S)
 		symbols_refresh(kernel);

@@ -217,12 +217,3 @@ struct kiocb___io {
 #define INODE_TYPE(mode) ((mode)&0170000)
 #define INODE_BLOCK_DEVICE 0060000
 #define INODE_REGULAR 0100000
-
-/* Zero where it cannot be read. */
-static __always_inline u64 kernel_word(const void *address)
-{
-	u64 word;
-
-	bpf_probe_read_kernel(&word, sizeof(word), address);
-	return word;
-}

@@ -37,6 +37,15 @@ static __always_inline u64 address_of(const void *pointer)
 	return number;
 }
 
+/* Zero where it cannot be read. */
+static __always_inline u64 kernel_word(const void *address)
+{
+	u64 word;
+
+	bpf_probe_read_kernel(&word, sizeof(word), address);
+	return word;
+}
+
 /* Keeps the compiler from moving a bounds check away from the value that it is about. */
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))
 

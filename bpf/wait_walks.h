@@ -49,14 +49,6 @@ struct {
 	__type(value, struct known_stack);
 } known_stacks SEC(".maps");
 
-static __always_inline u64 stack_word(u64 address)
-{
-	u64 word;
-
-	bpf_probe_read_kernel(&word, sizeof(word), (void *)address);
-	return word;
-}
-
 /* The slot is only a guess at which stack the current thread has. */
 static __always_inline struct known_stack *known_stack_here(const struct task_state *state)
 {
@@ -81,7 +73,7 @@ static __always_inline bool outermost_is(u64 address, u64 known_place)
 	u64 place = outermost_place();
 
 	return (place == known_place || (s64)registers->orig_ax >= 0) &&
-	       stack_word(place) == address;
+	       kernel_word((void *)place) == address;
 }
 
 /* Returns the number of frames, or 0 with anything left in @out. */
@@ -96,7 +88,7 @@ GLOBAL_FUNCTION int known_stack_recall(const struct known_stack *known, u64 base
 
 		if (i + 1 == known->count)
 			return outermost_is(address, base + known->offsets[i]) ? known->count : 0;
-		if (i >= OWN_FRAMES && stack_word(base + known->offsets[i]) != address)
+		if (i >= OWN_FRAMES && kernel_word((void *)base + known->offsets[i]) != address)
 			break;
 	}
 	return 0;
@@ -119,7 +111,7 @@ struct {
 static long place_search_step(u32 word, struct place_search **context)
 {
 	struct known_stack *draft = &(*context)->draft;
-	u64 value = stack_word((*context)->base + word * sizeof(u64)), next = draft->count;
+	u64 value = kernel_word((void *)(*context)->base + word * sizeof(u64)), next = draft->count;
 
 	if (value == draft->addresses[next % KNOWN_STACK_DEPTH]) {
 		draft->offsets[next % KNOWN_STACK_DEPTH] = word * sizeof(u64);
@@ -150,7 +142,7 @@ GLOBAL_FUNCTION int known_stack_learn(struct known_stack *known, u64 base,
 	search->base = base;
 	bpf_loop(words, place_search_step, &search, 0);
 	draft->offsets[draft->count % KNOWN_STACK_DEPTH] = top - base;
-	if (stack_word(top) == draft->addresses[draft->count % KNOWN_STACK_DEPTH] &&
+	if (kernel_word((void *)top) == draft->addresses[draft->count % KNOWN_STACK_DEPTH] &&
 	    ++draft->count == count)
 		bpf_probe_read_kernel(known, sizeof(*known), draft);
 	return 0;

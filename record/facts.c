@@ -37,8 +37,7 @@ static void run_note(struct recorder *recorder)
 	recorder_fact(recorder, "sources", "%s", buffer_string(&sources));
 	recorder_fact(recorder, "scoped", "%d",
 		      scope_is_narrowed(&recorder->scope) || recorder->scope.filter.filter);
-	recorder_fact(recorder, "ring_bytes", "%" PRIu64,
-		      rings_size(recorder->options.buffer_bytes));
+	recorder_fact(recorder, "ring_bytes", "%" PRIu64, recorder->rings.ring_bytes);
 	private_note(recorder, "command_line", buffer_string(&line));
 	private_note(recorder, "scope", scope);
 }

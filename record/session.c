@@ -197,7 +197,7 @@ static void summary_print(struct recorder *recorder)
 			console,
 			"%s events did not fit into the rings; narrow the recording, or raise --buffer from %s",
 			count_format(totals.lost_in_rings).text,
-			size_format(rings_size(recorder->options.buffer_bytes)).text);
+			size_format(recorder->rings.ring_bytes).text);
 	if (totals.shed)
 		console_say(
 			console,

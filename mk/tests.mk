@@ -21,7 +21,7 @@ UNIT_OBJECTS = $(if $(filter no,$(RECORDER)),,$(BUILD)/obj/recorder-tests.o) $(C
 UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 	$(shell $(PKG_CONFIG) --libs check)
 
-.PHONY: test test-quick test-programs unit-tests workloads tools demo
+.PHONY: test test-kernels test-quick test-programs unit-tests workloads tools demo
 unit-tests: $(BUILD)/unit-tests
 workloads: $(WORKLOADS)
 tools: $(TOOLS)
@@ -50,6 +50,11 @@ test:
 	@$(PACKAGES) install analyzer recorder test guest live
 	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
 	tests/harness/run -b $(BUILD) -j $(TEST_JOBS) $(TESTS)
+
+test-kernels:
+	@$(PACKAGES) install analyzer recorder test guest live
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
+	tests/harness/run -b $(BUILD) -j $(TEST_JOBS) --every-kernel $(or $(TESTS),tests/live)
 
 test-quick:
 	@$(PACKAGES) install analyzer recorder test

@@ -9,8 +9,9 @@ kernels_wanted() {
 	shift
 	case $setting in
 	all) printf '%s\n' "$@" ;;
+	every) "$HARNESS/guest" --list ;;
 	oldest) echo "$1" ;;
-	newest) echo "${@: -1}" ;;
+	=*) echo "${setting#=}" ;;
 	[0-9]*+)
 		for series in "$@"; do
 			! printf '%s\n' "${setting%+}" "$series" | sort -CV || echo "$series"
@@ -109,9 +110,10 @@ live_job() {
 
 # Starts a job for each kernel and kind of guest that the files $@ ask for.
 live_start() {
-	local offered name series wanted key names
+	local offered name series wanted key names list=--list-own
 	local -A boots=()
-	mapfile -t offered < <("$HARNESS/guest" --list)
+	if $EVERY_KERNEL || [[ -n $ONLY_KERNEL ]]; then list=--list; fi
+	mapfile -t offered <<<"$("$HARNESS/guest" "$list")"
 	for name in "$@"; do
 		wanted=$(kernels_wanted "$(described "live/$name" kernels)" "${offered[@]}")
 		[[ -n $wanted ]] ||

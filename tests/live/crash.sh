@@ -1,6 +1,6 @@
 # What a crash would leave: the disk's own blocks, copied from under a filesystem that is in use.
 
-kernels newest
+kernels 6.12+
 
 record_crash() {
 	mkdir disk copy

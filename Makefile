@@ -21,7 +21,7 @@ KANALYZE_OBJECTS = $(call objects,analyze)
 KREC_OBJECTS = $(call objects,record)
 COMMON_LIBS = -lzstd -lz -ldw -lelf -liberty -lm
 KANALYZE_LIBS = $(COMMON_LIBS)
-KREC_LIBS = -lbpf $(COMMON_LIBS)
+KREC_LIBS = -lbpf -lcapstone $(COMMON_LIBS)
 
 .PHONY: all krec kanalyze clean
 .DELETE_ON_ERROR:

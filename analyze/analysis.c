@@ -159,26 +159,33 @@ static bool input_replay(struct analysis *analysis, struct input *input,
 	return ok;
 }
 
-static bool clock_is_unknown(void *context)
-{
-	return !capture_fact(context, "wall_clock_ns");
-}
-
-static bool wall_clock_read(struct analysis *analysis, struct input *input, u64 *wall_clock_ns,
-			    struct error *err)
+/* Reads the capture's notes on its clock, from those that stand at @from_ns on. */
+static bool wall_clock_scan(struct analysis *analysis, struct input *input, u64 from_ns,
+			    struct wall_clock *clock, struct error *err)
 {
 	struct capture *capture = capture_new(analysis, input);
-	struct pass pass = { .context = capture, .pause = clock_is_unknown, .again = true };
-	struct replay_request request = { &pass, capture, 0, UINT64_MAX };
+	struct pass pass = { .again = true };
+	struct replay_request request = { &pass, capture, from_ns, UINT64_MAX };
 	bool ok = input_replay(analysis, input, &request, err);
 
-	if (ok && !capture_fact_number(capture, "wall_clock_ns", wall_clock_ns))
+	if (ok && !capture_fact_number(capture, "wall_clock_ns", &clock->start_ns))
 		ok = fail(err, ERR_FAILED,
 			  "%s does not say when it began; give --time from its start, like 1s,2s",
 			  input_label(input));
-	analysis->stopped = false;
+	vec_release(&clock->steps);
+	clock->steps = TAKE_LEAVING(capture->clock_steps, (struct clock_steps){ 0 });
+	clock->duration_ns = capture->status.end_ns - capture->status.start_ns;
 	capture_free(capture);
 	return ok;
+}
+
+/* The last segment shows whether the clock was ever set, and only then is the rest read. */
+static bool wall_clock_read(struct analysis *analysis, struct input *input,
+			    struct wall_clock *clock, struct error *err)
+{
+	if (wall_clock_scan(analysis, input, INT64_MAX, clock, err) && !clock->steps.count)
+		return true;
+	return wall_clock_scan(analysis, input, 0, clock, err);
 }
 
 static bool input_analyze(struct analysis *analysis, struct input *input, const struct pass *pass,
@@ -186,13 +193,15 @@ static bool input_analyze(struct analysis *analysis, struct input *input, const 
 {
 	const struct window *window = &analysis->query->window;
 	struct replay_request request = { pass, capture_new(analysis, input) };
-	u64 wall_clock_ns = 0;
+	struct wall_clock clock = { 0 };
 
 	vec_push(&analysis->captures, request.capture);
-	if (window_needs_clock(window) && !wall_clock_read(analysis, input, &wall_clock_ns, err))
-		return false;
-	window_resolve(window, wall_clock_ns, &request.from_ns, &request.to_ns);
-	return input_replay(analysis, input, &request, err);
+
+	bool ok = !window_needs_clock(window) || wall_clock_read(analysis, input, &clock, err);
+
+	window_resolve(window, &clock, &request.from_ns, &request.to_ns);
+	vec_release(&clock.steps);
+	return ok && input_replay(analysis, input, &request, err);
 }
 
 static bool window_check(const struct analysis *analysis, struct error *err)

@@ -8,6 +8,7 @@
 
 #include "analyze/temporary.h"
 #include "base/file.h"
+#include "format/chunk.h"
 
 static bool is_stdin(const char *path)
 {
@@ -29,6 +30,21 @@ bool path_names_capture(const char *path)
 			return true;
 	}
 	return false;
+}
+
+bool path_holds_capture(const char *path)
+{
+	u8 start[CHUNK_HEADER_BYTES];
+	struct chunk_header header;
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return path_names_capture(path) || (read(fd, start, sizeof(start)) == sizeof(start) &&
+					    chunk_header_parse(start, &header));
 }
 
 static void input_add(struct inputs *inputs, char *path)

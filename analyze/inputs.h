@@ -33,3 +33,5 @@ const char *input_label(const struct input *input);
 bool inputs_include(const struct inputs *inputs, const char *path);
 
 bool path_names_capture(const char *path);
+/* Whether it is a regular file, and a capture by its name or by its first bytes. */
+bool path_holds_capture(const char *path);

@@ -2,12 +2,15 @@
 /* kanalyze's top level: the only place that writes to stderr or chooses the exit status. */
 #include <locale.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "analyze/command.h"
 #include "analyze/filtering.h"
 #include "analyze/help.h"
 #include "analyze/render/escape.h"
 #include "analyze/reports/trust.h"
+#include "base/file.h"
+#include "filters/filter.h"
 
 enum exit_status {
 	STATUS_OK,
@@ -57,15 +60,27 @@ static void trust_print(const struct analysis *analysis, bool with_notes)
 
 /* A capture cannot be made again, so a slip of -o must not replace one. */
 static bool destination_check(const struct command *command, const struct analysis *analysis,
-			      struct error *err)
+			      struct output *out, struct error *err)
 {
-	const char *path = analysis->query->output_path;
+	const struct query *query = analysis->query;
+	const char *path = out->path;
+	struct stat status;
 
-	if (path && (inputs_include(&analysis->inputs, path) ||
-		     (!command->writes_capture && path_names_capture(path) && !access(path, F_OK))))
+	if (!path || lstat(path, &status))
+		return true;
+	if (path_is_planted(path, status.st_uid))
+		return fail(
+			err, ERR_FAILED,
+			"%s belongs to another user, in a folder that others can write to; choose another name",
+			path);
+	out->keeps_earlier = command->writes_capture && S_ISREG(status.st_mode);
+	if (inputs_include(&analysis->inputs, path) ||
+	    (!out->keeps_earlier && path_holds_capture(path)))
 		return fail(err, ERR_USAGE, "-o %s would overwrite a capture; choose another name",
 			    path);
-	return true;
+	out->keeps_earlier &= status.st_size > 0;
+	return filter_files_spare(&query->filters, path, err) &&
+	       filter_files_spare(&query->durings, path, err);
 }
 
 static int analysis_report(const struct command *command, const struct query *query, void *args)
@@ -82,7 +97,8 @@ static int analysis_report(const struct command *command, const struct query *qu
 		out.progress = &analysis.progress;
 
 	bool ran = analysis_init(&analysis, query, &err) &&
-		   destination_check(command, &analysis, &err) && filtering_attach(&analysis, &err);
+		   destination_check(command, &analysis, &out, &err) &&
+		   filtering_attach(&analysis, &err);
 
 	if (ran && command->shared & TAKES_IDLE)
 		apart_choose(&analysis);
@@ -92,6 +108,9 @@ static int analysis_report(const struct command *command, const struct query *qu
 	bool written = output_close(&out, ran, &write_err);
 	struct loss_summary loss = loss_summarize(&analysis);
 
+	if (out.moved_to)
+		analysis_note(&analysis, "Moved the earlier %s to %s.", out.path, out.moved_to);
+	free(out.moved_to);
 	trust_print(&analysis, ran && heard && !out.notes_shown);
 	analysis_release(&analysis);
 	if (!ran || !written)

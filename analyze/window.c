@@ -135,25 +135,67 @@ static u64 clock_next_ns(struct bound bound, u64 earliest_ns)
 	}
 }
 
-static u64 bound_unix_ns(struct bound bound, u64 start_ns, u64 earliest_ns)
+/* A stretch of the capture in which the clock was not set. */
+struct stretch {
+	u64 from_ns, to_ns, unix_ns;
+};
+
+static struct stretch stretch_at(const struct wall_clock *clock, size_t index)
 {
-	if (bound.type == BOUND_DATE)
-		return bound.ns;
-	return bound.type <= BOUND_RELATIVE ? start_ns + bound.ns
-					    : clock_next_ns(bound, earliest_ns);
+	const struct clock_steps *steps = &clock->steps;
+	struct clock_step start =
+		index ? steps->items[index - 1] : (struct clock_step){ 0, clock->start_ns };
+
+	return (struct stretch){ start.offset_ns,
+				 index < steps->count ? steps->items[index].offset_ns
+						      : clock->duration_ns,
+				 MIN(start.unix_ns, (u64)LATEST_S * NS_PER_S) };
 }
 
-void window_resolve(const struct window *window, u64 wall_clock_ns, u64 *from_ns, u64 *to_ns)
+/* A time of day means the one nearest to @unix_ns, or else the next after the bound @after. */
+static u64 bound_unix_ns(struct bound bound, struct bound after, u64 unix_ns)
 {
-	u64 start_ns = MIN(wall_clock_ns, (u64)LATEST_S * NS_PER_S);
-	/* A time of day means the one nearest to the start, and an end the next after that. */
-	u64 earliest_ns = start_ns - MIN(start_ns, DAY_NS / 2);
-	u64 first_ns = bound_unix_ns(window->from, start_ns, earliest_ns);
-	u64 last_ns = bound_unix_ns(window->to, start_ns,
-				    window->from.type > BOUND_RELATIVE ? first_ns : earliest_ns);
+	u64 earliest_ns = unix_ns - MIN(unix_ns, DAY_NS / 2);
 
-	*from_ns = first_ns - MIN(first_ns, start_ns);
-	*to_ns = window->to.type ? last_ns - MIN(last_ns, start_ns) : UINT64_MAX;
+	if (after.type > BOUND_RELATIVE)
+		earliest_ns =
+			after.type == BOUND_DATE ? after.ns : clock_next_ns(after, earliest_ns);
+	return bound.type == BOUND_DATE ? bound.ns : clock_next_ns(bound, earliest_ns);
+}
+
+/*
+ * The first moment from @least_ns on at which the clock showed @bound. If it never did, the first
+ * at which it showed a later time, or else one beyond the end.
+ */
+static u64 bound_offset_ns(struct bound bound, struct bound after, const struct wall_clock *clock,
+			   u64 least_ns)
+{
+	u64 passed_ns = UINT64_MAX, offset_ns = 0;
+
+	if (bound.type <= BOUND_RELATIVE)
+		return bound.ns;
+	for (size_t i = 0; i <= clock->steps.count; i++) {
+		struct stretch stretch = stretch_at(clock, i);
+		u64 unix_ns = bound_unix_ns(bound, after, stretch.unix_ns);
+
+		offset_ns =
+			add_saturating(stretch.from_ns, unix_ns - MIN(unix_ns, stretch.unix_ns));
+		if (offset_ns < least_ns)
+			continue;
+		if (unix_ns < stretch.unix_ns)
+			passed_ns = MIN(passed_ns, offset_ns);
+		else if (offset_ns < stretch.to_ns)
+			return offset_ns;
+	}
+	return MIN(passed_ns, offset_ns);
+}
+
+void window_resolve(const struct window *window, const struct wall_clock *clock, u64 *from_ns,
+		    u64 *to_ns)
+{
+	*from_ns = bound_offset_ns(window->from, (struct bound){ 0 }, clock, 0);
+	*to_ns = window->to.type ? bound_offset_ns(window->to, window->from, clock, *from_ns)
+				 : UINT64_MAX;
 }
 
 struct date date_format(u64 unix_ns)

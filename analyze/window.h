@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 #include "model/event.h"
 
 enum bound_type {
@@ -35,8 +36,24 @@ static inline bool window_needs_clock(const struct window *window)
 	return window->from.type > BOUND_RELATIVE || window->to.type > BOUND_RELATIVE;
 }
 
-/* In nanoseconds from the start of a capture that began at Unix time @wall_clock_ns. */
-void window_resolve(const struct window *window, u64 wall_clock_ns, u64 *from_ns, u64 *to_ns);
+/* The recording machine's time of day was set to @unix_ns, @offset_ns into the capture. */
+struct clock_step {
+	u64 offset_ns, unix_ns;
+};
+
+struct clock_steps {
+	VEC_MEMBERS(struct clock_step);
+};
+
+struct wall_clock {
+	u64 start_ns; /* Unix time */
+	struct clock_steps steps;
+	u64 duration_ns; /* needed only with steps */
+};
+
+/* In nanoseconds from the start. Of a time that the clock showed twice, the first is meant. */
+void window_resolve(const struct window *window, const struct wall_clock *clock, u64 *from_ns,
+		    u64 *to_ns);
 
 struct date {
 	char text[48];

@@ -162,10 +162,18 @@ struct quantity count_format(uint64_t count)
 	return out;
 }
 
+/* Set at most once, before any thread reads the clock. */
+static int64_t clock_shift_ns;
+
+void clock_shift(int64_t shift_ns)
+{
+	clock_shift_ns = shift_ns;
+}
+
 uint64_t clock_now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec + (uint64_t)clock_shift_ns;
 }

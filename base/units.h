@@ -33,6 +33,8 @@ struct quantity count_format(uint64_t count); /* "1,234,567" */
 
 /* CLOCK_MONOTONIC, the clock of every event. */
 uint64_t clock_now_ns(void);
+/* Adds @shift_ns to that from now on, to undo a time namespace. */
+void clock_shift(int64_t shift_ns);
 
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {

@@ -3,6 +3,7 @@
  * The source `block`. Issue and completion are paired by the address of the request, never by
  * sector. A device without requests (device-mapper, md, zram) is traced by its bios in their place.
  */
+#include "bpf/block_errnos.h"
 #include "bpf/block_origins.h"
 
 #define FLIGHTS_MAX 65536
@@ -15,9 +16,11 @@ const volatile bool block_has_io_start;
 struct flight {
 	u64 key; /* 0 if it is not being recorded */
 	u64 origin; /* its key in block_origins, or 0 */
+	u64 mark; /* tells it from a later request at the same address; see request_mark() */
 	u8 status; /* the first failure */
 	bool begun; /* a part of it is complete */
 	bool resumes; /* the rest will be issued again */
+	bool ended; /* and the ring had no room to say so */
 };
 
 struct {
@@ -28,14 +31,14 @@ struct {
 	__type(value, struct flight);
 } block_flights SEC(".maps");
 
-/* By blk_status_t. The values for zoned devices, which follow these, differ between kernels. */
-const volatile u8 block_errnos[] = { 0, 95, 110, 28, 67, 121, 52, 61, 84, 12, 5, 78, 11, 16 };
+const volatile struct block_errnos block_errnos;
 
 struct issue {
 	u64 sector;
 	u64 disk; /* the address of its gendisk */
 	u32 device, bytes;
 	u32 kernel_flags;
+	u64 mark;
 };
 
 /*
@@ -111,7 +114,7 @@ GLOBAL_FUNCTION int io_done_record(u64 key, u32 outcome, u64 status)
 		return false;
 	event->request = key;
 	event->outcome = outcome;
-	event->error = status < sizeof(block_errnos) ? block_errnos[status] : IO_ERROR_UNKNOWN;
+	event->error = status < BLOCK_STATUSES ? block_errnos.by_status[status] : IO_ERROR_UNKNOWN;
 	record_close(&record);
 	return true;
 }
@@ -183,6 +186,8 @@ static __always_inline void flight_evict(u64 address, const struct flight *stale
 {
 	if (!stale)
 		return;
+	if (stale->key && !stale->ended)
+		count_unmatched(SOURCE_block, 1);
 	if (stale->key)
 		io_done_record(stale->key, IO_UNSEEN, 0);
 	bpf_map_delete_elem(&block_flights, &address);
@@ -198,16 +203,42 @@ GLOBAL_FUNCTION int flight_begin(u64 address, u64 origin_key, const struct issue
 	__builtin_memset(&flight, 0, sizeof(flight));
 	flight.key = io_issue_record(issue, origin);
 	flight.origin = origin_key;
-	if (bpf_map_update_elem(&block_flights, &address, &flight, BPF_ANY) && flight.key)
+	flight.mark = issue->mark;
+	if (bpf_map_update_elem(&block_flights, &address, &flight, BPF_ANY) && flight.key) {
+		count_unmatched(SOURCE_block, 1);
 		io_done_record(flight.key, IO_UNSEEN, 0);
+	}
 	return 0;
 }
 
 /* If the ring is full, the entry stays, so that flight_evict() closes the request later. */
-static __always_inline void flight_end(u64 address, const struct flight *flight, u32 outcome)
+static __always_inline void flight_end(u64 address, struct flight *flight, u32 outcome)
 {
 	if (!flight->key || io_done_record(flight->key, outcome, flight->status))
 		bpf_map_delete_elem(&block_flights, &address);
+	else
+		flight->ended = true;
+}
+
+/* When it was made, and where it ends: neither changes as its parts complete. */
+static __always_inline u64 request_mark(const struct request *request)
+{
+	u64 end = is_passthrough(request->cmd_flags) || !request->__data_len
+			  ? 0
+			  : request->__sector + request->__data_len / SECTOR_BYTES;
+
+	return request->start_time_ns + (end << 20);
+}
+
+/* NULL as well if a completion and the next issue were both missed, so that it is another's. */
+static __always_inline struct flight *request_flight(const struct request *request)
+{
+	struct flight *flight = flight_find(address_of(request));
+
+	if (!flight || (flight->mark == request_mark(request) && !flight->ended))
+		return flight;
+	flight_evict(address_of(request), flight);
+	return NULL;
 }
 
 SEC("tp_btf/block_getrq")
@@ -322,7 +353,7 @@ int krec_block_issue(u64 *ctx)
 	struct request *request = (void *)ctx[0];
 	struct gendisk *disk = request->q->disk;
 	struct bio *first = request->bio;
-	struct flight *flight = flight_find(address_of(request));
+	struct flight *flight = request_flight(request);
 	struct origin *origin = origin_draft(DRAFT_ISSUE);
 	u64 origin_key = 0;
 
@@ -347,6 +378,7 @@ int krec_block_issue(u64 *ctx)
 		.device = disk->part0->bd_dev,
 		.bytes = request->__data_len,
 		.kernel_flags = request->cmd_flags,
+		.mark = request_mark(request),
 	};
 
 	origin->flags |= is_passthrough(issue.kernel_flags) ? IO_PASSTHROUGH : 0;
@@ -358,7 +390,7 @@ SEC("tp_btf/block_rq_requeue")
 int krec_block_requeue(u64 *ctx)
 {
 	u64 address = address_of((void *)ctx[0]);
-	struct flight *flight = flight_find(address);
+	struct flight *flight = request_flight((void *)ctx[0]);
 
 	if (!flight)
 		return 0;
@@ -384,7 +416,7 @@ SEC("tp_btf/block_rq_complete")
 int krec_block_complete(u64 *ctx)
 {
 	struct request *request = (void *)ctx[0];
-	struct flight *flight = flight_find(address_of(request));
+	struct flight *flight = request_flight(request);
 	u32 bytes = (u32)ctx[2];
 	bool whole = bytes >= request->__data_len;
 

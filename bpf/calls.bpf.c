@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The source `calls`. Each task, and each interrupt context of a CPU, has a shadow stack of its
- * open probed calls. It gives events their depth, keeps out what does not run beneath a root, and
- * finds the right frame again after an exit that never came.
- */
-#include "bpf/context.h"
-#include "bpf/task.h"
-
-const volatile struct calls_settings calls_settings;
+/* The source `calls`: probes on the kernel's functions. */
+#include "bpf/call_stack.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -17,21 +10,11 @@ struct {
 	__uint(max_entries, 1);
 } calls_cookies SEC(".maps");
 
-_Static_assert(EVENT_call_exit == EVENT_call_enter + 1 && EVENT_root_exit == EVENT_root_enter + 1 &&
-		       EVENT_trial_exit == EVENT_trial_enter + 1,
-	       "each exit follows its entry");
-
-struct call_site {
-	struct ring *ring;
-	struct task_state *task; /* may be NULL in an interrupt */
-	struct call_stack *stack;
-	enum context context;
-};
-
 static __noinline bool site_find(struct call_site *site)
 {
+	site->goroutine = 0;
 	site->ring = ring_here();
-	if (!site->ring || site->ring->calls.switching)
+	if (!site->ring || site->ring->calls.paused == PAUSED_BY_SWITCH)
 		return false;
 	site->context = context_here(site->ring);
 	site->task = task_find(bpf_get_current_task());
@@ -50,8 +33,9 @@ static __noinline bool site_find(struct call_site *site)
 /* The same for a thread that has a slot of its own, in far fewer instructions. */
 static __always_inline bool site_find_usual(struct call_site *site)
 {
+	site->goroutine = 0;
 	site->ring = ring_here();
-	if (UNLIKELY(!site->ring || site->ring->calls.switching ||
+	if (UNLIKELY(!site->ring || site->ring->calls.paused ||
 		     preempt_count(site->ring) & context_settings.not_task_mask))
 		return false;
 	u64 address = bpf_get_current_task();
@@ -63,123 +47,6 @@ static __always_inline bool site_find_usual(struct call_site *site)
 	site->stack = &site->task->calls;
 	OPAQUE(site->stack);
 	return true;
-}
-
-static __always_inline void call_record(const struct call_site *site, u32 type, bool is_exit,
-					u16 function, u32 depth, s64 result)
-{
-	struct record record;
-	struct event_call_exit *event = record_reserve(
-		&record, site->ring, SOURCE_calls, type, site->task ? site->task->key : 0,
-		is_exit ? sizeof(struct event_call_exit) : sizeof(struct event_call_enter), 0);
-
-	if (UNLIKELY(!event))
-		return;
-	event->function = function;
-	event->level = CALL_LEVEL(depth, site->context);
-	if (is_exit)
-		event->ret = result;
-	record_close(&record);
-}
-
-static __always_inline u32 entry_type(const struct call_site *site, u32 depth)
-{
-	return !depth && site->context == CONTEXT_TASK
-		       ? EVENT_root_enter
-		       : EVENT_call_enter + site->stack->type_offset;
-}
-
-/* Whether a kernel root is over without our having seen it, because its return probe was missed. */
-static __always_inline bool root_is_gone(const struct call_stack *stack, u64 sp)
-{
-	u64 return_address = 0;
-
-	if (!calls_settings.return_trampoline)
-		return sp > stack->root_sp;
-	/* The stack's offset is random for each syscall, so its pointer alone says nothing. */
-	bpf_probe_read_kernel(&return_address, sizeof(return_address), (void *)stack->root_sp);
-	return return_address != calls_settings.return_trampoline;
-}
-
-static __always_inline bool root_is_wanted(const struct call_site *site)
-{
-	if (!site->task)
-		return !settings.scoped && !FILTER_ON;
-	if (site->context == CONTEXT_TASK && site->task->membership & MEMBER_RECORDER)
-		return false;
-	return task_keeps(site->task, KIND_call);
-}
-
-static __always_inline bool root_is_left_out(struct ring *ring, u16 function)
-{
-	if (calls_settings.one_in > 1 &&
-	    ring->calls.roots_seen[function % EVERY_COUNTERS]++ % calls_settings.one_in)
-		return true;
-	if (LIKELY(ring->head < ring->busy_from))
-		return false;
-	ring_count_loss(ring, SOURCE_calls, LOSS_SHED);
-	return true;
-}
-
-static __always_inline bool tree_open(const struct call_site *site, u64 cookie, u64 sp)
-{
-	struct call_stack *stack = site->stack;
-	u32 generation = site->ring->calls.generation;
-
-	stack->count = 0;
-	if (!(cookie & COOKIE_ROOT) || !generation || !root_is_wanted(site))
-		return false;
-	stack->generation = generation;
-	stack->root_sp = cookie & COOKIE_USER ? 0 : sp;
-	stack->muted = root_is_left_out(site->ring, COOKIE_ID(cookie));
-	stack->frames[0] = (struct call_frame){ COOKIE_ID(cookie), 1, 0, stack->muted,
-						cookie & COOKIE_USER ? sp : 0 };
-	stack->count = 1;
-	if (stack->muted)
-		return true;
-	/* Otherwise it was announced as it got the CPU, which spares the verifier much work here.
-	 */
-	if (FILTER_ON && site->task)
-		task_key(site->task);
-	call_record(site, entry_type(site, 0), false, COOKIE_ID(cookie), 0, 0);
-	return true;
-}
-
-static __always_inline bool tree_is_open(const struct call_site *site, u64 cookie, u64 sp)
-{
-	const struct call_stack *stack = site->stack;
-
-	return stack->count && stack->generation == site->ring->calls.generation &&
-	       !(cookie & COOKIE_ROOT && stack->root_sp && root_is_gone(stack, sp));
-}
-
-/* The stack has @count frames, from 1 to one less than it can hold. */
-static __always_inline void frame_push(const struct call_site *site, u64 count, u64 cookie, u64 sp,
-				       bool muted)
-{
-	u64 caller = count - 1;
-
-	OPAQUE(caller);
-	struct call_frame *frame = &site->stack->frames[caller % CALL_STACK_DEPTH + 1];
-	u16 function = COOKIE_ID(cookie);
-
-	OPAQUE(frame);
-	u32 depth = frame[-1].depth,
-	    beneath_root =
-		    cookie & COOKIE_ROOT ? 0 : (frame[-1].beneath_root + 1) & BENEATH_ROOT_MASK;
-
-	site->ring->calls.fired[function % FIRED_IDS] = 1;
-	site->stack->count = count + 1;
-	/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
-	if (UNLIKELY(muted || beneath_root > calls_settings.max_depth ||
-		     COOKIE_WHOLE(cookie) == frame[-1].function)) {
-		*frame = (struct call_frame){ function, depth, beneath_root, true,
-					      cookie & COOKIE_USER ? sp : 0 };
-		return;
-	}
-	*frame = (struct call_frame){ function, depth + 1, beneath_root, false,
-				      cookie & COOKIE_USER ? sp : 0 };
-	call_record(site, EVENT_call_enter + site->stack->type_offset, false, function, depth, 0);
 }
 
 /* This and result_typed() have no branches, so that a trial costs what any other call does. */
@@ -196,6 +63,19 @@ static __always_inline u32 deep_depth(const struct call_stack *stack, u64 index)
 	return stack->frames[CALL_STACK_DEPTH - 1].depth + index - CALL_STACK_DEPTH;
 }
 
+static __always_inline bool tree_is_open(const struct call_site *site, u64 cookie, u64 sp)
+{
+	const struct call_stack *stack = site->stack;
+
+	if (!stack->count || stack->generation != site->ring->calls.generation)
+		return false;
+	/* A new call in the very place of the last one may already have its own return probe there.
+	 */
+	return !(cookie & COOKIE_ROOT && stack->root_sp &&
+		 ((sp >= stack->root_sp && COOKIE_ID(cookie) == stack->frames[0].function) ||
+		  root_is_gone(stack, sp)));
+}
+
 static __noinline bool any_call_enter(u64 cookie, u64 sp)
 {
 	struct call_site site;
@@ -206,8 +86,16 @@ static __noinline bool any_call_enter(u64 cookie, u64 sp)
 	u64 count = stack->count;
 
 	site.ring->calls.hits++;
-	if (!tree_is_open(&site, cookie, sp))
+	if (site.ring->calls.paused)
+		return root_skip(&site, cookie);
+	if (!tree_is_open(&site, cookie, sp)) {
+		if (call_stack_is_recorded(stack, &site.ring->calls))
+			ring_count_losses(site.ring, SOURCE_calls, LOSS_UNMATCHED,
+					  frames_recorded(stack, 0, count));
+		site.ring->calls.interrupt_trees +=
+			site.context != CONTEXT_TASK && cookie & COOKIE_ROOT;
 		return tree_open(&site, cookie, sp);
+	}
 	if ((stack->muted && !(cookie & COOKIE_ROOT)) || is_stray_trial(stack, cookie))
 		return false;
 	if (count < CALL_STACK_DEPTH) {
@@ -254,17 +142,6 @@ static __always_inline s64 result_typed(struct result_type type, u64 raw)
 	return (s64)(((raw & type.mask) ^ type.sign) - type.sign);
 }
 
-static __always_inline void frame_pop(const struct call_site *site, u64 at, u16 function,
-				      s64 result)
-{
-	const struct call_frame *frame = &site->stack->frames[at];
-	u32 depth = frame->depth - 1;
-
-	site->stack->count = at;
-	if (LIKELY(!frame->silent))
-		call_record(site, entry_type(site, depth) + 1, true, function, depth, result);
-}
-
 /* A bit for each frame of @function. It has no branches, which would multiply the verifier's work.
  */
 static __always_inline u64 frames_of(const struct call_stack *stack, u16 function)
@@ -300,7 +177,7 @@ static __noinline int any_call_exit(u64 cookie, s64 result)
 {
 	struct call_site site;
 
-	if (!site_find(&site))
+	if (!site_find(&site) || site.ring->calls.paused)
 		return 0;
 	struct call_stack *stack = site.stack;
 	u16 function = COOKIE_ID(cookie);
@@ -325,6 +202,8 @@ static __noinline int any_call_exit(u64 cookie, s64 result)
 		if (!matches)
 			return 0;
 		at = highest_bit(matches);
+		ring_count_losses(site.ring, SOURCE_calls, LOSS_UNMATCHED,
+				  frames_recorded(stack, at + 1, count));
 	}
 	frame_pop(&site, at, function, result);
 	return 0;
@@ -380,76 +259,6 @@ int krec_calls_fexit(void *ctx)
 	return 0;
 }
 
-#ifdef __TARGET_ARCH_x86
-#define RETURN_ADDRESS_BYTES 8
-#else
-#define RETURN_ADDRESS_BYTES 0
-#endif
-
-struct xol_area {
-	unsigned long vaddr;
-} CORE;
-
-struct mm_struct___uprobes {
-	struct uprobes_state {
-		struct xol_area *xol_area;
-	} uprobes_state;
-} CORE;
-
-/* Whether a probed function jumped here, so that the two share a return address. */
-static __always_inline bool is_tail_call(const struct pt_regs *registers)
-{
-	struct mm_struct___uprobes *mm =
-		(void *)BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), mm);
-	u64 return_address = 0;
-
-#ifdef __TARGET_ARCH_x86
-	bpf_probe_read_user(&return_address, sizeof(return_address), (void *)registers->sp);
-#else
-	return_address = registers->regs[30];
-#endif
-	return bpf_core_field_exists(mm->uprobes_state.xol_area) &&
-	       return_address == BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);
-}
-
-/*
- * longjmp() and exceptions leave user functions without a return, so their frames go by the stack
- * pointer. Forgets those that lie below @sp, and returns how many are left.
- */
-static __noinline u64 user_frames_unwind(struct call_stack *stack, u32 sp)
-{
-	u64 kept = 0;
-
-#pragma clang loop unroll(disable)
-	while (kept < CALL_STACK_DEPTH && kept < stack->count && stack->frames[kept].user_sp &&
-	       (s32)(stack->frames[kept].user_sp - sp) >= 0)
-		kept++;
-	stack->count = kept;
-	/* Through memory, so that the verifier forgets its value and checks what follows only once.
-	 */
-	return *(volatile u32 *)&stack->count;
-}
-
-/* Whether the event is one that the shadow stack can take. */
-static __always_inline bool user_event_fits(const struct pt_regs *registers, bool is_exit)
-{
-	struct task_state *state = task_find(bpf_get_current_task());
-	u32 sp = registers->sp;
-
-	if (!state || !state->calls.count || state->calls.type_offset)
-		return true;
-	if (is_exit) {
-		u64 count = user_frames_unwind(&state->calls, sp - RETURN_ADDRESS_BYTES);
-
-		return count &&
-		       (s32)(state->calls.frames[(count - 1) % CALL_STACK_DEPTH].user_sp - sp) <= 0;
-	}
-	if (user_frames_unwind(&state->calls, sp + !is_tail_call(registers)) < CALL_STACK_DEPTH)
-		return true;
-	count_skipped(SOURCE_calls);
-	return false;
-}
-
 static __always_inline u64 cookie_by_address(u64 address)
 {
 	u32 zero = 0;
@@ -471,7 +280,7 @@ static __always_inline u64 cookie_by_address(u64 address)
 
 static bool (*const session_is_return)(void *ctx) = (void *)PLACEHOLDER_IS_RETURN;
 
-/* For kprobes, uprobes and multi-links. In a session, 1 declines the exit. */
+/* For kprobes and multi-links. In a session, 1 declines the exit. */
 SEC("raw_tp")
 int krec_calls_kprobe(struct pt_regs *registers)
 {
@@ -479,7 +288,7 @@ int krec_calls_kprobe(struct pt_regs *registers)
 	u64 cookie = mode & MODE_BY_ADDRESS ? cookie_by_address(bpf_get_func_ip(registers))
 					    : bpf_get_attach_cookie(registers);
 
-	if (!cookie || (mode & MODE_USER && !user_event_fits(registers, mode & MODE_EXIT)))
+	if (!cookie)
 		return 0;
 	if (mode & MODE_EXIT || (mode & MODE_SESSION && session_is_return(registers))) {
 		call_exit(cookie, result_typed((struct result_type){ COOKIE_RESULT_MASK(cookie),

@@ -32,7 +32,6 @@ enum probe_mode {
 	MODE_EXIT = 1,
 	MODE_SESSION = 2, /* one program for entry and exit */
 	MODE_BY_ADDRESS = 4, /* the cookie is in `calls_cookies` */
-	MODE_USER = 8,
 };
 
 /*
@@ -49,7 +48,6 @@ struct cookie_table {
 	} slots[(1 << COOKIE_TABLE_BITS) + COOKIE_TABLE_TRIES];
 };
 
-/* As many as the kernel keeps return probes for in a user stack. */
 #define CALL_STACK_DEPTH 64
 #define BENEATH_ROOT_MASK 127
 
@@ -58,7 +56,7 @@ struct call_frame {
 	u8 depth; /* in the recorded tree, of the calls that it makes */
 	u8 beneath_root : 7;
 	u8 silent : 1; /* it is followed, but not recorded */
-	u32 user_sp; /* its low half, at the entry of a user function; 0 for a kernel function */
+	u32 user_sp; /* see bpf/user_calls.bpf.c; 0 for a kernel function */
 };
 
 /* The open calls of one task, or of one interrupt context of a CPU. */
@@ -70,12 +68,23 @@ struct call_stack {
 	u16 preempted_on; /* that CPU, plus one; 0 once the task runs again */
 	u8 muted; /* this tree is left out whole */
 	u8 type_offset; /* from call_enter to the type of its events */
+	u8 serial; /* of its last event */
+	u8 goes_on; /* its last user function has just passed a SITE_GOES_ON */
 	struct call_frame
 		frames[CALL_STACK_DEPTH + 1]; /* the last only spares the verifier a check */
+	u16 return_tags[CALL_STACK_DEPTH]; /* the low bits of each user function's return address */
 };
 
 #define FIRED_IDS 4096
 #define EVERY_COUNTERS 64
+
+/* Why the probes record nothing on a CPU for now. */
+enum pause {
+	PAUSED_NOT,
+	PAUSED_BY_SWITCH, /* our own program for context switches runs, and calls probed functions
+			   */
+	PAUSED_BY_GUARD, /* see bpf/guards.h */
+};
 
 /* For each CPU. */
 struct cpu_calls {
@@ -85,8 +94,8 @@ struct cpu_calls {
 	 * to exit.
 	 */
 	u32 generation;
-	u8 switching; /* our own program for context switches runs, and calls probed functions */
-	u8 interrupt_open[CONTEXT_COUNT];
+	u8 paused; /* enum pause */
+	u64 interrupt_trees; /* how many have been opened outside CONTEXT_TASK */
 	u64 hits; /* entries of probed functions, recorded or not */
 	u64 recorder_ns, recorder_since_ns; /* how long the recorder's own threads have run here */
 	u32 roots_seen[EVERY_COUNTERS];
@@ -96,7 +105,38 @@ struct cpu_calls {
 
 struct calls_settings {
 	u32 max_depth, one_in;
-	u64 return_trampoline; /* what a return probe puts in place of the return address, or 0 */
+	/* What return probes put in place of the return address: kretprobes, and fprobes from 6.14.
+	 */
+	u64 return_trampolines[2];
+	u32 has_goroutines;
+};
+
+/* What a probed instruction of a user's program does. One can do several things, in this order. */
+enum site_role {
+	SITE_ENTRY = 1,
+	SITE_GOES_ON = 2, /* it jumps to a probed entry, as a loop or a tail call does */
+	SITE_RETURN = 4,
+	SITE_JUMP_OUT = 8, /* it leaves for code that is not probed */
+	SITE_JUMP_MAYBE_OUT = 16, /* the same, unless its target lies between `from` and `to` */
+	SITE_IN_GO = 32,
+};
+
+#define NO_REGISTER 0xff
+
+/* Where an indirect jump goes. Registers are numbered as in struct pt_regs. */
+struct jump_target {
+	u8 base, index; /* or NO_REGISTER */
+	u8 scale;
+	u8 in_memory; /* the sum is where the target is stored */
+	s32 displacement;
+	s32 from, to; /* counted from the jump */
+};
+
+/* A uprobe's cookie is the index of one of these. */
+struct user_site {
+	u64 cookie; /* of the function whose entry it is */
+	u32 roles;
+	struct jump_target target;
 };
 
 /* Whether switches and interrupts are now part of a measured call. */

@@ -32,7 +32,7 @@ static __noinline u32 preempt_count_by_rq(struct ring *ring)
 	return count;
 }
 
-static __always_inline u32 preempt_count(struct ring *ring)
+static __always_inline u32 preempt_count_alone(struct ring *ring)
 {
 	s64 offset = context_settings.count_offset;
 
@@ -41,11 +41,31 @@ static __always_inline u32 preempt_count(struct ring *ring)
 	return *(u32 *)(bpf_this_cpu_ptr((void *)PLACEHOLDER(PREEMPT_COUNT)) + offset);
 }
 #else
-static __always_inline u32 preempt_count(struct ring *ring)
+static __always_inline u32 preempt_count_alone(struct ring *ring)
 {
 	return bpf_get_current_task_btf()->thread_info.preempt_count;
 }
 #endif
+
+struct task_struct___rt {
+	int softirq_disable_cnt;
+} CORE;
+
+/* PREEMPT_RT can preempt a softirq, so it counts them for each task and not in the preempt count.
+ */
+#define SOFTIRQS_ARE_PREEMPTIBLE \
+	bpf_core_field_exists(((struct task_struct___rt *)0)->softirq_disable_cnt)
+
+static __always_inline u32 preempt_count(struct ring *ring)
+{
+	u32 count = preempt_count_alone(ring);
+
+	if (SOFTIRQS_ARE_PREEMPTIBLE)
+		count |= ((struct task_struct___rt *)bpf_get_current_task_btf())
+				 ->softirq_disable_cnt &
+			 PREEMPT_IN_SOFTIRQ;
+	return count;
+}
 
 static __always_inline enum context context_here(struct ring *ring)
 {

@@ -37,7 +37,9 @@ struct file_call {
 	u64 file, user_path; /* addresses, or 0 */
 	s64 offset; /* or -1 for the file's position */
 	u32 fd;
+	u16 number;
 	u8 op;
+	u8 doubts; /* the task's, at the entry */
 };
 
 struct {
@@ -111,6 +113,7 @@ static __always_inline bool file_begin_record(void *ctx, struct task_state *stat
 	if (!event)
 		return false;
 	event->op = op;
+	event->serial = SERIAL_OF(++state->files_recorded);
 	event->elapsed_ns = start_ns ? event->head.time_ns - start_ns : 0;
 	event->stack = record_add_stack(&record, ctx, state, 0);
 	if (file) {
@@ -142,20 +145,20 @@ static __always_inline bool file_call_describe(struct file_call *call, enum file
 	return file_is_wanted(file, call->op);
 }
 
-SEC("tp_btf/sys_enter")
-int krec_files_enter(u64 *ctx)
+static __always_inline int files_enter(void *ctx, const struct pt_regs *registers, u64 own_number)
 {
-	const struct pt_regs *registers = (void *)ctx[0];
 	enum file_abi abi = syscall_is_32_bit(bpf_get_current_task_btf(), registers)
 				    ? FILES_ABI_32_BIT
 				    : FILES_ABI_NATIVE;
-	u64 number = ctx[1];
+	u64 number = own_number;
 
+	/* Or clang tests one copy and uses another, whose bounds 6.1 does not know. */
+	OPAQUE(number);
 	if (number >= FILES_SYSCALL_NUMBERS)
 		return 0;
 	number += (u64)abi * FILES_SYSCALL_NUMBERS;
 	enum file_shape shape = files_settings.syscalls[number].shape;
-	struct file_call call = { .op = files_settings.syscalls[number].op };
+	struct file_call call = { .number = own_number, .op = files_settings.syscalls[number].op };
 
 	if (shape == SHAPE_NONE)
 		return 0;
@@ -175,6 +178,9 @@ int krec_files_enter(u64 *ctx)
 		count_skipped(SOURCE_files);
 		return 0;
 	}
+	if (kept->start_ns)
+		count_unmatched(SOURCE_files, 1);
+	call.doubts = state->doubts;
 	if (files_settings.threshold_ns)
 		call.start_ns = bpf_ktime_get_ns();
 	else
@@ -183,14 +189,17 @@ int krec_files_enter(u64 *ctx)
 	return 0;
 }
 
-static __always_inline void open_end_record(u32 key, const struct file_call *call, s64 result)
+static __always_inline void open_end_record(const struct task_state *state,
+					    const struct file_call *call, s64 result)
 {
 	struct file___io *file = result < 0 ? NULL : file_of_descriptor(result);
 	struct record record;
-	struct event_file_end *event = RECORD_OPEN(&record, files, file_end, key, FILE_ROOM_BYTES);
+	struct event_file_end *event =
+		RECORD_OPEN(&record, files, file_end, state->key, FILE_ROOM_BYTES);
 
 	if (!event)
 		return;
+	event->serial = SERIAL_OF(state->files_recorded);
 	event->result = result < 0 ? result : 0;
 	if (file) {
 		event->fs = record_add_fs(&record, file);
@@ -202,7 +211,8 @@ static __always_inline void open_end_record(u32 key, const struct file_call *cal
 }
 
 /* The position afterwards, less what was moved, is right for an append too. */
-static __always_inline void transfer_end_record(u32 key, const struct file_call *call,
+static __always_inline void transfer_end_record(const struct task_state *state,
+						const struct file_call *call,
 						struct file___io *file, s64 result)
 {
 	s64 offset = call->offset;
@@ -212,44 +222,48 @@ static __always_inline void transfer_end_record(u32 key, const struct file_call 
 		offset = 0;
 	else if (offset == -1)
 		offset = BPF_CORE_READ(file, f_pos) - (result > 0 ? result : 0);
-	struct event_file_end *event = RECORD_OPEN(&record, files, file_end, key, 0);
+	struct event_file_end *event = RECORD_OPEN(&record, files, file_end, state->key, 0);
 
 	if (!event)
 		return;
+	event->serial = SERIAL_OF(state->files_recorded);
 	event->result = result;
 	event->offset = offset < 0 ? 0 : offset;
 	record_close(&record);
 }
 
-SEC("tp_btf/sys_exit")
-int krec_files_exit(u64 *ctx)
+static __always_inline int files_exit(void *ctx, const struct pt_regs *registers, s64 result)
 {
 	struct file_call *call =
 		bpf_task_storage_get(&files_calls, bpf_get_current_task_btf(), NULL, 0);
-	s64 result = (s64)ctx[1];
 
 	if (!call || !call->start_ns)
 		return 0;
+	struct task_state *state = task_find(bpf_get_current_task());
 	u64 start_ns = call->start_ns;
 
 	call->start_ns = 0;
+	if (!state || call->doubts != state->doubts || call->number != syscall_number(registers)) {
+		count_unmatched(SOURCE_files, 1);
+		return 0;
+	}
 	if (files_settings.threshold_ns &&
 	    bpf_ktime_get_ns() - start_ns < files_settings.threshold_ns)
 		return 0;
-	struct task_state *state = task_find(bpf_get_current_task());
 	struct file___io *file = call->file ? file_of_descriptor(call->fd) : NULL;
 
 	/* If another thread has closed it meanwhile, it may be gone. */
 	if ((u64)file != call->file)
 		file = NULL;
-	if (!state || (files_settings.threshold_ns &&
-		       !file_begin_record(ctx, state, call->op, file, start_ns)))
+	if (files_settings.threshold_ns && !file_begin_record(ctx, state, call->op, file, start_ns))
 		return 0;
 	if (result <= -ERRNO_RESTART_FIRST && result >= -ERRNO_RESTART_LAST)
 		result = -ERRNO_INTERRUPTED;
 	if (call->op == FILE_OPEN)
-		open_end_record(state->key, call, result);
+		open_end_record(state, call, result);
 	else
-		transfer_end_record(state->key, call, file, result);
+		transfer_end_record(state, call, file, result);
 	return 0;
 }
+
+SYSCALL_PROGRAMS(files, enter, exit)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Interrupt handlers, for the source `kwork`, and while they take time from a measured call. */
+#include "bpf/context.h"
 #include "bpf/kwork.h"
 
 #define HANDLER_NAME_BYTES 64
@@ -45,18 +46,34 @@ static __always_inline struct task_state *task_interrupted(void)
 	return task_find(address);
 }
 
+static __always_inline struct open_handler *handler_of(struct ring *ring, struct task_state *state,
+						       enum context context)
+{
+	if (context != CONTEXT_SOFTIRQ || !SOFTIRQS_ARE_PREEMPTIBLE || !state)
+		return &ring->cpu.handlers[context];
+	/* Or clang adds the offset before the test for NULL, which the verifier refuses. */
+	OPAQUE(state);
+	return &state->softirq;
+}
+
 static __always_inline int handler_enter(enum context context, const char *name, u64 raised_ns)
 {
 	struct task_state *state = task_interrupted();
 	struct ring *ring = ring_here();
 	struct record record;
 
+	if (!ring)
+		return 0;
+	struct open_handler *open = handler_of(ring, state, context);
+
 	/* The handlers of a chained controller nest, and only the outermost is recorded. */
-	if (!ring || ring->calls.interrupt_open[context] & 1) {
-		if (ring)
-			ring->calls.interrupt_open[context] += 2;
+	if (open->recorded && context == CONTEXT_IRQ) {
+		open->nested++;
 		return 0;
 	}
+	if (open->recorded)
+		count_unmatched(HANDLER_SOURCE, 1);
+	open->recorded = false;
 	if (!handler_admit(state, context) && !interrupts_a_call(ring, state, context))
 		return 0;
 	struct event_interrupt_enter *event =
@@ -65,7 +82,8 @@ static __always_inline int handler_enter(enum context context, const char *name,
 
 	if (!event)
 		return 0;
-	ring->calls.interrupt_open[context] = 1;
+	open->recorded = true;
+	event->serial = SERIAL_OF(++open->count);
 	event->context = context;
 	event->delay_ns = delay_until(&event->head, raised_ns);
 	event->name = record_add_string(&record, name, HANDLER_NAME_BYTES);
@@ -78,14 +96,18 @@ static __always_inline int handler_exit(enum context context, bool declined)
 	struct ring *ring = ring_here();
 	struct record record;
 
-	if (!ring || !ring->calls.interrupt_open[context])
+	if (!ring || (!SOFTIRQS_ARE_PREEMPTIBLE && !ring->cpu.handlers[context].recorded))
 		return 0;
-	if (ring->calls.interrupt_open[context] > 1) {
-		ring->calls.interrupt_open[context] -= 2;
+	struct task_state *state = task_find(bpf_get_current_task());
+	struct open_handler *open = handler_of(ring, state, context);
+
+	if (!open->recorded)
+		return 0;
+	if (open->nested) {
+		open->nested--;
 		return 0;
 	}
-	ring->calls.interrupt_open[context] = 0;
-	struct task_state *state = task_find(bpf_get_current_task());
+	open->recorded = false;
 	struct event_interrupt_exit *event =
 		record_reserve(&record, ring, HANDLER_SOURCE, EVENT_interrupt_exit,
 			       state ? state->key : 0, sizeof(*event), 0);
@@ -94,6 +116,7 @@ static __always_inline int handler_exit(enum context context, bool declined)
 		return 0;
 	event->context = context;
 	event->declined = declined;
+	event->serial = SERIAL_OF(open->count);
 	record_close(&record);
 	return 0;
 }

@@ -46,6 +46,9 @@ static __always_inline u64 kernel_word(const void *address)
 	return word;
 }
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 /* Keeps the compiler from moving a bounds check away from the value that it is about. */
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))
 
@@ -127,6 +130,15 @@ struct rw_semaphore {
 	atomic_long_t count;
 } CORE;
 
+struct rw_semaphore___rt {
+	struct rwbase_rt {
+		atomic_t readers;
+		struct rt_mutex_base {
+			void *owner;
+		} rtmutex;
+	} rwbase;
+} CORE;
+
 struct mm_struct {
 	struct rw_semaphore mmap_lock;
 	unsigned long arg_start, arg_end;
@@ -144,12 +156,28 @@ struct kernfs_node___rcu {
 	struct kernfs_node *__parent;
 } CORE;
 
+struct list_head {
+	struct list_head *next;
+} CORE;
+
+struct cgroup_root {
+	int hierarchy_id;
+} CORE;
+
 struct cgroup {
 	struct kernfs_node *kn;
+	struct cgroup_root *root;
+	int level;
+} CORE;
+
+struct cgrp_cset_link {
+	struct cgroup *cgrp;
+	struct list_head cgrp_link;
 } CORE;
 
 struct css_set {
 	struct cgroup *dfl_cgrp;
+	struct list_head cgrp_links;
 } CORE;
 
 struct ns_common {
@@ -204,7 +232,9 @@ struct task_struct {
 	int pid, tgid;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
-	u64 start_time;
+	u64 start_time, self_exec_id;
+	unsigned long nvcsw, nivcsw;
+	unsigned short migration_disabled;
 	char comm[COMM_BYTES];
 	struct signal_struct *signal;
 	struct css_set *cgroups;

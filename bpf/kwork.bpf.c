@@ -46,6 +46,10 @@ int krec_kwork_begin(u64 *ctx)
 	struct record record;
 
 	bpf_map_delete_elem(&kwork_queued, &item);
+	if (state && state->work) {
+		count_unmatched(SOURCE_kwork, 1);
+		state->work = 0;
+	}
 	if (!task_keeps(state, KIND_work))
 		return 0;
 	u32 key = task_key(state);
@@ -53,7 +57,8 @@ int krec_kwork_begin(u64 *ctx)
 
 	if (!event)
 		return 0;
-	state->work_open = true;
+	state->work = item;
+	event->serial = SERIAL_OF(++state->works_recorded);
 	event->name = (u64)BPF_CORE_READ((struct work_struct *)item, func);
 	event->delay_ns = delay_until(&event->head, queued_ns);
 	record_close(&record);
@@ -61,15 +66,25 @@ int krec_kwork_begin(u64 *ctx)
 }
 
 SEC("tp_btf/workqueue_execute_end")
-int krec_kwork_end(u64 *ctx __attribute__((unused)))
+int krec_kwork_end(u64 *ctx)
 {
 	struct task_state *state = task_find(bpf_get_current_task());
 	struct record record;
 
-	if (!state || !state->work_open)
+	if (!state || !state->work)
 		return 0;
-	state->work_open = false;
-	if (RECORD_OPEN(&record, kwork, work_end, state->key, 0))
-		record_close(&record);
+	bool same = state->work == address_of((void *)ctx[0]);
+
+	state->work = 0;
+	if (!same) {
+		count_unmatched(SOURCE_kwork, 1);
+		return 0;
+	}
+	struct event_work_end *event = RECORD_OPEN(&record, kwork, work_end, state->key, 0);
+
+	if (!event)
+		return 0;
+	event->serial = SERIAL_OF(state->works_recorded);
+	record_close(&record);
 	return 0;
 }

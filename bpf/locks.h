@@ -30,15 +30,19 @@ struct inode___locks {
 GLOBAL_FUNCTION int lock_describe(struct wire_lock *lock, u64 address, u32 flags)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
-	struct inode___locks *inode =
-		(void *)(address - bpf_core_field_offset(struct inode___locks, i_rwsem));
 
 	if (!lock)
 		return 0;
 	lock->address = address;
 	lock->flags = flags;
-	if (flags & CONTENDED_SPIN || !(flags & (CONTENDED_READ | CONTENDED_WRITE)))
+	/* On PREEMPT_RT, much of the wait for an rw_semaphore is one for the rt_mutex inside it. */
+	if (flags == CONTENDED_RT && bpf_core_field_exists(((struct rw_semaphore___rt *)0)->rwbase))
+		address -= bpf_core_field_offset(struct rw_semaphore___rt, rwbase.rtmutex);
+	else if (flags & CONTENDED_SPIN || !(flags & (CONTENDED_READ | CONTENDED_WRITE)))
 		return 0;
+	struct inode___locks *inode =
+		(void *)(address - bpf_core_field_offset(struct inode___locks, i_rwsem));
+
 	if (address ==
 	    (u64)BPF_CORE_READ(task, mm) + bpf_core_field_offset(struct mm_struct, mmap_lock)) {
 		lock->home = LOCK_OWN_MEMORY;

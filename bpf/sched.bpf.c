@@ -33,6 +33,7 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 
 	if (!state || !ring)
 		return 0;
+	state->woken = wakeup_serial(task, state);
 	if (FILTER_ON && __sync_val_compare_and_swap(&state->wake_phase, PHASE_AWAKE,
 						     PHASE_WOKEN) != PHASE_BLOCKED)
 		return 0;
@@ -54,6 +55,8 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 	state->sched_open = true;
 	if (event) {
 		time_ns = event->head.time_ns;
+		/* Again, now that the time is taken: the thread may be leaving its CPU. */
+		event->serial = state->woken = wakeup_serial(task, state);
 		event->waker = waker_key;
 		event->context = context;
 		event->target_cpu = cpu;
@@ -62,7 +65,7 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 		record_close(&record);
 	}
 	if (!wanted && (FILTER_ON || !BPF_CORE_READ_BITFIELD(task, on_cpu)))
-		sched_leave(state, time_ns);
+		sched_leave(state, time_ns, 0);
 	return 0;
 }
 

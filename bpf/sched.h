@@ -95,18 +95,31 @@ static __always_inline bool sched_left_woken(struct task_struct *task, struct ta
 	return true;
 }
 
-/* Ends the thread's record, at @time_ns or now. */
-static __always_inline void sched_leave(struct task_state *state, u64 time_ns)
+/* The kernel counts a switch before its tracepoint. */
+static __always_inline u8 switch_serial(const struct task_struct *task)
+{
+	return SERIAL_OF(task->nvcsw + task->nivcsw);
+}
+
+static __always_inline u8 wakeup_serial(const struct task_struct *task,
+					const struct task_state *state)
+{
+	return SERIAL_OF(switch_serial(task) + state->running * (SERIAL_MODULUS / 2));
+}
+
+/* Ends the thread's record, at @time_ns or now. Only a switch has a @serial. */
+static __always_inline void sched_leave(struct task_state *state, u64 time_ns, u8 serial)
 {
 	struct record record;
 	struct event_switch_out *event = RECORD_OPEN(&record, sched, switch_out, state->key, 0);
 
-	state->sched_open = false;
+	state->sched_open = state->slept = false;
 	if (!event)
 		return;
 	if (time_ns)
 		event->head.time_ns = time_ns;
 	event->state = THREAD_UNSEEN;
+	event->serial = serial;
 	record_close(&record);
 }
 
@@ -119,9 +132,13 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	bool wanted = sched_wanted(state, next, cpu);
 	struct record record;
 
+	/* It left a CPU in our sight, and was not seen to get one again. */
+	if (UNLIKELY(!state->running) && SOURCE_ON(sched) && state->sched_open && state->blocked_ns)
+		count_unmatched(SOURCE_sched, 1);
+	state->running = false;
 	if (!wanted) {
 		if (state->sched_open)
-			sched_leave(state, 0);
+			sched_leave(state, 0, switch_serial(task));
 		if (!sched_left_woken(task, state, next) ||
 		    !sched_wanted(state, THREAD_RUNNABLE, cpu))
 			return;
@@ -139,6 +156,8 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	if (!event)
 		return;
 	event->state = next;
+	event->serial = switch_serial(task);
+	state->slept = next != THREAD_RUNNABLE && next != THREAD_UNSEEN;
 	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
 	state->blocked_ns = event->head.time_ns;
 	if (next == THREAD_SLEEPING || next == THREAD_DISK)
@@ -150,16 +169,24 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	record_close(&record);
 }
 
-static __always_inline void sched_switch_in(struct task_state *state, u64 recorder_ns)
+static __always_inline void sched_switch_in(const struct task_struct *task,
+					    struct task_state *state, u64 recorder_ns)
 {
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
+	u8 woken = state->woken;
 
+	/* Either its wake-up is missing, or the end of its last run. */
+	if (SOURCE_ON(sched) && ((state->slept && !woken) || (state->running && state->sched_open)))
+		count_unmatched(SOURCE_sched, 1);
+	state->running = true;
+	state->slept = false;
+	state->woken = 0;
 	/* A wait whose wake-up the kernel withheld must end as partial, not as a refused runq span.
 	 */
 	if (FILTER_ON && sched_phase_enter(state, PHASE_AWAKE) == PHASE_BLOCKED &&
 	    state->sched_open && !sched_wanted(state, THREAD_RUNNABLE, bpf_get_smp_processor_id()))
-		sched_leave(state, 0);
+		sched_leave(state, 0, 0);
 	if (!wanted && !state->sched_open)
 		return;
 	u32 key = task_key(state);
@@ -170,11 +197,13 @@ static __always_inline void sched_switch_in(struct task_state *state, u64 record
 	if (event) {
 		time_ns = event->head.time_ns;
 		event->recorder_ns = recorder_ns;
+		event->serial = switch_serial(task);
+		event->woken = woken;
 		state->blocked_ns = ~0ULL;
 		record_close(&record);
 	}
 	if (!wanted)
-		sched_leave(state, time_ns);
+		sched_leave(state, time_ns, 0);
 }
 
 static __always_inline enum thread_state sched_state_now(struct task_struct *task)
@@ -204,6 +233,7 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 	/* The time is taken by now, so a switch that we miss here comes later in the capture. */
 	state->sched_open = true;
 	event->thread_cpu = cpu;
+	event->serial = switch_serial(task);
 	event->state = sched_state_now(task);
 	if (event->state == THREAD_SLEEPING)
 		event->lock = record_add_awaited_lock(&record, task, state, THREAD_SLEEPING,

@@ -8,10 +8,6 @@
 #define FAULT_MAJOR 0x4
 #define FAULT_RETRY 0x400
 
-struct task_struct___swap {
-	unsigned long nvcsw;
-} CORE;
-
 struct swap_fault {
 	u64 start_ns; /* 0 outside one */
 	u64 sleeps; /* the thread's count, at the start */
@@ -26,7 +22,7 @@ struct {
 
 static __always_inline u64 swap_sleeps(void)
 {
-	return ((struct task_struct___swap *)bpf_get_current_task_btf())->nvcsw;
+	return bpf_get_current_task_btf()->nvcsw;
 }
 
 static __always_inline int swap_fault_begin(void)
@@ -36,6 +32,8 @@ static __always_inline int swap_fault_begin(void)
 	struct swap_fault *fault = bpf_task_storage_get(&swap_faults, bpf_get_current_task_btf(),
 							NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
+	if (fault && fault->start_ns)
+		count_unmatched(SOURCE_swap, 1);
 	if (fault)
 		*fault = (struct swap_fault){ bpf_ktime_get_ns(), swap_sleeps() };
 	else

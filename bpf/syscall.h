@@ -29,11 +29,17 @@ static __always_inline u64 syscall_argument(const struct pt_regs *registers, boo
 	return is_32_bit ? (u32)value : value;
 }
 
+/* For the current task. It is -1 once sigreturn has restored other registers. */
+static __always_inline s32 syscall_number(const struct pt_regs *registers)
+{
+	return ((const volatile struct syscall_entry *)(registers + 1))->number;
+}
+
 /* The number of the call that @task is in, or -1. A running task's registers may be stale. */
 static __always_inline s32 syscall_under_way(struct task_struct *task,
 					     const struct pt_regs *registers)
 {
-	return task->on_cpu ? -1 : ((const volatile struct syscall_entry *)(registers + 1))->number;
+	return task->on_cpu ? -1 : syscall_number(registers);
 }
 #else
 #define THREAD_IN_32_BIT_SYSCALL 2 /* TS_COMPAT */
@@ -82,13 +88,57 @@ static __always_inline u64 syscall_argument(const volatile struct pt_regs *regis
 	}
 }
 
+/* For the current task. It is -1 once sigreturn has restored other registers. */
+static __always_inline s32 syscall_number(const struct pt_regs *registers)
+{
+	return (s32)registers->orig_ax;
+}
+
 /* The number of the call that @task is in, or -1. */
 static __always_inline s32 syscall_under_way(struct task_struct *task __attribute__((unused)),
 					     const struct pt_regs *registers)
 {
-	return (s64)registers->ax == RESULT_UNTIL_RETURN ? (s32)registers->orig_ax : -1;
+	return (s64)registers->ax == RESULT_UNTIL_RETURN ? syscall_number(registers) : -1;
 }
 #endif
+
+struct trace_event_raw_sys_enter {
+	long id;
+} CORE;
+
+struct trace_event_raw_sys_exit {
+	long ret;
+} CORE;
+
+/*
+ * The programs @enter and @leave, which call SOURCE_enter() and SOURCE_exit(), and their classic
+ * stand-ins. Those return 1, since 0 would hide the event from anyone else who records it.
+ */
+#define SYSCALL_PROGRAMS(source, enter, leave) \
+	SEC("tp_btf/sys_enter") \
+	int krec_##source##_##enter(u64 *ctx) \
+	{ \
+		source##_enter(ctx, (void *)ctx[0], ctx[1]); \
+		return 0; \
+	} \
+	SEC("tp_btf/sys_exit") \
+	int krec_##source##_##leave(u64 *ctx) \
+	{ \
+		source##_exit(ctx, (void *)ctx[0], (s64)ctx[1]); \
+		return 0; \
+	} \
+	SEC("?tracepoint/raw_syscalls/sys_enter") \
+	int krec_##source##_classic_##enter(struct trace_event_raw_sys_enter *ctx) \
+	{ \
+		source##_enter(ctx, user_registers(bpf_get_current_task_btf()), ctx->id); \
+		return 1; \
+	} \
+	SEC("?tracepoint/raw_syscalls/sys_exit") \
+	int krec_##source##_classic_##leave(struct trace_event_raw_sys_exit *ctx) \
+	{ \
+		source##_exit(ctx, user_registers(bpf_get_current_task_btf()), ctx->ret); \
+		return 1; \
+	}
 
 /* It needs USER_STRING_ROOM_BYTES. The field is absent if the string is not in memory. */
 static __always_inline u64 record_add_user_string(struct record *record, u64 address)

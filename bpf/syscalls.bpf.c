@@ -86,6 +86,16 @@ GLOBAL_FUNCTION int syscall_strings_find(struct task_syscall *call,
 	return 0;
 }
 
+/* For an entry that is being recorded. Returns its serial. */
+static __always_inline u64 syscall_open(struct task_state *state, u64 index,
+					enum syscall_phase phase)
+{
+	state->syscall.phase = phase;
+	state->syscall.plan = index;
+	state->syscall.doubts = state->doubts;
+	return SERIAL_OF(++state->syscall.recorded);
+}
+
 GLOBAL_FUNCTION int syscall_record_full(struct task_state *state,
 					const struct syscall_entry_values *values, u64 flags)
 {
@@ -99,13 +109,14 @@ GLOBAL_FUNCTION int syscall_record_full(struct task_state *state,
 
 	if (!event)
 		return 0;
-	__builtin_memcpy(&event->call, values, sizeof(*values));
+	event->call = values->id;
+	__builtin_memcpy(&event->arg0, values->arguments, sizeof(values->arguments));
 	event->flags = flags;
 	/* Only the task itself can read its strings, so those of one that was found must wait. */
 	bool unread = flags || syscall_strings_add(&record, &state->syscall, &event->text0);
 
-	state->syscall.plan = syscall_plan_index(values->id);
-	state->syscall.phase = unread ? PHASE_UNREAD : PHASE_OPEN;
+	event->serial = syscall_open(state, syscall_plan_index(values->id),
+				     unread ? PHASE_UNREAD : PHASE_OPEN);
 	record_close(&record);
 	return 0;
 }
@@ -122,18 +133,23 @@ static __always_inline bool syscall_admit(struct task_state *state, u64 index)
 	return true;
 }
 
-SEC("tp_btf/sys_enter")
-int krec_syscalls_enter_first(u64 *ctx)
+static __always_inline bool syscall_is_open(const struct task_syscall *call)
 {
-	const struct pt_regs *registers = (void *)ctx[0];
+	return call->phase == PHASE_OPEN || call->phase == PHASE_UNREAD;
+}
+
+static __always_inline int syscalls_enter(void *ctx, const struct pt_regs *registers, u64 number)
+{
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_find(address_of(task));
-	u64 id = SYSCALL_ID(ctx[1], syscall_is_32_bit(task, registers));
+	u64 id = SYSCALL_ID(number, syscall_is_32_bit(task, registers));
 	u64 index = syscall_plan_index(id);
 	struct record record;
 
 	if (!state)
 		return 0;
+	if (UNLIKELY(syscall_is_open(&state->syscall)))
+		count_unmatched(SOURCE_syscalls, 1);
 	filter_syscall_enter(&state->filtered, index);
 	if (!state->visible) {
 		state->syscall.phase = PHASE_OUTSIDE;
@@ -159,6 +175,7 @@ int krec_syscalls_enter_first(u64 *ctx)
 		if (!event)
 			return 0;
 		event->call = id;
+		event->serial = syscall_open(state, index, PHASE_OPEN);
 		syscall_arguments_copy((u64 *)&event->arg0, registers, id, count);
 	} else {
 		struct event_syscall_enter *event =
@@ -167,9 +184,9 @@ int krec_syscalls_enter_first(u64 *ctx)
 		if (!event)
 			return 0;
 		event->call = id;
+		event->serial = syscall_open(state, index, PHASE_OPEN);
 	}
 	record_close(&record);
-	state->syscall.phase = PHASE_OPEN;
 	return 0;
 }
 
@@ -205,8 +222,17 @@ GLOBAL_FUNCTION int syscall_catch_up(struct task_state *state, s64 result)
 	return 0;
 }
 
-SEC("tp_btf/sys_exit")
-int krec_syscalls_exit_last(u64 *ctx)
+/* Whether the exit can be that of the recorded entry. An exec may change the number and the ABI. */
+static __always_inline bool syscall_exit_fits(const struct task_state *state, s32 number)
+{
+	u64 index = syscall_plan_index(state->syscall.plan);
+
+	return state->syscall.doubts == state->doubts &&
+	       (SYSCALL_NUMBER(index) == number || number == -1 || index == SYSCALL_IDS ||
+		syscall_plans.plans[index].replaces_memory);
+}
+
+static __always_inline int syscalls_exit(void *ctx, const struct pt_regs *registers, s64 result)
 {
 	struct task_state *state = task_find(bpf_get_current_task());
 	struct record record;
@@ -215,8 +241,13 @@ int krec_syscalls_exit_last(u64 *ctx)
 		return 0;
 	if (state->syscall.phase == PHASE_OUTSIDE && !state->visible)
 		state->syscall.phase = PHASE_NONE;
+	if (syscall_is_open(&state->syscall) &&
+	    UNLIKELY(!syscall_exit_fits(state, syscall_number(registers)))) {
+		count_unmatched(SOURCE_syscalls, 1);
+		state->syscall.phase = PHASE_NONE;
+	}
 	if (__builtin_expect(state->syscall.phase > PHASE_OPEN, 0))
-		syscall_catch_up(state, (s64)ctx[1]);
+		syscall_catch_up(state, result);
 	filter_syscall_leave(&state->filtered);
 	if (!state->syscall.phase)
 		return 0;
@@ -226,10 +257,13 @@ int krec_syscalls_exit_last(u64 *ctx)
 
 	if (!event)
 		return 0;
-	event->ret = (s64)ctx[1];
+	event->ret = result;
+	event->serial = SERIAL_OF(state->syscall.recorded);
 	record_close(&record);
 	return 0;
 }
+
+SYSCALL_PROGRAMS(syscalls, enter_first, exit_last)
 
 /* Finds the calls that are under way as the capture starts. */
 SEC("iter/task")

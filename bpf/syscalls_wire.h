@@ -26,5 +26,7 @@ enum syscall_phase {
 struct task_syscall {
 	u16 phase;
 	u16 plan;
+	u8 recorded; /* counts the entries */
+	u8 doubts; /* the task's, at the entry */
 	u64 unread[SYSCALL_MAX_TEXTS]; /* the strings' addresses, or 0 */
 };

@@ -8,13 +8,12 @@
  */
 #pragma once
 
+#include "bpf/cgroup.h"
 #include "bpf/filter.h"
 #include "bpf/ring.h"
 #include "bpf/syscalls_wire.h"
 
 #define TASK_SLOT_BITS 13
-#define CGROUP_MAX_LEVELS (FILTER_TEXT_PARTS - 1)
-#define CGROUP_PATH_BYTES 1024
 #define PID_MAX_LEVELS 8
 
 enum announcement {
@@ -41,7 +40,14 @@ struct task_state {
 	u32 pid, tid;
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
-	bool work_open;
+	bool holds_guard; /* see bpf/guards.h */
+	u8 doubts; /* how often the kernel may have skipped its system calls */
+	u8 files_recorded, works_recorded;
+	bool running; /* between the two switches that we saw */
+	bool slept; /* its last recorded switch was to wait */
+	u8 woken; /* the serial of its last wake-up since it got a CPU, or 0 */
+	struct open_handler softirq; /* only where softirqs are preemptible */
+	u64 work; /* the address of the item whose start was recorded, or 0 */
 	/* Only under a filter; see bpf/sched.h. */
 	bool sched_judged;
 	u32 wake_phase;
@@ -150,52 +156,6 @@ static __always_inline u64 process_key(struct task_struct *task)
 	       BPF_CORE_READ(task, tgid);
 }
 
-static __always_inline struct kernfs_node *cgroup_above(struct kernfs_node *node)
-{
-	if (bpf_core_field_exists(node->parent))
-		return BPF_CORE_READ(node, parent);
-	return BPF_CORE_READ((struct kernfs_node___rcu *)node, __parent);
-}
-
-static __always_inline bool cgroup_in_scope(struct task_struct *task)
-{
-	if (!settings.cgroup_id)
-		return true;
-	struct kernfs_node *node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn);
-
-	for (int level = 0; node && level < 4 * CGROUP_MAX_LEVELS; level++) {
-		if (BPF_CORE_READ(node, id) == settings.cgroup_id)
-			return true;
-		node = cgroup_above(node);
-	}
-	return false;
-}
-
-static __always_inline u64 record_add_cgroup(struct record *record, struct task_struct *task)
-{
-	struct kernfs_node *node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn);
-	char *out = record_end(record);
-	u32 form = WIRE_PATH | WIRE_CUT;
-	u64 used = 0;
-
-	for (int level = 0; level < CGROUP_MAX_LEVELS && used < CGROUP_PATH_BYTES; level++) {
-		struct kernfs_node *above = cgroup_above(node);
-
-		if (!above) {
-			form = WIRE_PATH;
-			break;
-		}
-		long size = bpf_probe_read_kernel_str(out + (used & (CGROUP_PATH_BYTES - 1)), 256,
-						      BPF_CORE_READ(node, name));
-
-		if (size <= 0)
-			break;
-		used += size;
-		node = above;
-	}
-	return record_added(record, form, used);
-}
-
 /* Matches the filter's patterns against the texts that task_announce() would record. */
 GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 {
@@ -204,7 +164,7 @@ GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 	if (!FILTER_ON || !state)
 		return 0;
 	struct task_struct *task = (void *)state->task;
-	struct kernfs_node *node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn);
+	struct kernfs_node *node = cgroup_node_of(task);
 	struct filter_span *span = filter_span_open(NULL, 0);
 	u64 level = 0;
 
@@ -270,6 +230,16 @@ static __always_inline u32 scope_lookup(bool is_thread, u32 id)
 	return membership ? *membership : 0;
 }
 
+/* Whether the task's process, or its parent, descends from COMMAND. The kernel can skip a birth. */
+static __always_inline u32 descent_lookup(struct task_struct *task)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	const struct task_state *elder =
+		task_find((u64)(leader == task ? BPF_CORE_READ(task, real_parent) : leader));
+
+	return elder ? elder->membership & MEMBER_COMMAND : 0;
+}
+
 /* Works out ids and scope again. A task that was @found, not born, may be one that was named. */
 GLOBAL_FUNCTION int task_refresh(struct task_state *state, int found)
 {
@@ -288,8 +258,8 @@ GLOBAL_FUNCTION int task_refresh(struct task_state *state, int found)
 		state->flags = (BPF_CORE_READ(task, flags) & PF_KTHREAD ? TASK_KERNEL : 0) |
 			       (state->tid ? 0 : TASK_FOREIGN);
 	if (found)
-		state->membership |=
-			scope_lookup(false, state->pid) | scope_lookup(true, state->tid);
+		state->membership |= scope_lookup(false, state->pid) |
+				     scope_lookup(true, state->tid) | descent_lookup(task);
 
 	u32 named = state->membership & (MEMBER_COMMAND | MEMBER_PROCESS | MEMBER_THREAD);
 

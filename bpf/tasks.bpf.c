@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The source `tasks`: the lives of threads and programs. */
+#include "bpf/call_stack.h"
+#include "bpf/guards.h"
 #include "bpf/path.h"
-#include "bpf/preemption.h"
+#include "bpf/recorder_time.h"
 #include "bpf/sched.h"
 
 #define CLONE_THREAD 0x10000
 #define SIGNAL_GROUP_EXIT 0x4
 #define ARGS_MAX_BYTES 4096
+#define RT_LOCK_FREE 0x80000000U /* READER_BIAS */
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -72,19 +75,55 @@ int krec_tasks_moved(u64 *ctx)
 	return 0;
 }
 
+/* An idle CPU gives no samples, so the time since its last one says nothing of missed ones. */
+static __always_inline void idle_end(void)
+{
+	struct ring *ring = ring_here();
+
+	if (ring)
+		ring->cpu.sampled_ns = 0;
+}
+
+/* The perf events of a CPU die when it goes offline, and the recorder must open new ones. */
+SEC("?tp_btf/cpuhp_exit")
+int krec_tasks_hotplug(u64 *ctx)
+{
+	struct ring *ring = bpf_map_lookup_elem(&rings, &(u32){ ctx[0] });
+
+	/* Only on its way up is a CPU in the very state whose callback has run. */
+	if (ring && (int)ctx[1] == (int)ctx[2])
+		ring->cpu.hotplug_ns = bpf_ktime_get_ns();
+	return 0;
+}
+
+static __always_inline void task_end(const struct task_struct *task, const struct task_state *state)
+{
+	struct record record;
+	struct event_task_end *event =
+		state->announced ? RECORD_OPEN(&record, tasks, task_end, state->key, 0) : NULL;
+
+	if (event) {
+		event->serial = switch_serial(task);
+		record_close(&record);
+	}
+	task_forget(state->task);
+}
+
 SEC("tp_btf/sched_switch")
 int krec_tasks_switch(u64 *ctx)
 {
 	struct task_struct *leaving = (void *)ctx[1], *coming = (void *)ctx[2];
 	struct task_state *state = task_of(leaving);
-	struct record record;
 
 	if (SOURCE_ON(calls))
 		preemption_begin(state, (u8)ctx[0] || !leaving->__state);
+	if (SOURCE_ON(calls) && state && !(u8)ctx[0])
+		missed_root_drop(&state->calls);
+	if (SOURCE_ON(cpu) && state && state->flags & TASK_IDLE)
+		idle_end();
+	guards_switch_out(leaving, state, (u8)ctx[0]);
 	if (state && leaving->__state & TASK_DEAD) {
-		if (state->announced && RECORD_OPEN(&record, tasks, task_end, state->key, 0))
-			record_close(&record);
-		task_forget(state->task);
+		task_end(leaving, state);
 	} else if (state) {
 		sched_switch_out(ctx, leaving, state, (u8)ctx[0]);
 	}
@@ -92,7 +131,8 @@ int krec_tasks_switch(u64 *ctx)
 	u64 recorder_ns = SOURCE_ON(calls) ? preemption_end(state) : 0;
 
 	if (state)
-		sched_switch_in(state, recorder_ns);
+		sched_switch_in(coming, state, recorder_ns);
+	guards_switch_in(state);
 	return 0;
 }
 
@@ -122,6 +162,7 @@ static __always_inline void program_leave(struct task_struct *task, struct task_
 	if (!event)
 		return;
 	event->process = process_key(task);
+	event->serial = SERIAL_OF(task->self_exec_id);
 	event->flags = EXEC_UNSEEN;
 	record_close(&record);
 }
@@ -161,6 +202,7 @@ int krec_tasks_exec(u64 *ctx)
 		return 0;
 	state->program_open = true;
 	event->process = process_key(task);
+	event->serial = SERIAL_OF(task->self_exec_id);
 	event->path = record_add_string(&record, program->filename, PATH_MAX_BYTES);
 	u64 size_bytes = args_size(mm, event);
 
@@ -188,6 +230,7 @@ int krec_tasks_exit(u64 *ctx)
 	if (!event)
 		return 0;
 	event->process = process_key(task);
+	event->serial = SERIAL_OF(task->self_exec_id);
 	event->status =
 		signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->exit_code;
 	record_close(&record);
@@ -208,6 +251,30 @@ int krec_tasks_census(struct bpf_iter__task *ctx)
 	return 0;
 }
 
+static __always_inline bool mmap_lock_is_free(const struct mm_struct *mm)
+{
+	const struct rw_semaphore___rt *lock = (const void *)&mm->mmap_lock;
+
+	if (bpf_core_field_exists(lock->rwbase))
+		return (u32)BPF_CORE_READ(lock, rwbase.readers.counter) == RT_LOCK_FREE;
+	return !mm->mmap_lock.count.counter;
+}
+
+/* The last process for which another thread spoke. */
+u32 last_without_leader;
+
+/* Whether this thread is the one to record its process's program. The first may have exited. */
+static __always_inline bool thread_speaks(struct task_struct *task, const struct task_state *state)
+{
+	if (task->pid == task->tgid || state->membership & MEMBER_THREAD)
+		return true;
+	if (!BPF_CORE_READ(task, group_leader, exit_state) ||
+	    last_without_leader == (u32)task->tgid)
+		return false;
+	last_without_leader = task->tgid;
+	return true;
+}
+
 /* Apart from the census of threads, because reading another process's memory may sleep. */
 SEC("iter.s/task")
 int krec_tasks_programs(struct bpf_iter__task *ctx)
@@ -222,7 +289,7 @@ int krec_tasks_programs(struct bpf_iter__task *ctx)
 
 	if (!state || !state->visible || state->program_open || state->flags & TASK_KERNEL || !mm)
 		return 0;
-	bool speaks = task->pid == task->tgid || state->membership & MEMBER_THREAD;
+	bool speaks = thread_speaks(task, state);
 	struct task_state *owner =
 		speaks ? state : task_find((u64)BPF_CORE_READ(task, group_leader));
 
@@ -240,12 +307,13 @@ int krec_tasks_programs(struct bpf_iter__task *ctx)
 	if (!event)
 		return 0;
 	event->process = process_key(task);
+	event->serial = SERIAL_OF(task->self_exec_id);
 	event->flags = EXEC_UNDER_WAY;
 	event->path = record_add_file(&record, BPF_CORE_READ(mm, exe_file));
 	u64 size_bytes = args_size(mm, event);
 
 	/* A process that is stuck with its mmap_lock held must not stop the recorder too. */
-	if (!without_args && !mm->mmap_lock.count.counter &&
+	if (!without_args && mmap_lock_is_free(mm) &&
 	    !bpf_copy_from_user_task(record_end(&record), size_bytes, (void *)mm->arg_start, task,
 				     0))
 		event->args = record_added(&record, WIRE_BYTES, size_bytes);

@@ -61,6 +61,9 @@ static __always_inline void connect_record(void *ctx, u64 address)
 	struct ring *ring = ring_here();
 	struct record record;
 
+	/* The socket is new, so whatever still has its address ended unseen. */
+	if (!bpf_map_delete_elem(&tcp_connecting, &address))
+		count_unmatched(SOURCE_tcp, 1);
 	if (!ring || !task_keeps(state, KIND_tcp))
 		return;
 	u64 connection = ring_new_key(ring);

@@ -223,6 +223,8 @@ GLOBAL_FUNCTION int user_frames_walk(struct walked *out)
 /* These two return a size in bytes, like the helper. */
 static __always_inline long wait_kernel_walk(void *ctx, const struct task_state *state, u64 *out)
 {
+	if (settings.walks_every_stack)
+		return bpf_get_stack(ctx, out, STACK_PART_BYTES, 0);
 	struct known_stack *known = known_stack_here(state);
 	long size_bytes = known_stack_recall(known, address_of(ctx), (void *)out) * sizeof(u64);
 
@@ -235,7 +237,9 @@ static __always_inline long wait_kernel_walk(void *ctx, const struct task_state 
 
 static __always_inline long wait_user_walk(void *ctx, u64 *out)
 {
-	return user_frames_walk((void *)out) * (long)sizeof(u64)
+	long count = settings.walks_every_stack ? 0 : user_frames_walk((void *)out);
+
+	return count * (long)sizeof(u64)
 		       ?: bpf_get_stack(ctx, out, STACK_PART_BYTES, BPF_F_USER_STACK);
 }
 #else

@@ -19,8 +19,35 @@
 #define RECORD_MAX_BYTES 0xfff8
 /* More than a record needs, so that any 16-bit offset and size satisfy the verifier. */
 #define RING_SPARE_BYTES (3 * 65536)
-#define RING_HEADER_BYTES 8192
-#define RING_LOSS_CAUSES (LOSS_SHED + 1)
+#define RING_HEADER_BYTES 12288
+
+/* What the kernel can skip for preemption in this recording; see bpf/guards.h. */
+enum guarded {
+	GUARDED_CALLS = 1,
+	GUARDED_SYSCALLS = 2,
+};
+
+/* An interrupt handler that is running. */
+struct open_handler {
+	u8 recorded;
+	u8 nested; /* how many others run inside it, as those of a chained controller do */
+	u8 count; /* of those recorded so far */
+};
+
+enum checked_place {
+	CHECKED_TASK,
+	CHECKED_INTERRUPT,
+	CHECKED_TRACEPOINT,
+	CHECKED_PLACES,
+};
+
+#define CHECK_RAN (1ULL << 32)
+
+/* The results of bpf/checks.bpf.c. */
+struct checks {
+	u64 now_ns;
+	u64 preempt_counts[CHECKED_PLACES]; /* with CHECK_RAN */
+};
 
 /* What the programs keep for each CPU. */
 struct cpu_state {
@@ -28,18 +55,24 @@ struct cpu_state {
 	u64 serial; /* for keys that need no shared counter */
 	struct contention spins[CONTEXT_COUNT];
 	u64 copies_paid_ns; /* when the budget of bpf/stack.h will have covered the copies so far */
+	u64 sampled_ns; /* the time of the last sample, or 0 if the CPU has been idle since */
+	u64 hotplug_ns; /* when this CPU last took a step on its way online, or 0 */
+	u32 guard_holders; /* see bpf/guards.h */
+	struct open_handler handlers[CONTEXT_COUNT];
 };
 
 struct ring {
 	/* Written on the ring's CPU */
 	u64 head;
 	struct cpu_state cpu;
-	u64 lost[RING_LOSS_CAUSES][SOURCE_COUNT];
+	u64 lost[LOSS_CAUSE_COUNT][SOURCE_COUNT];
 	struct cpu_calls calls;
+	struct checks checks; /* only in the first ring */
 	/* Written by the reader */
 	u64 limit __attribute__((aligned(128))); /* no record starts here or later */
 	u64 busy_from; /* from here on, what can be left out whole should be */
 	u64 live;
+	u32 guarded; /* enum guarded */
 	u8 data[] __attribute__((aligned(4096)));
 };
 
@@ -108,6 +141,10 @@ struct settings {
 	u32 pid_namespace;
 	u8 by_task, by_cpu; /* whether the scope names tasks, and CPUs */
 	u8 scoped;
+	u8 preempts; /* see record/load/preemption.h */
+	u8 has_cgroup_v1;
+	u8 walks_every_stack; /* see bpf/wait_walks.h */
+	u32 cgroup_hierarchy; /* that of `cgroup_id`; 0 is cgroup v2 */
 	u64 cgroup_id; /* or 0 */
 	u64 cpus[SCOPE_MAX_CPUS / 64];
 };
@@ -117,6 +154,9 @@ struct settings {
  * `extern`, it would have libbpf read all of the kernel's types a second time.
  */
 #define PLACEHOLDER_PREEMPT_COUNT 0x6b726563636f756eULL
+
+#define PREEMPT_DEPTH_MASK 0xffU
+#define PREEMPT_IN_SOFTIRQ 0x100U
 
 /* How bpf/context.h finds and reads the preempt count. */
 struct context_settings {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/file.h"
 #include "filters/pattern.h"
 #include "filters/program.h"
 
@@ -90,4 +91,15 @@ enum filter_outcome filter_step_run(struct filter *filter, u32 at,
 	return text.length == other.length && !memcmp(text.bytes, other.bytes, text.length)
 		       ? FILTER_YES
 		       : FILTER_NO;
+}
+
+bool filter_files_spare(const struct strings *arguments, const char *output_path, struct error *err)
+{
+	vec_each(arguments, argument)
+		if (output_path && **argument == '@' &&
+		    paths_are_same_file(*argument + 1, output_path))
+			return fail(err, ERR_USAGE,
+				    "-o %s would replace the filter %s; choose another name",
+				    output_path, *argument);
+	return true;
 }

@@ -73,3 +73,7 @@ FILTER_INLINE bool filter_matches(struct filter *filter, const struct filter_rea
 	}
 	return at == FILTER_ACCEPT;
 }
+
+/* Refuses an @output_path, which may be NULL, that is one of the @FILE among @arguments. */
+bool filter_files_spare(const struct strings *arguments, const char *output_path,
+			struct error *err);

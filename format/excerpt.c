@@ -18,6 +18,7 @@ struct excerpt {
 	u64 start_ns, end_ns, now_ns;
 	struct loss_totals source_totals, totals;
 	u64 damaged_chunks; /* so far, in the source */
+	u64 lost; /* events, in the excerpt */
 	bool had_gap;
 	u64 hidden_from_ns, hidden_to_ns; /* by the gaps since the last carried events */
 };
@@ -29,6 +30,7 @@ static void loss_write(struct excerpt *excerpt, struct event_loss loss)
 	loss.head.time_ns = excerpt->now_ns;
 	loss.duration_ns = until_ns - MIN(until_ns, excerpt->now_ns);
 	loss.total = *loss_total_of(&excerpt->totals, &loss) += loss.count;
+	excerpt->lost += loss.cause == LOSS_DAMAGE ? 0 : loss.count;
 	writer_add(excerpt->writer, &loss.head);
 }
 
@@ -222,7 +224,7 @@ bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt
 	if (ok)
 		*totals = (struct excerpt_totals){ excerpt.now_ns - excerpt.start_ns,
 						   writer_events(excerpt.writer),
-						   writer_bytes(excerpt.writer) };
+						   writer_bytes(excerpt.writer), excerpt.lost };
 	writer_free(excerpt.writer);
 	standing_free(excerpt.standing);
 	vec_each(&excerpt.early_losses, loss)

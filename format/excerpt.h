@@ -17,7 +17,7 @@ struct excerpt_options {
 };
 
 struct excerpt_totals {
-	u64 duration_ns, events, bytes;
+	u64 duration_ns, events, bytes, lost;
 };
 
 /* Damage in the source becomes a `loss` event. Unknown events and fields are left out. */

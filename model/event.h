@@ -27,6 +27,21 @@ struct event {
 	u64 time_ns; /* CLOCK_MONOTONIC */
 };
 
+/*
+ * The field `serial` is the evidence that two events belong together: it counts something, modulo
+ * 64, that both can see. It is from 64 to 127, so that 0 can mean a capture without it.
+ */
+#define SERIAL_MODULUS 64
+#define SERIAL_OF(count) (((count) & (SERIAL_MODULUS - 1)) | SERIAL_MODULUS)
+
+/* Whether the count has grown by @steps from one event to the other, as far as can be told. */
+static inline _Bool serial_follows(u64 earlier, u64 later, u64 steps)
+{
+	return later == SERIAL_OF(earlier + steps) || !earlier || !later;
+}
+
+#define FIELD_SERIAL(FIELD) FIELD(UINT, serial, PUBLIC)
+
 /* How a field is stored. The values are part of the file format. */
 enum column_type {
 	COLUMN_UINT = 1,

@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <nss.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -63,6 +65,13 @@ static bool exec_failed(struct command *command, int cause, struct error *err)
 /* By name or by number. Valid until the next look-up. */
 static const struct passwd *user_find(const char *name)
 {
+	/* A static program that loads the machine's own NSS modules crashes. */
+	if (!getauxval(AT_BASE)) {
+		__nss_configure_lookup("passwd", "files");
+		__nss_configure_lookup("group", "files");
+		__nss_configure_lookup("initgroups", "files");
+	}
+
 	const struct passwd *user = getpwnam(name);
 	struct error ignored;
 	uint64_t number;

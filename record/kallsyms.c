@@ -123,6 +123,18 @@ static void symbols_sort(struct kallsyms *kallsyms)
 		qsort(symbols + sorted, count - sorted, sizeof(*symbols), symbol_compare);
 }
 
+/* Some builds give the kernel's variables the type of text, so the address decides. */
+static void data_unmark(struct kallsyms *kallsyms)
+{
+	u64 init_start = kallsyms_address(kallsyms, "_sinittext"),
+	    init_end = kallsyms_address(kallsyms, "_einittext");
+
+	vec_each(&kallsyms->symbols, symbol)
+		if (!symbol->module && symbol->address > kallsyms->text_end &&
+		    (symbol->address < init_start || symbol->address > init_end))
+			symbol->is_code = false;
+}
+
 struct kallsyms *kallsyms_load(void)
 {
 	struct kallsyms *kallsyms = xcalloc(1, sizeof(*kallsyms));
@@ -136,6 +148,8 @@ struct kallsyms *kallsyms_load(void)
 	kallsyms->text_end = kallsyms_address(kallsyms, "_etext");
 	if (kallsyms->text_start)
 		symbols_sort(kallsyms);
+	if (kallsyms->text_end)
+		data_unmark(kallsyms);
 	return kallsyms;
 }
 

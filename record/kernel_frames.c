@@ -18,22 +18,40 @@ enum role {
 	ROLE_PLAIN,
 	ROLE_OURS, /* one of our programs */
 	ROLE_MACHINERY, /* what leads from a function or tracepoint to a program */
+	ROLE_HANDLER, /* the same for a function probe, where all that it calls is the probe's work
+		       */
 	ROLE_UNKNOWN, /* code that nothing names: a trampoline, or something since unloaded */
 	ROLE_INTERRUPT, /* what lies nearer the leaf is not the doing of what lies beyond */
 	ROLE_SOFTIRQ, /* the same, where softirqs are run */
 };
 
 static const char *const machinery[] = {
-	"bpf_trace_run*",	 "__bpf_trace_*",
-	"__traceiter_*",	 "__bpf_prog_enter*",
-	"__bpf_prog_exit*",	 "__bpf_tramp_e*",
-	"trace_call_bpf",	 "kprobe_multi_link_*",
-	"fprobe_*handler*",	 "k*probe_dispatcher",
-	"k*probe_perf_func",	 "kprobe_ftrace_handler",
-	"*rethook_trampoline*",	 "*kretprobe_trampoline*",
-	"pre_handler_kretprobe", "kretprobe_rethook_handler",
-	"*ftrace_ops_list_func", "ftrace_ops_assist_func",
-	"ftrace_*call*",	 "return_to_handler",
+	"bpf_trace_run*",	  "__bpf_trace_*",
+	"__traceiter_*",	  "__bpf_prog_enter*",
+	"__bpf_prog_exit*",	  "__bpf_tramp_e*",
+	"trace_call_bpf",	  "*rethook_trampoline*",
+	"*kretprobe_trampoline*", "ftrace_*call*",
+	"return_to_handler",	  "ftrace_stub*",
+	"perf_trace_sys_e*",	  "perf_trace_run_bpf_submit",
+};
+
+static const char *const handlers[] = {
+	"kprobe_multi_link_*",
+	"fprobe_*handler*",
+	"fprobe_*entry",
+	"fprobe_return",
+	"k*probe_dispatcher",
+	"k*probe_perf_func",
+	"kprobe_ftrace_handler",
+	"pre_handler_kretprobe",
+	"kretprobe_rethook_handler",
+	"*ftrace_ops_list_func",
+	"ftrace_ops_assist_func",
+	"ftrace_graph_func",
+	"fgraph_*",
+	"is_endbr",
+	"function_graph_enter*",
+	"*ftrace_return_to_handler",
 };
 
 struct place {
@@ -148,6 +166,9 @@ static enum role role_of(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(machinery); i++)
 		if (!fnmatch(machinery[i], name, 0))
 			return ROLE_MACHINERY;
+	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
+		if (!fnmatch(handlers[i], name, 0))
+			return ROLE_HANDLER;
 	if (!strcmp(name, "handle_softirqs") || !strcmp(name, "__do_softirq"))
 		return ROLE_SOFTIRQ;
 	return is_interrupt_entry(name) ? ROLE_INTERRUPT : ROLE_PLAIN;
@@ -228,11 +249,17 @@ static const struct place *place_of(struct kernel_frames *kernel, u64 address)
 /* How many of the first frames are one of our programs, what it called, and what called it. */
 static u32 probe_frame_count(const struct place *const *places, u32 count)
 {
+	bool foreign = false; /* another's program has been passed */
 	u32 end = 0;
 
-	for (u32 i = 0; i < count && places[i]->role != ROLE_INTERRUPT; i++)
-		if (places[i]->role == ROLE_OURS || (places[i]->role == ROLE_MACHINERY && i == end))
+	for (u32 i = 0; i < count && places[i]->role != ROLE_INTERRUPT; i++) {
+		enum role role = places[i]->role;
+
+		foreign |= role == ROLE_PLAIN && places[i]->frame->object->kind == OBJECT_BPF;
+		if (role == ROLE_OURS || (role == ROLE_HANDLER && !foreign) ||
+		    (role == ROLE_MACHINERY && i == end))
 			end = i + 1;
+	}
 	return end;
 }
 
@@ -270,7 +297,8 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 
 		if (trampoline && !i)
 			frames[kept++] = kernel->probe_frame;
-		if (trampoline || role == ROLE_OURS || role == ROLE_MACHINERY)
+		if (trampoline || role == ROLE_OURS || role == ROLE_MACHINERY ||
+		    role == ROLE_HANDLER)
 			continue;
 		/* A trampoline that calls the function's body makes it appear twice. */
 		if (kept && i > previous + 1 && places[i]->at_probe_site &&

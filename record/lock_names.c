@@ -12,7 +12,7 @@ static const char *kernel_lock_type(u32 flags)
 	if (flags & CONTENDED_PERCPU)
 		return "percpu_rwsem";
 	if (flags & CONTENDED_RT)
-		return "rt_mutex";
+		return shared ? "rt_rwlock" : "rt_mutex";
 	if (flags & CONTENDED_SPIN)
 		return shared ? "rwlock" : "spinlock";
 	return shared ? "rwsem" : "semaphore";

@@ -15,6 +15,9 @@ static const struct option_spec general_options[] = {
 	  INTO(struct recorder_options, source_lists) },
 	{ "buffer", 0, "SIZE", "the size of each CPU's ring",
 	  INTO_AS(option_size, struct recorder_options, buffer_bytes) },
+	{ "walk-stacks", 0, NULL,
+	  "have the kernel walk the stack of every wait, and recognize none; slower",
+	  INTO(struct recorder_options, walks_every_stack) },
 	{ "quiet", 'q', NULL, "print only warnings and errors",
 	  INTO(struct recorder_options, quiet) },
 	{ "verbose", 'v', NULL, "show libbpf's and the kernel's own messages",
@@ -39,6 +42,8 @@ static int run(struct recorder *recorder)
 	if (!options_parse(groups.items, groups.count, recorder->options.argv + 1, OPERANDS_LAST,
 			   &command, &err) ||
 	    !retention_check(&recorder->retention.limits, recorder->options.output, &err) ||
+	    !filter_files_spare(&recorder->scope.filter.arguments, recorder->options.output,
+				&err) ||
 	    !sources_choose(&recorder->sources, &recorder->options.source_lists, &err)) {
 		console_say(&recorder->console, "%s\nSee krec --help.", err.text);
 		return STATUS_KREC_FAILED;

@@ -10,8 +10,6 @@
 #include "base/file.h"
 #include "base/units.h"
 
-#define MOVE_MAX_TRIES 100000
-
 /* A descriptor that the shell opened for us, as for `-o >(ssh ...)`, or -1. */
 static int inherited_fd(const char *path)
 {
@@ -34,6 +32,14 @@ bool output_is_stream(const char *path)
 	       (!lstat(path, &status) && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode)));
 }
 
+static bool stream_check(const char *path, const struct stat *status, struct error *err)
+{
+	return !path_is_planted(path, status->st_uid) ||
+	       fail(err, ERR_FAILED,
+		    "%s belongs to another user, in a folder that others can write to; choose another name",
+		    path);
+}
+
 bool output_check(const char *path, struct error *err)
 {
 	AUTO_FREE char *copy = xstrdup(path);
@@ -46,7 +52,7 @@ bool output_check(const char *path, struct error *err)
 			    "a capture is binary and will not go to a terminal; redirect it, or use -o FILE");
 	if (!lstat(path, &status)) {
 		if (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))
-			return true;
+			return stream_check(path, &status, err);
 		if (S_ISLNK(status.st_mode))
 			return fail(
 				err, ERR_FAILED,
@@ -60,33 +66,10 @@ bool output_check(const char *path, struct error *err)
 	       fail_errno(err, "cannot create %s", path);
 }
 
-static bool rename_unless_taken(const char *from, const char *to)
-{
-	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
-		return true;
-	if (errno != EINVAL)
-		return false;
-	/* Network filesystems lack that flag, so take the name first. */
-	AUTO_CLOSE int placeholder = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	return placeholder >= 0 && !rename(from, to);
-}
-
 static bool move_aside(struct output *output, char **moved_to, struct error *err)
 {
-	for (unsigned tries = 0; tries < MOVE_MAX_TRIES; tries++) {
-		AUTO_FREE char *name = xasprintf("%s.%u", output->path, ++output->last_number);
-
-		if (rename_unless_taken(output->path, name)) {
-			*moved_to = TAKE(name);
-			return true;
-		}
-		if (errno == ENOENT)
-			return true;
-		if (errno != EEXIST)
-			break;
-	}
-	return fail_errno(err, "cannot move the existing %s aside", output->path);
+	return file_move_aside(output->path, &output->last_number, moved_to) ||
+	       fail_errno(err, "cannot move the existing %s aside", output->path);
 }
 
 static void give_to_sudo_user(int fd)
@@ -109,8 +92,9 @@ static bool stream_open(struct output *output, struct error *err)
 	output->fd = open(output->path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
 	if (output->fd < 0 || fstat(output->fd, &status))
 		return fail_errno(err, "cannot open %s", output->path);
-	return S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode) ||
-	       fail(err, ERR_FAILED, "%s changed while it was being opened", output->path);
+	if (!S_ISCHR(status.st_mode) && !S_ISFIFO(status.st_mode))
+		return fail(err, ERR_FAILED, "%s changed while it was being opened", output->path);
+	return stream_check(output->path, &status, err);
 }
 
 /* A file that the shell opened for us is synced too. */

@@ -16,6 +16,10 @@
 #define FLUSH_NS (500 * NS_PER_MS)
 #define HURRY_LAG_NS (700 * NS_PER_MS)
 
+struct timed_loss {
+	u64 time_ns, count;
+};
+
 struct pipeline {
 	struct pipeline_options options;
 	struct writer *writer;
@@ -29,11 +33,13 @@ struct pipeline {
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
 	u64 reached_ns, flushed_ns;
 	u64 late_count;
+	VEC(struct timed_loss) loss_log; /* only with --max-size */
+	bool told_of_size;
 
 	pthread_t thread;
 	bool running, failed;
 	struct error failure;
-	atomic_uint_least64_t events, lost[RING_LOSS_CAUSES];
+	atomic_uint_least64_t events, lost[LOSS_CAUSE_COUNT];
 };
 
 struct names *pipeline_names(const struct pipeline *pipeline)
@@ -52,12 +58,17 @@ void pipeline_emit(struct pipeline *pipeline, const struct event *event)
 static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)
 {
 	struct event_loss *loss = (struct event_loss *)event;
+	u64 start_ns = pipeline->options.writer.start_ns;
 
 	loss->total = *loss_total_of(&pipeline->losses, loss) += loss->count;
 	pipeline->lost[loss->cause] += loss->count;
 	/* Of those that began before the capture, as on several CPUs, only the last is carried. */
-	if (event->time_ns < pipeline->options.writer.start_ns)
+	if (event->time_ns < start_ns) {
 		loss->count = loss->total;
+		loss->duration_ns = MAX(loss->duration_ns, start_ns - event->time_ns);
+	} else if (pipeline->options.writer.max_bytes) {
+		vec_push(&pipeline->loss_log, (struct timed_loss){ event->time_ns, loss->count });
+	}
 	return true;
 }
 
@@ -185,6 +196,15 @@ static bool rotation_is_due(const struct pipeline *pipeline, u64 watermark_ns)
 
 static void rotate(struct pipeline *pipeline, u64 watermark_ns)
 {
+	u64 size_bytes = writer_bytes(pipeline->writer) - pipeline->earlier_bytes;
+	u64 limit_bytes = pipeline->options.rotate_bytes;
+
+	if (limit_bytes && size_bytes > limit_bytes + limit_bytes / 2 &&
+	    !TAKE_LEAVING(pipeline->told_of_size, true))
+		console_say(
+			pipeline->options.console,
+			"a file came to %s, well over --rotate-size: each must describe all tasks, and hold at least a moment's events",
+			size_format(size_bytes).text);
 	writer_restart(pipeline->writer);
 	loss_totals_release(&pipeline->losses);
 	pipeline->file_start_ns = watermark_ns;
@@ -286,18 +306,30 @@ void pipeline_free(struct pipeline *pipeline)
 		free(head->stream);
 	vec_release(&pipeline->merge);
 	loss_totals_release(&pipeline->losses);
+	vec_release(&pipeline->loss_log);
 	vec_release(&pipeline->observers);
 	free(pipeline);
 }
 
 struct pipeline_totals pipeline_totals(const struct pipeline *pipeline)
 {
-	return (struct pipeline_totals){
+	struct pipeline_totals totals = {
 		.events = pipeline->events,
 		.bytes = writer_bytes(pipeline->writer),
-		.lost = pipeline->lost[LOSS_RING] + pipeline->lost[LOSS_SKIPPED] +
-			pipeline->lost[LOSS_LATE],
 		.lost_in_rings = pipeline->lost[LOSS_RING],
 		.shed = pipeline->lost[LOSS_SHED],
 	};
+
+	for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		totals.lost += pipeline->lost[cause];
+	return totals;
+}
+
+struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 end_ns)
+{
+	struct pipeline_totals totals = pipeline_totals(pipeline);
+
+	vec_each(&pipeline->loss_log, loss)
+		totals.lost -= loss->time_ns >= end_ns ? loss->count : 0;
+	return totals;
 }

@@ -43,12 +43,15 @@ void pipeline_free(struct pipeline *pipeline);
 
 struct pipeline_totals {
 	u64 events, bytes;
-	u64 lost; /* not counting what was shed whole */
+	u64 lost; /* for any cause, of which these are two: */
 	u64 lost_in_rings, shed;
 };
 
 /* Any thread may ask. */
 struct pipeline_totals pipeline_totals(const struct pipeline *pipeline);
+
+/* Once it has finished: without the losses from @end_ns on, where --max-size ended the capture. */
+struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 end_ns);
 
 /* For observers: the pool, and a way to write an event, of the same time, before the observed one.
  */

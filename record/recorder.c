@@ -2,9 +2,11 @@
 #include "record/recorder.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "record/facts.h"
+#include "record/machine.h"
 #include "record/setup.h"
 #include "record/userstacks/sideband.h"
 
@@ -78,6 +80,20 @@ bool recorder_interrupted(void)
 	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 }
 
+/* Where such a program is skipped, the entry is left unmatched, and is counted as that. */
+static bool closes_pairs(const struct bpf_program *program)
+{
+	static const char *const endings[] = { "_exit",	    "_exit_last", "_end",
+					       "_complete", "_fexit",	  "_kretprobe" };
+	const char *name = bpf_program__name(program);
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+		if (!strcmp(name + strlen(name) - MIN(strlen(name), strlen(endings[i])),
+			    endings[i]))
+			return !program_in_group(program, "tasks");
+	return false;
+}
+
 /* Events that the kernel's guard against recursion skipped never reach a ring's own count. */
 static void misses_read(struct recorder *recorder, bool as_loss)
 {
@@ -85,11 +101,11 @@ static void misses_read(struct recorder *recorder, bool as_loss)
 		struct bpf_program *program;
 		u64 misses = 0;
 
-		bpf_object__for_each_program(
-			program,
-			recorder->loader.object) if (program_in_group(program,
-								      source_name(use->source->id)))
-			misses += program_misses(bpf_program__fd(program));
+		bpf_object__for_each_program(program, recorder->loader.object)
+			if (program_in_group(program, source_name(use->source->id)) &&
+			    !closes_pairs(program))
+				misses += program_misses(
+					loader_fd(&recorder->loader, bpf_program__name(program)));
 		if (as_loss && use->on)
 			recorder_lose(recorder, use->source->id, LOSS_SKIPPED, misses - use->misses,
 				      recorder->misses_read_ns);
@@ -98,10 +114,21 @@ static void misses_read(struct recorder *recorder, bool as_loss)
 	recorder->misses_read_ns = clock_now_ns();
 }
 
+/* A FIFO opens only once it has a reader. */
+static bool output_await(struct recorder *recorder, struct error *err)
+{
+	AUTO(watchdog_stop) struct watchdog watchdog = { .stop_fd = -1 };
+
+	if (output_is_stream(recorder->options.output))
+		watchdog_start(&watchdog, recorder, AWAITED_READER);
+	return output_open(&recorder->output, recorder->options.output, err);
+}
+
 static bool capture_begin(struct recorder *recorder, struct error *err)
 {
-	if (!output_open(&recorder->output, recorder->options.output, err))
+	if (!output_await(recorder, err))
 		return false;
+	recorder->clock_fd = machine_clock_watch();
 	vec_each(&recorder->sources, use)
 		if (use->on || use->note)
 			coverage_note(recorder, use);
@@ -153,6 +180,7 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 
 void recorder_tick(struct recorder *recorder)
 {
+	machine_cpus_follow(recorder);
 	vec_each(&recorder->sources, use)
 		if (use->on && use->source->tick)
 			use->source->tick(use->self, recorder);
@@ -162,6 +190,7 @@ void recorder_tick(struct recorder *recorder)
 
 bool recorder_stop(struct recorder *recorder, struct error *err)
 {
+	machine_cpus_follow(recorder);
 	vec_each(&recorder->sources, use)
 		if (use->on && use->source->stop)
 			use->source->stop(use->self, recorder);

@@ -2,12 +2,14 @@
 /* One run of krec: its parts, and what sources may ask of it. */
 #pragma once
 
+#include "base/units.h"
 #include "record/command.h"
 #include "record/console.h"
 #include "record/output.h"
 #include "record/pipeline.h"
 #include "record/retention.h"
 #include "record/scope.h"
+#include "record/signals.h"
 #include "record/source.h"
 
 struct recorder_options {
@@ -15,7 +17,7 @@ struct recorder_options {
 	u64 duration_ns; /* or 0 */
 	u64 buffer_bytes; /* or 0 */
 	struct strings source_lists;
-	bool quiet, verbose;
+	bool quiet, verbose, walks_every_stack;
 	bool without_args; /* COMMAND's arguments stay out of the facts too */
 	char *const *argv; /* krec's own */
 };
@@ -36,11 +38,17 @@ struct recorder {
 	struct userstacks *userstacks;
 	struct kallsyms_once kallsyms;
 	struct observers observers;
-	int signal_fd, failed_fd;
+	struct signals signals;
+	int failed_fd, clock_fd;
 	u64 start_ns, end_ns;
 	u64 misses_read_ns;
-	u64 snapshot_asked_ns; /* or 0 */
 };
+
+/* When -d ends the recording, which has started. */
+static inline u64 recorder_deadline_ns(const struct recorder *recorder)
+{
+	return add_saturating(recorder->start_ns, recorder->options.duration_ns ?: UINT64_MAX);
+}
 
 /* Loads and attaches the chosen sources, and starts the capture. */
 bool recorder_start(struct recorder *recorder, struct error *err);

@@ -97,6 +97,12 @@ void rings_release(struct rings *rings)
 	vec_release(&rings->readers);
 }
 
+void rings_mark_guarded(struct rings *rings, enum guarded what)
+{
+	vec_each(&rings->readers, reader)
+		__atomic_fetch_or(&reader->ring->guarded, what, __ATOMIC_SEQ_CST);
+}
+
 /* One limit for records of every size, so that a full ring loses all events and not just some. */
 static void room_publish(struct ring_reader *reader)
 {
@@ -209,7 +215,7 @@ void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct parce
 	u64 from_ns = MAX(reader->looked_ns, watermark_ns);
 
 	reader->looked_ns = clock_now_ns();
-	for (unsigned cause = 0; cause < RING_LOSS_CAUSES; cause++) {
+	for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
 		for (unsigned source = 0; source < SOURCE_COUNT; source++) {
 			u64 total = __atomic_load_n(&reader->ring->lost[cause][source],
 						    __ATOMIC_RELAXED);

@@ -14,7 +14,8 @@ struct ring_reader {
 	u64 last_ns; /* of the latest record read */
 	u64 safe_ns; /* every earlier event has been read */
 	u64 looked_ns; /* when the counts of loss were last read */
-	u64 lost[RING_LOSS_CAUSES][SOURCE_COUNT];
+	u64 hotplug_ns; /* the ring's, when the main thread last acted on it */
+	u64 lost[LOSS_CAUSE_COUNT][SOURCE_COUNT];
 };
 
 struct rings {
@@ -36,6 +37,9 @@ void rings_begin(struct rings *rings, u64 ring_bytes);
 bool rings_configure(struct rings *rings, struct loader *loader, struct error *err);
 bool rings_map(struct rings *rings, struct error *err);
 void rings_release(struct rings *rings);
+
+/* Tells the programs that the kernel can skip @what; see bpf/guards.h. */
+void rings_mark_guarded(struct rings *rings, enum guarded what);
 
 /* While the rings are off, events are neither recorded nor counted as lost. */
 void rings_switch(struct rings *rings, bool live);

@@ -5,11 +5,8 @@
 #include <errno.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <linux/magic.h>
-#include <mntent.h>
 #include <sched.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include "base/file.h"
 
@@ -76,40 +73,6 @@ static bool ids_check(const struct numbers *ids, const char *option, bool proces
 	return true;
 }
 
-static bool cgroup_id_read(const char *path, u64 *id)
-{
-	struct statfs filesystem;
-	struct stat status;
-
-	if (statfs(path, &filesystem) || filesystem.f_type != CGROUP2_SUPER_MAGIC ||
-	    stat(path, &status) || !S_ISDIR(status.st_mode))
-		return false;
-	*id = status.st_ino;
-	return true;
-}
-
-static bool cgroup_resolve(struct scope *scope, struct error *err)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	AUTO_FREE char *root = NULL;
-
-	for (struct mntent *mount; mounts && !root && (mount = getmntent(mounts));)
-		if (!strcmp(mount->mnt_type, "cgroup2"))
-			root = xstrdup(mount->mnt_dir);
-	if (mounts)
-		endmntent(mounts);
-	if (!root)
-		return fail(err, ERR_FAILED,
-			    "-G needs cgroup v2: mount -t cgroup2 none /sys/fs/cgroup");
-	AUTO_FREE char *path = xasprintf("%s/%s", root, scope->cgroup);
-
-	return cgroup_id_read(path, &scope->cgroup_id) ||
-	       cgroup_id_read(scope->cgroup, &scope->cgroup_id) ||
-	       fail(err, ERR_USAGE,
-		    "-G: there is no cgroup '%s' under %s; /proc/PID/cgroup gives a process's",
-		    scope->cgroup, root);
-}
-
 bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 {
 	int cpus = libbpf_num_possible_cpus();
@@ -125,7 +88,7 @@ bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 	return ids_check(&scope->pids, "-p", true, err) &&
 	       ids_check(&scope->tids, "-t", false, err) &&
 	       ids_check(&scope->excluded_pids, "--exclude-pid", true, err) &&
-	       (!scope->cgroup || cgroup_resolve(scope, err));
+	       (!scope->cgroup || cgroup_find(scope->cgroup, &scope->found_cgroup, err));
 }
 
 void scope_release(struct scope *scope)
@@ -166,7 +129,9 @@ void scope_configure(const struct scope *scope, struct loader *loader, struct se
 	settings->by_task = scope_names_tasks(scope);
 	settings->by_cpu = scope->cpus.count > 0;
 	settings->scoped = scope_is_narrowed(scope);
-	settings->cgroup_id = scope->cgroup_id;
+	settings->has_cgroup_v1 = cgroups_have_v1();
+	settings->cgroup_hierarchy = scope->found_cgroup.hierarchy;
+	settings->cgroup_id = scope->found_cgroup.id;
 	vec_each(&scope->cpus, cpu)
 		settings->cpus[*cpu / 64] |= 1ULL << *cpu % 64;
 	bpf_map__set_max_entries(loader_map(loader, "scope_ids"), (u32)ids + 2);

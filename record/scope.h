@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "record/cgroups.h"
 #include "record/scope_filter.h"
 
 struct scope {
@@ -11,7 +12,7 @@ struct scope {
 	const char *cgroup;
 	struct scope_filter filter;
 	/* Set by scope_resolve() */
-	u64 cgroup_id;
+	struct cgroup found_cgroup;
 	pid_t command_pid;
 };
 

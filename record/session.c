@@ -5,38 +5,13 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 
 #include "base/units.h"
+#include "record/machine.h"
 
 #define TICK_NS (250 * NS_PER_MS)
 /* A process is reported to its parent just before its last moment on a CPU. */
 #define LAST_SWITCH_US 2000
-
-/* Signals arrive through a descriptor. A closed pipe or a size limit becomes a write error. */
-static bool signals_take(struct recorder *recorder, sigset_t *original, struct error *err)
-{
-	struct sigaction hangup;
-	sigset_t handled, blocked;
-
-	sigemptyset(&handled);
-	sigaddset(&handled, SIGINT);
-	sigaddset(&handled, SIGTERM);
-	sigaddset(&handled, SIGCHLD);
-	sigaddset(&handled, SIGUSR2);
-	/* Under nohup it is ignored, but a blocked signal would be queued all the same. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&handled, SIGHUP);
-	blocked = handled;
-	sigaddset(&blocked, SIGPIPE);
-	sigaddset(&blocked, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &blocked, original);
-	signal(SIGCHLD, SIG_DFL);
-	recorder->signal_fd = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
-	recorder->failed_fd = eventfd(0, EFD_CLOEXEC);
-	return (recorder->signal_fd >= 0 && recorder->failed_fd >= 0) ||
-	       fail_errno(err, "cannot wait for signals");
-}
 
 /* After the fork, so that COMMAND keeps the user's limits. */
 static void resources_prepare(void)
@@ -52,18 +27,6 @@ static void resources_prepare(void)
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
-static void snapshot_ask(struct recorder *recorder)
-{
-	if (!recorder->retention.recent)
-		console_say(&recorder->console,
-			    "SIGUSR2 does nothing without --keep-time or --keep-size");
-	else if (!recorder->output.is_file)
-		console_say(&recorder->console,
-			    "a stream holds one capture, which is written at the end");
-	else
-		recorder->snapshot_asked_ns = clock_now_ns();
-}
-
 static const char *output_label(const struct output *output)
 {
 	return output_is_stdout(output->path) ? "the capture" : output->path;
@@ -74,12 +37,12 @@ static bool snapshot_write(struct recorder *recorder, struct error *err)
 	struct retention *retention = &recorder->retention;
 	struct excerpt_totals totals;
 
-	recorder->snapshot_asked_ns = 0;
 	if (!retention_snapshot(retention, &totals, err))
 		return false;
-	console_inform(&recorder->console, "wrote %s: the last %s, %s events, %s",
+	console_inform(&recorder->console, "wrote %s: the last %s, %s events, %s, %s lost",
 		       output_label(&recorder->output), duration_format(totals.duration_ns).text,
-		       count_format(totals.events).text, size_format(totals.bytes).text);
+		       count_format(totals.events).text, size_format(totals.bytes).text,
+		       count_format(totals.lost).text);
 	if (retention->limits.keep_ns > totals.duration_ns && recent_overflowed(retention->recent))
 		console_say(&recorder->console,
 			    "all of --keep-time did not fit; raise --keep-size");
@@ -89,25 +52,27 @@ static bool snapshot_write(struct recorder *recorder, struct error *err)
 /* It waits for the moment of the signal to come through. A failure leaves the past in memory. */
 static void snapshot_tick(struct recorder *recorder)
 {
+	struct signals *signals = &recorder->signals;
+	u64 reached_ns = recorder->retention.reached_ns;
 	struct error err;
 
-	if (recorder->snapshot_asked_ns &&
-	    recorder->retention.reached_ns >= recorder->snapshot_asked_ns &&
-	    !snapshot_write(recorder, &err))
-		console_say(&recorder->console, "%s; still recording", err.text);
-}
+	if (!signals->snapshot_ns)
+		return;
+	if (!recorder->retention.recent || !recorder->output.is_file) {
+		console_say(&recorder->console, "%s",
+			    recorder->retention.recent
+				    ? "a stream holds one capture, which is written at the end"
+				    : "SIGUSR2 does nothing without --keep-time or --keep-size");
+		signals->snapshot_ns = 0;
+	} else if (reached_ns >= signals->snapshot_ns) {
+		AUTO(watchdog_stop) struct watchdog watchdog;
 
-static bool stop_was_asked(struct recorder *recorder)
-{
-	struct signalfd_siginfo signal;
-	bool asked = false;
-
-	while (read(recorder->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
-		if (signal.ssi_signo == SIGUSR2)
-			snapshot_ask(recorder);
-		else
-			asked |= signal.ssi_signo != SIGCHLD;
-	return asked;
+		signals->snapshot_ns =
+			signals->last_snapshot_ns > reached_ns ? signals->last_snapshot_ns : 0;
+		watchdog_start(&watchdog, recorder, AWAITED_SNAPSHOT);
+		if (!snapshot_write(recorder, &err))
+			console_say(&recorder->console, "%s; still recording", err.text);
+	}
 }
 
 static void status_show(struct recorder *recorder, u64 now_ns)
@@ -123,18 +88,21 @@ static void status_show(struct recorder *recorder, u64 now_ns)
 
 static void wait_for_end(struct recorder *recorder)
 {
-	u64 duration_ns = recorder->options.duration_ns;
-	u64 deadline_ns = duration_ns ? recorder->start_ns + duration_ns : UINT64_MAX;
+	u64 deadline_ns = recorder_deadline_ns(recorder);
 	struct pollfd waits[] = {
 		{ .fd = recorder->failed_fd, .events = POLLIN },
-		{ .fd = recorder->signal_fd, .events = POLLIN },
+		{ .fd = recorder->clock_fd, .events = POLLIN },
+		{ .fd = recorder->signals.fd, .events = POLLIN },
 	};
 
 	for (u64 now_ns; (now_ns = clock_now_ns()) < deadline_ns;) {
 		struct timespec pause = { .tv_nsec = (long)MIN(deadline_ns - now_ns, TICK_NS) };
 
 		ppoll(waits, ARRAY_SIZE(waits), &pause, NULL);
-		if (waits[0].revents || stop_was_asked(recorder))
+		signals_read(&recorder->signals);
+		if (waits[1].revents)
+			machine_clock_follow(recorder);
+		if (waits[0].revents || recorder->signals.stop_ns)
 			return;
 		if (command_poll(&recorder->command)) {
 			usleep(LAST_SWITCH_US);
@@ -173,11 +141,17 @@ static char *next_step(const struct recorder *recorder)
 
 static void summary_print(struct recorder *recorder)
 {
-	struct pipeline_totals totals = pipeline_totals(recorder->pipeline);
+	struct pipeline_totals totals =
+		pipeline_totals_until(recorder->pipeline, recorder->retention.reached_ns);
 	const struct retention *retention = &recorder->retention;
 	const struct output *output = &recorder->output;
 	struct console *console = &recorder->console;
+	AUTO(watchdog_stop) struct watchdog watchdog;
 
+	watchdog_start(&watchdog, recorder, AWAITED_CONSOLE);
+	if (recorder->command.ended_by_us)
+		console_inform(console, "ended %s, which was still running",
+			       recorder->command.name);
 	if (output->moved_to)
 		console_inform(console, "moved the earlier %s to %s", output->path,
 			       output->moved_to);
@@ -220,7 +194,9 @@ static int failure_report(struct recorder *recorder, const struct error *err, in
 static bool capture_complete(struct recorder *recorder, struct error *err)
 {
 	bool keeps = recorder->retention.recent;
+	AUTO(watchdog_stop) struct watchdog watchdog;
 
+	watchdog_start(&watchdog, recorder, AWAITED_CAPTURE);
 	if (recorder_stop(recorder, err) && (!keeps || snapshot_write(recorder, err)) &&
 	    output_close(&recorder->output, err))
 		return true;
@@ -240,11 +216,12 @@ int session_run(struct recorder *recorder, char *const *argv)
 		console_say(&recorder->console, "--user needs a command to run, after --");
 		return STATUS_KREC_FAILED;
 	}
-	if (!signals_take(recorder, &original, &err) ||
+	if (!signals_take(&recorder->signals, &original, &err) ||
 	    (*argv && !command_fork(command, argv, output_is_stdout(recorder->options.output),
 				    &original, &err)))
 		return failure_report(recorder, &err, command->status);
 	resources_prepare();
+	recorder->failed_fd = eventfd(0, EFD_CLOEXEC);
 	if (!scope_resolve(&recorder->scope, command->pid, &err) || !recorder_start(recorder, &err))
 		return failure_report(recorder, &err, 0);
 
@@ -257,9 +234,7 @@ int session_run(struct recorder *recorder, char *const *argv)
 	if (!started)
 		return failure_report(recorder, &err, command->status);
 	command_end(command);
-	if (command->ended_by_us)
-		console_inform(&recorder->console, "ended %s, which was still running",
-			       command->name);
+
 	summary_print(recorder);
 	return command->ended_by_us ? 0 : command->status;
 }

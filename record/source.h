@@ -18,6 +18,7 @@ struct recorder;
 struct source {
 	enum source_id id;
 	bool by_default;
+	bool often_impossible; /* so only the capture says that `prepare` failed */
 	bool attach_last; /* it would record the others being attached */
 	const struct option_spec *options;
 	size_t state_bytes;
@@ -38,6 +39,9 @@ struct source {
 	void (*start)(void *self, struct recorder *recorder);
 	/* A few times a second, on the main thread. It must be quick. */
 	void (*tick)(void *self, struct recorder *recorder);
+	/* On the main thread, when @cpu has been online since @since_ns. Its perf events are dead.
+	 */
+	void (*cpu_online)(void *self, struct recorder *recorder, uint32_t cpu, uint64_t since_ns);
 	/* Just before the rings go off. It must be quick, so slow detaching waits for `release`. */
 	void (*stop)(void *self, struct recorder *recorder);
 	/* The arguments of the kanalyze command that is the natural next step. The caller frees

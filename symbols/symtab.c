@@ -2,11 +2,12 @@
 #include "symbols/symtab.h"
 
 #include "base/cursor.h"
+#include "symbols/frame_entries.h"
 
 #define SYMBOLS_MAX 4000000
 #define FUNCTIONS_MAX 1500000
 #define BATCH_SYMBOLS 1024
-#define SIZE_MAX_BYTES 0x7fffffffU
+#define SIZE_MAX_BYTES 0x3fffffffU
 #define NEIGHBOURS_MAX 16 /* how many aliases and nested symbols a look-up considers */
 
 static Elf_Scn *find_table(const struct elf_file *file, u32 type, GElf_Shdr *header)
@@ -63,7 +64,7 @@ static void add_symbol(struct symtab *table, const GElf_Sym *symbol, struct numb
 	}
 	vec_push(&table->entries, (struct symtab_entry){ symbol->st_value, (u32)size_bytes,
 							 GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
-							 symbol->st_name });
+							 type == STT_GNU_IFUNC, symbol->st_name });
 }
 
 static int entry_compare(const void *left, const void *right)
@@ -234,11 +235,15 @@ static bool alias_is_better(const char *name, bool local, const char *best, bool
 	return strcmp(name, best) < 0;
 }
 
-char *symtab_name(const struct symtab *table, u64 address)
+char *symtab_entry_name(const struct symtab *table, const struct symtab_entry *entry)
 {
-	const struct symtab_entry *best = NULL;
+	return read_name(table, entry->name);
+}
+
+/* How many entries start at or before @address. */
+static size_t entries_until(const struct symtab *table, u64 address)
+{
 	size_t low = 0, high = table->entries.count;
-	char *best_name = NULL;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -248,6 +253,28 @@ char *symtab_name(const struct symtab *table, u64 address)
 		else
 			high = middle;
 	}
+	return low;
+}
+
+const struct symtab_entry *symtab_entry_at(const struct symtab *table, u64 address)
+{
+	size_t low = entries_until(table, address);
+
+	for (size_t back = 1; back <= MIN(low, NEIGHBOURS_MAX); back++) {
+		const struct symtab_entry *entry = &table->entries.items[low - back];
+
+		if (address - entry->address < entry->size_bytes)
+			return entry;
+	}
+	return NULL;
+}
+
+char *symtab_name(const struct symtab *table, u64 address)
+{
+	const struct symtab_entry *best = NULL;
+	size_t low = entries_until(table, address);
+	char *best_name = NULL;
+
 	for (size_t back = 1; back <= MIN(low, NEIGHBOURS_MAX); back++) {
 		const struct symtab_entry *entry = &table->entries.items[low - back];
 
@@ -316,27 +343,6 @@ bool symtab_find_address(const struct elf_file *file, const char *name, u64 *add
 	return false;
 }
 
-/* The size of the function at @start, from its entry in .eh_frame, or 0. */
-static u32 described_size(const struct elf_file *file, u64 start)
-{
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_file_section(file, ".eh_frame", &header), NULL);
-
-	if (!data || !data->d_buf)
-		return 0;
-	for (struct cursor rest = cursor_over(data->d_buf, data->d_size); cursor_left(&rest);) {
-		struct cursor entry = cursor_take(&rest, cursor_fixed(&rest, 4));
-		bool is_function = cursor_fixed(&entry, 4);
-
-		/* Compilers for both machines write DW_EH_PE_pcrel | DW_EH_PE_sdata4. */
-		u64 here = header.sh_addr + (u64)(entry.at - (const u8 *)data->d_buf);
-
-		if (is_function && here + (u64)(s32)cursor_fixed(&entry, 4) == start)
-			return cursor_fixed(&entry, 4) & SIZE_MAX_BYTES;
-	}
-	return 0;
-}
-
 static bool jump_target(const struct symtab *table, const struct symtab_entry *entry, u64 *target)
 {
 	static const u8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
@@ -365,6 +371,8 @@ static bool jump_target(const struct symtab *table, const struct symtab_entry *e
 
 void symtab_follow_jumps(struct symtab *table)
 {
+	AUTO_VEC struct frame_entries entries = frame_entries_read(table->file);
+
 	for (size_t i = 0, count = table->entries.count; i < count; i++) {
 		struct symtab_entry entry = table->entries.items[i];
 		u64 target;
@@ -372,7 +380,11 @@ void symtab_follow_jumps(struct symtab *table)
 		if (!jump_target(table, &entry, &target))
 			continue;
 		entry.address = target;
-		entry.size_bytes = described_size(table->file, target);
+		const struct frame_entry *described = frame_entries_at(&entries, target);
+
+		entry.size_bytes = described && described->address == target
+					   ? described->size_bytes & SIZE_MAX_BYTES
+					   : 0;
 		vec_push(&table->entries, entry);
 	}
 	entries_sort(table);

@@ -10,8 +10,9 @@
 
 struct symtab_entry {
 	u64 address;
-	u32 size_bytes : 31;
+	u32 size_bytes : 30;
 	u32 local : 1;
+	u32 indirect : 1; /* the code only chooses the function, as the program is loaded */
 	u32 name; /* an offset into the string table */
 };
 
@@ -37,7 +38,12 @@ void symtab_release(struct symtab *table);
 /* The name of the function that covers @address, for the caller to free, or NULL. */
 char *symtab_name(const struct symtab *table, u64 address);
 
-/* The same for a variable, with "+0x8" if @address lies inside it. It reads the whole table. */
+/* The entry that covers @address, or NULL; and that entry's own name, for the caller to free. */
+const struct symtab_entry *symtab_entry_at(const struct symtab *table, u64 address);
+char *symtab_entry_name(const struct symtab *table, const struct symtab_entry *entry);
+
+/* As symtab_name(), for a variable, with "+0x8" if @address lies inside it. It reads the whole
+ * table. */
 char *symtab_variable(const struct symtab *table, u64 address);
 
 /* The address of the symbol called @name, function or not. It reads the whole string table. */

@@ -6,10 +6,17 @@ struct cpu_nests {
 	struct nest by_context[CONTEXT_COUNT]; /* that of CONTEXT_TASK is the idle task's */
 };
 
+struct goroutine {
+	u64 key;
+	struct nest nest;
+};
+
 struct calls {
 	struct stage stage;
 	struct nests nests;
 	VEC(struct cpu_nests *) cpus;
+	struct map goroutines; /* of those with open calls, by key */
+	bool has_goroutines;
 };
 
 static struct nest *cpu_nest(struct calls *calls, u16 cpu, u64 context)
@@ -85,6 +92,69 @@ static void on_exit_event(void *self, struct task *task, const struct event *eve
 				 outermost_ns);
 }
 
+static void on_left(void *self, struct task *task, const struct event *event)
+{
+	struct calls *calls = self;
+	struct nest *nest = nest_of(calls, task, event->cpu, CONTEXT_TASK);
+
+	nest_leave(&calls->nests, nest, task, EVENT_AS(call_left, event));
+	if (calls->nests.ids && is_thread(task, CONTEXT_TASK))
+		enclosure_publish(task, nest);
+}
+
+static struct goroutine *goroutine_get(struct calls *calls, u64 key)
+{
+	struct goroutine *goroutine = map_get(&calls->goroutines, key);
+
+	if (goroutine)
+		return goroutine;
+	if (!TAKE_LEAVING(calls->has_goroutines, true) && calls->nests.wanted)
+		analysis_note(
+			calls->stage.replay->analysis,
+			"Go functions are measured by goroutine, so their own time includes their waits.");
+	goroutine = xmemdup(&(struct goroutine){ .key = key, .nest.of_goroutine = true },
+			    sizeof(*goroutine));
+	map_add(&calls->goroutines, key, goroutine);
+	return goroutine;
+}
+
+static void goroutine_end(struct calls *calls, struct goroutine *goroutine)
+{
+	map_remove(&calls->goroutines, goroutine->key, goroutine);
+	nest_cut(&calls->nests, &goroutine->nest);
+	free(goroutine);
+}
+
+static void on_goroutine_enter(void *self, struct task *task, const struct event *event)
+{
+	struct calls *calls = self;
+	const struct event_goroutine_enter *entry = EVENT_AS(goroutine_enter, event);
+	struct nest *nest = &goroutine_get(calls, entry->goroutine)->nest;
+
+	if (!calls->stage.replay->carried || nest->last_ns <= event->time_ns)
+		nest_enter(&calls->nests, nest, task,
+			   &(struct event_call_enter){ *event, entry->function, entry->level,
+						       entry->serial });
+}
+
+static void on_goroutine_exit(void *self, struct task *task, const struct event *event)
+{
+	struct calls *calls = self;
+	const struct event_goroutine_exit *exit = EVENT_AS(goroutine_exit, event);
+	struct goroutine *goroutine = goroutine_get(calls, exit->goroutine);
+
+	if (exit->ending == ENDING_RETURN)
+		nest_exit(&calls->nests, &goroutine->nest, task,
+			  &(struct event_call_exit){ *event, exit->function, exit->level,
+						     exit->serial, exit->ret });
+	else
+		nest_leave(&calls->nests, &goroutine->nest, task,
+			   &(struct event_call_left){ *event, exit->function, exit->level,
+						      exit->serial, exit->ending });
+	if (!goroutine->nest.open.count)
+		goroutine_end(calls, goroutine);
+}
+
 static void on_span(void *self, const struct span *span)
 {
 	struct calls *calls = self;
@@ -132,10 +202,28 @@ static void calls_cut_task(void *self, struct task *task)
 	task->call = (struct enclosure){ 0 };
 }
 
+static int goroutine_order(const void *a, const void *b)
+{
+	return COMPARE((*(struct goroutine *const *)a)->key, (*(struct goroutine *const *)b)->key);
+}
+
+static void goroutines_cut(struct calls *calls)
+{
+	AUTO_VEC VEC(struct goroutine *) open = { 0 };
+
+	map_each(&calls->goroutines, slot)
+		vec_push(&open, slot->value);
+	vec_sort(&open, goroutine_order);
+	vec_each(&open, goroutine)
+		goroutine_end(calls, *goroutine);
+	map_release(&calls->goroutines);
+}
+
 static void calls_cut(void *self)
 {
 	struct calls *calls = self;
 
+	goroutines_cut(calls);
 	vec_each(&calls->cpus, cpu) {
 		for (size_t context = 0; *cpu && context < CONTEXT_COUNT; context++)
 			nest_cut(&calls->nests, &(*cpu)->by_context[context]);
@@ -163,7 +251,11 @@ static const struct replay_module calls_module = {
 		[EVENT_root_enter] = on_enter,
 		[EVENT_call_enter] = on_enter,
 		[EVENT_root_exit] = on_exit_event,
-		[EVENT_call_exit] = on_exit_event },
+		[EVENT_call_exit] = on_exit_event,
+		[EVENT_root_left] = on_left,
+		[EVENT_call_left] = on_left,
+		[EVENT_goroutine_enter] = on_goroutine_enter,
+		[EVENT_goroutine_exit] = on_goroutine_exit },
 	.start = calls_start,
 	.observe = on_span,
 	.cut_task = calls_cut_task,

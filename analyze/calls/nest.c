@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Pairs entries with exits. Each event carries its depth, so that a missing one shows at the next:
- * a call without its exit or its entry is partial, and the calls around it are broken.
+ * Pairs entries with exits. Each event carries its depth and a serial, so that a missing one shows
+ * at the next: a call without its exit or its entry is partial, and the calls around it are broken.
  */
 #include "analyze/calls/nest.h"
 
@@ -136,10 +136,11 @@ static void span_open(struct nests *nests, struct nest *nest, struct task *task,
 	struct call *call = &open->call;
 
 	replay_begin_span(replay, &call->span, &call_class, task, &event->head, event->level);
-	if (CALL_CONTEXT(event->level) != CONTEXT_TASK) {
-		call->span.parent = open > nest->open.items
-					    ? open[-1].id
-					    : replay_interruption(replay, event->head.cpu).id;
+	if (CALL_CONTEXT(event->level) != CONTEXT_TASK || nest->of_goroutine) {
+		u64 around =
+			nest->of_goroutine ? 0 : replay_interruption(replay, event->head.cpu).id;
+
+		call->span.parent = open > nest->open.items ? open[-1].id : around;
 		name_drop(TAKE(call->span.syscall));
 		name_drop(TAKE(call->span.path));
 	}
@@ -168,7 +169,7 @@ static inline void call_open(struct nests *nests, struct nest *nest, struct task
 	open->call.span.who = NULL;
 	open->call.function = function;
 	open->call.depth = (u32)CALL_DEPTH(event->level);
-	open->call.broken = false;
+	open->call.broken = open->in_doubt = false;
 	open->call.children_ns = open->call.request = open->accounted_ns = open->longest_wait_ns =
 		0;
 	open->start_ns = event->head.time_ns;
@@ -215,6 +216,7 @@ static inline void call_close(struct nests *nests, struct nest *nest, u64 end_ns
 	struct open_call *open = &vec_last(&nest->open);
 	u64 total_ns = end_ns - MIN(open->start_ns, end_ns);
 
+	partial |= open->in_doubt;
 	if (open->step != NO_STEP) {
 		const struct probe_cost *cost = &nests->probes.costs[open->backend];
 		struct step *step = &nest->steps.items[open->step];
@@ -275,12 +277,34 @@ static bool depth_reach(struct nests *nests, struct nest *nest, u64 depth)
 	return depth <= MAX_DEPTH;
 }
 
+/*
+ * Before an event that finds @depth calls open. In the events that its @serial shows to be missing,
+ * the tree can have shrunk only so far and still have come to that depth.
+ */
+static inline void serial_check(const struct nests *nests, struct nest *nest, u64 depth, u64 serial)
+{
+	u64 last = TAKE_LEAVING(nest->last_serial, serial);
+
+	if (LIKELY(serial_follows(last, serial, 1)) || !nest->open.count ||
+	    nest->last_ns < nests->probes.replay->floor_ns)
+		return;
+
+	u64 missing = (serial - last - 1) % SERIAL_MODULUS;
+	u64 both = vec_last(&nest->open).call.depth + 1 + depth;
+
+	vec_each(&nest->open, open) {
+		open->call.broken = true;
+		open->in_doubt |= open->call.depth >= (both - MIN(both, missing)) / 2;
+	}
+}
+
 void nest_enter(struct nests *nests, struct nest *nest, struct task *task,
 		const struct event_call_enter *event)
 {
 	u64 depth = CALL_DEPTH(event->level);
 	u64 expected = nest->open.count ? vec_last(&nest->open).call.depth + 1 : 0;
 
+	serial_check(nests, nest, depth, event->serial);
 	if (LIKELY(depth == expected && depth <= MAX_DEPTH) || depth_reach(nests, nest, depth))
 		call_open(nests, nest, task, event);
 	nest->last_ns = event->head.time_ns;
@@ -294,38 +318,75 @@ static bool exit_matches(const struct nest *nest, u64 depth, const struct functi
 
 /* An exit without its entry: the call began before the analyzed time, or the entry was lost. */
 static void orphan_exit(struct nests *nests, struct nest *nest, struct task *task,
-			const struct event_call_exit *event, struct value ret)
+			struct event_call_enter entry, struct value ret)
 {
-	struct event_call_enter entry = { event->head, event->function, event->level };
-	u64 floor_ns = nests->probes.replay->floor_ns;
+	u64 floor_ns = nests->probes.replay->floor_ns, end_ns = entry.head.time_ns;
 
-	if (!depth_reach(nests, nest, CALL_DEPTH(event->level)))
+	if (!depth_reach(nests, nest, CALL_DEPTH(entry.level)))
 		return;
 	if (nest->open.count && vec_last(&nest->open).start_ns < floor_ns &&
 	    nest->last_ns < floor_ns)
 		entry.head.time_ns = floor_ns;
 	call_open(nests, nest, task, &entry);
-	call_close(nests, nest, event->head.time_ns, true, ret);
+	call_close(nests, nest, end_ns, true, ret);
+}
+
+/* Returns whether the innermost open call is now the one that @event ends. */
+static inline bool exit_find(struct nests *nests, struct nest *nest,
+			     const struct event_call_enter *event, const struct function *function)
+{
+	u64 depth = CALL_DEPTH(event->level);
+
+	serial_check(nests, nest, depth + 1, event->serial);
+	if (LIKELY(exit_matches(nest, depth, function)))
+		return true;
+	missed_unwind(nests, nest, depth + 1);
+	return exit_matches(nest, depth, function);
 }
 
 u64 nest_exit(struct nests *nests, struct nest *nest, struct task *task,
 	      const struct event_call_exit *event)
 {
+	const struct event_call_enter *common = EVENT_AS(call_enter, &event->head);
 	const struct probe *probe = probes_get(&nests->probes, event->function);
 	struct value ret = return_value(probe->return_type, event->ret);
-	const struct function *function = probe->function;
-	u64 depth = CALL_DEPTH(event->level), now_ns = event->head.time_ns, outermost_ns = 0;
+	u64 now_ns = event->head.time_ns, outermost_ns = 0;
 
-	if (UNLIKELY(!exit_matches(nest, depth, function)))
-		missed_unwind(nests, nest, depth + 1);
-	if (LIKELY(exit_matches(nest, depth, function))) {
-		outermost_ns = depth ? 0 : now_ns - vec_last(&nest->open).start_ns;
+	if (LIKELY(exit_find(nests, nest, common, probe->function))) {
+		outermost_ns =
+			CALL_DEPTH(event->level) ? 0 : now_ns - vec_last(&nest->open).start_ns;
 		call_close(nests, nest, now_ns, false, ret);
 	} else {
-		orphan_exit(nests, nest, task, event, ret);
+		orphan_exit(nests, nest, task, *common, ret);
 	}
 	nest->last_ns = now_ns;
 	return outermost_ns;
+}
+
+void nest_leave(struct nests *nests, struct nest *nest, struct task *task,
+		const struct event_call_left *event)
+{
+	const struct event_call_enter *common = EVENT_AS(call_enter, &event->head);
+	const struct function *function = probes_get(&nests->probes, event->function)->function;
+	struct replay *replay = nests->probes.replay;
+	u64 end_ns = event->ending == ENDING_UNSEEN ? nest->last_ns : event->head.time_ns;
+	bool counts = function->selected && end_ns >= replay->floor_ns;
+
+	if (event->ending == ENDING_JUMP)
+		analysis_tally(
+			replay->analysis,
+			"Calls that ended in a tail call of unprobed code, whose time and result they lack",
+			counts);
+	else if (event->ending == ENDING_UNSEEN)
+		analysis_tally(
+			replay->analysis,
+			"Calls that were left without returning, as by an exception, which are partial",
+			counts);
+	if (exit_find(nests, nest, common, function))
+		call_close(nests, nest, end_ns, event->ending != ENDING_JUMP, NO_VALUE);
+	else
+		orphan_exit(nests, nest, task, *common, NO_VALUE);
+	nest->last_ns = end_ns;
 }
 
 void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 request)

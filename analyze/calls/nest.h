@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The calls that are open in one context: a thread, or one level of interrupt on a CPU. */
+/* The calls that are open in one context: a thread, a goroutine, or one level of interrupt on a
+ * CPU. */
 #pragma once
 
 #include "analyze/calls/probes.h"
@@ -14,6 +15,7 @@ struct open_call {
 	u64 longest_wait_ns;
 	size_t step; /* or NO_STEP */
 	u8 backend;
+	bool in_doubt; /* its exit, and another call's entry, may be missing */
 };
 
 /* All zeros is an empty one. */
@@ -22,7 +24,8 @@ struct nest {
 	struct steps steps; /* of the outermost selected call, if the pass wants trees */
 	size_t merge_at; /* the count of steps at which they are next merged */
 	u32 selected; /* how many of `open` are */
-	u64 last_ns; /* of its last event */
+	bool of_goroutine;
+	u64 last_ns, last_serial; /* of its last event */
 };
 
 struct nests {
@@ -38,6 +41,9 @@ void nest_enter(struct nests *nests, struct nest *nest, struct task *task,
 u64 nest_exit(struct nests *nests, struct nest *nest, struct task *task,
 	      const struct event_call_exit *event);
 
+/* Ends a call of a user function that did not return. */
+void nest_leave(struct nests *nests, struct nest *nest, struct task *task,
+		const struct event_call_left *event);
 /* Charges the innermost open call with time that was not its own. */
 void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 request);
 

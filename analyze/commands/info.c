@@ -21,22 +21,11 @@ static const char *condition_of(const struct capture *capture)
 	return capture_is_cut(capture) ? "cut short" : "complete";
 }
 
-static u64 lost_of(const struct capture *capture, size_t source)
-{
-	u64 count = 0;
-
-	for (size_t cause = 0; cause < LOSS_DAMAGE; cause++)
-		count += capture->lost[source][cause];
-	return count;
-}
-
 static void capture_add_row(const struct capture *capture, struct table *table)
 {
-	u64 wall_clock_ns, lost = 0;
+	u64 wall_clock_ns;
 	bool dated = capture_fact_number(capture, "wall_clock_ns", &wall_clock_ns);
 
-	for (size_t source = 0; source <= SOURCE_COUNT; source++)
-		lost += lost_of(capture, source);
 	table_add(table, value_text(capture->name));
 	table_add(table, value_text(capture->host));
 	table_add(table, fact_value(capture, "kernel"));
@@ -45,7 +34,7 @@ static void capture_add_row(const struct capture *capture, struct table *table)
 		  dated ? table_printf(table, "%s", date_format(wall_clock_ns).text) : NO_VALUE);
 	table_add(table, value_of(FORM_TIME, capture_duration_ns(capture)));
 	table_add(table, value_of(FORM_COUNT, capture->status.events));
-	table_add(table, value_of(FORM_COUNT, lost));
+	table_add(table, value_of(FORM_COUNT, capture_lost(capture)));
 	table_add(table, value_of(FORM_SIZE, capture->status.bytes));
 	table_add(table, value_of(FORM_COUNT, capture->status.chunks));
 	table_add(table, value_of(FORM_COUNT, capture->status.segments));
@@ -99,7 +88,7 @@ static void sources_print(const struct analysis *analysis, struct output *out)
 		if (!coverage.mentioned)
 			continue;
 		vec_each(&analysis->captures, capture)
-			lost += lost_of(*capture, source);
+			lost += capture_lost_by(*capture, source);
 		table_add(&table, value_string(source_name(source)));
 		table_add(&table, table_printf(&table, "%s",
 					       kinds_format(sources_kinds(1U << source)).text));
@@ -137,10 +126,14 @@ static void capture_print(const struct capture *capture, bool verbose, struct ou
 	if (capture_fact_number(capture, "wall_clock_ns", &wall_clock_ns))
 		output_line(out, STYLE_PLAIN, LABEL "%s", "Started",
 			    date_format(wall_clock_ns).text);
+	vec_each(&capture->clock_steps, step)
+		output_line(out, STYLE_PLAIN, LABEL "to %s, after %s", "Clock set",
+			    date_format(step->unix_ns).text, duration_format(step->offset_ns).text);
 	output_line(out, STYLE_PLAIN, LABEL "%s", "Duration",
 		    duration_format(capture_duration_ns(capture)).text);
 	output_line(out, STYLE_PLAIN, LABEL "%s in %s", "Events", count_format(status->events).text,
 		    size_format(status->bytes).text);
+	output_line(out, STYLE_PLAIN, LABEL "%s", "Lost", count_format(capture_lost(capture)).text);
 	if (capture->bursts)
 		output_line(out, STYLE_PLAIN, LABEL "%s, lasting %s in all", "Bursts",
 			    count_format(capture->bursts).text,

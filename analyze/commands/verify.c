@@ -23,6 +23,9 @@ static const struct {
 	[LOSS_SHED] = { "shed", "calls were left out whole" },
 	[LOSS_DAMAGE] = { "earlier_damage",
 			  "chunks were missing from the file that it was cut from" },
+	[LOSS_UNMATCHED] = { "unmatched", "events never got the other half of their pair" },
+	[LOSS_THROTTLED] = { "throttled", "samples were not delivered by the kernel's timer" },
+	[LOSS_UNSAMPLED] = { "unsampled", "samples were due on a CPU that had just come online" },
 	[FOUND_DAMAGE] = { "damage", "damage hides whatever happened" },
 	[FOUND_CUT] = { "cut", "the file stops here, without its end" },
 };
@@ -57,8 +60,11 @@ static void finding_add(void *self, struct finding finding)
 static void on_loss(void *self, struct task *task UNUSED, const struct event *event)
 {
 	const struct event_loss *loss = EVENT_AS(loss, event);
+	const struct replay *replay = stage_replay(self);
 
-	if (!stage_replay(self)->carried && loss->count)
+	/* What is carried over a gap is a repeat, but the first segment carries losses of its own.
+	 */
+	if ((!replay->carried || replay->floor_ns == replay->capture->from_ns) && loss->count)
 		finding_add(self,
 			    (struct finding){ .cause = loss->cause < LOSS_CAUSE_COUNT ? loss->cause
 										      : LOSS_RING,
@@ -101,6 +107,7 @@ static void capture_write(const struct capture *capture, const struct findings *
 	json_number(json, "chunks", capture->status.chunks);
 	json_number(json, "damaged_chunks", capture->status.damaged_chunks);
 	json_number(json, "events", capture->status.events);
+	json_number(json, "lost_events", capture_lost(capture));
 	json_number(json, "duration_ns", capture_duration_ns(capture));
 	json_open_array(json, "missing");
 	vec_each(findings, finding) {
@@ -139,10 +146,12 @@ static void capture_print(const struct capture *capture, const struct findings *
 {
 	const struct reader_status *status = &capture->status;
 
-	output_line(out, STYLE_HEADING, "%s: %s; %s good chunk%s, %s damaged, %s event%s, %s",
+	output_line(out, STYLE_HEADING,
+		    "%s: %s; %s good chunk%s, %s damaged, %s event%s, %s lost, %s",
 		    capture->name->bytes, verdict(capture), count_format(status->chunks).text,
 		    plural(status->chunks), count_format(status->damaged_chunks).text,
 		    count_format(status->events).text, plural(status->events),
+		    count_format(capture_lost(capture)).text,
 		    duration_format(capture_duration_ns(capture)).text);
 	vec_each(findings, finding)
 		if (finding->capture == capture)

@@ -103,6 +103,7 @@ static void absence_mark(const struct event *event, struct any_event *out)
 	if (event->type == EVENT_syscall_enter || event->type == EVENT_syscall_enter_args) {
 		struct event_syscall_enter_full full = { *event,
 							 EVENT_AS(syscall_enter, event)->call,
+							 EVENT_AS(syscall_enter, event)->serial,
 							 .flags = SYSCALL_ARGS_UNKNOWN };
 
 		full.head.type = EVENT_syscall_enter_full;

@@ -17,7 +17,9 @@
 static bool file_create(struct output *out)
 {
 	if (out->fd < 0 && !out->failure) {
-		out->fd = open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+		if (!out->keeps_earlier ||
+		    file_move_aside(out->path, &(unsigned){ 0 }, &out->moved_to))
+			out->fd = open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 		out->failure = out->fd < 0 ? errno : 0;
 	}
 	return !out->failure;

@@ -21,6 +21,8 @@ enum style {
 };
 
 struct output {
+	bool keeps_earlier; /* a file at `path` moves aside, */
+	char *moved_to; /* to here, which the caller frees */
 	FILE *file;
 	enum output_format format;
 	struct json json; /* writes to `file` */

@@ -8,7 +8,7 @@
 
 struct program {
 	struct span span;
-	u64 process;
+	u64 process, serial;
 	struct text *args;
 	bool args_cut, exited;
 	int status;
@@ -87,8 +87,10 @@ static void on_exec(void *self, struct task *task, const struct event *event)
 
 	if (program && (replay->carried || exec->flags & EXEC_UNDER_WAY))
 		return;
-	if (program)
+	if (program) {
+		program->span.partial |= !serial_follows(program->serial, exec->serial, 1);
 		program_end(programs, program, event->time_ns);
+	}
 	if (exec->flags & EXEC_UNSEEN)
 		return;
 	program = xcalloc(1, sizeof(*program));
@@ -96,6 +98,7 @@ static void on_exec(void *self, struct task *task, const struct event *event)
 	name_assign(&program->span.path, exec->path);
 	program->span.partial = exec->flags & EXEC_UNDER_WAY;
 	program->process = exec->process;
+	program->serial = exec->serial;
 	program->args = name_hold(exec->args);
 	program->args_cut = exec->flags & EXEC_ARGS_CUT;
 	map_add(&programs->running, exec->process, program);
@@ -110,7 +113,8 @@ static void on_process_exit(void *self, struct task *task UNUSED, const struct e
 	/* A child that never execs runs its parent's program, and is not a span of its own. */
 	if (!program)
 		return;
-	program->exited = true;
+	program->exited = serial_follows(program->serial, exit->serial, 0);
+	program->span.partial |= !program->exited;
 	program->status = (int)(exit->status & 0xffff);
 	program_end(programs, program, event->time_ns);
 }

@@ -6,6 +6,7 @@
 struct file_call {
 	struct span span;
 	u64 changed_ns; /* the time of the last event that was applied */
+	u64 serial;
 	enum file_op op;
 	struct text *fs;
 	bool ended; /* or else the rest is not known */
@@ -109,13 +110,10 @@ static void on_begin(void *self, struct task *task, const struct event *event)
 	if ((replay->carried && (span_is_open(&call->span) || event->time_ns < call->changed_ns)) ||
 	    task->ended_ns || !file_op_name(begin->op))
 		return;
-	/* Its end was lost, so nothing is known of its length. */
-	if (span_is_open(&call->span)) {
-		call->span.partial = true;
-		replay_end_span(replay, &call->span, call->span.start_ns);
-	}
+	replay_abandon_span(replay, &call->span);
 	name_drop(call->fs);
 	*call = (struct file_call){ .changed_ns = event->time_ns,
+				    .serial = begin->serial,
 				    .op = (enum file_op)begin->op,
 				    .fs = name_hold(begin->fs) };
 	replay_begin_span(replay, &call->span, &file_class, task, event, 0);
@@ -131,6 +129,8 @@ static void on_end(void *self, struct task *task, const struct event *event)
 	struct file_call *call = task_state(self, task);
 
 	call->changed_ns = event->time_ns;
+	if (!serial_follows(call->serial, end->serial, 0))
+		replay_abandon_span(replay, &call->span);
 	if (!span_is_open(&call->span)) {
 		if (event->time_ns >= replay->floor_ns)
 			analysis_tally(replay->analysis,

@@ -7,6 +7,7 @@
 struct handlers {
 	struct span softirq, irq;
 	u64 softirq_delay_ns;
+	u64 serials[2]; /* by whether it is the softirq */
 };
 
 struct interrupts {
@@ -44,13 +45,10 @@ static void interruption_publish(struct replay *replay, const struct handlers *h
 		(struct interruption){ span_is_open(inner) ? inner->id : 0, inner->name };
 }
 
-/* With its end missing, a handler's length is unknown: it surely did not run until now. */
-static void handler_abandon(struct replay *replay, struct span *span)
+/* On PREEMPT_RT a softirq can be preempted, and the CPU then runs another task. */
+static bool softirq_is_running(const struct handlers *handlers, const struct task *task)
 {
-	if (!span_is_open(span))
-		return;
-	span->partial = true;
-	replay_end_span(replay, span, span->start_ns);
+	return span_is_open(&handlers->softirq) && handlers->softirq.task == task->key;
 }
 
 static void on_enter(void *self, struct task *task, const struct event *event)
@@ -61,18 +59,19 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 	bool soft = enter->context == CONTEXT_SOFTIRQ;
 	struct span *span = soft ? &handlers->softirq : &handlers->irq;
 
-	handler_abandon(replay, &handlers->irq);
-	handler_abandon(replay, span);
+	replay_abandon_span(replay, &handlers->irq);
+	replay_abandon_span(replay, span);
 	replay_begin_span(replay, span, soft ? &softirq_class : &irq_class, task, event, 0);
 	span->name = name_hold(enter->name);
+	handlers->serials[soft] = enter->serial;
 	if (soft)
 		handlers->softirq_delay_ns = enter->delay_ns;
-	if (!soft && span_is_open(&handlers->softirq))
+	if (!soft && softirq_is_running(handlers, task))
 		span->parent = handlers->softirq.id;
 	interruption_publish(replay, handlers, event->cpu);
 }
 
-static void on_exit_event(void *self, struct task *task UNUSED, const struct event *event)
+static void on_exit_event(void *self, struct task *task, const struct event *event)
 {
 	struct replay *replay = stage_replay(self);
 	const struct event_interrupt_exit *exit = EVENT_AS(interrupt_exit, event);
@@ -81,11 +80,13 @@ static void on_exit_event(void *self, struct task *task UNUSED, const struct eve
 	struct span *span = soft ? &handlers->softirq : &handlers->irq;
 
 	if (soft)
-		handler_abandon(replay, &handlers->irq);
+		replay_abandon_span(replay, &handlers->irq);
+	if (span->task != task->key || !serial_follows(handlers->serials[soft], exit->serial, 0))
+		replay_abandon_span(replay, span);
 	if (exit->declined) {
 		span_release(span);
 	} else if (span_is_open(span)) {
-		if (!soft && span_is_open(&handlers->softirq))
+		if (!soft && softirq_is_running(handlers, task))
 			handlers->softirq.shared_ns += event->time_ns - span->start_ns;
 		replay_end_span(replay, span, event->time_ns);
 	}
@@ -98,8 +99,8 @@ static void interrupts_cut(void *self)
 	struct replay *replay = stage_replay(self);
 
 	vec_each(&interrupts->cpus, handlers) {
-		handler_abandon(replay, &handlers->irq);
-		handler_abandon(replay, &handlers->softirq);
+		replay_abandon_span(replay, &handlers->irq);
+		replay_abandon_span(replay, &handlers->softirq);
 	}
 	vec_release(&interrupts->cpus);
 	replay->interruptions.count = 0;

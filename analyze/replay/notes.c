@@ -2,6 +2,7 @@
 /* Facts, coverage, loss and bursts: what every report needs to say how far it can be trusted. */
 #include "analyze/replay/driver.h"
 #include "analyze/replay/replay.h"
+#include <inttypes.h>
 
 #define MAX_FACTS 4096
 
@@ -62,6 +63,28 @@ static void on_fact(void *self, struct task *task UNUSED, const struct event *ev
 	if (capture->facts.count < MAX_FACTS)
 		vec_push(&capture->facts,
 			 (struct fact){ name_hold(fact->key), name_hold(fact->value) });
+}
+
+/* A capture that was cut or rotated out of a longer one can begin after a step. */
+static void on_clock_step(void *self, struct task *task, const struct event *event)
+{
+	struct capture *capture = stage_replay(self)->capture;
+	struct clock_steps *steps = &capture->clock_steps;
+	u64 unix_ns = EVENT_AS(clock_step, event)->unix_ns, start_ns = capture->status.start_ns;
+
+	if (event->time_ns > start_ns) {
+		if (steps->count < MAX_FACTS &&
+		    (!steps->count || vec_last(steps).offset_ns < event->time_ns - start_ns))
+			vec_push(steps, (struct clock_step){ event->time_ns - start_ns, unix_ns });
+		return;
+	}
+
+	AUTO_FREE char *number = xasprintf("%" PRIu64, unix_ns + (start_ns - event->time_ns));
+	AUTO_NAME struct text *key = text_from(&capture->vocabulary->pool, "wall_clock_ns");
+	AUTO_NAME struct text *value = text_from(&capture->vocabulary->pool, number);
+
+	on_fact(self, task,
+		MAKE_EVENT(fact, event->time_ns, CPU_NONE, 0, .key = key, .value = value));
 }
 
 static enum source_id source_of(const struct text *name)
@@ -175,6 +198,7 @@ static const struct replay_module notes_module = {
 	.state_bytes = sizeof(struct notes),
 	.on = { [EVENT_fact] = on_fact,
 		[EVENT_private_fact] = on_fact,
+		[EVENT_clock_step] = on_clock_step,
 		[EVENT_coverage] = on_coverage,
 		[EVENT_loss] = on_loss,
 		[EVENT_burst] = on_burst },

@@ -203,5 +203,7 @@ void replay_end_span(struct replay *replay, struct span *span, u64 end_ns);
 /* Ends @span now as partial, if it is open. */
 void replay_cut_span(struct replay *replay, struct span *span);
 
+/* Ends @span as partial and without a length, if it is open: its end is missing, and long past. */
+void replay_abandon_span(struct replay *replay, struct span *span);
 /* Closes @span without delivering it. */
 void span_release(struct span *span);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A thread is always in one of three spans: oncpu, runq or offcpu. Each starts where the last one
- * ended, so that they add up to its lifetime. A step that the scheduler cannot make means that
- * events are missing, and the span before it is partial.
+ * ended, so that they add up to its lifetime. A step that the scheduler cannot make, or a gap in
+ * `serial`, means that events are missing, and the span before it is partial.
  */
 #include "analyze/replay/sched.h"
 
@@ -14,6 +14,8 @@
 struct thread {
 	struct span span;
 	u64 changed_ns; /* the time of the last event that was applied */
+	u64 serial; /* of that event, or 0 if the thread has been out of sight since */
+	u64 wakeup_serial; /* of its last wake-up */
 	struct blocking blocking;
 	struct text *lock; /* held */
 	bool woken_early; /* a wake-up has come since it last got a CPU */
@@ -176,12 +178,19 @@ static struct thread *thread_for(void *self, struct task *task, const struct eve
 	return thread;
 }
 
-/* Ends the open span, which is whole only if it is of the @expected class. */
-static void thread_leave(void *self, struct thread *thread, const struct span_class *expected)
+/*
+ * Ends the open span at an event with @serial. It is whole only if it is of the @expected class,
+ * and the thread has left no CPU unseen.
+ */
+static void thread_leave(void *self, struct thread *thread, const struct span_class *expected,
+			 u64 serial)
 {
+	bool follows = serial_follows(TAKE_LEAVING(thread->serial, serial), serial,
+				      expected == &oncpu_class);
+
 	if (!span_is_open(&thread->span))
 		return;
-	thread->span.partial |= thread->span.class != expected;
+	thread->span.partial |= thread->span.class != expected || !follows;
 	replay_end_span(stage_replay(self), &thread->span, thread->changed_ns);
 }
 
@@ -193,8 +202,10 @@ static void thread_enter(void *self, struct task *task, const struct event *even
 					 : state == THREAD_RUNNABLE ? &runq_class
 								    : &offcpu_class;
 
-	if (state >= THREAD_UNSEEN)
+	if (state >= THREAD_UNSEEN) {
+		thread->serial = 0;
 		return;
+	}
 	replay_begin_span(stage_replay(self), &thread->span, class, task, event, 0);
 	thread->span.stack = name_hold(stack);
 	thread->blocking = (struct blocking){ (enum thread_state)state };
@@ -215,6 +226,7 @@ static void on_thread_found(void *self, struct task *task, const struct event *e
 	/* The survey of threads runs beside the live events, which know better. */
 	if (span_is_open(&thread->span) || !thread_for(self, task, event))
 		return;
+	thread->serial = found->serial;
 	thread_enter(self, task, event, found->state, found->stack);
 	lock_note(thread, found->lock_type, found->lock);
 	thread->span.partial = true;
@@ -239,12 +251,14 @@ static void cpu_take(struct sched *sched, const struct task *task, const struct 
 
 static void on_switch_in(void *self, struct task *task, const struct event *event)
 {
+	const struct event_switch_in *in = EVENT_AS(switch_in, event);
 	struct thread *thread = thread_for(self, task, event);
 
 	if (!thread)
 		return;
 	/* If its wake-up came before it left the CPU, it never slept. Otherwise that is missing. */
-	if (thread_is(thread, &offcpu_class) && thread->woken_early)
+	if (thread_is(thread, &offcpu_class) && thread->woken_early &&
+	    thread->wakeup_serial == in->woken)
 		thread->span.class = &runq_class;
 	else if (thread_is(thread, &offcpu_class) && event->time_ns > stage_replay(self)->floor_ns)
 		analysis_tally(
@@ -252,8 +266,8 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 			"Waits whose wake-up is missing, which are partial and include their time in the run queue",
 			1);
 	thread->woken_early = false;
-	thread->recorder_ns = EVENT_AS(switch_in, event)->recorder_ns;
-	thread_leave(self, thread, &runq_class);
+	thread->recorder_ns = in->recorder_ns;
+	thread_leave(self, thread, &runq_class, in->serial);
 	thread->recorder_ns = 0;
 	cpu_take(self, task, event);
 	thread_enter(self, task, event, THREAD_RUNNING, NULL);
@@ -269,7 +283,7 @@ static void on_switch_out(void *self, struct task *task, const struct event *eve
 	/* The event before this one was kept only to end a span; what it began is out of scope. */
 	if (out->state == THREAD_UNSEEN && thread->span.start_ns == event->time_ns)
 		span_release(&thread->span);
-	thread_leave(self, thread, &oncpu_class);
+	thread_leave(self, thread, &oncpu_class, out->serial);
 	thread_enter(self, task, event, MAX(out->state, THREAD_RUNNABLE), out->stack);
 	thread->blocking.iowait = out->iowait;
 	lock_note(thread, out->lock_type, out->lock);
@@ -305,12 +319,15 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 	struct thread *thread = task_state(self, task);
 
 	thread->woken_early = !thread_is(thread, &offcpu_class);
+	thread->wakeup_serial = wakeup->serial;
 	if (thread_is(thread, &oncpu_class) || thread_is(thread, &runq_class) ||
 	    !thread_for(self, task, event))
 		return;
 
+	bool follows = serial_follows(thread->serial, wakeup->serial, 0) &&
+		       (!thread->serial || span_is_open(&thread->span));
 	/* It waits for a CPU in the place where it slept. */
-	AUTO_NAME struct stack *stack = name_hold(thread->span.stack);
+	AUTO_NAME struct stack *stack = follows ? name_hold(thread->span.stack) : NULL;
 
 	if (replay->fields & (HAS(waker) | HAS(waker_tid)))
 		waker_find(replay, thread, wakeup);
@@ -321,12 +338,13 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 								  thread->blocking.iowait },
 						  wakeup);
 	thread->waker_stack = wakeup->stack;
-	thread_leave(self, thread, &offcpu_class);
+	thread_leave(self, thread, &offcpu_class, wakeup->serial);
 	thread->waker_stack = NULL;
 	thread->request = 0;
 	thread->waker = NULL;
 	thread->waker_task = NULL;
 	thread_enter(self, task, event, THREAD_RUNNABLE, stack);
+	thread->span.partial = !follows;
 	thread->span.cpu = (u16)MIN(wakeup->target_cpu, CPU_NONE);
 }
 
@@ -335,7 +353,7 @@ static void on_task_end(void *self, struct task *task, const struct event *event
 	struct thread *thread = thread_for(self, task, event);
 
 	if (thread)
-		thread_leave(self, thread, &oncpu_class);
+		thread_leave(self, thread, &oncpu_class, EVENT_AS(task_end, event)->serial);
 }
 
 static void thread_cut(void *self, struct task *task)
@@ -343,6 +361,7 @@ static void thread_cut(void *self, struct task *task)
 	struct thread *thread = task_state(self, task);
 
 	replay_cut_span(stage_replay(self), &thread->span);
+	thread->serial = 0;
 	name_assign(&thread->lock, NULL);
 }
 

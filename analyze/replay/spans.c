@@ -64,3 +64,11 @@ void replay_cut_span(struct replay *replay, struct span *span)
 	span->partial = true;
 	replay_end_span(replay, span, replay->now_ns);
 }
+
+void replay_abandon_span(struct replay *replay, struct span *span)
+{
+	if (!span_is_open(span))
+		return;
+	span->partial = true;
+	replay_end_span(replay, span, span->start_ns);
+}

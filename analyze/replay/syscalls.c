@@ -11,6 +11,7 @@
 struct system_call {
 	struct span span;
 	u64 changed_ns; /* the time of the last event that was applied */
+	u64 serial;
 	const struct syscall_layout *layout;
 	bool has_arguments, has_texts, returned;
 	s64 result;
@@ -120,6 +121,13 @@ static void call_end(struct replay *replay, struct task *task, struct system_cal
 	}
 }
 
+/* Its exit is missing, so nothing is known of its length. */
+static void call_abandon(struct replay *replay, struct task *task, struct system_call *call)
+{
+	call->span.partial = true;
+	call_end(replay, task, call, call->span.start_ns);
+}
+
 static void call_cut(void *self, struct task *task)
 {
 	struct system_call *call = task_state(self, task);
@@ -151,11 +159,8 @@ static inline struct system_call *call_begin(struct system_calls *calls, struct 
 	if (UNLIKELY(replay->carried) &&
 	    (span_is_open(&call->span) || event->time_ns < call->changed_ns))
 		return NULL;
-	/* Its exit was lost, so nothing is known of its length. */
-	if (UNLIKELY(span_is_open(&call->span))) {
-		call->span.partial = true;
-		call_end(replay, task, call, call->span.start_ns);
-	}
+	if (UNLIKELY(span_is_open(&call->span)))
+		call_abandon(replay, task, call);
 	if (LIKELY(id < SYSCALL_IDS && calls->layouts[id].name)) {
 		call->layout = &calls->layouts[id];
 	} else {
@@ -165,6 +170,7 @@ static inline struct system_call *call_begin(struct system_calls *calls, struct 
 	}
 	replay_begin_span(replay, &call->span, &syscall_class, task, event, 0);
 	call->changed_ns = event->time_ns;
+	call->serial = EVENT_AS(syscall_enter, event)->serial;
 	call->returned = false;
 	task->syscall = (struct enclosure){ call->span.id, event->time_ns };
 	task->syscall_name = call->layout->name;
@@ -244,6 +250,9 @@ static void on_exit_event(void *self, struct task *task, const struct event *eve
 	struct system_call *call = task_state(self, task);
 
 	call->changed_ns = event->time_ns;
+	if (UNLIKELY(!serial_follows(call->serial, EVENT_AS(syscall_exit, event)->serial, 0)) &&
+	    span_is_open(&call->span))
+		call_abandon(replay, task, call);
 	if (UNLIKELY(!span_is_open(&call->span))) {
 		if (event->time_ns >= replay->floor_ns && replay->delivered & KIND_BIT(syscall))
 			analysis_tally(replay->analysis,

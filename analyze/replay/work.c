@@ -5,7 +5,7 @@
 struct work_item {
 	struct span span;
 	u64 changed_ns; /* the time of the last event that was applied */
-	u64 delay_ns;
+	u64 delay_ns, serial;
 };
 
 static struct value get_name(const struct span *span)
@@ -34,14 +34,11 @@ static void on_begin(void *self, struct task *task, const struct event *event)
 
 	if (replay->carried && (span_is_open(&item->span) || event->time_ns < item->changed_ns))
 		return;
-	/* Its end was lost, so nothing is known of its length. */
-	if (span_is_open(&item->span)) {
-		item->span.partial = true;
-		replay_end_span(replay, &item->span, item->span.start_ns);
-	}
+	replay_abandon_span(replay, &item->span);
 	replay_begin_span(replay, &item->span, &work_class, task, event, 0);
 	item->span.name = name_hold(begin->name);
 	item->delay_ns = begin->delay_ns;
+	item->serial = begin->serial;
 	item->changed_ns = event->time_ns;
 }
 
@@ -50,6 +47,8 @@ static void on_end(void *self, struct task *task, const struct event *event)
 	struct work_item *item = task_state(self, task);
 
 	item->changed_ns = event->time_ns;
+	if (!serial_follows(item->serial, EVENT_AS(work_end, event)->serial, 0))
+		replay_abandon_span(stage_replay(self), &item->span);
 	if (span_is_open(&item->span))
 		replay_end_span(stage_replay(self), &item->span, event->time_ns);
 }

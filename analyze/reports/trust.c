@@ -15,15 +15,17 @@ static const struct {
 	[LOSS_LATE] = { "late", "they arrived too late" },
 	[LOSS_SHED] = { "shed", "left out whole under overload" },
 	[LOSS_DAMAGE] = { "earlier_damaged_chunks", "chunks of the file that it was cut from" },
+	[LOSS_UNMATCHED] = { "unmatched", "the other half of a pair never came" },
+	[LOSS_THROTTLED] = { "throttled", "the kernel's timer fell behind" },
+	[LOSS_UNSAMPLED] = { "unsampled", "a CPU had just come online" },
 };
 
 static void loss_add(struct loss_summary *loss, const struct capture *capture)
 {
 	for (size_t source = 0; source <= SOURCE_COUNT; source++)
-		for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+		for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 			loss->by_cause[cause] += capture->lost[source][cause];
-			loss->events += cause == LOSS_DAMAGE ? 0 : capture->lost[source][cause];
-		}
+	loss->events += capture_lost(capture);
 	loss->damaged_chunks += capture->status.damaged_chunks;
 	loss->gap_ns += capture->gap_ns;
 	loss->cut |= capture_is_cut(capture);
@@ -71,9 +73,12 @@ static void lost_events_warn(struct strings *warnings, const struct capture *cap
 					      source < SOURCE_COUNT ? source_name(source) : "",
 					      causes[cause].because);
 	if (parts.count)
-		vec_push(warnings,
-			 xasprintf("%s lost events: %s. Counts and totals may be too low.",
-				   capture->name->bytes, buffer_string(&parts)));
+		vec_push(
+			warnings,
+			xasprintf(
+				"%s lost events: %s. That is %s in all, so counts and totals may be too low.",
+				capture->name->bytes, buffer_string(&parts),
+				count_format(capture_lost(capture)).text));
 }
 
 static void capture_warn(struct strings *warnings, const struct capture *capture)
@@ -97,6 +102,9 @@ static void capture_warn(struct strings *warnings, const struct capture *capture
 				capture->name->bytes,
 				duration_format(status->end_ns - status->start_ns).text));
 	lost_events_warn(warnings, capture);
+	if (capture_fact(capture, "context_unknown"))
+		vec_push(warnings, xasprintf("%s: %s.", capture->name->bytes,
+					     capture_fact(capture, "context_unknown")->bytes));
 	if (status->unknown_events)
 		vec_push(warnings,
 			 xasprintf(

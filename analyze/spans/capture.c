@@ -30,6 +30,24 @@ bool capture_fact_number(const struct capture *capture, const char *key, u64 *ou
 	return value && count_parse(value->bytes, out, &ignored);
 }
 
+u64 capture_lost_by(const struct capture *capture, size_t source)
+{
+	u64 count = 0;
+
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		count += cause == LOSS_DAMAGE ? 0 : capture->lost[source][cause];
+	return count;
+}
+
+u64 capture_lost(const struct capture *capture)
+{
+	u64 count = 0;
+
+	for (size_t source = 0; source <= SOURCE_COUNT; source++)
+		count += capture_lost_by(capture, source);
+	return count;
+}
+
 void capture_free(struct capture *capture)
 {
 	name_drop(capture->name);
@@ -39,6 +57,7 @@ void capture_free(struct capture *capture)
 		name_drop(fact->value);
 	}
 	vec_release(&capture->facts);
+	vec_release(&capture->clock_steps);
 	devices_release(&capture->devices);
 	for (size_t i = 0; i < SOURCE_COUNT; i++)
 		name_drop(capture->coverage[i].note);

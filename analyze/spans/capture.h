@@ -4,18 +4,17 @@
 
 #include "analyze/spans/devices.h"
 #include "analyze/spans/vocabulary.h"
+#include "analyze/window.h"
 #include "format/reader.h"
 #include "model/sources.h"
 
-#define LOSS_CAUSE_COUNT (LOSS_DAMAGE + 1)
-
 /*
- * Whether what was recorded around a loss is in doubt. A probe that the kernel skipped costs single
- * events, which show as a step that makes no sense; and what was shed was left out whole.
+ * Whether what was recorded around a loss is in doubt. The other causes cost single events,
+ * whose absence the events around them show, or leave something out whole.
  */
 static inline bool loss_can_hide_events(u64 cause)
 {
-	return cause != LOSS_SKIPPED && cause != LOSS_SHED;
+	return cause == LOSS_RING || cause == LOSS_LATE || cause == LOSS_DAMAGE;
 }
 
 struct fact {
@@ -41,6 +40,7 @@ struct capture {
 	bool sources_known;
 	u32 sources; /* those recorded; every one until `sources_known` */
 	VEC(struct fact) facts;
+	struct clock_steps clock_steps; /* those after its start */
 	struct devices devices;
 	struct coverage coverage[SOURCE_COUNT];
 	u64 lost[SOURCE_COUNT + 1][LOSS_CAUSE_COUNT]; /* the last row is for any other source */
@@ -54,6 +54,10 @@ enum source_id source_find(const char *name, size_t length);
 /* NULL if the capture does not state it. */
 struct text *capture_fact(const struct capture *capture, const char *key);
 bool capture_fact_number(const struct capture *capture, const char *key, u64 *out);
+
+/* Events that @source lost, where SOURCE_COUNT stands for any other; and that all of them lost. */
+u64 capture_lost_by(const struct capture *capture, size_t source);
+u64 capture_lost(const struct capture *capture);
 
 static inline u64 capture_duration_ns(const struct capture *capture)
 {

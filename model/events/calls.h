@@ -67,14 +67,38 @@ enum function_flag {
 /*
  * `level` holds the depth in the tree and the context. Trees in CONTEXT_TASK belong to the event's
  * task; the others belong to its CPU, and the task is merely the interrupted one. A depth other
- * than the expected one means that events are missing, as when return probes run out.
+ * than the expected one means that events are missing, as when return probes run out. So does a gap
+ * in `serial`, which counts the call events of that task or CPU and context.
  */
 #define CALL_LEVEL(depth, context) ((depth) << 2 | (context))
 #define CALL_DEPTH(level) ((level) >> 2)
 #define CALL_CONTEXT(level) ((level)&3)
 
-#define FIELDS_CALL_ENTER(FIELD) FIELD(UINT, function, PUBLIC) FIELD(UINT, level, PUBLIC)
+#define FIELDS_CALL_ENTER(FIELD) \
+	FIELD(UINT, function, PUBLIC) FIELD(UINT, level, PUBLIC) FIELD_SERIAL(FIELD)
 #define FIELDS_CALL_EXIT(FIELD) FIELDS_CALL_ENTER(FIELD) FIELD(SINT, ret, PRIVATE)
+
+/* How a call of a user function ended. */
+enum call_ending {
+	ENDING_RETURN,
+	ENDING_JUMP, /* in a tail call of code that is not probed, whose time and result are unknown
+		      */
+	ENDING_UNSEEN, /* at some earlier time, as by an exception or longjmp() */
+	ENDING_KILLED, /* with its program, which has exited or started another */
+};
+
+#define FIELDS_CALL_LEFT(FIELD) FIELDS_CALL_ENTER(FIELD) FIELD(UINT, ending, PUBLIC)
+
+/*
+ * A goroutine moves between threads, so its calls form a tree of their own. `goroutine` is a key
+ * for that one tree. The event's task is the thread that was running it.
+ */
+#define FIELDS_GOROUTINE_CALL(FIELD) \
+	FIELD(UINT, goroutine, PUBLIC) \
+	FIELD(UINT, level, PUBLIC) FIELD(UINT, function, PUBLIC) FIELD_SERIAL(FIELD)
+#define FIELDS_GOROUTINE_ENTER(FIELD) FIELDS_GOROUTINE_CALL(FIELD) FIELD(UINT, process, PUBLIC)
+#define FIELDS_GOROUTINE_EXIT(FIELD) \
+	FIELDS_GOROUTINE_CALL(FIELD) FIELD(UINT, ending, PUBLIC) FIELD(SINT, ret, PRIVATE)
 
 /*
  * A root in CONTEXT_TASK at depth 0 has `root_` events, which let it stand across segments. The
@@ -88,5 +112,9 @@ enum function_flag {
 	EVENT(root_exit, FIELDS_CALL_EXIT, ENDS(root, PER_TASK)) \
 	EVENT(call_enter, FIELDS_CALL_ENTER, PASSING) \
 	EVENT(call_exit, FIELDS_CALL_EXIT, PASSING) \
+	EVENT(root_left, FIELDS_CALL_LEFT, ENDS(root, PER_TASK)) \
+	EVENT(call_left, FIELDS_CALL_LEFT, PASSING) \
+	EVENT(goroutine_enter, FIELDS_GOROUTINE_ENTER, SETS(goroutine_call, 2)) \
+	EVENT(goroutine_exit, FIELDS_GOROUTINE_EXIT, ENDS(goroutine_call, 2)) \
 	EVENT(trial_enter, FIELDS_CALL_ENTER, PASSING) \
 	EVENT(trial_exit, FIELDS_CALL_EXIT, PASSING)

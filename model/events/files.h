@@ -19,17 +19,17 @@ enum file_op {
 	FIELD(UINT, elapsed_ns, PUBLIC) \
 	FIELD(TEXT, fs, PUBLIC) \
 	FIELD(TEXT, path, PRIVATE) \
-	FIELD(STACK, stack, PUBLIC)
+	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD)
 
 /*
  * `result` is a count of bytes, 0, or a negative errno. `fs` and `path` are those of an open: if
- * it failed, the path is as the program gave it.
+ * it failed, the path is as the program gave it. `serial` is that of its `file_begin`.
  */
 #define FIELDS_FILE_END(FIELD) \
 	FIELD(SINT, result, PUBLIC) \
 	FIELD(UINT, offset, PUBLIC) \
 	FIELD(TEXT, fs, PUBLIC) \
-	FIELD(TEXT, path, PRIVATE)
+	FIELD(TEXT, path, PRIVATE) FIELD_SERIAL(FIELD)
 
 /* A page fault has waited for swap, since `elapsed_ns` ago. */
 #define FIELDS_SWAPIN(FIELD) FIELD(UINT, elapsed_ns, PUBLIC) FIELD(STACK, stack, PUBLIC)

@@ -2,7 +2,7 @@
 /*
  * Interrupt handlers. The event's task is the interrupted one. They nest on a CPU: a hard
  * interrupt can arrive inside a softirq. The source `calls` records those inside measured calls,
- * and `kwork` all of them, with work items.
+ * and `kwork` all of them, with work items. The two events of a pair have the same `serial`.
  */
 #pragma once
 
@@ -11,16 +11,19 @@
  * `delay_ns` is the time since a softirq was first raised, or 0 if unknown.
  */
 #define FIELDS_INTERRUPT_ENTER(FIELD) \
-	FIELD(UINT, context, PUBLIC) FIELD(TEXT, name, PUBLIC) FIELD(UINT, delay_ns, PUBLIC)
+	FIELD(UINT, context, PUBLIC) \
+	FIELD(TEXT, name, PUBLIC) FIELD(UINT, delay_ns, PUBLIC) FIELD_SERIAL(FIELD)
 
 /* `declined` is set where a handler on a shared line found that the interrupt was not its own. */
-#define FIELDS_INTERRUPT_EXIT(FIELD) FIELD(UINT, context, PUBLIC) FIELD(UINT, declined, PUBLIC)
+#define FIELDS_INTERRUPT_EXIT(FIELD) \
+	FIELD(UINT, context, PUBLIC) FIELD(UINT, declined, PUBLIC) FIELD_SERIAL(FIELD)
 
 /* A worker starts an item, named after its function, `delay_ns` after it was queued. */
-#define FIELDS_WORK_BEGIN(FIELD) FIELD(TEXT, name, PUBLIC) FIELD(UINT, delay_ns, PUBLIC)
+#define FIELDS_WORK_BEGIN(FIELD) \
+	FIELD(TEXT, name, PUBLIC) FIELD(UINT, delay_ns, PUBLIC) FIELD_SERIAL(FIELD)
 
 #define EVENTS_INTERRUPTS(EVENT) \
 	EVENT(work_begin, FIELDS_WORK_BEGIN, SETS(work, PER_TASK)) \
-	EVENT(work_end, NO_FIELDS, ENDS(work, PER_TASK)) \
+	EVENT(work_end, FIELD_SERIAL, ENDS(work, PER_TASK)) \
 	EVENT(interrupt_enter, FIELDS_INTERRUPT_ENTER, PASSING) \
 	EVENT(interrupt_exit, FIELDS_INTERRUPT_EXIT, PASSING)

@@ -28,6 +28,11 @@ enum loss_cause {
 	LOSS_LATE, /* the event arrived behind the watermark */
 	LOSS_SHED, /* left out whole under overload: what was recorded around it is intact */
 	LOSS_DAMAGE, /* only in a capture made from a damaged one; `count` is in chunks */
+	LOSS_UNMATCHED, /* one half of a pair was recorded, and the other never came */
+	LOSS_THROTTLED, /* samples that the kernel's timer did not deliver */
+	LOSS_UNSAMPLED, /* samples that were due on a CPU that had come online and had no timer yet
+			 */
+	LOSS_CAUSE_COUNT,
 };
 
 /*
@@ -41,7 +46,14 @@ enum loss_cause {
 	FIELD(UINT, duration_ns, PUBLIC) \
 	FIELD(UINT, total, PUBLIC)
 
+/*
+ * The machine's time of day was set, and is `unix_ns` at this event. Until the first of these, the
+ * fact wall_clock_ns holds.
+ */
+#define FIELDS_CLOCK_STEP(FIELD) FIELD(UINT, unix_ns, PUBLIC)
+
 #define EVENTS_NOTES(EVENT) \
+	EVENT(clock_step, FIELDS_CLOCK_STEP, SETS(clock_step, 0)) \
 	EVENT(fact, FIELDS_FACT, SETS(fact, 1)) \
 	EVENT(private_fact, FIELDS_PRIVATE_FACT, SETS(fact, 1)) \
 	EVENT(coverage, FIELDS_COVERAGE, SETS(coverage, 1)) \

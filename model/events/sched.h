@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The source `sched`. Idle tasks have no events. Without the source, a thread still has these
- * events while it is inside a measured call.
+ * events while it is inside a measured call. `serial` counts the times that the thread has left a
+ * CPU.
  */
 #pragma once
 
@@ -42,7 +43,8 @@ enum lock_type {
  */
 #define FIELDS_THREAD_FOUND(FIELD) \
 	FIELD(UINT, state, PUBLIC) \
-	FIELD(UINT, thread_cpu, PUBLIC) FIELD(STACK, stack, PUBLIC) FIELDS_AWAITED_LOCK(FIELD)
+	FIELD(UINT, thread_cpu, PUBLIC) \
+	FIELD(STACK, stack, PUBLIC) FIELDS_AWAITED_LOCK(FIELD) FIELD_SERIAL(FIELD)
 
 /*
  * `state` is what the thread becomes: THREAD_RUNNABLE, a way of being blocked, or THREAD_UNSEEN.
@@ -52,26 +54,29 @@ enum lock_type {
 	FIELD(UINT, state, PUBLIC) \
 	FIELD(UINT, iowait, PUBLIC) \
 	FIELD(STACK, stack, PUBLIC) \
-	FIELDS_AWAITED_LOCK(FIELD)
+	FIELDS_AWAITED_LOCK(FIELD) FIELD_SERIAL(FIELD)
 
 /*
  * The event's task is woken, or is new. `waker` is the key of the task that was running, which
  * is the true waker only in CONTEXT_TASK. A wake-up can race ahead of the `switch_out` that it
  * ends, or find the thread still running and end nothing. So a `switch_in` of a blocked thread
  * means that its last wake-up came early, and that it has been runnable since the `switch_out`.
- * `stack` is the waker's, where the wait was long enough to be worth it.
+ * `stack` is the waker's, where the wait was long enough to be worth it. A wake-up that finds the
+ * thread on a CPU has a `serial` that is half of the modulus ahead, so that it fits no wait.
  */
 #define FIELDS_WAKEUP(FIELD) \
 	FIELD(UINT, waker, PUBLIC) \
 	FIELD(UINT, context, PUBLIC) \
 	FIELD(UINT, target_cpu, PUBLIC) \
-	FIELD(STACK, stack, PUBLIC)
+	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD)
 
 /*
  * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the
- * recorder's own threads had the CPU: a cost of measuring, like that of the probes.
+ * recorder's own threads had the CPU: a cost of measuring, like that of the probes. `woken` is the
+ * `serial` of its last wake-up since it last got a CPU, or 0.
  */
-#define FIELDS_SWITCH_IN(FIELD) FIELD(UINT, recorder_ns, PUBLIC)
+#define FIELDS_SWITCH_IN(FIELD) \
+	FIELD(UINT, recorder_ns, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, woken, PUBLIC)
 
 /* A scope by CPU hides some switches: an event can arrive in any state, and opens a new span. */
 #define EVENTS_SCHED(EVENT) \

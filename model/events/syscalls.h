@@ -23,7 +23,8 @@
 	FIELD(TEXT, arguments, PUBLIC) \
 	FIELD(TEXT, result, PUBLIC)
 
-#define FIELDS_SYSCALL_ENTER(FIELD) FIELD(UINT, call, PUBLIC)
+/* An entry and its exit have the same `serial`, which counts the thread's calls. */
+#define FIELDS_SYSCALL_ENTER(FIELD) FIELD(UINT, call, PUBLIC) FIELD_SERIAL(FIELD)
 
 /* Signed, because -1 and AT_FDCWD are common. Those that the call lacks are 0. */
 #define FIELDS_SYSCALL_ARGS(FIELD) \
@@ -47,7 +48,7 @@ enum syscall_flag {
 #define FIELDS_SYSCALL_FULL(FIELD) \
 	FIELDS_SYSCALL_ARGS(FIELD) FIELDS_SYSCALL_STRINGS(FIELD) FIELD(UINT, flags, PUBLIC)
 
-#define FIELDS_SYSCALL_EXIT(FIELD) FIELD(SINT, ret, PRIVATE)
+#define FIELDS_SYSCALL_EXIT(FIELD) FIELD(SINT, ret, PRIVATE) FIELD_SERIAL(FIELD)
 
 /* `syscall_strings` comes just before an exit, with those that the entry could not read. */
 #define EVENTS_SYSCALLS(EVENT) \

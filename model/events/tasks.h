@@ -28,22 +28,24 @@ enum exec_flag {
 	EXEC_UNSEEN = 4, /* it is outside the scope, so the event only ends the last program */
 };
 
-/* A process starts a program, which ends its last one. Each of `args` ends with a NUL. */
+/* A process starts a program, which ends its last one. Each of `args` ends with a NUL. `serial`
+ * counts the process's programs, here and at its exit. */
 #define FIELDS_EXEC(FIELD) \
 	FIELD(UINT, process, PUBLIC) \
 	FIELD(UINT, flags, PUBLIC) \
 	FIELD(TEXT, path, PRIVATE) \
-	FIELD(TEXT, args, PRIVATE)
+	FIELD(TEXT, args, PRIVATE) FIELD_SERIAL(FIELD)
 
 /* The last thread of a process exits. `status` is as wait(2) gives it. */
-#define FIELDS_PROCESS_EXIT(FIELD) FIELD(UINT, process, PUBLIC) FIELD(UINT, status, PUBLIC)
+#define FIELDS_PROCESS_EXIT(FIELD) \
+	FIELD(UINT, process, PUBLIC) FIELD(UINT, status, PUBLIC) FIELD_SERIAL(FIELD)
 
 /*
- * `task_end` is a task's last moment on a CPU, in place of a `switch_out`. Later events can still
- * name the task as the owner of block I/O.
+ * `task_end` is a task's last moment on a CPU, in place of a `switch_out` and with its `serial`.
+ * Later events can still name the task as the owner of block I/O.
  */
 #define EVENTS_TASKS(EVENT) \
 	EVENT(task, FIELDS_TASK, SETS(task, PER_TASK)) \
-	EVENT(task_end, NO_FIELDS, ENDS_TASK) \
+	EVENT(task_end, FIELD_SERIAL, ENDS_TASK) \
 	EVENT(exec, FIELDS_EXEC, SETS(program, 1)) \
 	EVENT(process_exit, FIELDS_PROCESS_EXIT, ENDS(program, 1))

@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "record/recorder.h"
+#include "record/uprobes/sites.h"
 
 #define ROUNDS 15
 #define CALLS_IN_ROUND 32
@@ -84,15 +85,35 @@ static u64 calls_time(const struct trial *trial)
 	return rounds[ROUNDS / 2] * FRACTION / CALLS_IN_ROUND;
 }
 
-static int own_offset_find(struct dl_phdr_info *program, size_t size UNUSED, void *offset)
+static int own_address_find(struct dl_phdr_info *program, size_t size UNUSED, void *address)
 {
-	u64 address = (uintptr_t)user_trial - program->dlpi_addr;
-
-	for (const ElfW(Phdr) *segment = program->dlpi_phdr;
-	     segment < program->dlpi_phdr + program->dlpi_phnum; segment++)
-		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
-			*(u64 *)offset = address - segment->p_vaddr + segment->p_offset;
+	*(u64 *)address = (uintptr_t)user_trial - program->dlpi_addr;
 	return 1; /* the first is the program itself */
+}
+
+/* Where krec was started by way of the dynamic loader, /proc/self/exe is that loader. */
+static bool holds_trial(const struct code *code, u64 address)
+{
+	u8 start[16];
+	u64 offset;
+
+	return code_offset(code, address, &offset) &&
+	       pread(code->fd, start, sizeof(start), (off_t)offset) == sizeof(start) &&
+	       !memcmp(start, (const void *)user_trial, sizeof(start));
+}
+
+void trial_plan_user(struct calibration *calibration, struct probes *probes, struct sites *sites)
+{
+	struct trial *trial = &calibration->trials[BACKEND_UPROBE];
+	struct error ignored;
+	struct probed_file *file = sites_open(sites, "/proc/self/exe", &ignored);
+	u64 address = 0;
+
+	dl_iterate_phdr(own_address_find, &address);
+	trial->probe = file && holds_trial(file->code, address)
+			       ? probes_add_user(probes, file, "user_trial", address)
+			       : NULL;
+	trial->call = user_trial;
 }
 
 static void kernel_trial_choose(struct trial *trial, struct probes *probes)
@@ -115,20 +136,12 @@ struct probe *trial_prepare(struct calibration *calibration, struct probes *prob
 			    enum call_backend backend)
 {
 	struct trial *trial = &calibration->trials[backend];
-	u64 offset = 0;
 
-	if (trial->probe)
+	if (trial->probe && trial->probe->is_trial)
 		return NULL;
-	if (backend == BACKEND_UPROBE) {
-		dl_iterate_phdr(own_offset_find, &offset);
-		trial->probe =
-			offset ? probes_add_user(probes, "/proc/self/exe", "user_trial", offset)
-			       : NULL;
-		trial->call = user_trial;
-	} else {
+	if (backend != BACKEND_UPROBE)
 		kernel_trial_choose(trial, probes);
-	}
-	if (!trial->probe)
+	if (!trial->probe || trial->probe->failure)
 		return NULL;
 	trial->probe->is_trial = true;
 	trial->bare_ns = calls_time(trial);
@@ -139,9 +152,7 @@ static bool trial_switch(struct recorder *recorder, u64 on)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &on, .ctx_size_in = sizeof(on));
 
-	return !bpf_prog_test_run_opts(
-		       bpf_program__fd(loader_program(&recorder->loader, "krec_calls_trial")),
-		       &run) &&
+	return !bpf_prog_test_run_opts(loader_fd(&recorder->loader, "krec_calls_trial"), &run) &&
 	       !run.retval;
 }
 

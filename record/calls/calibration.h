@@ -10,6 +10,8 @@
 #include "record/calls/probe.h"
 #include "record/pipeline.h"
 
+struct sites;
+
 struct trial {
 	struct probe *probe; /* attach it with the back end's others */
 	void (*call)(int argument);
@@ -20,7 +22,7 @@ struct trial {
 
 struct calibration {
 	struct trial trials[BACKEND_COUNT];
-	/* The pipeline's */
+	/* Only the pipeline's thread uses these. */
 	u64 entered_ns;
 	struct numbers durations;
 };
@@ -30,6 +32,10 @@ void calibration_release(struct calibration *calibration);
 
 /* The name of a function that is safe to try a probe on. */
 const char *trial_function_name(void);
+
+/* Before the programs are loaded: gives uprobes their trial function, if krec can read its own
+ * file. */
+void trial_plan_user(struct calibration *calibration, struct probes *probes, struct sites *sites);
 
 /* Before the back end's first probe: chooses and times the function. NULL if there is none. */
 struct probe *trial_prepare(struct calibration *calibration, struct probes *probes,

@@ -8,6 +8,8 @@
 #include "record/calls/calibration.h"
 #include "record/calls/paths.h"
 #include "record/recorder.h"
+#include "record/uprobes/goroutines.h"
+#include "record/uprobes/sites.h"
 
 #define DEPTH_UNLIMITED 126
 
@@ -28,6 +30,8 @@ struct calls {
 	struct backends backends;
 	struct calibration calibration;
 	struct paths paths;
+	struct sites sites;
+	struct goroutines goroutines;
 
 	/* How -f goes on finding functions; see tree.c. */
 	enum call_backend inner_backend;
@@ -35,7 +39,8 @@ struct calls {
 	size_t room; /* for more probes beneath the roots */
 	struct probe_list unexplored; /* attached, and not yet seen to fire */
 	struct skipped skipped; /* already reported */
-	u64 skipped_read_ns;
+	u64 skipped_read_ns, interrupt_trees;
+	u64 harmless_skips; /* of inner functions that can have been beneath no root */
 
 	/* The scout is the thread that attaches probes while the recording runs. */
 	pthread_t scout;

@@ -77,7 +77,9 @@ static bool is_probe_site(const u8 *code)
 {
 	static const u8 five_byte_nop[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
 
-	return !memcmp(code, five_byte_nop, sizeof(five_byte_nop)) || *code == 0xe8;
+	/* A probe that is already there is a call or, from Linux 6.19, a jump to a trampoline. */
+	return !memcmp(code, five_byte_nop, sizeof(five_byte_nop)) || *code == 0xe8 ||
+	       *code == 0xe9;
 }
 
 static u64 branch_target(const u8 *code, size_t size_bytes, u64 address)

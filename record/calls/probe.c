@@ -2,6 +2,7 @@
 #include "record/calls/probe.h"
 
 #include "record/recorder.h"
+#include "record/uprobes/sites.h"
 
 struct probe *probes_find(const struct probes *probes, const struct kernel_symbol *symbol)
 {
@@ -61,18 +62,20 @@ struct probe *probes_add(struct probes *probes, const struct kernel_symbol *symb
 	return probe;
 }
 
-struct probe *probes_add_user(struct probes *probes, const char *path, const char *name, u64 offset)
+struct probe *probes_add_user(struct probes *probes, struct probed_file *file, const char *name,
+			      u64 address)
 {
 	vec_each(&probes->all, known)
-		if ((*known)->path && (*known)->offset == offset && !strcmp((*known)->path, path))
+		if ((*known)->file == file && (*known)->address == address)
 			return *known;
-	struct probe *probe =
-		probe_new(probes, name, *name == '_' ? strlen(name) : plain_length(name));
+	bool is_whole = *name == '_' || file->code->is_go;
+	struct probe *probe = probe_new(probes, name, is_whole ? strlen(name) : plain_length(name));
 
 	if (probe) {
-		probe->path = xstrdup(path);
-		probe->offset = offset;
+		probe->file = file;
+		probe->address = address;
 		probe->flags = FUNCTION_USER;
+		probe->backend = BACKEND_UPROBE;
 	}
 	return probe;
 }
@@ -81,7 +84,7 @@ void probes_release(struct probes *probes)
 {
 	vec_each(&probes->all, probe) {
 		free((*probe)->name);
-		free((*probe)->path);
+		vec_release(&(*probe)->sites);
 		free((*probe)->alias);
 		free(*probe);
 	}
@@ -96,7 +99,7 @@ u64 probe_cookie(const struct probe *probe)
 	return probe->id | (u64)probe->whole << 16 | (64 - 8ULL * signature->result_bytes) << 32 |
 	       (signature->returns == RETURN_SIGNED ? COOKIE_SIGNED : 0) |
 	       (signature->returns == RETURN_VOID ? COOKIE_VOID : 0) |
-	       (probe->flags & FUNCTION_ROOT ? COOKIE_ROOT : 0) | (probe->path ? COOKIE_USER : 0) |
+	       (probe->flags & FUNCTION_ROOT ? COOKIE_ROOT : 0) | (probe->file ? COOKIE_USER : 0) |
 	       (probe->is_trial ? COOKIE_TRIAL : 0);
 }
 
@@ -106,6 +109,7 @@ void probe_note(const struct probe *probe, struct recorder *recorder)
 		      NOTE(function, .id = probe->id, .live = probe->live, .flags = probe->flags,
 			   .backend = probe->backend, .return_type = probe->signature.returns,
 			   .name = NOTE_TEXT(probe->name),
-			   .object = NOTE_TEXT(probe->symbol ? probe->symbol->module : probe->path),
+			   .object = NOTE_TEXT(probe->symbol ? probe->symbol->module
+							     : probe->file->code->path),
 			   .alias = NOTE_TEXT(probe->alias), .note = NOTE_TEXT(probe->failure)));
 }

@@ -4,7 +4,9 @@
 
 #include "record/calls/catalog.h"
 
+struct probed_file;
 struct recorder;
+struct site;
 
 struct probe {
 	u16 id;
@@ -12,8 +14,9 @@ struct probe {
 	u32 flags; /* enum function_flag */
 	char *name;
 	const struct kernel_symbol *symbol; /* NULL for a user function */
-	char *path; /* of a user function's binary */
-	u64 offset; /* in that file */
+	struct probed_file *file; /* of a user function */
+	u64 address; /* in that file */
+	VEC(struct site *) sites; /* its exits, and then its entry */
 	char *alias;
 	struct signature signature;
 	u32 level; /* beneath the nearest root, by the shortest known way */
@@ -37,8 +40,8 @@ struct probes {
 /* These return NULL when the ids have run out. A kernel function that has a probe gives that one.
  */
 struct probe *probes_add(struct probes *probes, const struct kernel_symbol *symbol);
-struct probe *probes_add_user(struct probes *probes, const char *path, const char *name,
-			      u64 offset);
+struct probe *probes_add_user(struct probes *probes, struct probed_file *file, const char *name,
+			      u64 address);
 
 struct probe *probes_find(const struct probes *probes, const struct kernel_symbol *symbol);
 void probes_release(struct probes *probes);

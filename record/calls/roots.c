@@ -3,9 +3,11 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
-#include "record/calls/user_functions.h"
+#include "record/uprobes/functions.h"
 
 #define VARIADIC "variadic; name it exactly to probe it all the same"
+#define INDIRECT_NOTE \
+	"an indirect function is measured in its implementations, which another may share, as memcpy and memmove do"
 
 struct tally_row {
 	const char *reason;
@@ -127,18 +129,46 @@ static bool kernel_roots_add(struct calls *calls, const char *argument, struct e
 		    reasons);
 }
 
+static struct probed_file *user_match(struct calls *calls, const char *argument,
+				      struct user_functions *found, struct error *err)
+{
+	const char *pattern;
+	AUTO_FREE char *path = user_argument_split(argument, &pattern, err);
+	struct probed_file *file = path ? sites_open(&calls->sites, path, err) : NULL;
+
+	return file && user_functions_find(file->code, pattern, found, err) ? file : NULL;
+}
+
+/* A name without a glob stands for all its clones and implementations, and needs every one. */
 static bool user_roots_add(struct calls *calls, const char *argument, struct error *err)
 {
 	AUTO(user_functions_release) struct user_functions found = { 0 };
+	struct probed_file *file = user_match(calls, argument, &found, err);
+	bool by_glob = pattern_is_glob(argument), is_indirect = false;
 
-	if (!user_functions_find(argument, &found, err))
+	if (!file)
 		return false;
-	vec_each(&found.functions, function)
-		if (!root_add(calls,
-			      probes_add_user(&calls->probes, found.path, function->name,
-					      function->offset),
-			      pattern_is_glob(argument) ? NULL : argument, err))
+	vec_each(&found, function) {
+		struct probe *probe =
+			probes_add_user(&calls->probes, file, function->name, function->address);
+		const char *refusal = function->refusal
+					      ?: by_glob
+						 ? NULL
+						 : sites_refusal(file->code, function->address);
+
+		if (refusal && !by_glob)
+			return fail(err, ERR_USAGE,
+				    "%s cannot be probed safely: %s; try its caller", argument,
+				    refusal);
+		if (!root_add(calls, probe, by_glob ? NULL : argument, err))
 			return false;
+		probe->failure = refusal;
+		is_indirect |= function->is_implementation;
+	}
+	if (!is_indirect)
+		return true;
+	console_inform(&calls->recorder->console, "%s: %s", argument, INDIRECT_NOTE);
+	recorder_cover(calls->recorder, SOURCE_calls, "%s.", INDIRECT_NOTE);
 	return true;
 }
 
@@ -148,6 +178,9 @@ bool roots_resolve(struct calls *calls, struct error *err)
 		if (names_user_function(*argument) ? !user_roots_add(calls, *argument, err)
 						   : !kernel_roots_add(calls, *argument, err))
 			return false;
+	if (calls->sites.files.count)
+		trial_plan_user(&calls->calibration, &calls->probes, &calls->sites);
+	sites_plan(&calls->sites, &calls->probes.all);
 	return true;
 }
 
@@ -176,18 +209,24 @@ static int name_compare(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: COMPARE(a, b);
 }
 
-static bool user_list(const struct calls *calls, const char *pattern, FILE *out, struct error *err)
+static bool user_list(struct calls *calls, const char *pattern, FILE *out, struct error *err)
 {
 	AUTO(user_functions_release) struct user_functions found = { 0 };
+	struct probed_file *file = user_match(calls, pattern, &found, err);
 
-	if (!user_functions_find(pattern, &found, err))
+	if (!file)
 		return false;
-	vec_each(&found.functions, function) {
+	vec_each(&found, function) {
+		const char *refusal = calls->backends.refusals[BACKEND_UPROBE] ? "this kernel has no uprobes"
+			: function->refusal ?: sites_refusal(file->code, function->address);
+
 		for (char *at = function->name; *at; at++)
 			*at = (unsigned char)*at < ' ' ? '?' : *at;
-		fprintf(out, "%-48s %s\n", function->name,
-			calls->backends.refusals[BACKEND_UPROBE] ? "no: this kernel has no uprobes"
-								 : "yes: uprobe");
+		fprintf(out, "%-48s %s: %s%s\n", function->name, refusal ? "no" : "yes",
+			refusal ?: "uprobe",
+			function->is_implementation
+				? " (one implementation of an indirect function)"
+				: "");
 	}
 	return true;
 }

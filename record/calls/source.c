@@ -6,6 +6,7 @@
 #include "record/calls/bursts.h"
 #include "record/calls/roots.h"
 #include "record/calls/tree.h"
+#include "record/uprobes/attach.h"
 
 #define SKIPPED_PERIOD_NS NS_PER_S
 #define DETACH_QUIET_NS NS_PER_S
@@ -147,16 +148,18 @@ static bool calls_prepare(void *self, struct recorder *recorder, struct error *e
 	sources_find(&recorder->sources, SOURCE_calls)->one_in =
 		calls->options.every > 1 ? calls->options.every : 0;
 	calibration_observe(&calls->calibration, recorder);
+	if (sites_have_goroutines(&calls->sites))
+		goroutines_observe(&calls->goroutines, recorder);
 	if (calls->catalog.kallsyms || !calls_implied(calls))
 		paths_init(&calls->paths, recorder);
 	calls->wake_fd = eventfd(0, EFD_CLOEXEC);
 	return calls->wake_fd >= 0 || fail_errno(err, "cannot make an eventfd");
 }
 
-static u64 return_trampoline(const struct kallsyms *kallsyms UNUSED)
+static u64 return_trampoline(const struct kallsyms *kallsyms UNUSED, const char *name UNUSED)
 {
 #ifdef __x86_64__
-	return kallsyms ? kallsyms_address(kallsyms, "arch_rethook_trampoline") : 0;
+	return kallsyms ? kallsyms_address(kallsyms, name) : 0;
 #else
 	return 0; /* the return address is not on the stack */
 #endif
@@ -164,13 +167,18 @@ static u64 return_trampoline(const struct kallsyms *kallsyms UNUSED)
 
 static bool calls_configure(void *self, struct recorder *recorder, struct error *err)
 {
-	const struct calls *calls = self;
+	struct calls *calls = self;
 	struct calls_settings settings = {
 		.max_depth = calls_max_depth(calls),
 		.one_in = (u32)MIN(calls->options.every, UINT32_MAX),
-		.return_trampoline = return_trampoline(calls->catalog.kallsyms),
+		.return_trampolines = { return_trampoline(calls->catalog.kallsyms,
+							  "arch_rethook_trampoline"),
+					return_trampoline(calls->catalog.kallsyms,
+							  "return_to_handler") },
+		.has_goroutines = sites_have_goroutines(&calls->sites),
 	};
 
+	uprobes_configure(&calls->sites, &calls->backends);
 	loader_set(&recorder->loader, "calls_settings", &settings, sizeof(settings));
 	return loader_enable_group(&recorder->loader, "interrupts", err);
 }
@@ -275,6 +283,8 @@ static void calls_release(void *self, struct recorder *recorder)
 	calibration_release(&calls->calibration);
 	paths_release(&calls->paths);
 	probes_release(&calls->probes);
+	sites_release(&calls->sites);
+	goroutines_release(&calls->goroutines);
 	catalog_release(&calls->catalog);
 	vec_release(&calls->roots);
 	vec_release(&calls->unexplored);
@@ -285,6 +295,7 @@ static void calls_release(void *self, struct recorder *recorder)
 static const struct source calls_source = {
 	.id = SOURCE_calls,
 	.by_default = true,
+	.often_impossible = true,
 	.options = calls_options,
 	.state_bytes = sizeof(struct calls),
 	.has_query = calls_has_query,

@@ -25,11 +25,18 @@
 #define DETACH_FACTOR 4
 #define DETACH_MIN_NS (30 * NS_PER_MS)
 
+#define FAILURES_NAMED 10
 #define GROW_PERIOD_NS (400 * NS_PER_MS)
 
 static bool offered(const struct calls *calls, enum call_backend backend)
 {
 	return !calls->backends.refusals[backend];
+}
+
+static bool attaches_at_once(const struct calls *calls, enum call_backend backend)
+{
+	return backend == BACKEND_MULTI ||
+	       (backend == BACKEND_UPROBE && calls->backends.has_uprobe_multi);
 }
 
 static u64 one_by_one_ns(const struct calls *calls, size_t count)
@@ -53,7 +60,7 @@ static void batch_attach(struct calls *calls, enum call_backend backend,
 		if (recording && !(*probe)->failure)
 			probe_note(*probe, calls->recorder);
 	}
-	size_t step = backend == BACKEND_MULTI ? all.count : 1;
+	size_t step = attaches_at_once(calls, backend) ? all.count : 1;
 
 	for (size_t done = 0; done < all.count && !calls->stopping && !recorder_interrupted();
 	     done += step) {
@@ -72,22 +79,26 @@ static void batch_attach(struct calls *calls, enum call_backend backend,
 	}
 }
 
+static enum call_backend by_address(const struct calls *calls)
+{
+	return offered(calls, BACKEND_MULTI) ? BACKEND_MULTI : BACKEND_KPROBE;
+}
+
 /* What fentry cannot take, such as clones, goes to a back end that attaches by address. */
 static void probes_attach(struct calls *calls, enum call_backend backend,
 			  const struct probe_list *batch, bool recording)
 {
-	enum call_backend by_address =
-		offered(calls, BACKEND_MULTI) ? BACKEND_MULTI : BACKEND_KPROBE;
 	AUTO_VEC struct probe_list left = { 0 };
 
 	if (!batch->count)
 		return;
 	batch_attach(calls, backend, batch, recording);
 	vec_each(batch, probe)
-		if (backend == BACKEND_FENTRY && offered(calls, by_address) && (*probe)->failure)
+		if (backend == BACKEND_FENTRY && offered(calls, by_address(calls)) &&
+		    (*probe)->failure)
 			vec_push(&left, *probe);
 	if (left.count)
-		batch_attach(calls, by_address, &left, recording);
+		batch_attach(calls, by_address(calls), &left, recording);
 	vec_each(batch, probe)
 		if ((*probe)->failure)
 			probe_note(*probe, calls->recorder);
@@ -112,28 +123,33 @@ static enum call_backend backend_for(const struct calls *calls, size_t count, bo
 
 	if (calls->options.backend)
 		return (enum call_backend)(calls->options.backend - 1);
+	/* Where tasks can be preempted inside it, fentry skips the calls of others. */
+	if (calls->recorder->loader.preempts &&
+	    (offered(calls, BACKEND_MULTI) || offered(calls, BACKEND_KPROBE)))
+		return by_address(calls);
 	if (offered(calls, BACKEND_FENTRY) &&
 	    (quick || !offered(calls, BACKEND_MULTI) || (roots && count <= FENTRY_ALWAYS_ROOTS)))
 		return BACKEND_FENTRY;
-	return offered(calls, BACKEND_MULTI) ? BACKEND_MULTI : BACKEND_KPROBE;
+	return by_address(calls);
 }
 
+/* The @count functions take @probes attachments. */
 static bool set_is_feasible(const struct calls *calls, enum call_backend backend, size_t count,
-			    struct error *err)
+			    size_t probes, struct error *err)
 {
 	if (!offered(calls, backend))
 		return fail(err, ERR_UNSUPPORTED, "this kernel refuses function probes by %s (%s)",
 			    backend_name(backend), calls->backends.refusals[backend]);
-	if (backend == BACKEND_MULTI || one_by_one_ns(calls, count) <= REFUSE_ABOVE_NS)
+	if (attaches_at_once(calls, backend) || one_by_one_ns(calls, probes) <= REFUSE_ABOVE_NS)
 		return true;
 	return fail(
 		err, ERR_USAGE,
 		"%s functions would take about %.0f minutes to attach and detach one by one%s; narrow the glob to %s or fewer",
-		count_format(count).text, (double)one_by_one_ns(calls, count) / (60 * NS_PER_S),
+		count_format(count).text, (double)one_by_one_ns(calls, probes) / (60 * NS_PER_S),
 		offered(calls, BACKEND_MULTI) || backend == BACKEND_UPROBE
 			? ""
 			: ", since this kernel lacks kprobe.multi",
-		count_format(REFUSE_ABOVE_NS / one_by_one_ns(calls, 1)).text);
+		count_format(REFUSE_ABOVE_NS * count / one_by_one_ns(calls, probes)).text);
 }
 
 static bool is_taken(const struct probe *probe)
@@ -192,6 +208,19 @@ static bool first_inner_find(struct calls *calls, const struct probe_list *roots
 	return true;
 }
 
+static void user_failures_name(struct calls *calls)
+{
+	AUTO_BUFFER struct buffer names = { 0 };
+	size_t count = 0;
+
+	vec_each(&calls->roots, root)
+		if ((*root)->file && (*root)->failure && ++count <= FAILURES_NAMED)
+			buffer_printf(&names, "%s%s", names.count ? ", " : "", (*root)->name);
+	if (count)
+		console_say(&calls->recorder->console, "not measuring %s%s", buffer_string(&names),
+			    count > FAILURES_NAMED ? " and more; --list shows them all" : "");
+}
+
 static bool roots_report(struct calls *calls, struct error *err)
 {
 	AUTO_VEC struct tally skipped = { 0 };
@@ -204,6 +233,7 @@ static bool roots_report(struct calls *calls, struct error *err)
 	}
 	if (live || recorder_interrupted()) {
 		tally_report(&skipped, &calls->recorder->console, "-f");
+		user_failures_name(calls);
 		return true;
 	}
 	return fail(err, ERR_UNSUPPORTED,
@@ -221,12 +251,15 @@ static bool kernel_attach(struct calls *calls, const struct probe_list *roots, s
 		single_backend_try(calls, BACKEND_KPROBE);
 	enum call_backend backend = backend_for(calls, roots->count, true);
 
-	if (!set_is_feasible(calls, backend, roots->count, err) ||
+	if (!set_is_feasible(calls, backend, roots->count, roots->count, err) ||
 	    !first_inner_find(calls, roots, &inner, err))
 		return false;
 	calls->inner_backend = backend_for(calls, inner.count ?: SINGLE_FIRST, false);
-	if (!set_is_feasible(calls, calls->inner_backend, inner.count, err))
+	if (!set_is_feasible(calls, calls->inner_backend, inner.count, inner.count, err))
 		return false;
+	if (backend == BACKEND_FENTRY && calls->recorder->loader.preempts)
+		rings_mark_guarded(&calls->recorder->rings, GUARDED_CALLS);
+	backends_provide_for_sleepers(&calls->backends);
 	probes_attach(calls, backend, roots, false);
 	inner_attach(calls, &inner, false);
 	if (!kernel_text_readable(&calls->catalog.text) && calls_max_depth(calls)) {
@@ -244,12 +277,16 @@ bool tree_attach(struct calls *calls, struct error *err)
 	AUTO_VEC struct probe_list kernel = { 0 }, user = { 0 };
 
 	vec_each(&calls->roots, root)
-		vec_push((*root)->path ? &user : &kernel, *root);
+		if ((*root)->failure)
+			probe_note(*root, calls->recorder);
+		else
+			vec_push((*root)->file ? &user : &kernel, *root);
 	if (kernel.count && !kernel_attach(calls, &kernel, err))
 		return false;
 	if (user.count) {
 		single_backend_try(calls, BACKEND_UPROBE);
-		if (!set_is_feasible(calls, BACKEND_UPROBE, user.count, err))
+		if (!set_is_feasible(calls, BACKEND_UPROBE, user.count, calls->sites.all.count,
+				     err))
 			return false;
 		probes_attach(calls, BACKEND_UPROBE, &user, false);
 	}

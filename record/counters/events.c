@@ -117,6 +117,16 @@ bool counter_set_open(struct counter_set *set, u32 cpu, bool pinned, struct erro
 	return true;
 }
 
+void counter_set_close(struct counter_set *set, u32 cpu)
+{
+	for (size_t i = set->open.count; i--;) {
+		if (set->open.items[i].cpu != cpu)
+			continue;
+		close(set->open.items[i].fd);
+		set->open.items[i] = set->open.items[--set->open.count];
+	}
+}
+
 void counter_set_release(struct counter_set *set)
 {
 	vec_each(&set->open, counter)

@@ -31,4 +31,5 @@ bool counter_set_add(struct counter_set *set, const char *list, struct error *er
  * have to share the hardware.
  */
 bool counter_set_open(struct counter_set *set, u32 cpu, bool pinned, struct error *err);
+void counter_set_close(struct counter_set *set, u32 cpu);
 void counter_set_release(struct counter_set *set);

@@ -10,8 +10,10 @@
 
 #include "base/file.h"
 #include "record/load/bpf_image.h"
+#include "record/load/classic.h"
 #include "record/load/core_types.h"
 #include "record/load/preempt_count.h"
+#include "record/load/preemption.h"
 
 static int print_warnings(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -80,6 +82,7 @@ bool loader_init(struct loader *loader, bool verbose, struct error *err)
 			"this kernel does not describe its types in /sys/kernel/btf/vmlinux; mount "
 			"sysfs, or use a kernel built with CONFIG_DEBUG_INFO_BTF");
 	loader->verifier = verifier_new(loader->kernel_types, verbose);
+	loader->preempts = kernel_preempts();
 	loader->image = xmemdup(image, size_bytes);
 	loader->knows_context = preempt_count_locate(loader->kernel_types, loader->image,
 						     size_bytes, &loader->context);
@@ -143,18 +146,16 @@ bool loader_open(struct loader *loader, u32 sources, struct error *err)
 	/* There may be no /proc, or a limit on the size of files. */
 	if (!object_open(loader, true) && !object_open(loader, false))
 		return fail_errno(err, "libbpf cannot open the built-in programs");
-	bpf_object__for_each_program(program, loader->object)
-	{
+	bpf_object__for_each_program(program, loader->object) {
 		if (!bpf_program__autoload(program))
 			vec_push(&loader->optional, program);
 		bpf_program__set_autoload(program, false);
 	}
-	bpf_object__for_each_map(map,
-				 loader->object) for (unsigned source = 0; source < SOURCE_COUNT;
-						      source++) if (!(sources >> source & 1) &&
-								    has_word(bpf_map__name(map),
-									     source_name(source)))
-		bpf_map__set_autocreate(map, false);
+	bpf_object__for_each_map(map, loader->object)
+		for (unsigned source = 0; source < SOURCE_COUNT; source++)
+			if (!(sources >> source & 1) &&
+			    has_word(bpf_map__name(map), source_name(source)))
+				bpf_map__set_autocreate(map, false);
 	loader_set(loader, "context_settings", &loader->context, sizeof(loader->context));
 	return true;
 }
@@ -166,13 +167,22 @@ bool loader_has_tracepoint(const struct loader *loader, const char *name)
 	return btf__find_by_name_kind(loader->kernel_types, type, BTF_KIND_TYPEDEF) > 0;
 }
 
-static const char *tracepoint_of(const struct bpf_program *program)
+/* What follows @prefix in the name of the program's section, or NULL. */
+static const char *section_after(const struct bpf_program *program, const char *prefix)
 {
 	const char *section = bpf_program__section_name(program);
 
-	return strncmp(section, TRACEPOINT_SECTION, strlen(TRACEPOINT_SECTION))
-		       ? NULL
-		       : section + strlen(TRACEPOINT_SECTION);
+	return strncmp(section, prefix, strlen(prefix)) ? NULL : section + strlen(prefix);
+}
+
+static const char *tracepoint_of(const struct bpf_program *program)
+{
+	return section_after(program, RAW_TRACEPOINT_SECTION);
+}
+
+static const char *classic_tracepoint_of(const struct bpf_program *program)
+{
+	return section_after(program, CLASSIC_TRACEPOINT_SECTION);
 }
 
 static bool is_optional(const struct loader *loader, const struct bpf_program *program)
@@ -187,14 +197,15 @@ bool loader_enable_group(struct loader *loader, const char *group, struct error 
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, loader->object)
-	{
+	bpf_object__for_each_program(program, loader->object) {
 		if (!program_in_group(program, group))
 			continue;
 		const char *tracepoint = tracepoint_of(program);
 		bool optional = is_optional(loader, program);
 
-		if (tracepoint ? loader_has_tracepoint(loader, tracepoint) : !optional)
+		if (classic_tracepoint_of(program))
+			bpf_program__set_autoload(program, loader->preempts);
+		else if (tracepoint ? loader_has_tracepoint(loader, tracepoint) : !optional)
 			bpf_program__set_autoload(program, true);
 		else if (!optional)
 			return fail(err, ERR_UNSUPPORTED, "this kernel lacks the tracepoint %s",
@@ -209,8 +220,10 @@ void loader_set(struct loader *loader, const char *variable, const void *value, 
 	const struct btf_type *section = btf__type_by_id(
 		types, (u32)btf__find_by_name_kind(types, ".rodata", BTF_KIND_DATASEC));
 	const struct btf_var_secinfo *place = btf_var_secinfos(section);
+	struct bpf_map *map = loader_map(loader, ".rodata");
 	size_t section_bytes;
-	char *data = (char *)bpf_map__initial_value(loader_map(loader, ".rodata"), &section_bytes);
+	const void *before = bpf_map__initial_value(map, &section_bytes);
+	AUTO_FREE char *data = xmemdup(before, section_bytes);
 
 	for (unsigned i = 0; i < btf_vlen(section); i++, place++) {
 		if (!strcmp(btf__name_by_offset(types,
@@ -218,6 +231,7 @@ void loader_set(struct loader *loader, const char *variable, const void *value, 
 			    variable)) {
 			assert(place->size == size_bytes);
 			memcpy(data + place->offset, value, size_bytes);
+			bpf_map__set_initial_value(map, data, section_bytes);
 			return;
 		}
 	}
@@ -236,8 +250,7 @@ bool loader_load(struct loader *loader, struct error *err)
 			    "the kernel has no memory for the programs; try a smaller --buffer");
 	uname(&system);
 	return fail(err, ERR_UNSUPPORTED,
-		    "kernel %s refused the BPF programs (%s); krec needs Linux 6.1 or later, and "
-		    "--verbose shows the kernel's reason",
+		    "kernel %s refused the BPF programs (%s); --verbose shows its reason",
 		    system.release, strerror(-result));
 }
 
@@ -249,35 +262,78 @@ static int round_of(const struct bpf_program *program)
 	return !strcmp(ending, "_first") ? 0 : !strcmp(ending, "_last") ? 2 : 1;
 }
 
-static bool round_attach(struct loader *loader, int round, struct error *err)
+bool loader_offers_classic(const struct loader *loader)
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, loader->object)
-	{
-		if (!bpf_program__autoload(program) || !tracepoint_of(program) ||
-		    round_of(program) != round)
+	bpf_object__for_each_program(program, loader->object) {
+		if (!bpf_program__autoload(program) || !classic_tracepoint_of(program))
 			continue;
-		int link = bpf_raw_tracepoint_open(NULL, bpf_program__fd(program));
+		AUTO_CLOSE int event = classic_event_open(classic_tracepoint_of(program));
 
-		if (link < 0)
-			return fail_errno(err, "cannot attach to the tracepoint %s",
-					  tracepoint_of(program));
-		vec_push(&loader->links, link);
+		return event >= 0;
 	}
+	return false;
+}
+
+static bool has_stand_in(const struct loader *loader, const char *tracepoint)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, loader->object) {
+		const char *classic = classic_tracepoint_of(program);
+
+		if (classic && !strcmp(strchr(classic, '/') + 1, tracepoint))
+			return true;
+	}
+	return false;
+}
+
+static bool is_to_attach(const struct loader *loader, const struct bpf_program *program,
+			 bool classic)
+{
+	if (!bpf_program__autoload(program) || program_in_group(program, "checks"))
+		return false;
+	if (!tracepoint_of(program))
+		return classic && classic_tracepoint_of(program);
+	return !classic || !has_stand_in(loader, tracepoint_of(program));
+}
+
+static int classic_attach(const char *tracepoint, int program)
+{
+	AUTO_CLOSE int event = classic_event_open(tracepoint);
+
+	return event < 0 ? -1 : bpf_link_create(program, event, BPF_PERF_EVENT, NULL);
+}
+
+static bool program_attach(struct loader *loader, const struct bpf_program *program,
+			   struct error *err)
+{
+	const char *classic = classic_tracepoint_of(program);
+	int fd = verifier_fd(loader->verifier, program);
+	int link = classic ? classic_attach(classic, fd) : bpf_raw_tracepoint_open(NULL, fd);
+
+	if (link < 0)
+		return fail_errno(err, "cannot attach to %s", bpf_program__section_name(program));
+	vec_push(&loader->links, link);
 	return true;
 }
 
-bool loader_attach_tracepoints(struct loader *loader, struct error *err)
+bool loader_attach_tracepoints(struct loader *loader, bool classic, struct error *err)
 {
-	return round_attach(loader, 0, err) && round_attach(loader, 1, err) &&
-	       round_attach(loader, 2, err);
+	struct bpf_program *program;
+
+	for (int round = 0; round <= 2; round++)
+		bpf_object__for_each_program(program, loader->object)
+			if (round_of(program) == round && is_to_attach(loader, program, classic) &&
+			    !program_attach(loader, program, err))
+				return false;
+	return true;
 }
 
 bool loader_iterate(struct loader *loader, const char *program, struct error *err)
 {
-	AUTO_CLOSE int link = bpf_link_create(bpf_program__fd(loader_program(loader, program)), 0,
-					      BPF_TRACE_ITER, NULL);
+	AUTO_CLOSE int link = bpf_link_create(loader_fd(loader, program), 0, BPF_TRACE_ITER, NULL);
 	AUTO_CLOSE int fd = link < 0 ? -1 : bpf_iter_create(link);
 	AUTO_BUFFER struct buffer ignored = { 0 };
 
@@ -294,6 +350,11 @@ struct bpf_program *loader_program(const struct loader *loader, const char *name
 
 	assert(program);
 	return program;
+}
+
+int loader_fd(const struct loader *loader, const char *program)
+{
+	return verifier_fd(loader->verifier, loader_program(loader, program));
 }
 
 struct bpf_map *loader_map(const struct loader *loader, const char *name)

@@ -2,7 +2,9 @@
 /*
  * The BPF object. Programs are named krec_GROUP_..., where a group is usually a source, and maps
  * that only one source needs are named SOURCE_.... A tp_btf program whose section starts with `?`
- * is left out where the kernel lacks its tracepoint; any other `?` program must be asked for.
+ * is left out where the kernel lacks its tracepoint; any other `?` program must be asked for. A
+ * classic tracepoint program stands in for the tp_btf programs of its tracepoint where those can be
+ * skipped; see record/load/preemption.h.
  */
 #pragma once
 
@@ -22,6 +24,7 @@ struct loader {
 	void *image;
 	struct context_settings context;
 	bool knows_context; /* whether programs can tell interrupts from tasks */
+	bool preempts; /* see record/load/preemption.h */
 	VEC(struct bpf_program *) optional;
 	VEC(int) links;
 };
@@ -41,14 +44,21 @@ void loader_set(struct loader *loader, const char *variable, const void *value, 
 
 bool loader_load(struct loader *loader, struct error *err);
 
-/* Attaches every loaded tp_btf program. One named ..._first or ..._last runs in that place. */
-bool loader_attach_tracepoints(struct loader *loader, struct error *err);
+/* Whether classic tracepoint programs are loaded, and the kernel lets us attach them. */
+bool loader_offers_classic(const struct loader *loader);
+/*
+ * Attaches the tracepoint programs of the sources, with the @classic stand-ins or without them. One
+ * named ..._first or ..._last runs in that place.
+ */
+bool loader_attach_tracepoints(struct loader *loader, bool classic, struct error *err);
 
 /* Runs an iterator to its end. */
 bool loader_iterate(struct loader *loader, const char *program, struct error *err);
 
 /* These exist, or it is our bug. */
 struct bpf_program *loader_program(const struct loader *loader, const char *name);
+/* Negative for a program that is not loaded. */
+int loader_fd(const struct loader *loader, const char *program);
 struct bpf_map *loader_map(const struct loader *loader, const char *name);
 
 bool loader_has_tracepoint(const struct loader *loader, const char *name);

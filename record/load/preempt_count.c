@@ -85,6 +85,20 @@ bool preempt_count_locate(const struct btf *kernel, void *image, size_t size_byt
 {
 	/* Counted interrupt disabling, which brought this variable, took the bits from 16 to 23. */
 	out->irq_shift = variable_find(kernel, "local_interrupt_disable_state") ? 24 : 16;
-	out->not_task_mask = 0x7fU << out->irq_shift | 0x100;
+	out->not_task_mask = 0x7fU << out->irq_shift | PREEMPT_IN_SOFTIRQ;
 	return count_reach(kernel, image, size_bytes, out);
+}
+
+void preempt_count_disown(struct context_settings *settings)
+{
+	settings->not_task_mask = 0;
+}
+
+bool preempt_counts_agree(const struct context_settings *settings, u64 in_task, u64 in_interrupt)
+{
+	u64 one_interrupt = 1U << settings->irq_shift;
+
+	return !(in_task & settings->not_task_mask) &&
+	       (!in_interrupt ||
+		(in_interrupt & settings->not_task_mask & ~PREEMPT_IN_SOFTIRQ) == one_interrupt);
 }

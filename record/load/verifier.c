@@ -2,9 +2,8 @@
 #include "record/load/verifier.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <errno.h>
-#include <fcntl.h>
 
 #include "base/vec.h"
 #include "base/workers.h"
@@ -19,19 +18,21 @@ static const struct section {
 	const char *target_prefix; /* with the rest of the section's name, a type of the kernel's */
 	uint32_t target_kind, flags;
 } sections[] = {
-	{ TRACEPOINT_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, "btf_trace_",
+	{ RAW_TRACEPOINT_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, "btf_trace_",
 	  BTF_KIND_TYPEDEF },
 	{ "iter/", BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER, "bpf_iter_", BTF_KIND_FUNC },
 	{ "iter.s/", BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER, "bpf_iter_", BTF_KIND_FUNC,
 	  BPF_F_SLEEPABLE },
 	{ "perf_event", BPF_PROG_TYPE_PERF_EVENT },
+	{ CLASSIC_TRACEPOINT_SECTION, BPF_PROG_TYPE_TRACEPOINT },
+	{ "uprobe", BPF_PROG_TYPE_KPROBE },
 };
 
 struct job {
 	const struct verifier *verifier;
 	const struct bpf_program *program;
 	const struct section *section;
-	struct bpf_prog_load_opts options; /* what they point to lasts as long as the object */
+	struct bpf_prog_load_opts options; /* it owns what they point to */
 	struct bpf_insn *code;
 	size_t count;
 	int fd; /* or a negative errno */
@@ -44,23 +45,52 @@ struct verifier {
 	VEC(struct job) jobs;
 };
 
+static void *records_copy(const void *records, uint32_t count, uint32_t record_bytes)
+{
+	return count ? xmemdup(records, (size_t)count * record_bytes) : NULL;
+}
+
+/* Member by member, since a newer libbpf's options are larger than those that we were built with.
+ */
+static void options_move(struct bpf_prog_load_opts *to, struct bpf_prog_load_opts *from)
+{
+	to->sz = sizeof(*to);
+	to->expected_attach_type = TAKE_LEAVING(from->expected_attach_type, 0);
+	to->prog_flags = TAKE_LEAVING(from->prog_flags, 0);
+	to->prog_btf_fd = TAKE_LEAVING(from->prog_btf_fd, 0);
+	to->func_info_cnt = TAKE_LEAVING(from->func_info_cnt, 0);
+	to->func_info_rec_size = TAKE_LEAVING(from->func_info_rec_size, 0);
+	to->func_info =
+		records_copy(TAKE(from->func_info), to->func_info_cnt, to->func_info_rec_size);
+	to->line_info_cnt = TAKE_LEAVING(from->line_info_cnt, 0);
+	to->line_info_rec_size = TAKE_LEAVING(from->line_info_rec_size, 0);
+	to->line_info =
+		records_copy(TAKE(from->line_info), to->line_info_cnt, to->line_info_rec_size);
+}
+
 static int program_defer(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			 long cookie)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): libbpf's cookie is a number
 	struct verifier *verifier = (struct verifier *)cookie;
-	struct bpf_insn stand_in[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-				       { .code = BPF_JMP | BPF_EXIT } };
-	struct job job = { verifier, program, sections, *options,
-			   .count = bpf_program__insn_cnt(program) };
+	struct bpf_insn empty[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+				    { .code = BPF_JMP | BPF_EXIT } };
+	struct job job;
 
+	/* libbpf takes even the padding of options for members that it does not know. */
+	memset(&job, 0, sizeof(job));
+	job.verifier = verifier;
+	job.program = program;
+	job.section = sections;
+	job.fd = -1;
 	while (strncmp(bpf_program__section_name(program), job.section->prefix,
 		       strlen(job.section->prefix)) != 0)
 		job.section++;
+	job.count = bpf_program__insn_cnt(program);
 	job.code = xmemdup(bpf_program__insns(program), job.count * sizeof(*job.code));
+	options_move(&job.options, options);
 	vec_push(&verifier->jobs, job);
-	*options = (struct bpf_prog_load_opts){ .sz = options->sz };
-	return bpf_program__set_insns(program, stand_in, ARRAY_SIZE(stand_in));
+	return bpf_program__set_insns(program, empty, ARRAY_SIZE(empty));
 }
 
 struct verifier *verifier_new(const struct btf *kernel, bool verbose)
@@ -79,8 +109,12 @@ struct verifier *verifier_new(const struct btf *kernel, bool verbose)
 
 void verifier_reset(struct verifier *verifier)
 {
-	vec_each(&verifier->jobs, job)
+	vec_each(&verifier->jobs, job) {
 		free(job->code);
+		free((void *)job->options.func_info);
+		free((void *)job->options.line_info);
+		guard_close(&job->fd);
+	}
 	vec_release(&verifier->jobs);
 }
 
@@ -105,7 +139,8 @@ static void job_run(void *argument)
 	struct job *job = argument;
 	const struct section *section = job->section;
 
-	job->options.expected_attach_type = section->attach_type;
+	if (section->attach_type)
+		job->options.expected_attach_type = section->attach_type;
 	job->options.prog_flags |= section->flags;
 	if (section->target_prefix) {
 		AUTO_FREE char *target = xasprintf("%s%s", section->target_prefix,
@@ -131,18 +166,6 @@ static void refusal_print(struct job *job)
 		fprintf(stderr, "The kernel refuses %s:\n%s", bpf_program__name(job->program), log);
 }
 
-/* Returns 0 or a negative errno. */
-static int job_finish(struct job *job)
-{
-	AUTO_CLOSE int fd = job->fd;
-
-	if (fd < 0 && job->verifier->verbose)
-		refusal_print(job);
-	if (fd < 0)
-		return fd;
-	return dup3(fd, bpf_program__fd(job->program), O_CLOEXEC) < 0 ? -errno : 0;
-}
-
 static int longest_first(const void *a, const void *b)
 {
 	return COMPARE(((const struct job *)b)->count, ((const struct job *)a)->count);
@@ -159,10 +182,18 @@ int verifier_run(struct verifier *verifier)
 	vec_each(&verifier->jobs, job)
 		workers_give(workers, job);
 	for (struct job *job; (job = workers_take(workers, true));) {
-		int own = job_finish(job);
-
-		result = result ?: own;
+		if (job->fd < 0 && verifier->verbose)
+			refusal_print(job);
+		result = result ?: MIN(job->fd, 0);
 	}
 	workers_free(workers);
 	return result;
+}
+
+int verifier_fd(const struct verifier *verifier, const struct bpf_program *program)
+{
+	vec_each(&verifier->jobs, job)
+		if (job->program == program)
+			return job->fd;
+	return bpf_program__fd(program);
 }

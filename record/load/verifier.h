@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Has the kernel verify programs side by side, which is most of the start-up. libbpf would load
- * them one after another, so it is given a stand-in for each, whose descriptor is replaced in the
- * end. That goes for tracepoints, iterators and timer samples; libbpf loads any other program
- * itself.
+ * them one after another. So for the sections that verifier.c lists, libbpf only relocates the
+ * instructions, and loads an empty program that nothing uses. The real programs are loaded here,
+ * and their descriptors stay here: ask verifier_fd(), not libbpf.
  */
 #pragma once
 
-#include <bpf/btf.h>
 #include <stdbool.h>
 
-#define TRACEPOINT_SECTION "tp_btf/"
+#define RAW_TRACEPOINT_SECTION "tp_btf/"
+#define CLASSIC_TRACEPOINT_SECTION "tracepoint/"
 
+struct bpf_program;
+struct btf;
 struct verifier;
 
 /*
@@ -21,8 +23,11 @@ struct verifier;
 struct verifier *verifier_new(const struct btf *kernel, bool verbose);
 void verifier_free(struct verifier *verifier);
 
-/* Forgets the programs of the last object. */
+/* Closes the programs of the last object. */
 void verifier_reset(struct verifier *verifier);
 
 /* After bpf_object__load() has succeeded. Returns 0, or a negative errno like that call. */
 int verifier_run(struct verifier *verifier);
+
+/* The descriptor of @program, whoever loaded it, or a negative number. */
+int verifier_fd(const struct verifier *verifier, const struct bpf_program *program);

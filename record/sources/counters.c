@@ -90,28 +90,29 @@ static bool counters_configure(void *self, struct recorder *recorder, struct err
 	return watched_configure(&source->program, &recorder->loader, err);
 }
 
+/* If it fails, as on a CPU that has gone offline, the next switch will charge. */
+static void cpu_charge(const struct loader *loader, u32 cpu)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+
+	bpf_prog_test_run_opts(loader_fd(loader, "krec_counters_flush"), &options);
+}
+
 /* Charges the task that is running on each CPU, and reads the watched program. */
 static void counters_flush(void *self, struct recorder *recorder)
 {
 	struct counters_source *source = self;
-	int flush = bpf_program__fd(loader_program(&recorder->loader, "krec_counters_flush"));
 
-	vec_each(&source->set.open, counter) {
-		LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU,
-			    .cpu = counter->cpu);
-
-		/* If it fails, as on a CPU that has gone offline, the next switch will charge. */
+	vec_each(&source->set.open, counter)
 		if (!counter->index)
-			bpf_prog_test_run_opts(flush, &options);
-	}
+			cpu_charge(&recorder->loader, counter->cpu);
 	watched_read(&source->program, recorder);
 }
 
-static bool counters_attach(void *self, struct recorder *recorder, struct error *err)
+static bool counters_install(const struct counters_source *source, const struct loader *loader,
+			     struct error *err)
 {
-	struct counters_source *source = self;
-	int events = bpf_map__fd(loader_map(&recorder->loader, "counters_events"));
-	AUTO_BUFFER struct buffer names = { 0 };
+	int events = bpf_map__fd(loader_map(loader, "counters_events"));
 
 	vec_each(&source->set.open, counter) {
 		u32 element = counter->index * source->settings.cpus + counter->cpu;
@@ -119,6 +120,40 @@ static bool counters_attach(void *self, struct recorder *recorder, struct error 
 		if (bpf_map_update_elem(events, &element, &counter->fd, BPF_ANY))
 			return fail_errno(err, "cannot give the counters to the kernel");
 	}
+	return true;
+}
+
+static void counters_cpu_online(void *self, struct recorder *recorder, u32 cpu, u64 since_ns)
+{
+	struct counters_source *source = self;
+	int events = bpf_map__fd(loader_map(&recorder->loader, "counters_events"));
+	struct error err;
+
+	if (!source->program.id && !scope_has_cpu(&recorder->scope, cpu))
+		return;
+	/* New counters start from zero. A reading that fails makes the programs take a new base. */
+	for (u32 i = 0; i < source->set.count; i++)
+		bpf_map_delete_elem(events, &(u32){ i * source->settings.cpus + cpu });
+	cpu_charge(&recorder->loader, cpu);
+	counter_set_close(&source->set, cpu);
+	if (counter_set_open(&source->set, cpu, !source->settings.knows_pauses, &err) &&
+	    counters_install(source, &recorder->loader, &err))
+		recorder_cover(recorder, SOURCE_counters,
+			       "CPU %u came online, and was not counted for its first %s.", cpu,
+			       duration_format(clock_now_ns() - since_ns).text);
+	else
+		recorder_cover(recorder, SOURCE_counters,
+			       "CPU %u came online, and was not counted: %s.", cpu, err.text);
+	cpu_charge(&recorder->loader, cpu);
+}
+
+static bool counters_attach(void *self, struct recorder *recorder, struct error *err)
+{
+	struct counters_source *source = self;
+	AUTO_BUFFER struct buffer names = { 0 };
+
+	if (!counters_install(source, &recorder->loader, err))
+		return false;
 	for (u32 i = 0; i < source->set.count; i++)
 		buffer_printf(&names, "%s%s", i ? "," : "", source->set.types[i]->name);
 	recorder_fact(recorder, "counters_may_share", "%u", source->settings.knows_pauses);
@@ -150,6 +185,7 @@ static const struct source counters_source = {
 	.attach = counters_attach,
 	.start = counters_flush,
 	.tick = counters_flush,
+	.cpu_online = counters_cpu_online,
 	.stop = counters_flush,
 	.suggest = counters_suggest,
 	.release = counters_release,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
@@ -16,7 +17,7 @@
 
 struct cpu_source {
 	u64 hz;
-	VEC(int) timers;
+	VEC(int) timers; /* by CPU, or -1 */
 };
 
 static const struct option_spec cpu_options[] = {
@@ -46,11 +47,8 @@ static void rate_choose(struct cpu_source *source, struct recorder *recorder)
 	source->hz = limit;
 }
 
-static bool cpu_prepare(void *self, struct recorder *recorder, struct error *err)
+static int timer_open(const struct cpu_source *source, u32 cpu)
 {
-	struct cpu_source *source = self;
-
-	rate_choose(source, recorder);
 	struct perf_event_attr timer = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(timer),
@@ -60,20 +58,32 @@ static bool cpu_prepare(void *self, struct recorder *recorder, struct error *err
 		.exclude_idle = 1,
 	};
 
+	return (int)syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool timer_start(int timer, const struct loader *loader)
+{
+	return !ioctl(timer, PERF_EVENT_IOC_SET_BPF, loader_fd(loader, "krec_cpu_sample")) &&
+	       !ioctl(timer, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static bool cpu_prepare(void *self, struct recorder *recorder, struct error *err)
+{
+	struct cpu_source *source = self;
+
+	rate_choose(source, recorder);
 	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+		vec_push(&source->timers, -1);
 		if (!scope_has_cpu(&recorder->scope, (u64)cpu))
 			continue;
-		int fd = (int)syscall(SYS_perf_event_open, &timer, -1, cpu, -1,
-				      PERF_FLAG_FD_CLOEXEC);
-
-		if (fd >= 0)
-			vec_push(&source->timers, fd);
-		else if (errno == EACCES || errno == EPERM)
-			return fail(
-				err, ERR_UNSUPPORTED,
-				"no permission for timer samples; that takes root, or sysctl kernel.perf_event_paranoid=2");
-		else if (errno != ENODEV) /* the CPU is offline */
+		source->timers.items[cpu] = timer_open(source, (u32)cpu);
+		if (source->timers.items[cpu] >= 0 || errno == ENODEV) /* the CPU is offline */
+			continue;
+		if (errno != EACCES && errno != EPERM)
 			return fail_errno(err, "cannot start a timer on CPU %d", cpu);
+		return fail(
+			err, ERR_UNSUPPORTED,
+			"no permission for timer samples; that takes root, or sysctl kernel.perf_event_paranoid=2");
 	}
 	return true;
 }
@@ -89,14 +99,30 @@ static bool cpu_configure(void *self, struct recorder *recorder, struct error *e
 static bool cpu_attach(void *self, struct recorder *recorder, struct error *err)
 {
 	struct cpu_source *source = self;
-	int program = bpf_program__fd(loader_program(&recorder->loader, "krec_cpu_sample"));
 
 	vec_each(&source->timers, timer)
-		if (ioctl(*timer, PERF_EVENT_IOC_SET_BPF, program) ||
-		    ioctl(*timer, PERF_EVENT_IOC_ENABLE, 0))
+		if (*timer >= 0 && !timer_start(*timer, &recorder->loader))
 			return fail_errno(err, "cannot attach to a timer");
 	recorder_fact(recorder, "sample_hz", "%" PRIu64, source->hz);
 	return true;
+}
+
+/* What the CPU ran meanwhile is not known, so every sample that was due counts as lost. */
+static void cpu_online(void *self, struct recorder *recorder, u32 cpu, u64 since_ns)
+{
+	struct cpu_source *source = self;
+	int *timer = &source->timers.items[cpu];
+
+	if (!scope_has_cpu(&recorder->scope, cpu))
+		return;
+	guard_close(timer);
+	*timer = timer_open(source, cpu);
+	if (*timer < 0 ? errno != ENODEV : !timer_start(*timer, &recorder->loader))
+		recorder_cover(recorder, SOURCE_cpu,
+			       "CPU %u came online and could not be sampled (%s).", cpu,
+			       strerror(errno));
+	recorder_lose(recorder, SOURCE_cpu, LOSS_UNSAMPLED,
+		      (clock_now_ns() - since_ns) / period_ns(source), since_ns);
 }
 
 static char *cpu_suggest(const void *self UNUSED, const char *capture)
@@ -109,7 +135,7 @@ static void cpu_release(void *self, struct recorder *recorder UNUSED)
 	struct cpu_source *source = self;
 
 	vec_each(&source->timers, timer)
-		close(*timer);
+		guard_close(timer);
 	vec_release(&source->timers);
 }
 
@@ -122,6 +148,7 @@ static const struct source cpu_source = {
 	.prepare = cpu_prepare,
 	.configure = cpu_configure,
 	.attach = cpu_attach,
+	.cpu_online = cpu_online,
 	.suggest = cpu_suggest,
 	.release = cpu_release,
 };

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/load/preemption.h"
 #include "record/recorder.h"
+
+#define SCOPED_NOTE \
+	"it sees only the interrupts and work items that ran in the scope's own threads."
+#define REALTIME_NOTE \
+	"on PREEMPT_RT, most of a device's handler runs in a thread irq/N-NAME and shows as oncpu, and a softirq's time includes any for which it was preempted."
 
 static bool kwork_prepare(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
 {
-	if (scope_is_narrowed(&recorder->scope))
-		recorder_cover(recorder, SOURCE_kwork,
-			       "it sees only the interrupts and work items that ran in the scope's "
-			       "own threads.");
+	bool scoped = scope_is_narrowed(&recorder->scope), realtime = kernel_is_realtime();
+
+	if (scoped || realtime)
+		recorder_cover(recorder, SOURCE_kwork, "%s%s%s", scoped ? SCOPED_NOTE : "",
+			       scoped && realtime ? " And " : "", realtime ? REALTIME_NOTE : "");
 	return true;
 }
 

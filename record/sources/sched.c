@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/recorder.h"
 
-static bool sched_prepare(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
-{
-	if (!recorder->loader.knows_context)
-		recorder_cover(recorder, SOURCE_sched,
-			       "this kernel does not show whether a waker ran in an interrupt");
-	return true;
-}
-
 /* Their programs say which kernel lock a thread sleeps on. */
 static bool sched_configure(void *self UNUSED, struct recorder *recorder, struct error *err)
 {
@@ -23,7 +15,6 @@ static char *sched_suggest(const void *self UNUSED, const char *capture)
 static const struct source sched_source = {
 	.id = SOURCE_sched,
 	.by_default = true,
-	.prepare = sched_prepare,
 	.configure = sched_configure,
 	.suggest = sched_suggest,
 };

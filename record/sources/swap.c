@@ -27,7 +27,8 @@ static bool swap_prepare(void *self, struct recorder *recorder, struct error *er
 		btf__find_by_name_kind(recorder->loader.kernel_types, SWAP_FUNCTION, BTF_KIND_FUNC);
 	AUTO(backends_release) struct backends backends;
 
-	backends_init(&backends, &recorder->loader, (u32)MAX(function, 0), false);
+	backends_init(&backends, &recorder->loader, 0, false);
+	backends.refusals[BACKEND_FENTRY] = fentry_refusal((u32)MAX(function, 0), true);
 	if (backends.refusals[BACKEND_FENTRY] && backends.refusals[BACKEND_KPROBE])
 		return fail(
 			err, ERR_UNSUPPORTED,

@@ -2,6 +2,7 @@
 #include "record/userstacks/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
@@ -56,9 +57,26 @@ u32 procfs_number(u32 pid)
 	return ids.count ? (u32)ids.items[0] : 0;
 }
 
+/* Once its first thread has exited, /proc shows a process's memory and root only under another. */
+static u32 living_number(u32 pid)
+{
+	u32 number = procfs_number(pid), living = number;
+	AUTO_FREE char *program = xasprintf("/proc/%u/exe", number);
+	AUTO_FREE char *path = xasprintf("/proc/%u/task", number);
+	char ignored;
+	DIR *threads = readlink(program, &ignored, 1) < 0 && errno == ENOENT ? opendir(path) : NULL;
+
+	if (!threads)
+		return number;
+	for (const struct dirent *entry; living == number && (entry = readdir(threads));)
+		living = (u32)strtoul(entry->d_name, NULL, 10) ?: number;
+	closedir(threads);
+	return living;
+}
+
 int procfs_open(u32 pid, const char *name, int flags)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%u/%s", procfs_number(pid), name);
+	AUTO_FREE char *path = xasprintf("/proc/%u/%s", living_number(pid), name);
 
 	return open(path, flags | O_CLOEXEC);
 }

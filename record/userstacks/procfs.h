@@ -10,7 +10,7 @@
 /* The number under which /proc lists the process @pid, or 0. */
 u32 procfs_number(u32 pid);
 
-/* Opens /proc/PID/@name. */
+/* Opens /proc/PID/@name, or that of another thread if the first has exited. */
 int procfs_open(u32 pid, const char *name, int flags);
 
 /* Opens @path without leaving the root directory of the process @pid, or of the recorder for 0. */

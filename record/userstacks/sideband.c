@@ -21,6 +21,7 @@
 #define RECORD_MAX_BYTES (PATH_MAX + 256)
 #define WAITING_MAX 100000
 #define GATHER_MS 1 /* an exec makes a dozen records: one wake-up should serve them all */
+#define RELIST_MS 1000 /* for rings that were opened meanwhile */
 #define PARENT_SLOTS 4096
 #define CODE_SLOTS 256
 #define LISTING_ROUNDS 3
@@ -36,6 +37,7 @@ struct sideband {
 	size_t ring_bytes, page_bytes;
 	VEC(struct ring) rings;
 	VEC(int) task_events;
+	bool by_cpu; /* it follows CPUs, not tasks */
 	bool overhears; /* it also sees processes outside the scope, and must leave their files be
 			 */
 	int stop_fd;
@@ -115,6 +117,29 @@ void sideband_warm_up(void)
 		pthread_detach(thread);
 }
 
+/* It does nothing for a CPU that is offline. */
+static bool ring_open(struct sideband *sideband, int cpu, struct error *err)
+{
+	AUTO_CLOSE int fd = event_open(sideband->by_cpu ? -1 : 0, cpu, sideband->by_cpu);
+
+	if (fd < 0)
+		return errno == ENODEV || fail_errno(err, "perf_event_open");
+
+	void *page = mmap(NULL, sideband->page_bytes + sideband->ring_bytes, PROT_READ | PROT_WRITE,
+			  MAP_SHARED, fd, 0);
+
+	if (page == MAP_FAILED)
+		return fail_errno(err, "cannot map a perf ring");
+	vec_push(&sideband->rings, (struct ring){ cpu, TAKE_FD(fd), page, clock_now_ns() });
+	return true;
+}
+
+static void ring_close(const struct sideband *sideband, const struct ring *ring)
+{
+	munmap(ring->page, sideband->page_bytes + sideband->ring_bytes);
+	close(ring->fd);
+}
+
 /* Without @everyone, each ring hangs on a silent event of our own, so that it outlives any task. */
 static bool rings_open(struct sideband *sideband, bool everyone, struct error *err)
 {
@@ -124,21 +149,10 @@ static bool rings_open(struct sideband *sideband, bool everyone, struct error *e
 	sideband->ring_bytes = RING_MAX_BYTES;
 	while (sideband->ring_bytes > RING_MIN_BYTES && sideband->ring_bytes * cpus > RINGS_BYTES)
 		sideband->ring_bytes /= 2;
-	for (int cpu = 0; cpu < (int)cpus; cpu++) {
-		AUTO_CLOSE int fd = event_open(everyone ? -1 : 0, cpu, everyone);
-
-		if (fd < 0 && errno == ENODEV)
-			continue;
-		if (fd < 0)
-			return fail_errno(err, "perf_event_open");
-
-		void *page = mmap(NULL, sideband->page_bytes + sideband->ring_bytes,
-				  PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-		if (page == MAP_FAILED)
-			return fail_errno(err, "cannot map a perf ring");
-		vec_push(&sideband->rings, (struct ring){ cpu, TAKE_FD(fd), page, clock_now_ns() });
-	}
+	sideband->by_cpu = everyone;
+	for (int cpu = 0; cpu < (int)cpus; cpu++)
+		if (!ring_open(sideband, cpu, err))
+			return false;
 	return true;
 }
 
@@ -146,10 +160,8 @@ static void events_close(struct sideband *sideband)
 {
 	vec_each(&sideband->task_events, fd)
 		close(*fd);
-	vec_each(&sideband->rings, ring) {
-		munmap(ring->page, sideband->page_bytes + sideband->ring_bytes);
-		close(ring->fd);
-	}
+	vec_each(&sideband->rings, ring)
+		ring_close(sideband, ring);
 	vec_release(&sideband->task_events);
 	vec_release(&sideband->rings);
 }
@@ -327,17 +339,17 @@ static void *watch(void *context)
 	AUTO_VEC VEC(struct pollfd) fds = { 0 };
 
 	vec_push(&fds, (struct pollfd){ sideband->stop_fd, POLLIN });
-	vec_each(&sideband->rings, ring)
-		vec_push(&fds, (struct pollfd){ ring->fd, POLLIN });
-	while (poll(fds.items, fds.count, -1) >= 0 && !fds.items[0].revents) {
+	do {
+		fds.count = 1;
 		pthread_mutex_lock(&sideband->lock);
 		vec_each(&sideband->rings, ring) {
 			if (sideband->waiting.count < WAITING_MAX)
 				ring_drain(sideband, ring);
+			vec_push(&fds, (struct pollfd){ ring->fd, POLLIN });
 		}
 		pthread_mutex_unlock(&sideband->lock);
 		poll(fds.items, 1, GATHER_MS);
-	}
+	} while (poll(fds.items, fds.count, RELIST_MS) >= 0 && !fds.items[0].revents);
 	return NULL;
 }
 
@@ -405,6 +417,28 @@ bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
 	}
 	pthread_mutex_unlock(&sideband->lock);
 	return found->unloaded_ns != UINT64_MAX;
+}
+
+void sideband_cpu_online(struct sideband *sideband, int cpu, u64 since_ns)
+{
+	struct error ignored;
+
+	if (!sideband->by_cpu)
+		return;
+	pthread_mutex_lock(&sideband->lock);
+	for (size_t i = sideband->rings.count; i--;) {
+		struct ring *ring = &sideband->rings.items[i];
+
+		if (ring->cpu != cpu)
+			continue;
+		ring_drain(sideband, ring);
+		ring_close(sideband, ring);
+		*ring = sideband->rings.items[--sideband->rings.count];
+	}
+	ring_open(sideband, cpu, &ignored);
+	add_change(sideband,
+		   (struct change){ since_ns, .type = CHANGE_LOSS, .mapping.end = clock_now_ns() });
+	pthread_mutex_unlock(&sideband->lock);
 }
 
 bool sideband_overflowed(const struct sideband *sideband)

@@ -26,6 +26,8 @@ u64 sideband_take(struct sideband *sideband, struct changes *changes);
 bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
 			    struct kernel_code *found);
 
+/* The events of a whole CPU die when it goes offline, so this opens another. */
+void sideband_cpu_online(struct sideband *sideband, int cpu, u64 since_ns);
 /* Whether there has been any CHANGE_LOSS. */
 bool sideband_overflowed(const struct sideband *sideband);
 

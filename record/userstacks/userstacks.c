@@ -375,3 +375,9 @@ bool userstacks_lost_changes(const struct userstacks *stacks)
 {
 	return stacks->processes.sideband && sideband_overflowed(stacks->processes.sideband);
 }
+
+void userstacks_cpu_online(struct userstacks *stacks, u32 cpu, u64 since_ns)
+{
+	if (stacks->processes.sideband)
+		sideband_cpu_online(stacks->processes.sideband, (int)cpu, since_ns);
+}

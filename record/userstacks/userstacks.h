@@ -65,3 +65,6 @@ char *userstacks_next_warning(struct userstacks *stacks);
 
 /* Whether changes to mappings were lost, which leaves frames unnamed. Any thread may ask. */
 bool userstacks_lost_changes(const struct userstacks *stacks);
+
+/* Any thread may say that @cpu has been online since @since_ns. */
+void userstacks_cpu_online(struct userstacks *stacks, u32 cpu, u64 since_ns);

@@ -19,7 +19,7 @@ static void expect(const char *text, u64 from_ms, u64 to_ms)
 	setenv("TZ", "EAST-2", 1);
 	tzset();
 	ck_assert_msg(option_window(text, &window, &err), "%s", err.text);
-	window_resolve(&window, START_NS, &from_ns, &to_ns);
+	window_resolve(&window, &(struct wall_clock){ .start_ns = START_NS }, &from_ns, &to_ns);
 	ck_assert_uint_eq(from_ns, from_ms * NS_PER_MS);
 	ck_assert_uint_eq(to_ns, to_ms == UINT64_MAX ? to_ms : to_ms * NS_PER_MS);
 }

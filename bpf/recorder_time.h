@@ -11,7 +11,7 @@ static __always_inline void preemption_begin(struct task_state *leaving, bool ru
 
 	if (!ring)
 		return;
-	ring->calls.switching = true;
+	ring->calls.paused = PAUSED_BY_SWITCH;
 	if (ring->calls.recorder_since_ns) {
 		ring->calls.recorder_ns += bpf_ktime_get_ns() - ring->calls.recorder_since_ns;
 		ring->calls.recorder_since_ns = 0;
@@ -31,7 +31,7 @@ static __always_inline u64 preemption_end(struct task_state *coming)
 		return 0;
 	if (!FILTER_ON && coming && coming->visible)
 		task_key(coming);
-	ring->calls.switching = false;
+	ring->calls.paused = PAUSED_NOT;
 	if (!coming)
 		return 0;
 	u32 preempted_on = coming->calls.preempted_on;

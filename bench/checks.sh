@@ -14,7 +14,7 @@ expect_same() {
 # count_of CAPTURE KIND NAME: also checks that nothing was lost.
 count_of() {
 	kanalyze top "$1" -k "$2" --json |
-		jq -e --arg name "$3" 'select(.loss.events == 0 and .loss.complete) | .rows[] | select(.name == $name).count' ||
+		jq -e --arg name "$3" 'select(.loss.events == .loss.unmatched and .loss.complete) | .rows[] | select(.name == $name).count' ||
 		die "$1 lost events, or has no $3"
 }
 

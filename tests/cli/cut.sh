@@ -131,3 +131,20 @@ test_cut_never_replaces_its_source() {
 	assert_exit 1 kanalyze cut a.krec -o /dev/full
 	assert_stderr 'No space left'
 }
+
+test_no_capture_or_filter_is_overwritten() {
+	capture a.krec sched </dev/null
+	CAPTURE_HOST=other capture b.krec sched </dev/null
+	cp b.krec unnamed
+	run kanalyze cut a.krec -o b.krec
+	assert_stderr 'Moved the earlier b.krec to b.krec.1'
+	assert_same b.krec.1 unnamed
+	assert_exit 2 kanalyze info a.krec -o unnamed
+	ln -s unnamed link
+	assert_exit 2 kanalyze cut a.krec -o link
+	assert_same b.krec.1 unnamed
+	echo 'comm == alpha' >f
+	assert_exit 2 kanalyze list a.krec -k oncpu --filter @f -o ./f
+	assert_exit 2 kanalyze list a.krec -k oncpu --during @f -o f
+	assert_eq "$(<f)" 'comm == alpha'
+}

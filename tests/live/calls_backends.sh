@@ -31,7 +31,7 @@ test_missed_exits_are_counted() {
 	run kanalyze stacktimes kprobe.krec -f do_msgrcv --json
 	assert_json '.trees[0] | .partial_calls > 0 and .calls + .partial_calls + .broken_calls == 300'
 	run kanalyze stacktimes multi.krec -f do_msgrcv --json
-	assert_json '.trees[0].calls < 300 and .trees[0].calls + .loss.skipped >= 300'
+	assert_json '.trees[0] | [.calls, .partial_calls]' '[300,0]'
 }
 
 record_everything() {
@@ -52,4 +52,14 @@ record_library_call() {
 test_a_user_function_shows_the_kernel_beneath_it() {
 	run kanalyze stacktimes both.krec -f message_receive --json
 	assert_json '.trees[0] | [.calls, .children[0].name, .children[0].calls]' '[100,"do_msgrcv",100]'
+}
+
+record_probed_twice() {
+	krec -o outer.krec -c -e calls --depth 0 --backend fentry -f do_msgrcv -- \
+		krec -o inner.krec -c -e calls --depth 0 -f do_msgrcv -- msgq 30
+}
+
+test_a_function_that_has_a_probe_takes_another() {
+	run kanalyze stacktimes inner.krec -f do_msgrcv --json
+	assert_json '.trees[0].calls' 30
 }

@@ -22,7 +22,7 @@ test_bursts_say_why_they_measure_nothing() {
 	if grep -q multi list; then
 		assert_json '.coverage.sources.calls.note | test("too short")'
 	else
-		assert grep -q 'not recording calls: .*kprobe.multi' default.log
+		refute grep -q 'not recording' default.log
 		assert_json '.coverage.sources.calls.note | test("kprobe.multi")'
 	fi
 }

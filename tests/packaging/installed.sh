@@ -56,6 +56,13 @@ test_the_static_recorder_needs_no_library() {
 	assert_stdout 'libc_start_main.*clock_nanosleep'
 }
 
+test_the_static_recorder_loads_no_name_service() {
+	assert_exit 125 "$MADE/static/krec" --user nosuchuser -c -- true
+	assert_stderr "no user 'nosuchuser'"
+	run "$MADE/static/krec" --user nobody -c -- id -un
+	assert_stdout '^nobody$'
+}
+
 test_lintian_accepts_the_packages() {
 	assert_exit 0 lintian --allow-root --fail-on error,warning "$MADE"/deb/krec_*.deb "$MADE"/deb/kanalyze_*.deb
 }

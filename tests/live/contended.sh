@@ -1,0 +1,75 @@
+# Three busy processes on one CPU, on every kernel: those that preempt their own code too.
+source "$ROOT/tests/lib/pairs.sh"
+kernels every
+time_limit 300
+
+# A command line that runs three of the command $1 on one CPU.
+thrice() {
+	echo "taskset -c 0 sh -c '$1 & $1 & $1; wait'"
+}
+
+record_calls() {
+	krec -o calls.krec -c -f do_msgrcv --max-functions 8 -- sh -c "$(thrice 'msgq 20000')" 2>calls.log
+}
+
+test_every_call_is_measured_and_none_is_invented() {
+	run kanalyze stacktimes calls.krec -f do_msgrcv --json
+	assert_json '.trees[0] | [.calls, .partial_calls, .broken_calls]' '[60000,0,0]'
+	assert_json '[.trees[0].children[] | recurse(.children[]) | select(.name == "do_msgrcv" or .name == "is_endbr")]' '[]'
+	assert_json '.loss.events' 0
+	assert_one_account calls.krec calls.log
+}
+
+test_the_machinery_of_probes_is_not_the_kernels_work() {
+	run kanalyze folded calls.krec -k cpu
+	assert_stdout '\[krec probe\]'
+	refute_stdout 'ftrace_|fgraph_|is_endbr|fprobe|return_to_handler|function_graph|kprobe_multi|bpf_prog_'
+}
+
+record_system_calls() {
+	echo 'seven bytes and more' >/scratch/data
+	krec -o syscalls.krec -c -e syscalls,files -- sh -c "$(thrice 'alternate /scratch/data 10000')"
+}
+
+test_every_system_call_has_its_own_result() {
+	run kanalyze top syscalls.krec -k syscall --by name,ret --json \
+		--filter 'comm == alternate && !partial && (name == getppid || args ~ "*count: 7,*")'
+	assert_json '[.rows[] | [.name, .count]] | sort' '[["getppid",30000],["pread64",30000]]'
+	assert_json '.rows[] | select(.name == "pread64").ret' 7
+	run kanalyze top syscalls.krec -k file --by op,bytes --json --filter 'path == "/scratch/data" && op == read && !partial'
+	assert_json '[.rows[] | [.count, .bytes]] + [.loss.events]' '[[30000,7],0]'
+}
+
+record_nested_roots() {
+	krec -o nested.krec -c --depth 0 -f sys:msgrcv -f do_msgrcv -- sh -c "$(thrice 'msgq 100')"
+	krec --list 'jiffies*' >list
+}
+
+test_a_root_beneath_a_root_leaves_both_whole() {
+	run kanalyze stacktimes nested.krec -f sys:msgrcv --json
+	assert_json '.trees[0] | [.calls, .children[0].calls]' '[300,300]'
+}
+
+test_variables_are_no_functions() {
+	assert grep -q '^jiffies_to_' list
+	refute grep -Eq '^jiffies(_64|_lock|_seq)? ' list
+}
+
+record_whole_machine() {
+	krec -o whole.krec -e all,-calls,-syscalls,-files -- sh -c "
+		$(thrice 'msgq --for 1000') >/dev/null; directio /dev/vda 50 4096 512; sleep 0.3" 2>whole.log
+}
+
+test_the_whole_machine_gives_right_reports() {
+	assert_one_account whole.krec whole.log
+	run kanalyze ioalign whole.krec --json
+	assert_json '.rows[] | select(.device == "vda") | .misaligned' 50
+	run kanalyze top whole.krec -k oncpu,runq --by kind --filter 'comm == msgq' --json
+	assert_json 'INDEX(.rows[]; .kind) | .oncpu.total_ns > 0.5e9 and .runq.total_ns > .oncpu.total_ns'
+	run kanalyze list whole.krec -k offcpu --filter 'comm == sleep && duration > 250ms' --json
+	assert_jsonl 'map([.reason, .partial])' '[["sleep",false]]'
+	run kanalyze top whole.krec -k softirq,irq --by kind,name --json
+	assert_json 'any(.rows[]; .name == "TIMER") and any(.rows[]; .kind == "irq" and (.name | test("virtio")))'
+	run kanalyze folded whole.krec
+	assert_stdout '^msgq;.*message_(send|receive).*do_msg(rcv|snd).* [0-9]+$'
+}

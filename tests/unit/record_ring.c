@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The programs' side of a ring against the recorder's. A thread produces, a signal handler
+ * interrupts it to produce more, as an interrupt would, and another thread reads.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "base/map.h"
+#include "base/units.h"
+#include "record/rings.h"
+#include "tests/harness/unit.h"
+
+#define RING_BYTES (256 * KIB)
+#define ATTEMPTS 2000000
+#define ROOM_BYTES 4096
+
+static const struct settings settings = { .ring_bytes = RING_BYTES,
+					  .ring_mask = RING_BYTES - 8,
+					  .doorbell_bytes = RING_BYTES / 8 };
+
+#define bpf_ktime_get_ns clock_now_ns
+#define OPAQUE(value) ((void)0)
+#include "bpf/ring_protocol.h"
+
+static struct ring *ring;
+static u64 attempts[2]; /* by the thread, and by its handler */
+static atomic_bool produced;
+
+static u32 filling_bytes(u64 number)
+{
+	return number % 3 ? 0 : (u32)(hash_mix(number, 1) % (number % 64 ? 64 : ROOM_BYTES));
+}
+
+static void produce(u32 producer)
+{
+	u64 number = attempts[producer]++;
+	struct record record;
+	struct event_call_enter *event =
+		record_reserve(&record, ring, SOURCE_calls, EVENT_call_enter, producer,
+			       sizeof(*event), number % 3 ? 0 : ROOM_BYTES);
+
+	if (!event)
+		return;
+	event->function = number;
+	memset(record_end(&record), (u8)number | 1, filling_bytes(number));
+	event->level = record_added(&record, WIRE_BYTES, filling_bytes(number));
+	record_commit(&record);
+}
+
+static void interrupt(int signal UNUSED)
+{
+	produce(1);
+}
+
+static void *producer_run(void *argument UNUSED)
+{
+	sigset_t all;
+
+	while (attempts[0] < ATTEMPTS)
+		produce(0);
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	produced = true;
+	return NULL;
+}
+
+struct tally {
+	u64 records, next[2], promised_ns;
+};
+
+static void parcel_check(const struct parcel *parcel, struct tally *tally)
+{
+	for (const u8 *at = parcel->records; at < parcel->records + parcel->size_bytes;
+	     tally->records++) {
+		const struct event_call_enter *event = (const void *)at;
+		u32 size_bytes = filling_bytes(event->function);
+		bool sound = event->head.type == EVENT_call_enter && event->head.task < 2 &&
+			     event->function >= tally->next[event->head.task] &&
+			     event->head.time_ns >= tally->promised_ns &&
+			     WIRE_SIZE(event->level) == size_bytes;
+
+		for (u32 i = 0; sound && i < size_bytes; i++)
+			sound = at[WIRE_OFFSET(event->level) + i] == ((u8)event->function | 1);
+		if (!sound)
+			ck_abort_msg("record %ju is torn, repeated or late",
+				     (uintmax_t)tally->records);
+		tally->next[event->head.task] = event->function + 1;
+		at += (size_t)event->head.words * 8;
+	}
+}
+
+TEST(every_record_arrives_whole_or_is_counted_as_lost)
+{
+	AUTO(rings_release)
+	struct rings rings = { .memory_bytes = RING_HEADER_BYTES + RING_BYTES + RING_SPARE_BYTES };
+	struct tally tally = { 0 };
+	pthread_t producer;
+
+	rings.memory = ring = mmap(NULL, rings.memory_bytes, PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	vec_push(&rings.readers, (struct ring_reader){ .ring = ring, .ring_bytes = RING_BYTES });
+	rings_switch(&rings, true);
+	signal(SIGUSR1, interrupt);
+	ck_assert(!pthread_create(&producer, NULL, producer_run, NULL));
+	for (bool last = false; !last;) {
+		AUTO_VEC struct parcels parcels = { 0 };
+
+		last = produced;
+		pthread_kill(producer, SIGUSR1);
+		ring_read(rings.readers.items, SIZE_MAX, &parcels);
+		vec_each(&parcels, parcel) {
+			parcel_check(*parcel, &tally);
+			free(*parcel);
+		}
+		/* A record that is overtaken by an interrupt's can be older than the one before it.
+		 */
+		if (rings.readers.items->safe_ns > rings.readers.items->last_ns)
+			tally.promised_ns = rings.readers.items->safe_ns;
+	}
+	pthread_join(producer, NULL);
+	ck_assert_uint_gt(attempts[1], 0);
+	ck_assert_uint_gt(tally.records, RING_BYTES / 8);
+	ck_assert_uint_eq(tally.records + ring->lost[LOSS_RING][SOURCE_calls],
+			  attempts[0] + attempts[1]);
+}

@@ -138,7 +138,8 @@ static __always_inline bool syscall_is_open(const struct task_syscall *call)
 	return call->phase == PHASE_OPEN || call->phase == PHASE_UNREAD;
 }
 
-static __always_inline int syscalls_enter(void *ctx, const struct pt_regs *registers, u64 number)
+static __always_inline int syscalls_enter(void *ctx __attribute__((unused)),
+					  const struct pt_regs *registers, u64 number)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_find(address_of(task));
@@ -232,7 +233,8 @@ static __always_inline bool syscall_exit_fits(const struct task_state *state, s3
 		syscall_plans.plans[index].replaces_memory);
 }
 
-static __always_inline int syscalls_exit(void *ctx, const struct pt_regs *registers, s64 result)
+static __always_inline int syscalls_exit(void *ctx __attribute__((unused)),
+					 const struct pt_regs *registers, s64 result)
 {
 	struct task_state *state = task_find(bpf_get_current_task());
 	struct record record;

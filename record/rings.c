@@ -147,8 +147,11 @@ static size_t stretch_measure(struct ring_reader *reader, const u8 *start, size_
 	return (size_t)(at - start);
 }
 
-/* In one pass, which leaves the ring's cache lines with its producer for less time than two. */
-#ifdef __x86_64__
+/*
+ * In one pass, which leaves the ring's cache lines with its producer for less time than two. The
+ * choice between clones would run before ThreadSanitizer is ready for it.
+ */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("avx2", "default")))
 #endif
 static void

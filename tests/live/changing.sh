@@ -48,15 +48,15 @@ test_times_of_day_follow_the_clock() {
 }
 
 record_cgroup_v1() {
-	local root=/scratch/v1
-	mkdir -p $root
-	mount -t cgroup -o none,name=old old $root
-	defer umount $root
-	mkdir -p $root/service/worker
-	defer rmdir $root/service/worker $root/service
+	local mounts=/scratch/v1
+	mkdir -p $mounts
+	mount -t cgroup -o none,name=old old $mounts
+	defer umount $mounts
+	mkdir -p $mounts/service/worker
+	defer rmdir $mounts/service/worker $mounts/service
 	krec -o v1.krec -e sched -G /service -- sh -c \
-		"callers nap 1; sh -c 'echo \$\$ >$root/service/worker/cgroup.procs; exec msgq 10'"
-	krec -o v1_whole.krec -c -e sched -- sh -c "echo \$\$ >$root/service/cgroup.procs; exec msgq 10"
+		"callers nap 1; sh -c 'echo \$\$ >$mounts/service/worker/cgroup.procs; exec msgq 10'"
+	krec -o v1_whole.krec -c -e sched -- sh -c "echo \$\$ >$mounts/service/cgroup.procs; exec msgq 10"
 }
 
 test_cgroup_v1_scopes_and_names() {
@@ -92,6 +92,7 @@ test_frozen_and_stopped_processes_are_found() {
 record_zone_errors() {
 	modprobe null_blk zoned=1 zone_size=4 zone_max_open=1 zone_max_active=1 gb=1
 	defer rmmod null_blk
+	# shellcheck disable=SC2016 # The inner shell expands it.
 	krec -o zoned.krec -c -e block -- sh -c '
 		for zone in 0 1; do dd if=/dev/zero of=/dev/nullb0 bs=4k count=1 seek=$((zone * 1024)) oflag=direct; done; true' 2>zoned.log
 }

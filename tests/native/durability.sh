@@ -102,7 +102,7 @@ test_rotated_files_stand_alone_and_add_up() {
 		assert_jsonl 'any(.name == "sh") or length == 0'
 	done
 	assert_eq "$(for file in capture.krec*; do kanalyze dump "$file" -e exec; done |
-		grep -c 'args="sleep.*" serial')" 20
+		grep -v '(carried)$' | grep -c 'args="sleep')" 20
 }
 
 test_max_files_removes_only_this_runs_oldest() {

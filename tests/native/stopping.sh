@@ -19,6 +19,7 @@ test_a_pipe_that_nobody_reads() {
 }
 
 test_a_reader_that_comes_back_gets_all() {
+	# shellcheck disable=SC2094 # The reader waits for what krec logs.
 	krec -e syscalls -o - -c -- dd if=/dev/zero of=/dev/null bs=1 count=100000 2>log | {
 		wait_until grep -q 'waiting for the reader' log
 		cat >late.krec

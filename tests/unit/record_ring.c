@@ -27,7 +27,7 @@ static const struct settings settings = { .ring_bytes = RING_BYTES,
 
 static struct ring *ring;
 static u64 attempts[2]; /* by the thread, and by its handler */
-static atomic_bool produced;
+static atomic_bool produced, enough_read;
 
 static u32 filling_bytes(u64 number)
 {
@@ -59,7 +59,7 @@ static void *producer_run(void *argument UNUSED)
 {
 	sigset_t all;
 
-	while (attempts[0] < ATTEMPTS)
+	while (attempts[0] < ATTEMPTS || !enough_read)
 		produce(0);
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
@@ -103,7 +103,8 @@ TEST(every_record_arrives_whole_or_is_counted_as_lost)
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	vec_push(&rings.readers, (struct ring_reader){ .ring = ring, .ring_bytes = RING_BYTES });
 	rings_switch(&rings, true);
-	signal(SIGUSR1, interrupt);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = interrupt, .sa_flags = SA_RESTART },
+		  NULL);
 	ck_assert(!pthread_create(&producer, NULL, producer_run, NULL));
 	for (bool last = false; !last;) {
 		AUTO_VEC struct parcels parcels = { 0 };
@@ -115,6 +116,7 @@ TEST(every_record_arrives_whole_or_is_counted_as_lost)
 			parcel_check(*parcel, &tally);
 			free(*parcel);
 		}
+		enough_read = tally.records > RING_BYTES / 8;
 		/* A record that is overtaken by an interrupt's can be older than the one before it.
 		 */
 		if (rings.readers.items->safe_ns > rings.readers.items->last_ns)
@@ -122,7 +124,6 @@ TEST(every_record_arrives_whole_or_is_counted_as_lost)
 	}
 	pthread_join(producer, NULL);
 	ck_assert_uint_gt(attempts[1], 0);
-	ck_assert_uint_gt(tally.records, RING_BYTES / 8);
 	ck_assert_uint_eq(tally.records + ring->lost[LOSS_RING][SOURCE_calls],
 			  attempts[0] + attempts[1]);
 }

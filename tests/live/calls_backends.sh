@@ -26,8 +26,12 @@ test_all_give_the_same_trees() {
 }
 
 test_missed_exits_are_counted() {
+	# Where the kernel preempts a probe, it skips that fentry program for whoever comes next.
 	run kanalyze stacktimes fentry.krec -f do_msgrcv --json
-	assert_json '.trees[0] | [.calls, .partial_calls]' '[300,0]'
+	local lost
+	lost=$(json .loss.events)
+	assert_json ".trees[0] | .calls <= 300 and .calls + $lost >= 300 and .partial_calls <= $lost"
+	[[ $KERNEL != 6.12 ]] || assert_json .loss.events 0
 	run kanalyze stacktimes kprobe.krec -f do_msgrcv --json
 	assert_json '.trees[0] | .partial_calls > 0 and .calls + .partial_calls + .broken_calls == 300'
 	run kanalyze stacktimes multi.krec -f do_msgrcv --json

@@ -36,8 +36,8 @@ test_every_system_call_has_its_own_result() {
 		--filter 'comm == alternate && !partial && (name == getppid || args ~ "*count: 7,*")'
 	assert_json '[.rows[] | [.name, .count]] | sort' '[["getppid",30000],["pread64",30000]]'
 	assert_json '.rows[] | select(.name == "pread64").ret' 7
-	run kanalyze top syscalls.krec -k file --by op,bytes --json --filter 'path == "/scratch/data" && op == read && !partial'
-	assert_json '[.rows[] | [.count, .bytes]] + [.loss.events]' '[[30000,7],0]'
+	run kanalyze top syscalls.krec -k file --json --filter 'path == "/scratch/data" && op == read && bytes == 7 && !partial'
+	assert_json '[.rows[] | [.count, .bytes]] + [.loss.events]' '[[30000,210000],0]'
 }
 
 record_nested_roots() {

@@ -20,7 +20,8 @@ record_every_cpu() {
 assert_each_cpu_has_its_own() {
 	run kanalyze top wide.krec --by cpu -n $CPUS --json "$@"
 	assert_json '[.rows[] | [.cpu, .count]] | sort' "$(jq -cn "[range($CPUS) | [., 1000 + .]]")"
-	assert_json '[.loss.events, .loss.complete]' '[0,true]'
+	# With more CPUs than its host has, a guest misses timer ticks. Those are counted, and nothing else.
+	assert_json '[.loss.events - .loss.throttled, .loss.complete]' '[0,true]'
 }
 
 test_each_cpu_has_exactly_its_own_calls() {

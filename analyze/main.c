@@ -4,11 +4,11 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "analyze/command.h"
-#include "analyze/filtering.h"
 #include "analyze/help.h"
+#include "analyze/query/filtering.h"
+#include "analyze/query/trust.h"
 #include "analyze/render/escape.h"
-#include "analyze/reports/trust.h"
+#include "analyze/reports/command.h"
 #include "base/file.h"
 #include "filters/filter.h"
 

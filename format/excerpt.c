@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "format/origin.h"
 #include "format/reader.h"
-#include "format/standing.h"
+#include "format/state_events.h"
 
 /* Of those that reach across the start: one for each CPU and source, in a true capture. */
 #define MAX_EARLY_LOSSES 65536

@@ -10,7 +10,7 @@
 #include "format/encoder.h"
 #include "format/origin.h"
 #include "format/packer.h"
-#include "format/standing.h"
+#include "format/state_events.h"
 
 #define DEFAULT_CHUNK_EVENTS 32768
 #define DEFAULT_SEGMENT_EVENTS (1U << 20)

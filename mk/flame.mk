@@ -1,2 +1,2 @@
 # The script of a flame graph is assembled into the program.
-$(BUILD)/obj/analyze/flame/svg.o: analyze/flame/flame.js
+$(BUILD)/obj/analyze/render/flame/svg.o: analyze/render/flame/flame.js

@@ -3,7 +3,7 @@
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
-FILES ?= $(wildcard .ci analyze base bench bpf filters format model packaging record scripts symbols tests)
+FILES ?= $(wildcard .ci analyze base bench bpf filters format model packaging record replay scripts symbols tests)
 
 # Scripts are prerequisites here, and make's own rules would overwrite NAME with NAME.sh.
 .SUFFIXES:

@@ -1,2 +1,2 @@
 # The style sheet of the HTML report is assembled into the program.
-$(BUILD)/obj/analyze/page/page.o: analyze/page/page.css
+$(BUILD)/obj/analyze/reports/report/page.o: analyze/reports/report/page.css

@@ -31,7 +31,7 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(UNIT_LIBS)
 
 # The two programs may use the same names, so the recorder and its tests keep theirs to themselves.
-$(BUILD)/obj/recorder-tests.o: $(RECORDER_TESTS) $(filter-out %/record/main.o,$(KREC_OBJECTS))
+$(BUILD)/obj/recorder-tests.o: $(RECORDER_TESTS) $(filter-out %/record/cli/main.o,$(KREC_OBJECTS))
 	$(CC) -r -nostdlib -o $@ $^
 	$(OBJCOPY) --wildcard --localize-symbol='*' $@
 

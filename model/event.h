@@ -56,7 +56,7 @@ enum column_type {
 #define MEMBER_UINT u64
 #define MEMBER_SINT s64
 #ifdef __bpf__
-/* In a ring these locate bytes later in the record; see bpf/wire.h. */
+/* In a ring these locate bytes later in the record; see bpf/wire/wire.h. */
 #define MEMBER_TEXT u64
 #define MEMBER_STACK u64
 #else

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/export/export.h"
 
+#include "analyze/query/trust.h"
 #include "analyze/render/escape.h"
-#include "analyze/reports/trust.h"
-#include "analyze/spans/frames.h"
+#include "replay/spans/frames.h"
 
 static void remarks_add(struct strings *remarks, const struct strings *sentences)
 {

@@ -2,7 +2,7 @@
 /* The formats of `export`. Each runs its own pass, and writes to @out. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/query/pass.h"
 #include "analyze/render/output.h"
 
 struct export_request {

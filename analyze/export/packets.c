@@ -3,7 +3,7 @@
 
 #include "analyze/export/export.h"
 #include "analyze/export/protobuf.h"
-#include "analyze/spans/frames.h"
+#include "replay/spans/frames.h"
 
 /* MESSAGE_FIELD, from Perfetto's protos/perfetto/trace/. */
 enum perfetto_field {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analyze/export/numbering.h"
-#include "analyze/spans/span.h"
 #include "base/buffer.h"
+#include "replay/spans/span.h"
 
 /* The values are those of TrackEvent.Type. */
 enum slice_edge {

@@ -3,10 +3,10 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "analyze/aggregate/folding.h"
 #include "analyze/export/export.h"
 #include "analyze/export/numbering.h"
 #include "analyze/export/protobuf.h"
-#include "analyze/reports/folding.h"
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define GZIP_MEMORY_LEVEL 8

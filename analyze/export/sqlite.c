@@ -7,8 +7,8 @@
 
 #include "analyze/export/export.h"
 #include "analyze/export/numbering.h"
-#include "analyze/spans/frames.h"
-#include "analyze/temporary.h"
+#include "analyze/query/temporary.h"
+#include "replay/spans/frames.h"
 
 enum table {
 	/* The kinds come first. */

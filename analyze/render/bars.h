@@ -2,8 +2,8 @@
 /* A histogram as text. */
 #pragma once
 
+#include "analyze/aggregate/histogram.h"
 #include "analyze/render/output.h"
-#include "analyze/reports/histogram.h"
 #include "base/units.h"
 
 /* A power of two in a fitting unit, with every digit: "1.048576 ms". @form is a time or a size. */

@@ -2,8 +2,8 @@
 /* Writes JSON as it goes. Every @key is NULL inside an array, or for the outermost value. */
 #pragma once
 
-#include "analyze/spans/value.h"
 #include "base/buffer.h"
+#include "replay/spans/value.h"
 
 /* Start with { .file = ... }. The outermost value ends with a newline, and frees the rest. */
 struct json {

@@ -2,7 +2,7 @@
 /* Where results go, and what that place can show. */
 #pragma once
 
-#include "analyze/progress.h"
+#include "analyze/query/progress.h"
 #include "analyze/render/json.h"
 #include "base/error.h"
 

@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <strings.h>
 
-#include "analyze/spans/schema.h"
 #include "base/options.h"
 #include "base/suggest.h"
+#include "model/schema.h"
 
 void table_release(struct table *table)
 {

@@ -4,8 +4,8 @@
 #include "analyze/render/escape.h"
 #include "analyze/render/table.h"
 #include "analyze/render/values.h"
-#include "analyze/spans/frames.h"
 #include "base/units.h"
+#include "replay/spans/frames.h"
 
 #define GUTTER 2
 #define ELLIPSIS "..."

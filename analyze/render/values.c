@@ -5,9 +5,9 @@
 #include <math.h>
 
 #include "analyze/render/escape.h"
-#include "analyze/spans/frames.h"
 #include "base/errno_names.h"
 #include "base/units.h"
+#include "replay/spans/frames.h"
 
 /* Long listings are mostly integers, and printf is slow. */
 static void integer_add(struct buffer *out, struct value value)

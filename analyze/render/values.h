@@ -2,8 +2,8 @@
 /* A value in each format. */
 #pragma once
 
-#include "analyze/spans/value.h"
 #include "base/buffer.h"
+#include "replay/spans/value.h"
 
 /* For people, escaped: "1.25 ms", "-11 (EAGAIN)", and "-" if absent. A stack is root;...;leaf. */
 void value_add_text(struct buffer *out, struct value value);

@@ -2,10 +2,10 @@
 /* What `list` shows of a span in text. JSON and CSV have every field. */
 #pragma once
 
-#include "analyze/spans/schema.h"
-#include "analyze/spans/span.h"
 #include "base/buffer.h"
 #include "base/registry.h"
+#include "model/schema.h"
+#include "replay/spans/span.h"
 
 /*
  * Without a layout, a line has the time, the duration, the thread, the name and the kind's own

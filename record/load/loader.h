@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "bpf/wire.h"
+#include "bpf/wire/wire.h"
 #include "record/load/verifier.h"
 
 struct loader {

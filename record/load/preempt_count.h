@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tells bpf/context.h how to reach the preempt count on this kernel. */
+/* Tells bpf/lib/context.h how to reach the preempt count on this kernel. */
 #pragma once
 
 #include <bpf/btf.h>
 
-#include "bpf/wire.h"
+#include "bpf/wire/wire.h"
 
 /*
  * Points the placeholders in @image at the per-CPU variable. Where programs cannot name it, this

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "record/recorder.h"
+#include "record/cli/recorder.h"
 
 #define DEFAULT_HZ 99
 /* The kernel's timer has a period of at least 10 us. */

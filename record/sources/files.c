@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/syscall.h>
 
-#include "bpf/files_wire.h"
-#include "record/recorder.h"
+#include "bpf/wire/files.h"
+#include "record/cli/recorder.h"
 
 #ifdef __x86_64__
 #define OR_32_BIT_PROGRAMS ""

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/cli/recorder.h"
 #include "record/load/preemption.h"
-#include "record/recorder.h"
 
 #define SCOPED_NOTE \
 	"it sees only the interrupts and work items that ran in the scope's own threads."

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/recorder.h"
+#include "record/cli/recorder.h"
 
 static bool locks_prepare(void *self UNUSED, struct recorder *recorder, struct error *err)
 {

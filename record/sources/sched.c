@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/recorder.h"
+#include "record/cli/recorder.h"
 
 /* Their programs say which kernel lock a thread sleeps on. */
 static bool sched_configure(void *self UNUSED, struct recorder *recorder, struct error *err)

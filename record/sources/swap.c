@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/calls/backends.h"
-#include "record/recorder.h"
+#include "record/cli/recorder.h"
+#include "record/sources/calls/backends.h"
 
 #define SWAP_FUNCTION "do_swap_page"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/recorder.h"
+#include "record/cli/recorder.h"
 
 static const char *const iterators[] = { "krec_tasks_census", "krec_tasks_programs" };
 

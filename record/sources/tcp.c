@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <arpa/inet.h>
 
-#include "record/recorder.h"
+#include "record/cli/recorder.h"
 
 static bool tcp_prepare(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The reader of folded stacks, and the graph of what it read. */
-#include "analyze/flame/folded_file.h"
-#include "analyze/flame/svg.h"
+#include "analyze/render/flame/svg.h"
+#include "analyze/reports/flame/folded_file.h"
 #include "tests/fuzz/fuzz.h"
 
 static void complain(void *context UNUSED, u64 line, const char *problem)

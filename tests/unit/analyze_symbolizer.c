@@ -2,7 +2,7 @@
 /* The test program stands in for vmlinux: it has a _text, from which kernel frames count. */
 #include <fcntl.h>
 
-#include "analyze/stacks/symbolizer.h"
+#include "replay/stacks/symbolizer.h"
 #include "tests/harness/unit.h"
 
 __asm__(".pushsection .text\n.globl _text\n_text: nop\n.popsection");

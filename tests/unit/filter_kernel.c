@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What is given to the kernel, run here the way that bpf/filter.h runs it. */
+/* What is given to the kernel, run here the way that bpf/lib/filter.h runs it. */
 #include "filters/kernel.h"
 #include "tests/unit/filters/generate.h"
 

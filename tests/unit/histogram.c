@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/reports/histogram.h"
+#include "analyze/aggregate/histogram.h"
 
 #include <stdlib.h>
 

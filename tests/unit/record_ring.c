@@ -10,7 +10,7 @@
 
 #include "base/map.h"
 #include "base/units.h"
-#include "record/rings.h"
+#include "record/ring/rings.h"
 #include "tests/harness/unit.h"
 
 #define RING_BYTES (256 * KIB)
@@ -23,7 +23,7 @@ static const struct settings settings = { .ring_bytes = RING_BYTES,
 
 #define bpf_ktime_get_ns clock_now_ns
 #define OPAQUE(value) ((void)0)
-#include "bpf/ring_protocol.h"
+#include "bpf/wire/ring_protocol.h"
 
 static struct ring *ring;
 static u64 attempts[2]; /* by the thread, and by its handler */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <semaphore.h>
 
-#include "record/userstacks/space.h"
+#include "record/naming/userstacks/space.h"
 #include "tests/harness/unit.h"
 
 static void expect_offset(const struct space *space, u64 address, u64 offset)

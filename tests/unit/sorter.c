@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/reports/sorter.h"
+#include "analyze/aggregate/sorter.h"
 
 #include "tests/harness/unit.h"
 

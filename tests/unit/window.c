@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/window.h"
+#include "analyze/query/window.h"
 
 #include <stdlib.h>
 #include <time.h>

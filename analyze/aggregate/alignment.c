@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/alignment.h"
+
+#include "base/units.h"
+
+void alignment_init(struct alignment *alignment, const struct numbers *boundaries,
+		    const struct field_list *by, u64 interval_ns)
+{
+	const size_t state_bytes = sizeof(struct group_fits);
+
+	*alignment = (struct alignment){
+		.boundaries = *boundaries,
+		.groups = { *by, interval_ns, state_bytes },
+		.owners = { { 3, { FIELD_comm, FIELD_path, FIELD_device } }, 0, state_bytes },
+	};
+	field_list_add(&alignment->groups.by, FIELD_device);
+}
+
+u64 alignment_fields(const struct alignment *alignment)
+{
+	return field_list_set(&alignment->groups.by) | field_list_set(&alignment->owners.by) |
+	       HAS(partition) | HAS(op) | HAS(sector) | HAS(bytes);
+}
+
+u64 sector_excess(const struct device *disk, u64 sector, u64 boundary)
+{
+	u64 excess = sector * SECTOR_BYTES % boundary, shift = disk->alignment_bytes % boundary;
+
+	return excess >= shift ? excess - shift : excess + (boundary - shift);
+}
+
+/* The blocks that a write covers only in part. */
+static u64 partly_covered(u64 excess, u64 bytes, u64 boundary)
+{
+	bool head = excess, tail = (excess + bytes) % boundary;
+
+	return head && tail && excess + bytes < boundary ? 1 : (u64)head + tail;
+}
+
+static bool partition_is_off(const struct request *request, u64 boundary)
+{
+	return request->partition &&
+	       sector_excess(request->disk, request->partition->start_sector, boundary);
+}
+
+static enum cause cause_of(const struct request *request, u64 excess, u64 boundary)
+{
+	if (!excess)
+		return CAUSE_SIZE;
+	if (request->partition &&
+	    excess == sector_excess(request->disk, request->partition->start_sector, boundary))
+		return CAUSE_PARTITION;
+	if (!(request->sector * SECTOR_BYTES % boundary))
+		return CAUSE_DEVICE;
+	return request->flags & IO_STACKED ? CAUSE_ABOVE : CAUSE_OFFSET;
+}
+
+static struct fit request_fit(const struct request *request, u64 boundary)
+{
+	const struct amount one = { 1, request->bytes };
+	u64 excess = sector_excess(request->disk, request->sector, boundary);
+	struct fit fit = { .all = one };
+
+	if (excess)
+		fit.misaligned = fit.by_start = one;
+	if (request->bytes % boundary)
+		fit.misaligned = fit.by_size = one;
+	if (!fit.misaligned.requests)
+		return fit;
+	fit.causes[cause_of(request, excess, boundary)] = 1;
+	if (request->op == IO_WRITE)
+		fit.partly_written = partly_covered(excess, request->bytes, boundary);
+	return fit;
+}
+
+static void amount_add(struct amount *sum, struct amount more)
+{
+	sum->requests += more.requests;
+	sum->bytes += more.bytes;
+}
+
+static void fit_add(struct fit *sum, const struct fit *more)
+{
+	amount_add(&sum->all, more->all);
+	amount_add(&sum->misaligned, more->misaligned);
+	amount_add(&sum->by_start, more->by_start);
+	amount_add(&sum->by_size, more->by_size);
+	sum->partly_written += more->partly_written;
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		sum->causes[cause] += more->causes[cause];
+}
+
+struct fit judgement_fit(const struct judgement *judgement)
+{
+	struct fit sum = judgement->fits[IO_READ];
+
+	fit_add(&sum, &judgement->fits[IO_WRITE]);
+	return sum;
+}
+
+/* The exponent of the power of two at or below @bytes, which is not zero. */
+static unsigned size_class(u64 bytes)
+{
+	return MIN(bucket_of(bytes | 1) - 1, SIZE_CLASSES - 1);
+}
+
+static void bad_partition_add(struct judgement *judgement, const struct device *partition)
+{
+	vec_each(&judgement->bad_partitions, known)
+		if ((*known)->name == partition->name &&
+		    (*known)->start_sector == partition->start_sector)
+			return;
+	vec_push(&judgement->bad_partitions, partition);
+}
+
+static void judgement_add(struct judgement *judgement, const struct request *request,
+			  const struct fit *fit)
+{
+	struct like_sized *like =
+		&judgement->latencies[request->op][size_class(request->bytes + request->bytes / 3)];
+
+	fit_add(&judgement->fits[request->op], fit);
+	if (span_is_exact(&request->span) && !request->error)
+		histogram_add(fit->misaligned.requests ? &like->misaligned : &like->aligned,
+			      request->span.duration_ns);
+	if (partition_is_off(request, judgement->boundary))
+		bad_partition_add(judgement, request->partition);
+}
+
+static void group_add(struct group *group, u64 boundary, enum io_op op, const struct fit *fit)
+{
+	struct group_fits *fits = group->state;
+	size_t i = 0;
+
+	while (i < fits->count && fits->items[i].boundary != boundary)
+		i++;
+	if (i == fits->count)
+		vec_push(fits, (struct bounded_fit){ .boundary = boundary });
+	fit_add(&fits->items[i].fit, fit);
+	fits->items[i].misaligned_in[op] += fit->misaligned.requests;
+}
+
+static void judgement_begin(struct disk_report *report, u64 boundary)
+{
+	struct judgement *judgement = xcalloc(1, sizeof(*judgement));
+
+	judgement->boundary = boundary;
+	vec_push(&report->judgements, judgement);
+}
+
+/* Captures of one machine share their disks, and a disk that has only grown is the same. */
+static bool report_is_about(const struct disk_report *report, const struct capture *capture,
+			    const struct device *disk)
+{
+	const struct device *own = report->disk;
+
+	return report->capture->host == capture->host && own->name == disk->name &&
+	       own->number == disk->number && own->logical_bytes == disk->logical_bytes &&
+	       own->physical_bytes == disk->physical_bytes &&
+	       own->alignment_bytes == disk->alignment_bytes;
+}
+
+static struct disk_report *report_find(const struct alignment *alignment,
+				       const struct capture *capture, const struct device *disk)
+{
+	vec_each(&alignment->disks, report)
+		if (report_is_about(*report, capture, disk))
+			return *report;
+	return NULL;
+}
+
+static struct disk_report *report_new(struct alignment *alignment, const struct request *request)
+{
+	struct disk_report *report = xcalloc(1, sizeof(*report));
+
+	report->capture = request->span.capture;
+	report->disk = request->disk;
+	vec_each(&alignment->boundaries, boundary)
+		judgement_begin(report, *boundary);
+	if (!report->judgements.count && request->disk->physical_bytes)
+		judgement_begin(report, request->disk->physical_bytes);
+	vec_push(&alignment->disks, report);
+	return report;
+}
+
+static struct disk_report *report_for(struct alignment *alignment, const struct request *request)
+{
+	struct disk_report *report = map_get(&alignment->by_device, (uintptr_t)request->disk);
+
+	if (report)
+		return report;
+	report = report_find(alignment, request->span.capture, request->disk)
+			 ?: report_new(alignment, request);
+	map_add(&alignment->by_device, (uintptr_t)request->disk, report);
+	return report;
+}
+
+static void distributions_add(struct disk_report *report, const struct request *request)
+{
+	u64 both =
+		(request->sector * SECTOR_BYTES - request->disk->alignment_bytes) | request->bytes;
+
+	report->sizes[request->op][size_class(request->bytes)]++;
+	report->natural[request->op][size_class(both & -both)]++;
+	report->stacked += (request->flags & IO_STACKED) != 0;
+}
+
+void alignment_add(struct alignment *alignment, const struct span *span)
+{
+	const struct request *request = request_of(span);
+	struct disk_report *report = report_for(alignment, request);
+	enum io_op op = request->op <= IO_WRITE && !request->bytes ? IO_OTHER : request->op;
+
+	amount_add(&report->amounts[op], (struct amount){ 1, request->bytes });
+	report->time_ns[op] += span->duration_ns;
+	if (!request_moves_data(request))
+		return;
+	distributions_add(report, request);
+	alignment->unjudged += !report->judgements.count;
+
+	struct group *group = groups_find(&alignment->groups, span);
+
+	vec_each(&report->judgements, slot) {
+		struct judgement *judgement = *slot;
+		const struct fit fit = request_fit(request, judgement->boundary);
+
+		judgement_add(judgement, request, &fit);
+		group_add(group, judgement->boundary, op, &fit);
+		if (fit.misaligned.requests)
+			group_add(groups_find(&alignment->owners, span), judgement->boundary, op,
+				  &fit);
+	}
+}
+
+static int report_order(const void *a, const void *b)
+{
+	const struct disk_report *first = *(struct disk_report *const *)a;
+	const struct disk_report *second = *(struct disk_report *const *)b;
+
+	return text_compare(first->capture->host, second->capture->host)
+		       ?: text_compare(first->disk->name, second->disk->name)
+		       ?: COMPARE(first->disk->number, second->disk->number)
+		       ?: COMPARE(first->disk->physical_bytes, second->disk->physical_bytes)
+		       ?: COMPARE(first->disk->logical_bytes, second->disk->logical_bytes)
+		       ?: COMPARE(first->disk->alignment_bytes, second->disk->alignment_bytes);
+}
+
+void alignment_finish(struct alignment *alignment, struct analysis *analysis)
+{
+	vec_sort(&alignment->disks, report_order);
+	vec_each(&analysis->captures, capture)
+		vec_each(&(*capture)->devices.all, device) {
+			struct disk_report *report =
+				map_get(&alignment->by_device, (uintptr_t)*device);
+
+			if (report)
+				report->empty_flushes += (*device)->empty_flushes;
+		}
+	if (alignment->unjudged)
+		analysis_note(
+			analysis,
+			"%s reads and writes were not judged, because the description of their "
+			"disk was lost; --boundary gives its block size.",
+			count_format(alignment->unjudged).text);
+}
+
+static void span_add(void *context, const struct span *span)
+{
+	alignment_add(context, span);
+}
+
+bool alignment_collect(struct alignment *alignment, struct analysis *analysis, struct error *err)
+{
+	const struct pass pass = { KIND_BIT(io), alignment_fields(alignment), alignment, span_add };
+
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	alignment_finish(alignment, analysis);
+	return true;
+}
+
+static void judgement_free(struct judgement *judgement)
+{
+	for (size_t op = 0; op < DIRECTIONS; op++)
+		for (size_t size = 0; size < SIZE_CLASSES; size++) {
+			histogram_release(&judgement->latencies[op][size].aligned);
+			histogram_release(&judgement->latencies[op][size].misaligned);
+		}
+	vec_release(&judgement->bad_partitions);
+	free(judgement);
+}
+
+static void fits_release(void *state)
+{
+	vec_release((struct group_fits *)state);
+}
+
+void alignment_release(struct alignment *alignment)
+{
+	vec_each(&alignment->disks, report) {
+		vec_each(&(*report)->judgements, judgement)
+			judgement_free(*judgement);
+		vec_release(&(*report)->judgements);
+		free(*report);
+	}
+	vec_release(&alignment->disks);
+	map_release(&alignment->by_device);
+	groups_release(&alignment->groups, fits_release);
+	groups_release(&alignment->owners, fits_release);
+}

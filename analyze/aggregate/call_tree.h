@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Many calls of one function, merged into one tree; or an estimate of that, made from stacks. */
+#pragma once
+
+#include "replay/kinds/calls/call.h"
+
+/* A function on one path from the root, or a wait or an interrupt directly inside one. */
+struct node {
+	struct step_key key;
+	VEC(struct node *) children; /* in order of first appearance */
+	u64 calls; /* in a sampled tree, the samples */
+	u64 total_ns;
+	u64 roots; /* the calls of the root in which it appeared */
+
+	/* What call_tree_finish() works out. */
+	u64 self_ns; /* total less the calls beneath it; it includes `own_ns` */
+	u64 own_ns[STEP_TYPE_COUNT]; /* its self time by type, where STEP_CALL is its own CPU time
+				      */
+	u64 whole_ns[STEP_TYPE_COUNT]; /* the same for its total */
+	u64 corrected_total_ns, corrected_self_ns; /* less the probes' cost */
+	u64 corrected_cpu_ns; /* the corrected total less every wait and interrupt */
+	u64 recorder_ns; /* of the waits for a CPU in its total, what krec's own threads took */
+	u64 noise_ns; /* how far one call's corrected time can be off by chance */
+	u64 live_roots,
+		live_root_ns; /* the root's calls during which it was probed, and their time */
+
+	/* Private. */
+	u64 inside_ns, outside_ns, cost_ns, probed;
+	u64 last_root;
+	size_t hint;
+};
+
+struct live_share {
+	const struct live_set *set;
+	u64 calls, total_ns;
+};
+
+/* All zeros is an empty tree. Its root takes its name from what is first added. */
+struct call_tree {
+	struct node root;
+	bool sampled;
+	u64 partial_calls, partial_ns, broken_calls; /* left out */
+	u64 recursive_calls; /* which appear beneath the root */
+	u64 uncalibrated_calls, noise_ns;
+	VEC(struct live_share) shares;
+};
+
+/*
+ * Adds a span of kind `call` from a pass with `trees`, and returns whether it became a call of the
+ * root. Partial, broken and recursive calls are only counted. To count each nanosecond once across
+ * the trees of several functions, leave out those that are `nested`.
+ */
+bool call_tree_add(struct call_tree *tree, const struct call *call);
+
+/* The child of @node with @key, which is made if need be; or else NULL. */
+struct node *node_child(struct node *node, const struct step_key *key);
+const struct node *node_find(const struct node *node, const struct step_key *key);
+
+void call_tree_finish(struct call_tree *tree);
+void call_tree_release(struct call_tree *tree);
+
+static inline bool call_tree_is_corrected(const struct call_tree *tree)
+{
+	return !tree->sampled && !tree->uncalibrated_calls;
+}
+
+/* Whether the correction leaves less than its own uncertainty. */
+static inline bool node_under_noise(const struct node *node)
+{
+	return node->key.function && node->calls &&
+	       node->corrected_total_ns / node->calls < node->noise_ns;
+}

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The recorder finds a root's callees as it goes, so two captures seldom probe quite the same
+ * functions, and an unprobed function's time shows in its caller. A first pass therefore finds the
+ * probes that were usually live for each root on each side. Only functions in both sets get rows,
+ * and only calls during which all of those were live are used.
+ */
+#include "analyze/aggregate/comparison.h"
+
+#include "analyze/aggregate/call_tree.h"
+
+#define NAMES_NOTED 8
+
+struct root_probes {
+	const struct function *root;
+	VEC(struct live_share) shares[SIDE_COUNT];
+	const struct live_set *usual[SIDE_COUNT];
+};
+
+/* Without -f, only what was recorded as a root is one. */
+static bool call_is_usable(const struct comparison *comparison, const struct call *call)
+{
+	return call->steps && !call->recursive &&
+	       (comparison->sides->analysis->query->functions.count ||
+		call->function->flags & FUNCTION_ROOT);
+}
+
+static void probes_count(void *context, const struct span *span)
+{
+	struct comparison *comparison = context;
+	const struct call *call = call_of(span);
+	enum side side = side_being_read(comparison->sides);
+
+	if (!call_is_usable(comparison, call))
+		return;
+
+	struct root_probes *probes = map_get(&comparison->probes, call->function->index);
+
+	if (!probes) {
+		probes = xcalloc(1, sizeof(*probes));
+		probes->root = call->function;
+		map_add(&comparison->probes, call->function->index, probes);
+	}
+	if (!probes->shares[side].count || vec_last(&probes->shares[side]).set != call->live)
+		vec_push(&probes->shares[side], (struct live_share){ call->live });
+	vec_last(&probes->shares[side]).calls++;
+}
+
+static void usual_choose(struct root_probes *probes, enum side side)
+{
+	struct map by_set = { 0 };
+	u64 most = 0;
+
+	vec_each(&probes->shares[side], share) {
+		struct live_share *first = map_get(&by_set, (uintptr_t)share->set);
+
+		if (first)
+			first->calls += share->calls;
+		else
+			map_add(&by_set, (uintptr_t)share->set, first = share);
+		if (first->calls >= most) {
+			most = first->calls;
+			probes->usual[side] = first->set;
+		}
+	}
+	map_release(&by_set);
+}
+
+static bool is_compared(const struct root_probes *probes, const struct function *function)
+{
+	return live_set_has(probes->usual[BEFORE], function) &&
+	       live_set_has(probes->usual[AFTER], function);
+}
+
+static bool has_every_probe(const struct root_probes *probes, const struct live_set *live)
+{
+	const struct live_set *before = probes->usual[BEFORE], *after = probes->usual[AFTER];
+
+	for (size_t i = 0; i < MIN(before->word_count, after->word_count); i++)
+		if (before->words[i] & after->words[i] &
+		    ~(i < live->word_count ? live->words[i] : 0))
+			return false;
+	return true;
+}
+
+static struct subject *subject_new(struct comparison *comparison, const struct subject *model)
+{
+	struct subject *subject = xmemdup(model, sizeof(*model));
+
+	step_key_hold(&subject->key);
+	vec_push(&comparison->subjects, subject);
+	return subject;
+}
+
+struct part_key {
+	const void *owner; /* its parent; or for a root, its group */
+	struct step_key step;
+};
+
+static bool part_matches(const void *value, const void *wanted)
+{
+	const struct subject *part = value;
+	const struct part_key *key = wanted;
+
+	return (part->parent ? (const void *)part->parent : part->group) == key->owner &&
+	       step_key_equals(&part->key, &key->step);
+}
+
+/* Without a @parent, it is the whole of a root's calls in @group. */
+static struct subject *part_find(struct comparison *comparison, const struct group *group,
+				 struct subject *parent, const struct step_key *step)
+{
+	/* Who ended a wait, and which interrupt it was, vary by chance. */
+	struct part_key key = { parent ? (const void *)parent : group,
+				step->type == STEP_CALL
+					? *step
+					: (struct step_key){ step->type, .place = step->place } };
+	u64 hash = hash_mix((uintptr_t)key.owner, (uintptr_t)key.step.name);
+	struct subject *part = map_find(&comparison->parts, hash, part_matches, &key);
+
+	if (!part) {
+		part = subject_new(comparison,
+				   &(struct subject){ KIND_call, !parent, group, .parent = parent,
+						      .key = key.step });
+		part->root = parent ? parent->root : part;
+		map_add(&comparison->parts, hash, part);
+	}
+	return part;
+}
+
+struct descent {
+	struct comparison *comparison;
+	const struct root_probes *probes;
+	enum side side;
+};
+
+/* Gives @part the time of @step, less what belongs to the parts beneath it. */
+// NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
+static void step_charge(const struct descent *descent, struct subject *part,
+			const struct step *step)
+{
+	struct measures *measures = &part->sides[descent->side];
+	u64 own_ns = step->total_ns;
+
+	step_each_child(step, child) {
+		struct subject *owner = part;
+
+		if (!child->key.function || is_compared(descent->probes, child->key.function)) {
+			owner = part_find(descent->comparison, part->group, part, &child->key);
+			owner->sides[descent->side].count += child->count;
+		}
+		own_ns -= MIN(child->total_ns, own_ns);
+		step_charge(descent, owner, child);
+	}
+	measures->total_ns += own_ns;
+	batches_add(&measures->each, part->root->sides[descent->side].exact, (double)own_ns);
+}
+
+static void subject_add(struct comparison *comparison, struct subject *subject,
+			const struct span *span, bool exact)
+{
+	struct measures *measures = &subject->sides[side_being_read(comparison->sides)];
+
+	measures->count++;
+	measures->total_ns += span_counted_ns(span);
+	batches_add(&measures->load, side_position_ns(comparison->sides, span),
+		    (double)span_counted_ns(span));
+	if (exact)
+		batches_add(&measures->each, measures->exact++, (double)span->duration_ns);
+}
+
+static void call_add(struct comparison *comparison, const struct call *call)
+{
+	const struct root_probes *probes = map_get(&comparison->probes, call->function->index);
+	const struct descent descent = { comparison, probes, side_being_read(comparison->sides) };
+
+	if (!call_is_usable(comparison, call) || !probes || !probes->usual[BEFORE] ||
+	    !probes->usual[AFTER])
+		return;
+	if (!has_every_probe(probes, call->live)) {
+		comparison->unlike_calls++;
+		return;
+	}
+
+	const struct group *group = groups_find(&comparison->groups, &call->span);
+	struct subject *whole = part_find(comparison, group, NULL, &call->steps->key);
+	struct subject *own = part_find(comparison, group, whole, &call->steps->key);
+
+	own->sides[descent.side].count++;
+	step_charge(&descent, own, call->steps);
+	subject_add(comparison, whole, &call->span, true);
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	struct comparison *comparison = context;
+	enum kind kind = span->class->kind;
+	bool exact = span_is_exact(span) && !(span->class->traits & TRAIT_INSTANT);
+
+	if (kind == KIND_call)
+		return call_add(comparison, call_of(span));
+
+	const struct group *group = groups_find(&comparison->groups, span);
+	struct subject **slot = (struct subject **)group->state;
+
+	if (!*slot)
+		*slot = subject_new(comparison, &(struct subject){ kind, false, group });
+	if (!comparison->wholes[kind])
+		comparison->wholes[kind] = subject_new(comparison, &(struct subject){ kind, true });
+	subject_add(comparison, *slot, span, exact);
+	subject_add(comparison, comparison->wholes[kind], span, exact);
+}
+
+static void name_list(struct buffer *list, unsigned *count, const struct function *function)
+{
+	if ((*count)++ <= NAMES_NOTED)
+		buffer_printf(list, "%s%.70s", list->count ? ", " : "",
+			      *count > NAMES_NOTED ? "and more" : function->name->bytes);
+}
+
+/* Returns whether any root has calls on both sides. */
+static bool probes_settle(struct comparison *comparison)
+{
+	struct analysis *analysis = comparison->sides->analysis;
+	AUTO_BUFFER struct buffer lone_roots = { 0 };
+	AUTO_BUFFER struct buffer lone_probes = { 0 };
+	unsigned roots = 0, functions = 0;
+
+	map_each(&comparison->probes, slot)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			usual_choose(slot->value, side);
+	vec_each(&analysis->functions.all, function) {
+		const struct root_probes *own = map_get(&comparison->probes, (*function)->index);
+		bool lone = false;
+
+		map_each(&comparison->probes, slot) {
+			const struct root_probes *probes = slot->value;
+
+			lone |= probes->usual[BEFORE] && probes->usual[AFTER] &&
+				live_set_has(probes->usual[BEFORE], *function) !=
+					live_set_has(probes->usual[AFTER], *function);
+		}
+		if (own && !(own->usual[BEFORE] && own->usual[AFTER]))
+			name_list(&lone_roots, &roots, *function);
+		else if (lone && (*function)->entries)
+			name_list(&lone_probes, &functions, *function);
+	}
+	if (roots)
+		analysis_note(analysis,
+			      "With whole calls on one side only, and so not compared: %s.",
+			      buffer_string(&lone_roots));
+	if (functions)
+		analysis_note(analysis,
+			      "Probed on one side only, where their callers also bear the cost of "
+			      "the probes: %s.",
+			      buffer_string(&lone_probes));
+	return roots < comparison->probes.count;
+}
+
+static bool probes_collect(struct comparison *comparison, bool named, struct error *err)
+{
+	struct sides *sides = comparison->sides;
+	struct pass pass = { KIND_BIT(call), 0,
+			     comparison,     probes_count,
+			     .trees = true,  .optional = !named,
+			     .again = true };
+
+	if (!analysis_run(sides->analysis, &pass, err))
+		return false;
+	return probes_settle(comparison) || !named ||
+	       fail(err, ERR_FAILED,
+		    "no chosen function has whole calls in both %s and %s\nMeasure it in both with: "
+		    "krec -f FUNCTION -- COMMAND",
+		    side_label(sides, BEFORE), side_label(sides, AFTER));
+}
+
+bool comparison_collect(struct comparison *comparison, struct sides *sides, u32 kinds, bool named,
+			struct error *err)
+{
+	struct analysis *analysis = sides->analysis;
+	const struct field_list *by = &analysis->query->by;
+	struct pass pass = {
+		kinds, 0, comparison, on_span, .trees = kinds & KIND_BIT(call), .optional = true
+	};
+
+	comparison->sides = sides;
+	comparison->kinds = kinds;
+	comparison->groups.state_bytes = sizeof(struct subject *);
+	if (kinds_several(kinds))
+		field_list_add(&comparison->groups.by, FIELD_kind);
+	for (unsigned i = 0; i < by->count; i++)
+		field_list_add(&comparison->groups.by, by->items[i]);
+	if (!by->count || pass.trees)
+		field_list_add(&comparison->groups.by, FIELD_name);
+	pass.fields = field_list_set(&comparison->groups.by);
+	if ((pass.trees && !probes_collect(comparison, named, err)) ||
+	    !analysis_run(analysis, &pass, err))
+		return false;
+	analysis_tally(analysis, "Calls left out, as they ran with fewer probes than the rest",
+		       comparison->unlike_calls);
+	return sides_share_kinds(sides, &comparison->kinds, named, err);
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	vec_each(&comparison->subjects, subject) {
+		step_key_drop(&(*subject)->key);
+		free(*subject);
+	}
+	vec_release(&comparison->subjects);
+	map_each(&comparison->probes, slot)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			vec_release(&((struct root_probes *)slot->value)->shares[side]);
+	map_release_values(&comparison->probes);
+	map_release(&comparison->parts);
+	groups_release(&comparison->groups, NULL);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
+void subject_add_path(const struct subject *subject, struct buffer *path)
+{
+	const struct step_key *key = &subject->key;
+
+	if (subject->parent && subject->parent->parent) {
+		subject_add_path(subject->parent, path);
+		buffer_add_byte(path, ';');
+	}
+	if (key->type == STEP_CALL)
+		buffer_add_string(path, key->name->bytes);
+	else
+		buffer_printf(path, "[%s%s%s]",
+			      key->type == STEP_RUNQ ? "run queue" : step_type_name(key->type),
+			      key->place ? " in " : "", key->place ? key->place->bytes : "");
+}

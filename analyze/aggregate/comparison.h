@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Measures each group of spans, and each part of a call tree, on both sides. It judges nothing. */
+#pragma once
+
+#include "analyze/aggregate/batch_means.h"
+#include "analyze/aggregate/groups.h"
+#include "analyze/aggregate/sides.h"
+#include "replay/kinds/calls/call.h"
+
+struct measures {
+	u64 count, total_ns;
+	u64 exact; /* the spans that `each` has */
+	struct batches each; /* by the number of the span; in a tree, of the root's call */
+	struct batches load; /* by time */
+};
+
+/* What one row is about. */
+struct subject {
+	enum kind kind;
+	bool whole; /* every span of the kind, or the calls of a root with all beneath them */
+	const struct group *group; /* NULL for a whole kind */
+	struct measures sides[SIDE_COUNT];
+	/* In a tree. A part has a function's own CPU time, or a wait directly inside it. */
+	struct subject *root, *parent;
+	struct step_key key;
+};
+
+struct comparison {
+	struct sides *sides;
+	u32 kinds;
+	struct groups groups;
+	VEC(struct subject *) subjects;
+	/* Private. */
+	struct subject *wholes[KIND_COUNT];
+	struct map parts, probes;
+	u64 unlike_calls;
+};
+
+/* @comparison starts as all zeros, and must be released even if this fails. */
+bool comparison_collect(struct comparison *comparison, struct sides *sides, u32 kinds, bool named,
+			struct error *err);
+void comparison_release(struct comparison *comparison);
+
+/* "root;left;leaf", for a subject in a tree. Not escaped. */
+void subject_add_path(const struct subject *subject, struct buffer *path);

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/folding.h"
+
+#include "analyze/aggregate/call_tree.h"
+#include "analyze/aggregate/summary.h"
+#include "analyze/render/values.h"
+#include "replay/spans/frames.h"
+
+/* The state of a group. */
+/* These have a name in place of a stack. */
+#define NAMED_KINDS (KIND_BIT(syscall) | KIND_BIT(irq) | KIND_BIT(softirq) | KIND_BIT(work))
+
+struct sum {
+	u64 weight; /* for calls, of those that have no tree */
+	struct call_tree *calls;
+};
+
+bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
+		  const struct field_list *labels, const char *weight, struct error *err)
+{
+	*folding = (struct folding){
+		&analysis->vocabulary, kinds, WEIGHT_COUNT, { .state_bytes = sizeof(struct sum) }
+	};
+	if (kinds & KIND_BIT(call) && kinds_several(kinds))
+		return fail(err, ERR_USAGE,
+			    "a call includes the other spans inside it; fold -k call by itself");
+	for (unsigned i = 0; i < labels->count; i++)
+		if (labels->items[i] != FIELD_stack)
+			field_list_add(&folding->groups.by, labels->items[i]);
+	field_list_add(&folding->groups.by, FIELD_stack);
+	if (kinds == KIND_BIT(call) || !(kinds & ~NAMED_KINDS))
+		field_list_add(&folding->groups.by, FIELD_name);
+	/* A wait for a CPU has the stack of the wait before it, so only a mark tells them apart. */
+	folding->marks_waits = kinds_several(kinds) && !(field_list_set(labels) & HAS(kind));
+	if (folding->marks_waits)
+		field_list_add(&folding->groups.by, FIELD_kind);
+	if (weight ? !strcmp(weight, "count") : kinds == KIND_BIT(cpu))
+		return true;
+	return summary_value_parse(weight, kinds, &folding->weight, err);
+}
+
+static void sum_release(void *state)
+{
+	AUTO_FREE struct call_tree *calls = ((struct sum *)state)->calls;
+
+	if (calls)
+		call_tree_release(calls);
+}
+
+void folding_release(struct folding *folding)
+{
+	groups_release(&folding->groups, sum_release);
+}
+
+u64 folding_fields(const struct folding *folding)
+{
+	return field_list_set(&folding->groups.by) |
+	       (folding->weight == WEIGHT_COUNT ? 0 : 1ULL << folding->weight);
+}
+
+static u64 weight_of(const struct folding *folding, const struct span *span)
+{
+	if (folding->weight == FIELD_duration || folding->weight == FIELD_self)
+		return span_counted_ns(span);
+	return folding->weight == WEIGHT_COUNT ? 1 : span_field(span, folding->weight).bits;
+}
+
+void folding_add(struct folding *folding, const struct span *span)
+{
+	bool is_call = span->class->kind == KIND_call;
+
+	if (is_call && call_of(span)->nested)
+		return;
+
+	struct sum *sum = groups_find(&folding->groups, span)->state;
+
+	if (is_call && !sum->calls)
+		sum->calls = xcalloc(1, sizeof(*sum->calls));
+	if (!is_call || !call_tree_add(sum->calls, call_of(span)))
+		sum->weight += weight_of(folding, span);
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	folding_add(context, span);
+}
+
+bool folding_collect(struct folding *folding, struct analysis *analysis, struct error *err)
+{
+	struct pass pass = { folding->kinds, folding_fields(folding), folding, on_span,
+			     .trees = folding->kinds == KIND_BIT(call) };
+
+	return analysis_run(analysis, &pass, err);
+}
+
+bool folding_run(struct folding *folding, struct analysis *analysis, const struct fold_args *args,
+		 struct error *err)
+{
+	const struct query *query = analysis->query;
+	const struct field_list by_comm = { 1, { FIELD_comm } };
+
+	if (args->kernel && args->user)
+		return fail(err, ERR_USAGE,
+			    "choose one of --kernel and --user; neither gives both");
+	if (args->waker && !(query->kinds & KIND_BIT(offcpu)))
+		return fail(err, ERR_USAGE, "--waker is about waits; add -k offcpu");
+	if (!folding_init(folding, analysis, query->kinds, query->by.count ? &query->by : &by_comm,
+			  args->value, err))
+		return false;
+	folding->args = *args;
+	if (args->waker) {
+		field_list_add(&folding->groups.by, FIELD_waker);
+		field_list_add(&folding->groups.by, FIELD_waker_stack);
+	}
+	if (!folding_collect(folding, analysis, err))
+		return false;
+	if (!folding->groups.all.count)
+		analysis_note(analysis, "There are no %s spans to fold.",
+			      kinds_format(query->kinds).text);
+	if (query->kinds & KIND_BIT(cpu) && query->kinds & KIND_BIT(oncpu))
+		analysis_note(analysis,
+			      "cpu and oncpu are the same time, which here counts twice.");
+	return true;
+}
+
+static void remark_push(const struct folding *folding, struct fold_line *line, const char *remark)
+{
+	vec_push(&line->frames,
+		 (struct fold_frame){ vocabulary_word(folding->vocabulary, remark), ORIGIN_LABEL });
+}
+
+static enum fold_origin origin_of(const struct frame *frame)
+{
+	if (frame_is_mark(frame))
+		return ORIGIN_LABEL;
+	if (object_in_kernel(frame->object))
+		return ORIGIN_KERNEL;
+	if (frame_was_inlined(frame))
+		return ORIGIN_INLINED;
+	return frame->object->kind == OBJECT_JIT ? ORIGIN_JIT : ORIGIN_USER;
+}
+
+static bool frame_is_shown(const struct fold_args *args, struct frame *frame)
+{
+	if (frame_is_mark(frame) && !text_equals(frame_name(frame), FRAME_TRUNCATED))
+		return true;
+	return object_in_kernel(frame->object) ? !args->user : !args->kernel;
+}
+
+/* A span keeps its weight even if none of its frames is shown. */
+static void stack_push(const struct folding *folding, struct fold_line *line,
+		       const struct stack *stack)
+{
+	size_t before = line->frames.count;
+
+	for (u32 i = stack->count; i--;) {
+		struct frame *frame = stack->frames[i];
+
+		if (frame_is_shown(&folding->args, frame))
+			vec_push(&line->frames,
+				 (struct fold_frame){ frame_name(frame), origin_of(frame) });
+	}
+	if (line->frames.count == before)
+		remark_push(folding, line, folding->args.user ? "[kernel]" : "[user]");
+}
+
+static void label_push(const struct folding *folding, struct fold_line *line, enum field field,
+		       struct value value)
+{
+	struct vocabulary *vocabulary = folding->vocabulary;
+	AUTO_BUFFER struct buffer label = { 0 };
+
+	if (value.form == FORM_STACK && value.stack->count)
+		return stack_push(folding, line, value.stack);
+	if (value.form == FORM_TEXT && value.text->length) {
+		buffer_add(&label, value.text->bytes, value.text->length);
+	} else if (value_is_integer(value)) {
+		buffer_printf(&label, "%s=", field_info(field)->name);
+		value_add_text(&label, value);
+	} else {
+		buffer_printf(&label, "[no %s]", field_info(field)->name);
+	}
+
+	struct text *name = text_intern(&vocabulary->pool, label.items, label.count);
+
+	vec_push(&line->frames,
+		 (struct fold_frame){ vocabulary_keep(vocabulary, name), ORIGIN_LABEL });
+}
+
+static void reverse_from(struct fold_line *line, size_t first)
+{
+	for (size_t last = line->frames.count; first + 1 < last; first++, last--) {
+		struct fold_frame frame = line->frames.items[first];
+
+		line->frames.items[first] = line->frames.items[last - 1];
+		line->frames.items[last - 1] = frame;
+	}
+}
+
+static struct value key_of(const struct folding *folding, const struct group *group,
+			   enum field field)
+{
+	for (unsigned i = 0; i < folding->groups.by.count; i++)
+		if (folding->groups.by.items[i] == field)
+			return group->keys[i];
+	return NO_VALUE;
+}
+
+/* The waker hangs from the top, leaf first, so that the two stacks meet where the wake-up was. */
+static void waker_push(const struct folding *folding, struct fold_line *line,
+		       const struct group *group)
+{
+	struct value waker = key_of(folding, group, FIELD_waker);
+	struct value stack = key_of(folding, group, FIELD_waker_stack);
+
+	if (!waker.form)
+		return;
+	remark_push(folding, line, "--");
+
+	size_t first = line->frames.count;
+
+	label_push(folding, line, FIELD_waker, waker);
+	if (stack.form)
+		label_push(folding, line, FIELD_waker_stack, stack);
+	reverse_from(line, first);
+	for (size_t i = first; i < line->frames.count; i++)
+		line->frames.items[i].origin = ORIGIN_WAKER;
+}
+
+static void line_fill(const struct folding *folding, struct fold_line *line,
+		      const struct group *group)
+{
+	const struct field_list *by = &folding->groups.by;
+	const struct text *kind = key_of(folding, group, FIELD_kind).text;
+	bool named = false;
+
+	line->frames.count = 0;
+	line->weight = ((const struct sum *)group->state)->weight;
+	for (unsigned i = 0; by->items[i] != FIELD_stack; i++) {
+		label_push(folding, line, by->items[i], group->keys[i]);
+		named |= by->items[i] == FIELD_name;
+	}
+	if (!(folding->kinds & ~NAMED_KINDS) && !named)
+		label_push(folding, line, FIELD_name, key_of(folding, group, FIELD_name));
+	if (folding->kinds & ~NAMED_KINDS && folding->kinds != KIND_BIT(call))
+		label_push(folding, line, FIELD_stack, key_of(folding, group, FIELD_stack));
+	if (folding->marks_waits && text_equals(kind, "offcpu"))
+		remark_push(folding, line, "[offcpu]");
+	if (folding->marks_waits && text_equals(kind, "runq"))
+		remark_push(folding, line, "[runq]");
+	if (folding->args.waker)
+		waker_push(folding, line, group);
+}
+
+struct visit {
+	const struct folding *folding;
+	void (*visit)(void *context, const struct fold_line *line);
+	void *context;
+	struct fold_line line;
+};
+
+static void line_deliver(struct visit *visit)
+{
+	bool reverse = visit->folding->args.reverse;
+
+	if (!visit->line.weight)
+		return;
+	if (reverse)
+		reverse_from(&visit->line, 0);
+	visit->visit(visit->context, &visit->line);
+	if (reverse)
+		reverse_from(&visit->line, 0);
+}
+
+static void function_push(struct visit *visit, const struct function *function)
+{
+	const struct fold_args *args = &visit->folding->args;
+	bool user = function->flags & FUNCTION_USER;
+
+	if (user ? !args->kernel : !args->user)
+		vec_push(&visit->line.frames,
+			 (struct fold_frame){ function->name, user ? ORIGIN_USER : ORIGIN_KERNEL });
+}
+
+/* A function's self time includes its waits and interrupts, as it does in `stacktimes`. */
+// NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
+static void node_visit(struct visit *visit, const struct node *node)
+{
+	size_t depth = visit->line.frames.count;
+
+	function_push(visit, node->key.function);
+	visit->line.weight = visit->folding->weight == WEIGHT_COUNT ? node->calls : node->self_ns;
+	line_deliver(visit);
+	vec_each(&node->children, child)
+		if ((*child)->key.type == STEP_CALL)
+			node_visit(visit, *child);
+	visit->line.frames.count = depth;
+}
+
+/* Calls that were cut, or lost events, keep their time under a mark. */
+static void calls_visit(struct visit *visit, const struct sum *sum)
+{
+	call_tree_finish(sum->calls);
+	node_visit(visit, &sum->calls->root);
+	function_push(visit, sum->calls->root.key.function);
+	remark_push(visit->folding, &visit->line, "[partial]");
+	visit->line.weight = sum->weight;
+}
+
+void folding_visit(const struct folding *folding,
+		   void (*visit)(void *context, const struct fold_line *line), void *context)
+{
+	struct visit state = { folding, visit, context };
+
+	vec_each(&folding->groups.all, group) {
+		const struct sum *sum = (*group)->state;
+
+		line_fill(folding, &state.line, *group);
+		if (sum->calls)
+			calls_visit(&state, sum);
+		line_deliver(&state);
+		vocabulary_sweep(folding->vocabulary);
+	}
+	vec_release(&state.line.frames);
+}
+
+const char *folding_unit(const struct folding *folding)
+{
+	if (folding->weight == WEIGHT_COUNT)
+		return folding->kinds == KIND_BIT(cpu)	  ? "samples"
+		       : folding->kinds == KIND_BIT(io)	  ? "requests"
+		       : folding->kinds == KIND_BIT(call) ? "calls"
+							  : "spans";
+	return field_info(folding->weight)->type == VALUE_TIME ? "ns" : "bytes";
+}

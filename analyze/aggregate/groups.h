@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sorts spans into groups by the values of some fields, and by interval. Stacks merge by name. */
+#pragma once
+
+#include "analyze/render/table.h"
+#include "model/schema.h"
+#include "replay/spans/span.h"
+
+struct group {
+	u64 interval_start_ns; /* from the capture's start; 0 without intervals */
+	void *state; /* the report's own, zeroed at first */
+	struct value keys[];
+};
+
+/* Set the first three members, and zero the rest. */
+struct groups {
+	struct field_list by;
+	u64 interval_ns; /* or 0 */
+	size_t state_bytes;
+	VEC(struct group *) all; /* in order of first appearance */
+	struct map table;
+};
+
+/* The group of @span, in the interval in which it starts. It is made if need be. */
+struct group *groups_find(struct groups *groups, const struct span *span);
+
+/* Stacks among @keys must be named ones. */
+struct group *groups_with_keys(struct groups *groups, u64 interval_start_ns,
+			       const struct value *keys);
+
+/* The group with the keys of @group in the next interval. */
+struct group *groups_next_interval(struct groups *groups, const struct group *group);
+
+/* @release_state may be NULL. */
+void groups_release(struct groups *groups, void (*release_state)(void *state));
+
+/* By interval, then by keys. */
+int group_compare(const struct groups *groups, const struct group *a, const struct group *b);
+
+/* The columns that come first in a table of groups: "interval_ns" if any, then the fields. */
+void groups_add_columns(const struct groups *groups, struct table *table);
+void group_add_cells(const struct groups *groups, const struct group *group, struct table *table);
+
+/* The same as members of a JSON object; and as escaped text, "comm = cat, cpu = 1", less stacks. */
+void group_write_keys(const struct groups *groups, const struct group *group, struct json *json);
+void group_add_label(const struct groups *groups, const struct group *group, struct buffer *label);
+
+/* The label as a heading, with any stacks beneath it. Nothing, if there is only ever one group. */
+void group_print_heading(const struct groups *groups, const struct group *group,
+			 struct output *out);

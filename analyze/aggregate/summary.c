@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/summary.h"
+
+#include "base/registry.h"
+#include "base/units.h"
+
+/* Where spreading spans over intervals gives up, well before memory does. */
+#define MAX_SPREAD_GROUPS 400000
+
+REGISTRY_DECLARE(top_extensions, struct top_extension);
+
+bool summary_value_parse(const char *name, u32 kinds, enum field *value, struct error *err)
+{
+	if (!field_parse(name ?: "duration", value, err) || !field_belongs(*value, kinds, err)) {
+		error_prepend(err, "--value: ");
+		return false;
+	}
+	return field_info(*value)->type == VALUE_TIME || field_info(*value)->type == VALUE_SIZE ||
+	       fail(err, ERR_USAGE,
+		    "--value takes a time or a size, such as duration, delay or bytes; to count "
+		    "spans by %s, use --by",
+		    name);
+}
+
+void summary_init(struct summary *summary, const struct query *query, u32 kinds,
+		  const struct field_list *by, enum field value)
+{
+	*summary =
+		(struct summary){ kinds, value, { *by, query->interval_ns, sizeof(struct stats) } };
+}
+
+static int extra_order(const void *a, const void *b)
+{
+	const struct top_extension *first = ((const struct summary_extra *)a)->extension;
+	const struct top_extension *second = ((const struct summary_extra *)b)->extension;
+
+	return COMPARE(first->order, second->order)
+		       ?: strcmp(first->columns->key, second->columns->key);
+}
+
+void summary_extend(struct summary *summary)
+{
+	registry_each(top_extensions, slot) {
+		if (!(*slot)->applies(summary->kinds) ||
+		    ((*slot)->of_duration && summary->value != FIELD_duration))
+			continue;
+		vec_push(&summary->extras,
+			 (struct summary_extra){ *slot, summary->groups.state_bytes -
+								sizeof(struct stats) });
+		summary->groups.state_bytes += ((*slot)->state_bytes + 7) & ~(size_t)7;
+	}
+	vec_sort(&summary->extras, extra_order);
+}
+
+void summary_release(struct summary *summary)
+{
+	vec_each(&summary->groups.all, group) {
+		struct stats *stats = (*group)->state;
+
+		histogram_release(&stats->histogram);
+		vec_each(&summary->extras, extra)
+			if (extra->extension->release)
+				extra->extension->release(stats->extras + extra->offset);
+	}
+	groups_release(&summary->groups, NULL);
+	vec_release(&summary->extras);
+}
+
+u64 summary_fields(const struct summary *summary)
+{
+	u64 fields = field_list_set(&summary->groups.by) | 1ULL << summary->value;
+
+	vec_each(&summary->extras, extra)
+		fields |= extra->extension->fields;
+	return fields;
+}
+
+/* Gives each interval the part of @span that lies in it. */
+static void time_spread(struct summary *summary, struct group *group, const struct span *span)
+{
+	struct groups *groups = &summary->groups;
+	u64 left_ns = span_counted_ns(span);
+	u64 offset_ns = span->start_ns - span->capture->status.start_ns - group->interval_start_ns;
+
+	for (u64 room_ns = groups->interval_ns - offset_ns; left_ns > room_ns;
+	     room_ns = groups->interval_ns) {
+		((struct stats *)group->state)->total += room_ns;
+		left_ns -= room_ns;
+		if (groups->all.count > MAX_SPREAD_GROUPS) {
+			summary->overflowed = true;
+			return;
+		}
+		group = groups_next_interval(groups, group);
+	}
+	((struct stats *)group->state)->total += left_ns;
+}
+
+void summary_add(struct summary *summary, const struct span *span)
+{
+	struct group *group = groups_find(&summary->groups, span);
+	struct stats *stats = group->state;
+	bool of_duration = summary->value == FIELD_duration;
+	struct value value = of_duration ? value_of(FORM_TIME, span->duration_ns)
+					 : span_field(span, summary->value);
+	u64 counted = of_duration ? span_counted_ns(span) : value.bits;
+
+	summary->count++;
+	summary->total += counted;
+	stats->count++;
+	if (summary->groups.interval_ns && of_duration && !(span->class->traits & TRAIT_INSTANT))
+		time_spread(summary, group, span);
+	else
+		stats->total += counted;
+	if (!span_is_exact(span)) {
+		stats->partial += span->partial;
+		stats->in_bursts += !span->partial;
+	} else if (value.form) {
+		if (value.bits > stats->histogram.max || !stats->histogram.count)
+			stats->max_time_ns = span->start_ns - span->capture->status.start_ns;
+		histogram_add(&stats->histogram, value.bits);
+	}
+	vec_each(&summary->extras, extra)
+		extra->extension->add(stats->extras + extra->offset, span);
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	summary_add(context, span);
+}
+
+static bool has_room(void *context)
+{
+	return !((const struct summary *)context)->overflowed;
+}
+
+bool summary_collect(struct summary *summary, struct analysis *analysis, struct error *err)
+{
+	struct pass pass = { summary->kinds, summary_fields(summary), summary, on_span, has_room };
+
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	if (summary->overflowed)
+		return fail(err, ERR_FAILED,
+			    "--interval %s makes more than %s rows; lengthen it, narrow --time, or "
+			    "group by less",
+			    duration_format(summary->groups.interval_ns).text,
+			    count_format(MAX_SPREAD_GROUPS).text);
+	vec_each(&summary->groups.all, group) {
+		const struct stats *stats = (*group)->state;
+
+		analysis_tally(analysis,
+			       "Partial spans (cut by an edge or by loss), not in percentiles",
+			       stats->partial);
+		analysis_tally(
+			analysis,
+			"Spans slowed by krec's bursts of probes, not in percentiles (--bursts "
+			"keeps them)",
+			stats->in_bursts);
+	}
+	return true;
+}
+
+struct value summary_value(const struct summary *summary, bool present, u64 amount)
+{
+	return value_if(present,
+			field_info(summary->value)->type == VALUE_TIME ? FORM_TIME : FORM_SIZE,
+			amount);
+}
+
+void summary_add_columns(const struct summary *summary, struct table *table)
+{
+	/* Every sample lasts one period, so their distribution says nothing. */
+	u32 spread = summary->kinds == KIND_BIT(cpu) ? SHOW_DATA_ONLY : 0;
+	u32 timed = summary->kinds & ~(KIND_BIT(irq) | KIND_BIT(softirq) | KIND_BIT(work))
+			    ? SHOW_DATA_ONLY
+			    : SHOW_IF_ROOM;
+	const struct table_column columns[] = {
+		{ "count", 0, spread ? "SAMPLES" : NULL },
+		{ "partial_count", SHOW_IF_ANY, "PARTIAL" },
+		{ "burst_count", SHOW_DATA_ONLY },
+		{ SUMMARY_KEY(summary, "total"), 0, "TOTAL" },
+		{ "share", spread ? 0 : SHOW_IF_ROOM, spread ? "SELF" : NULL },
+		{ SUMMARY_KEY(summary, "min"), SHOW_DATA_ONLY, "MIN" },
+		{ SUMMARY_KEY(summary, "mean"), spread | SHOW_IF_ROOM, "MEAN" },
+		{ SUMMARY_KEY(summary, "p50"), spread, "P50" },
+		{ SUMMARY_KEY(summary, "p90"), SHOW_DATA_ONLY, "P90" },
+		{ SUMMARY_KEY(summary, "p99"), spread, "P99" },
+		{ SUMMARY_KEY(summary, "max"), spread, "MAX" },
+		{ "max_time_ns", timed | SHOW_ASCENDING, "MAX_AT" },
+		{ 0 },
+	};
+
+	groups_add_columns(&summary->groups, table);
+	table_add_columns(table, columns);
+	vec_each(&summary->extras, extra)
+		table_add_columns(table, extra->extension->columns);
+}
+
+static u64 elapsed_ns(const struct analysis *analysis, const struct groups *groups,
+		      const struct group *group)
+{
+	u64 total_ns = 0;
+
+	if (!groups->interval_ns)
+		return analysis_duration_ns(analysis);
+	vec_each(&analysis->captures, slot) {
+		const struct capture *capture = *slot;
+		u64 start_ns = capture->status.start_ns + group->interval_start_ns;
+		u64 end_ns = MIN(start_ns + groups->interval_ns, capture->to_ns);
+
+		start_ns = MAX(start_ns, capture->from_ns);
+		total_ns += end_ns - MIN(start_ns, end_ns);
+	}
+	return total_ns;
+}
+
+static void stats_add_cells(const struct summary *summary, const struct stats *stats,
+			    struct table *table)
+{
+	const struct histogram *histogram = &stats->histogram;
+	bool any = histogram->count;
+
+	table_add(table, value_of(FORM_COUNT, stats->count));
+	table_add(table, value_of(FORM_COUNT, stats->partial));
+	table_add(table, value_of(FORM_COUNT, stats->in_bursts));
+	table_add(table, summary_value(summary, true, stats->total));
+	table_add(table, value_share(stats->total, summary->total));
+	table_add(table, summary_value(summary, any, histogram->min));
+	table_add(table, summary_value(summary, any, histogram_mean(histogram)));
+	table_add(table, summary_value(summary, any, histogram_percentile(histogram, 500)));
+	table_add(table, summary_value(summary, any, histogram_percentile(histogram, 900)));
+	table_add(table, summary_value(summary, any, histogram_percentile(histogram, 990)));
+	table_add(table, summary_value(summary, any, histogram->max));
+	table_add(table, value_if(any, FORM_MOMENT, stats->max_time_ns));
+}
+
+void summary_add_rows(const struct summary *summary, const struct analysis *analysis,
+		      struct table *table)
+{
+	vec_each(&summary->groups.all, group) {
+		const struct stats *stats = (*group)->state;
+
+		group_add_cells(&summary->groups, *group, table);
+		stats_add_cells(summary, stats, table);
+		vec_each(&summary->extras, extra)
+			extra->extension->fill(stats->extras + extra->offset, stats,
+					       elapsed_ns(analysis, &summary->groups, *group),
+					       table);
+	}
+}

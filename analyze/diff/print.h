@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* A comparison as text, JSON or CSV. */
-#pragma once
-
-#include "analyze/diff/changes.h"
-
-void changes_print(const struct comparison *comparison, const struct changes *changes,
-		   double threshold, struct output *out);

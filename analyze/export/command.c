@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/export/export.h"
+
+#include "analyze/reports/command.h"
+#include "base/suggest.h"
+
+#define FORMAT_NAMES "perfetto|pprof|sqlite"
+
+static const struct export_format {
+	const char *name, *usual_file;
+	exporter *write;
+	bool sums; /* it sums spans up by stack, where the others keep each one */
+} formats[] = {
+	{ "perfetto", "out.pftrace", perfetto_export },
+	{ "pprof", "out.pb.gz", pprof_export, true },
+	{ "sqlite", "out.db", sqlite_export },
+};
+
+struct export_args {
+	const struct export_format *format;
+	const char *value;
+};
+
+static bool option_format(const char *value, void *into, struct error *err)
+{
+	struct suggestions near = { .wanted = value };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		*(const struct export_format **)into = &formats[i];
+		if (!strcasecmp(value, formats[i].name))
+			return true;
+		suggest_consider(&near, formats[i].name);
+	}
+	error_set(err, ERR_USAGE, "there is no format '%s'", value);
+	if (!suggest_append(&near, err))
+		error_append(err, "; choose one of " FORMAT_NAMES);
+	return false;
+}
+
+static bool export_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+{
+	const struct export_args *chosen = args;
+	const struct export_format *format = chosen->format;
+	struct export_request request = { analysis->query->kinds, chosen->value };
+
+	if (!format)
+		return fail(err, ERR_USAGE, "say which format, with --to " FORMAT_NAMES);
+	if (out->terminal)
+		return fail(err, ERR_USAGE, "%s is binary and will not go to a terminal; add -o %s",
+			    format->name, format->usual_file);
+	if (!format->sums && (chosen->value || analysis->query->by.count))
+		return fail(err, ERR_USAGE,
+			    "--by and --value are for pprof; %s gets every span and field",
+			    format->name);
+	if (!format->sums)
+		analysis->apart = (struct apart){ 0 };
+	else if (request.kinds == ALL_KINDS)
+		request.kinds = KIND_BIT(cpu);
+	return field_list_check(&analysis->query->by, request.kinds, err) &&
+	       format->write(analysis, &request, out, err);
+}
+
+static const struct option_spec options[] = {
+	{ "to", 0, FORMAT_NAMES, "the format to write",
+	  INTO_AS(option_format, struct export_args, format) },
+	{ "value", 0, "FIELD", "for pprof: weigh each span by this time or size, or by `count`",
+	  INTO(struct export_args, value) },
+	{ 0 },
+};
+
+static const struct command export_command = {
+	.name = "export",
+	.summary = "a Perfetto trace, a pprof profile or an SQLite database",
+	.details =
+		"perfetto and sqlite get every span of every recorded kind, unless -k names some.\n"
+		"pprof gets the stacks and weights of `folded`, and its default kind is cpu.",
+	.examples =
+		EXAMPLES("kanalyze export boot.krec --to perfetto --time 2s,3s -o boot.pftrace",
+			 "kanalyze export boot.krec --to pprof -k offcpu --by comm -o waits.pb.gz",
+			 "kanalyze export boot.krec --to sqlite -o boot.db"),
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY,
+	.default_kinds = ALL_KINDS,
+	.options = options,
+	.args_bytes = sizeof(struct export_args),
+	.run = export_run,
+};
+COMMAND(export_command);

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/reports/cut/selection.h"
+
+#include "format/origin.h"
+
+/* Block I/O can still name a task that has ended, so those that were chosen stay. */
+struct known_task {
+	struct event_task described;
+	bool chosen, announced;
+};
+
+bool task_is_among(const struct event_task *task, const struct numbers *pids)
+{
+	vec_each(pids, pid)
+		if (*pid == task->pid && !(task->flags & TASK_FOREIGN))
+			return true;
+	return false;
+}
+
+static void task_forget(struct known_task *task)
+{
+	if (task)
+		event_drop(&task->described.head);
+	free(task);
+}
+
+static void task_describe(struct selection *selection, const struct event_task *described)
+{
+	struct known_task task = { *described, task_is_among(described, selection->pids) };
+
+	event_hold(&described->head);
+	task_forget(map_remove(&selection->tasks, described->head.task, NULL));
+	map_add(&selection->tasks, described->head.task, xmemdup(&task, sizeof(task)));
+}
+
+/* As in a scoped recording, a waker from outside has only its name and ids. */
+static void waker_announce(struct selection *selection, struct event_wakeup *wakeup)
+{
+	struct known_task *waker = map_get(&selection->tasks, wakeup->waker);
+
+	if (waker && waker->chosen)
+		return;
+	if (wakeup->context == CONTEXT_TASK)
+		wakeup->stack = NULL;
+	if (!waker || TAKE_LEAVING(waker->announced, true))
+		return;
+
+	struct event_task outsider = waker->described;
+
+	outsider.head.time_ns = wakeup->head.time_ns;
+	outsider.flags |= TASK_OUTSIDE;
+	outsider.cgroup = NULL;
+	selection->keep(selection->context, &outsider.head);
+}
+
+/* What is keyed by its fields may end in any task, and its end goes where its start went. */
+static bool keyed_is_kept(struct selection *selection, const struct event *event, bool chosen)
+{
+	const struct event_info *info = &event_infos[event->type];
+	u64 key = hash_mix(hash_bytes(info->subject, strlen(info->subject)),
+			   hash_bytes(event_cells(event), info->key * sizeof(union cell)));
+	bool was_open = map_remove(&selection->open, key, NULL);
+
+	if (info->role == STANDING_ENDS)
+		return was_open;
+	if (chosen)
+		map_add(&selection->open, key, selection);
+	return chosen;
+}
+
+static bool is_kept(struct selection *selection, const struct event *event)
+{
+	const struct event_info *info = &event_infos[event->type];
+	struct known_task *task = map_get(&selection->tasks, event->task);
+	bool chosen = task && task->chosen;
+
+	if (event->type == EVENT_task_end && !chosen) {
+		bool announced = task && task->announced;
+
+		task_forget(map_remove(&selection->tasks, event->task, NULL));
+		return announced;
+	}
+	if (!info->subject || info->key == PER_TASK)
+		return chosen;
+	return event_describes(event->type) || keyed_is_kept(selection, event, chosen);
+}
+
+void selection_offer(struct selection *selection, const struct event *event)
+{
+	struct event_wakeup wakeup;
+
+	if (event->type == EVENT_task)
+		task_describe(selection, EVENT_AS(task, event));
+	if (!is_kept(selection, event))
+		return;
+	if (event->type == EVENT_wakeup) {
+		wakeup = *EVENT_AS(wakeup, event);
+		waker_announce(selection, &wakeup);
+		event = &wakeup.head;
+	}
+	selection->keep(selection->context, event);
+}
+
+void selection_release(struct selection *selection)
+{
+	map_each(&selection->tasks, slot)
+		task_forget(slot->value);
+	map_release(&selection->tasks);
+	map_release(&selection->open);
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/reports/command.h"
+#include "analyze/reports/diff/graph.h"
+#include "analyze/reports/diff/print.h"
+
+#define DEFAULT_THRESHOLD 0.1
+#define THRESHOLD_MAX_PERCENT 1e6
+/* `oncpu` is the same time as `cpu`, and how long programs live says little. */
+#define USUAL_KINDS (ALL_KINDS & ~(KIND_BIT(oncpu) | KIND_BIT(exec)))
+
+struct threshold {
+	bool given;
+	double part;
+};
+
+struct diff_args {
+	struct threshold threshold;
+	bool flame;
+};
+
+static bool option_threshold(const char *value, void *into, struct error *err)
+{
+	char *end;
+	double percent = strtod(value, &end);
+	const char *unit = end + strspn(end, " ");
+
+	if (end == value || (*unit && strcmp(unit, "%") != 0) ||
+	    !(percent >= 0 && percent <= THRESHOLD_MAX_PERCENT))
+		return fail(err, ERR_USAGE, "'%s' is no percentage; try 5 or 2.5%%", value);
+	*(struct threshold *)into = (struct threshold){ true, percent / 100 };
+	return true;
+}
+
+static bool graph_run(struct sides *sides, double threshold, struct output *out, struct error *err)
+{
+	const struct query *query = sides->analysis->query;
+	AUTO_BUFFER struct buffer svg = { 0 };
+
+	if (out->terminal || out->format != FORMAT_TEXT)
+		return fail(err, ERR_USAGE, "--flame writes an SVG file, as with -o diff.svg");
+	if (!diff_graph_draw(sides, query->kinds == USUAL_KINDS ? KIND_BIT(cpu) : query->kinds,
+			     threshold, &svg, err))
+		return false;
+	fwrite(svg.items, 1, svg.count, out->file);
+	return true;
+}
+
+static bool diff_run(struct analysis *analysis, void *context, struct output *out,
+		     struct error *err)
+{
+	const struct diff_args *args = context;
+	const double threshold = args->threshold.given ? args->threshold.part : DEFAULT_THRESHOLD;
+	const u32 kinds = analysis->query->kinds;
+	AUTO(comparison_release) struct comparison comparison = { 0 };
+	struct sides sides;
+
+	if (!sides_init(&sides, analysis, err))
+		return false;
+	if (args->flame)
+		return graph_run(&sides, threshold, out, err);
+	if (!comparison_collect(&comparison, &sides, kinds, kinds != USUAL_KINDS, err))
+		return false;
+
+	AUTO_VEC struct changes changes = changes_find(&comparison, threshold);
+
+	changes_print(&comparison, &changes, threshold, out);
+	return true;
+}
+
+static const struct option_spec options[] = {
+	{ "threshold", 0, "PERCENT", "the smallest change that counts; 10 by default",
+	  INTO_AS(option_threshold, struct diff_args, threshold) },
+	{ "flame", 0, NULL, "write a differential flame graph, of cpu unless -k or -f says",
+	  INTO(struct diff_args, flame) },
+	{ 0 },
+};
+
+static const struct command diff_command = {
+	.name = "diff",
+	.summary = "what got slower or faster between two captures",
+	.details =
+		"It takes BEFORE and AFTER, each a capture or a folder of them, and by default\n"
+		"compares the kinds that both have, by name. Increases come first, ranked by the\n"
+		"time that they add. With -f, each function of the tree has a row.",
+	.examples = EXAMPLES("kanalyze diff before.krec after.krec",
+			     "kanalyze diff before.krec after.krec -f do_msgrcv",
+			     "kanalyze diff before.krec after.krec -k io --by device,op",
+			     "kanalyze diff before.krec after.krec --flame -o diff.svg"),
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | (TAKES_TABLE & ~TAKES_SORT),
+	.default_kinds = USUAL_KINDS,
+	.options = options,
+	.args_bytes = sizeof(struct diff_args),
+	.run = diff_run,
+};
+COMMAND(diff_command);

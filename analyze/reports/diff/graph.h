@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A differential flame graph: the stacks of `after`, coloured by how each frame's time changed. */
+#pragma once
+
+#include "analyze/aggregate/sides.h"
+#include "base/buffer.h"
+
+/* Runs its own pass, and appends an SVG file. A change within @threshold stays grey. */
+bool diff_graph_draw(struct sides *sides, u32 kinds, double threshold, struct buffer *out,
+		     struct error *err);

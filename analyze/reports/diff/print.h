@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A comparison as text, JSON or CSV. */
+#pragma once
+
+#include "analyze/reports/diff/changes.h"
+
+void changes_print(const struct comparison *comparison, const struct changes *changes,
+		   double threshold, struct output *out);

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a reader should look at first. docs/report.md lists these limits. */
+#include <inttypes.h>
+
+#include "analyze/query/trust.h"
+#include "analyze/reports/ioalign/sentences.h"
+#include "analyze/reports/report/page.h"
+#include "base/units.h"
+
+#define SLOW_DISK_P99_NS (20 * NS_PER_MS)
+#define SLOW_RUNQ_P99_NS (10 * NS_PER_MS)
+#define STALL_NS (500 * NS_PER_MS)
+#define QUEUED_CPUS 0.5
+#define DISKS_MAX 8
+
+enum severity {
+	PROBLEM,
+	FACT,
+	FINE,
+	SEVERITY_COUNT,
+};
+
+/* Findings are written as they are found, each to the part of the page for its severity. */
+struct findings {
+	const struct survey *survey;
+	struct buffer parts[SEVERITY_COUNT];
+	struct page page; /* for the open finding */
+};
+
+static struct buffer *finding_open(struct findings *findings, enum severity severity,
+				   const char *section, const char *headline, const char *subject)
+{
+	static const char *const classes[] = { "problem", "fact", "fine" };
+	static const char *const labels[] = { "Problem", "Note", "Fine" };
+	struct buffer *out = &findings->parts[severity];
+	AUTO_FREE char *link = xasprintf("a href=\"#%s\"", section);
+
+	findings->page = (struct page){ findings->survey, out };
+	buffer_printf(out, "<article class=\"finding %s\"><h3><b>%s</b> ", classes[severity],
+		      labels[severity]);
+	html_element(out, link, "%s%s", headline, subject);
+	buffer_add_string(out, "</h3>");
+	return out;
+}
+
+static void finding_close(struct findings *findings, const char *command, const char *options)
+{
+	page_command(&findings->page, command, options);
+	buffer_add_string(findings->page.out, "</article>\n");
+}
+
+static double seconds(u64 ns)
+{
+	return (double)ns / NS_PER_S;
+}
+
+static u64 group_total(const struct group *group)
+{
+	return ((const struct stats *)group->state)->total;
+}
+
+static void loss_find(struct findings *findings)
+{
+	struct strings warnings = trust_warnings(findings->survey->analysis);
+	struct loss_summary loss = loss_summarize(findings->survey->analysis);
+
+	if (!warnings.count)
+		return;
+	html_sentences(finding_open(findings, PROBLEM, "notes",
+				    loss_is_damage(&loss) ? "Part of the capture is missing"
+							  : "Events were lost",
+				    ""),
+		       "p", warnings);
+	findings->page.whole = true;
+	finding_close(findings, "info", "");
+}
+
+static const struct text *owner_key(const struct alignment *alignment, const struct group *owner,
+				    enum field field)
+{
+	for (unsigned i = 0; i < alignment->owners.by.count; i++)
+		if (alignment->owners.by.items[i] == field)
+			return owner->keys[i].text;
+	return NULL;
+}
+
+static void owner_describe(const struct alignment *alignment, struct buffer *out)
+{
+	const struct group *chief = NULL;
+	u64 most = 0;
+
+	vec_each(&alignment->owners.all, group)
+		vec_each((const struct group_fits *)(*group)->state, one)
+			if (one->fit.misaligned.requests > most) {
+				most = one->fit.misaligned.requests;
+				chief = *group;
+			}
+	if (!chief)
+		return;
+
+	const struct text *path = owner_key(alignment, chief, FIELD_path);
+
+	html_element(out, "p", "The largest sender is %s, with %s to %s%s%s.",
+		     name_or_unknown(owner_key(alignment, chief, FIELD_comm)),
+		     count_format(most).text, path ? path->bytes : "", path ? " on " : "",
+		     name_or_unknown(owner_key(alignment, chief, FIELD_device)));
+}
+
+static void alignment_find(struct findings *findings)
+{
+	const struct alignment *alignment = &findings->survey->alignment;
+	u64 misaligned[DIRECTIONS] = { 0 }, judged = 0;
+	size_t unfit = 0; /* their sentences come first in the verdict */
+
+	vec_each(&alignment->disks, disk)
+		vec_each(&(*disk)->judgements, judgement) {
+			unfit += judgement_fit(*judgement).misaligned.requests != 0;
+			judged += judgement_fit(*judgement).all.requests;
+			for (size_t op = 0; op < DIRECTIONS; op++)
+				misaligned[op] += (*judgement)->fits[op].misaligned.requests;
+		}
+	if (!judged)
+		return;
+
+	bool writes = misaligned[IO_WRITE], reads = misaligned[IO_READ];
+	AUTO_LIST struct strings verdict = alignment_verdict(alignment);
+	struct buffer *out = finding_open(findings,
+					  writes  ? PROBLEM
+					  : reads ? FACT
+						  : FINE,
+					  "alignment",
+					  writes  ? "Misaligned writes"
+					  : reads ? "Misaligned reads"
+						  : "Block I/O is aligned",
+					  writes && reads ? " and reads" : "");
+
+	for (size_t i = 0; i < MIN(unfit ? unfit : verdict.count, DISKS_MAX); i++)
+		html_element(out, "p", "%s", verdict.items[i]);
+	owner_describe(alignment, out);
+	finding_close(findings, "ioalign", "");
+}
+
+static bool is_slow(const struct profile *profile, u64 p99_ns)
+{
+	return profile->durations.count &&
+	       (histogram_percentile(&profile->durations, 990) >= p99_ns ||
+		profile->durations.max >= STALL_NS);
+}
+
+static void spread_describe(const struct profile *profile, const char *what, struct buffer *out)
+{
+	const struct histogram *durations = &profile->durations;
+
+	if (durations->count)
+		html_element(out, "p",
+			     "%s%s%s %s%s: half took up to %s and 99%% up to %s; the longest, at "
+			     "%.3f s, took %s.",
+			     profile->name ? profile->name->bytes : "", profile->name ? ", " : "",
+			     count_format(durations->count).text, what, plural(durations->count),
+			     duration_format(histogram_percentile(durations, 500)).text,
+			     duration_format(histogram_percentile(durations, 990)).text,
+			     seconds(profile->slowest_at_ns), duration_format(durations->max).text);
+}
+
+static void disks_find(struct findings *findings)
+{
+	const struct profile *busiest = survey_profile(findings->survey, KIND_io);
+	unsigned slow = 0, failing = 0;
+
+	vec_each(&findings->survey->profiles, slot) {
+		const struct profile *disk = *slot;
+		const char *name = name_or_unknown(disk->name);
+
+		if (disk->failures && failing++ < DISKS_MAX) {
+			html_element(finding_open(findings, PROBLEM, "latency",
+						  "Requests failed on ", name),
+				     "p", "%s of %s ended with an error.",
+				     count_format(disk->failures).text,
+				     count_format(disk->count).text);
+			finding_close(findings, "top", "-k io --by device,op,errno");
+		}
+		if (disk->kind == KIND_io && is_slow(disk, SLOW_DISK_P99_NS) &&
+		    slow++ < DISKS_MAX) {
+			spread_describe(
+				disk, "request",
+				finding_open(findings, PROBLEM, "latency", "Slow disk: ", name));
+			finding_close(findings, "top", "-k io --by device,op,comm --sort max");
+		}
+	}
+	if (slow || !busiest || !busiest->durations.count)
+		return;
+	spread_describe(busiest, "request",
+			finding_open(findings, FINE, "latency", "No disk is slow", ""));
+	finding_close(findings, "latency", "-k io --by device,op");
+}
+
+static double cpus_of(const struct survey *survey, u64 total_ns)
+{
+	return (double)total_ns / (double)MAX(analysis_duration_ns(survey->analysis), 1);
+}
+
+static void runq_find(struct findings *findings)
+{
+	const struct survey *survey = findings->survey;
+	const struct profile *runq = survey_profile(survey, KIND_runq);
+	const struct group *worst = survey_largest(survey, KIND_runq);
+
+	if (!runq)
+		return;
+
+	double queued = cpus_of(survey, runq->total_ns);
+	bool slow = is_slow(runq, SLOW_RUNQ_P99_NS) || queued >= QUEUED_CPUS;
+	struct buffer *out =
+		finding_open(findings, slow ? PROBLEM : FINE, "latency",
+			     slow ? "Threads waited for a CPU" : "Little run-queue delay", "");
+
+	spread_describe(runq, "wait", out);
+	if (slow)
+		html_element(
+			out, "p",
+			"On average %.2f threads were in the queue; %s waited most, %s in all.",
+			queued, name_or_unknown(worst->keys[0].text),
+			duration_format(group_total(worst)).text);
+	finding_close(findings, "top", "-k runq --by comm");
+}
+
+static void waits_find(struct findings *findings)
+{
+	const struct long_wait *wait = findings->survey->waits.items;
+
+	if (!wait)
+		return;
+
+	bool stall = wait->stall;
+	struct buffer *out = finding_open(findings, stall ? PROBLEM : FACT, "waits",
+					  stall ? "A thread stalled: " : "The longest wait: ",
+					  name_or_unknown(wait->comm.text));
+	AUTO_FREE char *thread =
+		xasprintf("-t %" PRIu64 " --time %" PRIu64 "us,%" PRIu64 "us", wait->tid.bits,
+			  (uint64_t)(wait->time_ns / NS_PER_US),
+			  (uint64_t)((wait->time_ns + wait->duration_ns) / NS_PER_US + 1));
+
+	html_element(out, "p", "From %.3f s it was blocked for %s%s in %s (reason: %s)%s%s.",
+		     seconds(wait->time_ns), wait->partial ? "at least " : "",
+		     duration_format(wait->duration_ns).text, name_or_unknown(wait->place.text),
+		     name_or_unknown(wait->reason.text),
+		     wait->waker.form ? ", until woken by " : "",
+		     wait->waker.form ? wait->waker.text->bytes : "");
+	findings->page.whole = wait->tid.form;
+	finding_close(findings, wait->tid.form ? "explain" : "top",
+		      wait->tid.form ? thread : "-k offcpu --sort max");
+}
+
+static void cpu_find(struct findings *findings)
+{
+	const struct survey *survey = findings->survey;
+	const struct group *hottest = survey_largest(survey, KIND_cpu);
+	const struct summary *samples = &survey->summaries[KIND_cpu];
+	const struct profile *running = survey_profile(survey, KIND_oncpu);
+
+	if (!hottest)
+		return;
+	html_element(finding_open(findings, FACT, "cpu",
+				  "The hottest function: ", name_or_unknown(hottest->keys[0].text)),
+		     "p", "In %s, it has %.1f%% of %s sample%s. On average %.2f CPUs were busy.",
+		     name_or_unknown(hottest->keys[1].text),
+		     100 * (double)group_total(hottest) / (double)MAX(samples->total, 1),
+		     count_format(samples->count).text, plural(samples->count),
+		     cpus_of(survey, running ? running->total_ns : samples->total));
+	finding_close(findings, "top", "--by function,comm");
+}
+
+void findings_draw(const struct page *page)
+{
+	static void (*const finders[])(struct findings *) = {
+		loss_find, alignment_find, disks_find, runq_find, waits_find, cpu_find,
+	};
+	struct findings findings = { page->survey };
+
+	for (size_t i = 0; i < ARRAY_SIZE(finders); i++)
+		finders[i](&findings);
+	if (!findings.parts[PROBLEM].count)
+		html_element(
+			page->out, "p",
+			"No problem stands out in what was recorded, and no events were lost.");
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+		buffer_add_string(page->out, buffer_string(&findings.parts[severity]));
+		vec_release(&findings.parts[severity]);
+	}
+}

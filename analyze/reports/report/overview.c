@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/reports/report/overview.h"
+
+#include <math.h>
+
+#include "base/units.h"
+
+#define UNSURVEYED KIND_BIT(exec)
+#define STALL_NS (100 * NS_PER_MS)
+
+double round_step(double least)
+{
+	double power = pow(10, floor(log10(least)));
+
+	return power * (power >= least ? 1 : 2 * power >= least ? 2 : 5 * power >= least ? 5 : 10);
+}
+
+static struct axis axis_choose(const struct analysis *analysis)
+{
+	struct axis axis = { .length_ns = 1 };
+
+	vec_each(&analysis->captures, capture) {
+		if (capture_duration_ns(*capture) < axis.length_ns)
+			continue;
+		axis.length_ns = capture_duration_ns(*capture);
+		axis.from_ns = (*capture)->from_ns - (*capture)->status.start_ns;
+	}
+	axis.step_ns = (u64)round_step(fmax((double)axis.length_ns / COLUMNS_MAX, NS_PER_US));
+	axis.columns = (unsigned)fmax(round((double)axis.length_ns / (double)axis.step_ns), 1);
+	return axis;
+}
+
+static u64 offset_ns(const struct span *span)
+{
+	return span->start_ns - MIN(span->capture->from_ns, span->start_ns);
+}
+
+static unsigned column_of(const struct axis *axis, u64 at_ns)
+{
+	return (unsigned)MIN(at_ns / axis->step_ns, axis->columns - 1);
+}
+
+static void time_spread(const struct axis *axis, struct series *series, const struct span *span)
+{
+	u64 at_ns = offset_ns(span), left_ns = span_counted_ns(span);
+
+	for (unsigned column = column_of(axis, at_ns); left_ns; column++) {
+		bool all = span->class->traits & TRAIT_INSTANT || column + 1 == axis->columns;
+		u64 part_ns = all ? left_ns : MIN(left_ns, (column + 1) * axis->step_ns - at_ns);
+
+		series->sums[column] += (double)part_ns;
+		at_ns += part_ns;
+		left_ns -= part_ns;
+	}
+}
+
+static struct profile *profile_of(struct survey *survey, enum kind kind, struct text *name)
+{
+	u64 key = (uintptr_t)name * KIND_COUNT + kind;
+	struct profile *profile = map_get(&survey->by_key, key);
+
+	if (!profile) {
+		profile = xcalloc(1, sizeof(*profile));
+		profile->kind = kind;
+		profile->name = name_hold(name);
+		map_add(&survey->by_key, key, profile);
+		vec_push(&survey->profiles, profile);
+	}
+	return profile;
+}
+
+static struct profile *profile_add(struct survey *survey, const struct span *span,
+				   struct text *name)
+{
+	struct profile *profile = profile_of(survey, span->class->kind, name);
+
+	profile->count++;
+	profile->total_ns += span_counted_ns(span);
+	time_spread(&survey->axis, &profile->busy_ns, span);
+	if (!span_is_exact(span))
+		return profile;
+	if (span->duration_ns >= profile->durations.max)
+		profile->slowest_at_ns = span->start_ns - span->capture->status.start_ns;
+	histogram_add(&profile->durations, span->duration_ns);
+	profile->heat[column_of(&survey->axis, offset_ns(span))][bucket_of(span->duration_ns)]++;
+	return profile;
+}
+
+static void io_add(struct survey *survey, const struct span *span)
+{
+	struct profile *disk = profile_add(survey, span, span_field(span, FIELD_device).text);
+	const struct text *op = span_field(span, FIELD_op).text;
+	unsigned column = column_of(&survey->axis, offset_ns(span));
+	bool writes = text_equals(op, "write");
+
+	disk->failures += span_field(span, FIELD_errno).bits != 0;
+	if (writes || text_equals(op, "read")) {
+		disk->requests[writes].sums[column]++;
+		disk->bytes[writes].sums[column] += (double)span_field(span, FIELD_bytes).bits;
+	}
+	alignment_add(&survey->alignment, span);
+}
+
+static void wait_release(const struct long_wait *wait)
+{
+	value_drop(wait->comm);
+	value_drop(wait->place);
+	value_drop(wait->reason);
+	value_drop(wait->waker);
+}
+
+/* krec's threads wait for work for as long as it records. */
+static bool is_recorder(const struct text *comm)
+{
+	return comm &&
+	       (text_equals(comm, "krec") || !strncmp(comm->bytes, "krec-", strlen("krec-")));
+}
+
+static bool wait_yields(const struct long_wait *wait, bool stall, u64 duration_ns)
+{
+	return wait->stall == stall ? wait->duration_ns < duration_ns : stall;
+}
+
+static void wait_consider(struct survey *survey, const struct span *span)
+{
+	struct value reason = span_field(span, FIELD_reason);
+	bool stall = span->duration_ns >= STALL_NS &&
+		     (text_equals(reason.text, "lock") || text_equals(reason.text, "io"));
+	size_t at = survey->waits.count;
+
+	if ((at == LONGEST_WAITS &&
+	     !wait_yields(&vec_last(&survey->waits), stall, span->duration_ns)) ||
+	    text_equals(reason.text, "sleep") || text_equals(reason.text, "poll") ||
+	    (!stall && is_recorder(span_field(span, FIELD_comm).text)))
+		return;
+
+	struct long_wait wait = {
+		span->start_ns - span->capture->status.start_ns,
+		span->duration_ns,
+		span->partial,
+		stall,
+		span_field(span, FIELD_tid),
+		value_hold(span_field(span, FIELD_comm)),
+		value_hold(span_field(span, FIELD_name)),
+		value_hold(reason),
+		value_hold(span_field(span, FIELD_waker)),
+	};
+
+	if (at == LONGEST_WAITS)
+		wait_release(&survey->waits.items[--at]);
+	else
+		vec_push(&survey->waits, wait);
+	for (; at && wait_yields(&survey->waits.items[at - 1], stall, wait.duration_ns); at--)
+		survey->waits.items[at] = survey->waits.items[at - 1];
+	survey->waits.items[at] = wait;
+}
+
+static void call_add(struct survey *survey, const struct span *span)
+{
+	const struct function *function = call_of(span)->function;
+
+	for (size_t i = 0; i < MIN(survey->forest.groves.count, TIMED_FUNCTIONS); i++)
+		if (survey->forest.groves.items[i]->tree.root.key.function == function)
+			profile_add(survey, span, function->name);
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	struct survey *survey = context;
+	enum kind kind = span->class->kind;
+
+	if (kind == KIND_call)
+		return call_add(survey, span);
+	summary_add(&survey->summaries[kind], span);
+	if (kind == KIND_io)
+		return io_add(survey, span);
+	profile_add(survey, span, NULL);
+	if (kind == KIND_cpu)
+		folding_add(&survey->cpu, span);
+	if (kind == KIND_offcpu) {
+		folding_add(&survey->offcpu, span);
+		wait_consider(survey, span);
+	}
+}
+
+static void on_call(void *context, const struct span *span)
+{
+	struct survey *survey = context;
+
+	if (span->class->kind == KIND_call && call_of(span)->function->flags & FUNCTION_ROOT)
+		forest_add(&survey->forest, span);
+}
+
+static bool forest_has_calls(const struct forest *forest)
+{
+	vec_each(&forest->groves, grove)
+		if ((*grove)->tree.root.calls)
+			return true;
+	return false;
+}
+
+/* Without measured calls, the ways into the kernel are estimated from stacks. */
+static bool trees_collect(struct survey *survey, struct error *err)
+{
+	const char *entries[] = { "__x64_sys_*", "__arm64_sys_*", "handle_mm_fault",
+				  "process_one_work" };
+	struct analysis *analysis = survey->analysis;
+	const struct strings defaults = { entries, ARRAY_SIZE(entries) }, none = { 0 };
+	/* Every capture has the kind exec, so this pass reads to the end and finds the length. */
+	struct pass pass = { KIND_BIT(call) | KIND_BIT(exec),
+			     0,
+			     survey,
+			     on_call,
+			     .trees = true,
+			     .optional = true,
+			     .again = true };
+
+	forest_init(&survey->forest, analysis->query);
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	survey->axis = axis_choose(analysis);
+	if (!forest_has_calls(&survey->forest) &&
+	    !forest_estimate(&survey->forest, analysis, &defaults, &none, err))
+		return false;
+	forest_finish(&survey->forest);
+	return true;
+}
+
+static struct field_list grouping_of(enum kind kind)
+{
+	if (kind == KIND_io)
+		return (struct field_list){ 2, { FIELD_device, FIELD_op } };
+	if (kind == KIND_offcpu || kind == KIND_cpu)
+		return (struct field_list){ 2, { FIELD_name, FIELD_comm } };
+	return (struct field_list){ 1, { FIELD_name } };
+}
+
+static int profile_order(const void *slot_a, const void *slot_b)
+{
+	const struct profile *a = *(struct profile *const *)slot_a;
+	const struct profile *b = *(struct profile *const *)slot_b;
+	int order = COMPARE(a->kind, b->kind) ?: COMPARE(b->total_ns, a->total_ns);
+
+	return order ?: text_compare(a->name, b->name);
+}
+
+bool survey_collect(struct survey *survey, struct analysis *analysis, struct error *err)
+{
+	const struct field_list by_comm = { 1, { FIELD_comm } }, by_nothing = { 0 };
+	struct pass pass = { ALL_KINDS & ~UNSURVEYED,
+			     HAS(errno) | HAS(bytes) | HAS(tid) | HAS(reason) | HAS(waker), survey,
+			     on_span, .optional = true };
+
+	survey->analysis = analysis;
+	alignment_init(&survey->alignment, &survey->no_boundaries, &by_nothing, 0);
+	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+		struct field_list by = grouping_of(kind);
+
+		summary_init(&survey->summaries[kind], analysis->query, 1U << kind, &by,
+			     FIELD_duration);
+		pass.fields |= summary_fields(&survey->summaries[kind]);
+	}
+	if (!folding_init(&survey->cpu, analysis, KIND_BIT(cpu), &by_comm, NULL, err) ||
+	    !folding_init(&survey->offcpu, analysis, KIND_BIT(offcpu), &by_comm, NULL, err) ||
+	    !trees_collect(survey, err))
+		return false;
+	pass.fields |= folding_fields(&survey->offcpu) | alignment_fields(&survey->alignment);
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	alignment_finish(&survey->alignment, analysis);
+	vec_sort(&survey->profiles, profile_order);
+	survey->kinds = analysis_recorded_kinds(analysis);
+	return true;
+}
+
+void survey_release(struct survey *survey)
+{
+	vec_each(&survey->profiles, profile) {
+		histogram_release(&(*profile)->durations);
+		name_drop((*profile)->name);
+	}
+	vec_release(&survey->profiles);
+	map_release_values(&survey->by_key);
+	vec_each(&survey->waits, wait)
+		wait_release(wait);
+	vec_release(&survey->waits);
+	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+		summary_release(&survey->summaries[kind]);
+	folding_release(&survey->cpu);
+	folding_release(&survey->offcpu);
+	forest_release(&survey->forest);
+	alignment_release(&survey->alignment);
+}
+
+const struct profile *survey_profile(const struct survey *survey, enum kind kind)
+{
+	vec_each(&survey->profiles, profile)
+		if ((*profile)->kind == kind)
+			return *profile;
+	return NULL;
+}
+
+const struct group *survey_largest(const struct survey *survey, enum kind kind)
+{
+	const struct group *largest = NULL;
+
+	vec_each(&survey->summaries[kind].groups.all, group)
+		if (!largest || ((const struct stats *)(*group)->state)->total >
+					((const struct stats *)largest->state)->total)
+			largest = *group;
+	return largest;
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All that the HTML page shows, gathered in at most three passes. It draws nothing. */
+#pragma once
+
+#include "analyze/aggregate/alignment.h"
+#include "analyze/aggregate/folding.h"
+#include "analyze/aggregate/forest.h"
+#include "analyze/aggregate/summary.h"
+
+#define COLUMNS_MAX 120
+#define LONGEST_WAITS 8
+#define TIMED_FUNCTIONS 3
+
+/* The time axis that every chart shares. Several captures all start at its left end. */
+struct axis {
+	u64 from_ns; /* from the capture's start */
+	u64 length_ns, step_ns;
+	unsigned columns; /* the last takes what is left, so that it is never a sliver */
+};
+
+struct series {
+	double sums[COLUMNS_MAX];
+};
+
+/* The spans of a kind; or of one disk, or one function. */
+struct profile {
+	enum kind kind;
+	struct text *name; /* the disk or the function */
+	u64 count, total_ns, failures;
+	struct histogram durations; /* of those that are exact */
+	u64 slowest_at_ns;
+	u32 heat[COLUMNS_MAX][HISTOGRAM_BUCKETS];
+	struct series busy_ns;
+	struct series requests[DIRECTIONS], bytes[DIRECTIONS];
+};
+
+struct long_wait {
+	u64 time_ns, duration_ns;
+	bool partial;
+	bool stall; /* long, and on a kernel lock or I/O: other waits can be long by design */
+	struct value tid, comm, place, reason, waker;
+};
+
+/* It refers to the captures of the analysis's last pass, so it is good until the next. */
+struct survey {
+	struct analysis *analysis;
+	u32 kinds; /* those that were recorded */
+	struct axis axis;
+	VEC(struct profile *) profiles; /* by kind, and then the largest total first */
+	struct summary summaries[KIND_COUNT]; /* by name */
+	struct folding cpu, offcpu;
+	struct forest forest;
+	struct alignment alignment;
+	VEC(struct long_wait) waits; /* stalls first, then the longest; no sleeps or polls */
+	/* Private. */
+	struct numbers no_boundaries;
+	struct map by_key;
+};
+
+/* @survey starts as all zeros, must not move, and must be released even if this fails. */
+bool survey_collect(struct survey *survey, struct analysis *analysis, struct error *err);
+void survey_release(struct survey *survey);
+
+/* The first profile of @kind, or NULL if there were no such spans. */
+const struct profile *survey_profile(const struct survey *survey, enum kind kind);
+
+/* The group of @kind with the largest total, or NULL. */
+const struct group *survey_largest(const struct survey *survey, enum kind kind);
+
+/* The smallest of 1, 2, 5, 10, 20, ... times a power of ten that is at least @least. */
+double round_step(double least);

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/reports/report/page.h"
+
+#include <inttypes.h>
+
+#include "analyze/query/trust.h"
+#include "base/units.h"
+#include "base/version.h"
+
+#define TABLE_ROWS 10
+
+__asm__(".pushsection .rodata\n"
+	"page_style: .incbin \"analyze/reports/report/page.css\"\n"
+	".byte 0\n"
+	".popsection");
+extern const char page_style[] __attribute__((visibility("hidden")));
+
+/* These commands are there to be pasted into a shell, and hold names from a capture. */
+static void word_add(struct buffer *line, const char *option, const char *word)
+{
+	buffer_printf(line, "%s ", option);
+	buffer_add_shell_word(line, word);
+}
+
+void page_command(const struct page *page, const char *command, const char *options)
+{
+	const struct query *query = page->survey->analysis->query;
+	const struct axis *axis = &page->survey->axis;
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	vec_each(&query->paths, path)
+		word_add(&line, "", strcmp(*path, "-") ? *path : "CAPTURE");
+	buffer_printf(&line, "%s%s", *options && *options != ' ' ? " " : "", options);
+	if (!page->whole) {
+		if (window_is_set(&query->window))
+			buffer_printf(&line, " --time %" PRIu64 "ns,%" PRIu64 "ns", axis->from_ns,
+				      axis->from_ns + axis->length_ns);
+		vec_each(&query->filters, filter)
+			word_add(&line, " --filter", *filter);
+		vec_each(&query->durings, during)
+			word_add(&line, " --during", *during);
+	}
+	html_element(page->out, "code class=\"command\"", "kanalyze %s%s", command,
+		     buffer_string(&line));
+}
+
+void page_function_command(const struct page *page, const char *command, const struct text *name)
+{
+	AUTO_BUFFER struct buffer options = { 0 };
+
+	word_add(&options, " -f", name->bytes);
+	page_command(page, command, buffer_string(&options));
+}
+
+bool page_has(const struct page *page, enum kind kind, const char *what)
+{
+	enum source_id source = kind_info(kind)->source;
+	const struct text *why = coverage_summarize(page->survey->analysis, source).note;
+
+	if (survey_profile(page->survey, kind))
+		return true;
+	if (page->survey->kinds >> kind & 1) {
+		html_element(page->out, "p class=\"absent\"",
+			     "No %s: the source %s was recorded, but there are none to show.", what,
+			     source_name(source));
+		return false;
+	}
+	buffer_add_string(page->out, "<p class=\"absent\">");
+	html_element(page->out, "span",
+		     "No %s: the source %s was not recorded%s%s. Record it with ", what,
+		     source_name(source), why ? ": " : "", why ? why->bytes : "");
+	buffer_printf(page->out, "<code>krec -e +%s -- COMMAND</code></p>\n", source_name(source));
+	return false;
+}
+
+void page_top_rows(const struct page *page, struct table *table, const char *column,
+		   const char *caption)
+{
+	struct sort_key key = { 0 };
+	struct error unused;
+
+	if (sort_key_parse(&table->columns, column, &key, &unused))
+		table_sort(table, 0, key);
+	table_limit(table, 0, TABLE_ROWS);
+	html_table(page->out, table, caption);
+}
+
+static void fact_draw(struct buffer *out, const char *term, const char *text)
+{
+	if (!text)
+		return;
+	buffer_printf(out, "<div><dt>%s</dt>", term);
+	html_element(out, "dd", "%s", text);
+	buffer_add_string(out, "</div>");
+}
+
+static void facts_draw(const struct page *page)
+{
+	static const char *const facts[][2] = {
+		{ "Host", "host" }, { "Kernel", "kernel" }, { "CPUs", "cpus" }, { "Scope", "scope" }
+	};
+	const struct analysis *analysis = page->survey->analysis;
+	const struct capture *first = analysis->captures.items[0];
+	u64 wall_clock_ns;
+
+	buffer_add_string(page->out, "<dl>");
+	fact_draw(page->out, "Length", duration_format(analysis_duration_ns(analysis)).text);
+	if (analysis->captures.count > 1)
+		fact_draw(page->out, "Captures", count_format(analysis->captures.count).text);
+	else if (capture_fact_number(first, "wall_clock_ns", &wall_clock_ns))
+		fact_draw(page->out, "Began", date_format(wall_clock_ns).text);
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+		const struct text *value = capture_fact(first, facts[i][1]);
+		bool same = true;
+
+		vec_each(&analysis->captures, capture)
+			same &= !text_compare(capture_fact(*capture, facts[i][1]), value);
+		fact_draw(page->out, facts[i][0], !same ? "various" : value ? value->bytes : NULL);
+	}
+	if (window_is_set(&analysis->query->window))
+		fact_draw(page->out, "From", duration_format(page->survey->axis.from_ns).text);
+	vec_each(&analysis->query->filters, filter)
+		fact_draw(page->out, "Only", *filter);
+	vec_each(&analysis->query->durings, during)
+		fact_draw(page->out, "Only during", *during);
+	buffer_add_string(page->out, "</dl>\n");
+}
+
+static void notes_draw(const struct page *page)
+{
+	const struct analysis *analysis = page->survey->analysis;
+
+	buffer_add_string(page->out, "<ul>");
+	html_sentences(page->out, "li", trust_notes(analysis));
+	if (analysis->captures.count > 1)
+		html_element(page->out, "li",
+			     "Charts add the captures up, each from its own start.");
+	html_element(page->out, "li", "Made by kanalyze %s.", KREC_VERSION);
+	buffer_add_string(page->out, "</ul>\n");
+}
+
+static const struct section {
+	const char *id, *title;
+	void (*draw)(const struct page *page);
+} sections[] = {
+	{ "findings", "Findings", findings_draw },
+	{ "time", "Over time", timelines_draw },
+	{ "cpu", "CPU", cpu_draw },
+	{ "waits", "Off-CPU", waits_draw },
+	{ "trees", "Stack times", trees_draw },
+	{ "latency", "Latency", latencies_draw },
+	{ "alignment", "Alignment", alignment_draw },
+	{ "notes", "Notes", notes_draw },
+};
+
+void page_draw(const struct survey *survey, const char *title, struct buffer *out)
+{
+	const struct page page = { survey, out };
+
+	title = title ?: analysis_label(survey->analysis);
+	buffer_add_string(out,
+			  "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+			  "<meta name=\"viewport\" content=\"width=device-width\">\n"
+			  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
+			  "'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
+	html_element(out, "title", "%s - kanalyze", title);
+	buffer_printf(out, "\n<style>\n%s</style></head>\n<body><header>", page_style);
+	html_element(out, "h1", "%s", title);
+	facts_draw(&page);
+	buffer_add_string(out, "</header><nav aria-label=\"Sections\">");
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		buffer_printf(out, "<a href=\"#%s\">%s</a>", sections[i].id, sections[i].title);
+	buffer_add_string(out, "<label><input type=\"checkbox\" id=\"invert\"> "
+			       "<span class=\"to-dark\">Dark</span><span class=\"to-light\">Light"
+			       "</span></label></nav><main>\n");
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		buffer_printf(out, "<section id=\"%s\"><h2>%s</h2>\n", sections[i].id,
+			      sections[i].title);
+		sections[i].draw(&page);
+		buffer_add_string(out, "</section>\n");
+	}
+	buffer_add_string(out, "</main></body></html>\n");
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One self-contained HTML page from a survey. Each section is a function that appends to it. */
+#pragma once
+
+#include "analyze/render/html.h"
+#include "analyze/reports/report/overview.h"
+
+struct page {
+	const struct survey *survey;
+	struct buffer *out;
+	bool whole; /* its commands take neither --time nor filters */
+};
+
+/* @title may be NULL. */
+void page_draw(const struct survey *survey, const char *title, struct buffer *out);
+
+/* `kanalyze COMMAND CAPTURES OPTIONS`, with the page's own --time and filters. */
+void page_command(const struct page *page, const char *command, const char *options);
+
+/* The same about one function. */
+void page_function_command(const struct page *page, const char *command, const struct text *name);
+
+/* Whether there are spans of @kind. If not, it says why, and how to record them. */
+bool page_has(const struct page *page, enum kind kind, const char *what);
+
+/* Sorts @table by a column of its own, and shows the first rows. */
+void page_top_rows(const struct page *page, struct table *table, const char *column,
+		   const char *caption);
+
+static inline const char *name_or_unknown(const struct text *name)
+{
+	return name ? name->bytes : "[unknown]";
+}
+
+void findings_draw(const struct page *page);
+void timelines_draw(const struct page *page);
+void cpu_draw(const struct page *page);
+void waits_draw(const struct page *page);
+void trees_draw(const struct page *page);
+void latencies_draw(const struct page *page);
+void alignment_draw(const struct page *page);

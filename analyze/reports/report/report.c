@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/reports/command.h"
+#include "analyze/reports/report/page.h"
+
+struct report_args {
+	const char *title;
+};
+
+static bool report_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+{
+	AUTO(survey_release) struct survey survey = { 0 };
+	AUTO_BUFFER struct buffer html = { 0 };
+
+	if (out->terminal)
+		return fail(err, ERR_USAGE, "a report is an HTML file; add -o report.html");
+	if (!survey_collect(&survey, analysis, err))
+		return false;
+	page_draw(&survey, ((const struct report_args *)args)->title, &html);
+	fwrite(html.items, 1, html.count, out->file);
+	out->notes_shown = true;
+	return true;
+}
+
+static const struct option_spec options[] = {
+	{ "title", 0, "TEXT", "the heading, in place of the capture's name",
+	  INTO(struct report_args, title) },
+	{ 0 },
+};
+
+static const struct command report_command = {
+	.name = "report",
+	.summary = "findings, charts, flame graphs and trees, as one HTML page",
+	.details = "The page needs no network and no other file. It holds the names of hosts,\n"
+		   "programs and files, as the capture does.",
+	.examples = EXAMPLES("kanalyze report boot.krec -o boot.html",
+			     "kanalyze report boot.krec --time 10s,20s -o stall.html"),
+	.shared = TAKES_SYMBOLS | TAKES_TIME | TAKES_FILTER | TAKES_IDLE,
+	.default_kinds = ALL_KINDS,
+	.options = options,
+	.args_bytes = sizeof(struct report_args),
+	.run = report_run,
+};
+COMMAND(report_command);

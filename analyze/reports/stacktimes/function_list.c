@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/reports/stacktimes/function_list.h"
+
+#include "analyze/aggregate/groups.h"
+#include "analyze/aggregate/sampled.h"
+#include "analyze/query/trust.h"
+#include "replay/kinds/calls/call.h"
+#include "replay/spans/frames.h"
+
+#define DEFAULT_FUNCTIONS 20
+#define DEFAULT_STACKS 5
+
+struct offered {
+	struct text *name, *object;
+	const struct function *function; /* NULL if it is only on stacks */
+	u64 calls, total_ns, self_ns, cpu_ns;
+	u64 last_stack;
+};
+
+struct stack_time {
+	u64 samples, cpu_ns, wait_ns;
+};
+
+struct offer {
+	struct map measured, sampled; /* of struct offered, by function and by name */
+	struct groups stacks;
+	u64 cpu_ns;
+};
+
+static void offered_release(struct map *map)
+{
+	map_each(map, slot) {
+		name_drop(((struct offered *)slot->value)->name);
+		name_drop(((struct offered *)slot->value)->object);
+	}
+	map_release_values(map);
+}
+
+static void offer_release(struct offer *offer)
+{
+	offered_release(&offer->measured);
+	offered_release(&offer->sampled);
+	groups_release(&offer->stacks, NULL);
+}
+
+static struct offered *offered_get(struct map *map, const void *key, struct text *name,
+				   struct text *object)
+{
+	struct offered *offered = map_get(map, (uintptr_t)key);
+
+	if (!offered) {
+		offered = xmemdup(&(struct offered){ name_hold(name), name_hold(object) },
+				  sizeof(*offered));
+		map_add(map, (uintptr_t)key, offered);
+	}
+	return offered;
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	struct offer *offer = context;
+
+	if (span->class->kind != KIND_call) {
+		struct stack_time *time = groups_find(&offer->stacks, span)->state;
+		bool sample = span->class->kind == KIND_cpu;
+
+		time->samples += sample;
+		*(sample ? &time->cpu_ns : &time->wait_ns) += span->duration_ns;
+		offer->cpu_ns += sample ? span->duration_ns : 0;
+	} else if (!span->partial) {
+		const struct function *function = call_of(span)->function;
+		struct offered *offered =
+			offered_get(&offer->measured, function, function->name, function->object);
+
+		offered->function = function;
+		offered->calls++;
+		offered->total_ns += span_counted_ns(span);
+		offered->self_ns += span_field(span, FIELD_self).bits;
+	}
+}
+
+static void stacks_spread(struct offer *offer)
+{
+	for (size_t number = 1; number <= offer->stacks.all.count; number++) {
+		const struct group *group = offer->stacks.all.items[number - 1];
+		const struct stack_time *time = group->state;
+		const struct stack *stack = group->keys[0].stack;
+
+		for (u32 i = 0; stack && i < stack->count; i++) {
+			struct text *name = frame_name(stack->frames[i]);
+
+			if (name->bytes[0] == '[')
+				continue;
+
+			struct offered *offered = offered_get(
+				&offer->sampled, name, name, object_name(stack->frames[i]->object));
+
+			offered->self_ns += i ? 0 : time->cpu_ns;
+			if (offered->last_stack == number)
+				continue;
+			offered->last_stack = number;
+			offered->calls += time->samples;
+			offered->cpu_ns += time->cpu_ns;
+			offered->total_ns += time->cpu_ns + time->wait_ns;
+		}
+	}
+}
+
+/* The order of a row's first cells, in both tables of functions. */
+enum {
+	NAME_CELL,
+	METHOD_CELL,
+	CALLS_CELL,
+	TOTAL_CELL,
+	SELF_CELL,
+	CPU_CELL
+};
+
+static void functions_tabulate(const struct offer *offer, bool measured, struct table *table)
+{
+	const u32 if_measured = measured ? 0 : SHOW_DATA_ONLY;
+	const u32 if_sampled = measured ? SHOW_DATA_ONLY : 0;
+	const struct table_column columns[] = {
+		{ "name", SHOW_LEFT, "FUNCTION" },
+		{ "method", SHOW_DATA_ONLY },
+		{ "calls", if_measured },
+		{ "total_ns", if_measured },
+		{ "self_ns", if_measured },
+		{ "cpu_ns", if_sampled, "ON CPU" },
+		{ "cpu_share", if_sampled, "SHARE" },
+		{ "own_cpu_ns", if_sampled, "SELF" },
+		{ "waiting_ns", if_sampled },
+		{ "mean_ns", if_measured },
+		{ "corrected_total_ns", SHOW_DATA_ONLY },
+		{ "probed_as", SHOW_LEFT | if_measured | SHOW_IF_ROOM, "PROBED AS" },
+		{ "object", SHOW_LEFT | SHOW_IF_ANY | SHOW_IF_ROOM },
+		{ 0 },
+	};
+
+	if (!table->columns.count)
+		table_add_columns(table, columns);
+	map_each(measured ? &offer->measured : &offer->sampled, slot) {
+		const struct offered *offered = slot->value;
+		u64 flags = measured ? offered->function->flags : 0;
+
+		table_add(table, value_text(offered->name));
+		table_add(table, value_string(measured ? "measured" : "sampled"));
+		table_add(table, value_if(measured, FORM_COUNT, offered->calls));
+		table_add(table, value_of(FORM_TIME, offered->total_ns));
+		table_add(table, value_of(FORM_TIME, offered->self_ns));
+		table_add(table, value_if(!measured, FORM_TIME, offered->cpu_ns));
+		table_add(table, value_share(offered->cpu_ns, measured ? 0 : offer->cpu_ns));
+		table_add(table, value_if(!measured, FORM_TIME, offered->self_ns));
+		table_add(table,
+			  value_if(!measured, FORM_TIME, offered->total_ns - offered->cpu_ns));
+		table_add(table, measured ? value_of(FORM_TIME, offered->total_ns / offered->calls)
+					  : NO_VALUE);
+		table_add(table, NO_VALUE);
+		table_add(table,
+			  !measured ? NO_VALUE
+				    : table_printf(table, "%s%s",
+						   flags & FUNCTION_ROOT ? "root" : "inner",
+						   flags & FUNCTION_BURST ? ", in bursts" : ""));
+		table_add(table, value_text(offered->object));
+	}
+}
+
+static bool functions_rank(const struct offer *offer, bool measured, const struct query *query,
+			   struct table *table, struct error *err)
+{
+	struct sort_key key = { measured	? TOTAL_CELL
+				: offer->cpu_ns ? CPU_CELL
+						: TOTAL_CELL,
+				true };
+
+	functions_tabulate(offer, measured, table);
+	if (query->sort && !sort_key_parse(&table->columns, query->sort, &key, err))
+		return false;
+	table_sort(table, 0, key);
+	table_limit(table, 0, query_row_limit(query, DEFAULT_FUNCTIONS));
+	return true;
+}
+
+static void stacks_rank(const struct offer *offer, const struct query *query, struct table *table)
+{
+	static const struct table_column columns[] = {
+		{ "cpu_ns", 0, "ON CPU" },
+		{ "cpu_share", 0, "SHARE" },
+		{ "samples" },
+		{ "stack", SHOW_LEFT | SHOW_BELOW },
+		{ 0 },
+	};
+
+	table_add_columns(table, columns);
+	vec_each(&offer->stacks.all, group) {
+		const struct stack_time *time = (*group)->state;
+
+		if (!time->samples || !(*group)->keys[0].form)
+			continue;
+		table_add(table, value_of(FORM_TIME, time->cpu_ns));
+		table_add(table, value_share(time->cpu_ns, offer->cpu_ns));
+		table_add(table, value_of(FORM_COUNT, time->samples));
+		table_add(table, (*group)->keys[0]);
+	}
+	table_sort(table, 0, (struct sort_key){ 0, true });
+	table_limit(table, 0, query_row_limit(query, DEFAULT_STACKS));
+}
+
+static void section_print(const char *title, const struct table *table, struct output *out)
+{
+	if (!table_rows(table))
+		return;
+	output_prose(out, STYLE_HEADING, "%s", title);
+	table_print(table, NULL, out);
+	fputc('\n', out->file);
+}
+
+static void text_print(const struct table *measured, const struct table *sampled,
+		       const struct table *stacks, struct output *out)
+{
+	const struct table *best = table_rows(measured) ? measured : sampled;
+
+	section_print("Measured functions (times include the probes' cost)", measured, out);
+	section_print("Functions on the stacks of samples and waits (estimates)", sampled, out);
+	section_print("The hottest stacks", stacks, out);
+	if (table_rows(best))
+		output_prose(out, STYLE_PLAIN,
+			     "To see the tree beneath one, add -f FUNC, as in -f %s",
+			     table_row(best, 0)[NAME_CELL].text->bytes);
+	else
+		output_prose(out, STYLE_PLAIN, "There are no measured calls and no stacks here.");
+}
+
+/* Each function is a tree without its children. */
+static void trees_write(const struct table *table, struct json *json)
+{
+	for (size_t row = 0; row < table_rows(table); row++) {
+		json_open_object(json, NULL);
+		for (size_t i = 0; i < table->columns.count; i++)
+			json_value(json, table->columns.items[i].key, table_row(table, row)[i]);
+		json_open_array(json, "children");
+		json_close_array(json);
+		json_close_object(json);
+	}
+}
+
+static void offer_print(struct table *measured, const struct table *sampled,
+			const struct table *stacks, struct output *out)
+{
+	if (out->format == FORMAT_TEXT) {
+		text_print(measured, sampled, stacks, out);
+	} else if (out->format == FORMAT_CSV) {
+		vec_each(&sampled->cells, cell)
+			table_add(measured, *cell);
+		table_print(measured, NULL, out);
+	} else {
+		json_open_array(&out->json, "trees");
+		trees_write(measured, &out->json);
+		trees_write(sampled, &out->json);
+		json_close_array(&out->json);
+		table_print(stacks, "stacks", out);
+	}
+}
+
+bool offer_report(struct analysis *analysis, struct output *out, struct error *err)
+{
+	AUTO(offer_release)
+	struct offer offer = {
+		.stacks = { { 1, { FIELD_stack } }, 0, sizeof(struct stack_time) },
+	};
+	struct pass pass = { SAMPLED_KINDS | KIND_BIT(call), HAS(stack) | HAS(self), &offer,
+			     on_span, .optional = true };
+	AUTO_TABLE struct table measured = { 0 };
+	AUTO_TABLE struct table sampled = { 0 };
+	AUTO_TABLE struct table stacks = { 0 };
+
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	if (!(analysis_recorded_kinds(analysis) & pass.kinds))
+		return fail(err, ERR_FAILED,
+			    "there are no calls, samples or waits in %s\nRecord some with: krec -f "
+			    "FUNCTION -- COMMAND",
+			    analysis_label(analysis));
+	stacks_spread(&offer);
+	if (!functions_rank(&offer, true, analysis->query, &measured, err) ||
+	    !functions_rank(&offer, false, analysis->query, &sampled, err))
+		return false;
+	stacks_rank(&offer, analysis->query, &stacks);
+	report_begin(out);
+	offer_print(&measured, &sampled, &stacks, out);
+	report_end(analysis, out);
+	return true;
+}

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* `stacktimes` without -f: the functions and stacks that a capture has to offer, hottest first. */
+#pragma once
+
+#include "analyze/query/pass.h"
+#include "analyze/render/output.h"
+
+bool offer_report(struct analysis *analysis, struct output *out, struct error *err);

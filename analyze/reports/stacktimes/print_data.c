@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A merged tree for programs. JSON and CSV share one list of a node's figures. */
+#include "analyze/reports/stacktimes/print.h"
+
+static const struct table_column figure_columns[] = {
+	{ "method" },
+	{ "calls" },
+	{ "samples" },
+	{ "total_ns" },
+	{ "self_ns" },
+	{ "mean_ns" },
+	{ "share" },
+	{ "corrected_total_ns" },
+	{ "corrected_self_ns" },
+	{ "corrected_cpu_ns" },
+	{ "recorder_ns" },
+	{ "noise_ns" },
+	{ "under_noise" },
+	{ "own_cpu_ns" },
+	{ "children_ns" },
+	{ "interrupt_ns" },
+	{ "runq_ns" },
+	{ "blocked_ns" },
+	{ "live_calls" },
+	{ 0 },
+};
+
+struct figures {
+	struct value values[ARRAY_SIZE(figure_columns) - 1];
+};
+
+static struct figures figures_of(const struct call_tree *tree, const struct node *node)
+{
+	bool measured = !tree->sampled, corrected = call_tree_is_corrected(tree);
+
+	return (struct figures){ {
+		value_string(measured ? "measured" : "sampled"),
+		value_if(measured, FORM_COUNT, node->calls),
+		value_if(!measured, FORM_COUNT, node->calls),
+		value_of(FORM_TIME, node->total_ns),
+		value_of(FORM_TIME, node->self_ns),
+		measured && node->calls ? value_of(FORM_TIME, node->total_ns / node->calls)
+					: NO_VALUE,
+		value_share(node->total_ns, node->live_root_ns),
+		value_if(corrected, FORM_TIME, node->corrected_total_ns),
+		value_if(corrected, FORM_TIME, node->corrected_self_ns),
+		value_if(corrected, FORM_TIME, node->corrected_cpu_ns),
+		value_if(measured, FORM_TIME, node->recorder_ns),
+		value_if(corrected, FORM_TIME, node->noise_ns),
+		value_if(corrected, FORM_BOOL, node_under_noise(node)),
+		value_of(FORM_TIME, node->own_ns[STEP_CALL]),
+		value_of(FORM_TIME, node->total_ns - node->self_ns),
+		value_of(FORM_TIME, node->own_ns[STEP_INTERRUPT]),
+		value_of(FORM_TIME, node->own_ns[STEP_RUNQ]),
+		value_of(FORM_TIME, node->own_ns[STEP_BLOCKED]),
+		value_if(measured, FORM_COUNT, node->live_roots),
+	} };
+}
+
+void step_key_write(const struct step_key *key, struct json *json)
+{
+	json_string(json, "type", step_type_name(key->type));
+	if (key->type == STEP_BLOCKED) {
+		json_text(json, "waker", key->name);
+		json_text(json, "place", key->place);
+	} else if (key->type != STEP_RUNQ) {
+		json_text(json, "name", key->name);
+	}
+}
+
+static void waits_write(const struct call_tree *tree, const struct node *node, struct json *json)
+{
+	json_open_array(json, "waits");
+	vec_each(&node->children, child) {
+		if ((*child)->key.type == STEP_CALL)
+			continue;
+		json_open_object(json, NULL);
+		step_key_write(&(*child)->key, json);
+		json_value(json, "count", value_if(!tree->sampled, FORM_COUNT, (*child)->calls));
+		json_number(json, "total_ns", (*child)->total_ns);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void members_write(const struct call_tree *tree, const struct node *node, u64 levels,
+			  struct json *json)
+{
+	struct figures figures = figures_of(tree, node);
+
+	json_text(json, "name", node->key.name);
+	for (size_t i = 0; i < ARRAY_SIZE(figures.values); i++)
+		json_value(json, figure_columns[i].key, figures.values[i]);
+	waits_write(tree, node, json);
+	json_open_array(json, "children");
+	vec_each(&node->children, child) {
+		if (!levels || (*child)->key.type != STEP_CALL)
+			continue;
+		json_open_object(json, NULL);
+		members_write(tree, *child, levels - 1, json);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+void grove_write(const struct tree_view *view, const struct grove *grove, struct json *json)
+{
+	const struct call_tree *tree = &grove->tree;
+	const struct function *function = tree->root.key.function;
+
+	json_open_object(json, NULL);
+	members_write(tree, &tree->root, view->depth, json);
+	/* Apart, since a group can be by `name` or `self`. */
+	json_open_object(json, "group");
+	group_write_keys(&view->forest->groups, grove->group, json);
+	json_close_object(json);
+	for (unsigned i = 0; i < view->forest->groups.by.count; i++) {
+		enum field field = view->forest->groups.by.items[i];
+
+		if (field != FIELD_name && field != FIELD_self)
+			json_value(json, field_key(field), grove->group->keys[i]);
+	}
+	if (function) {
+		json_number(json, "measured_ns", function->live_ns);
+		json_value(json, "measured_share",
+			   value_share(function->live_ns, view->duration_ns));
+		json_bool(json, "bursts", function->flags & FUNCTION_BURST);
+		json_bool(json, "root", function->flags & FUNCTION_ROOT);
+		json_number(json, "recursive_calls", tree->recursive_calls);
+		json_number(json, "partial_calls", tree->partial_calls);
+		json_number(json, "partial_ns", tree->partial_ns);
+		json_number(json, "broken_calls", tree->broken_calls);
+	}
+	if (view->forest->singles)
+		singles_write(grove, json);
+	json_close_object(json);
+}
+
+void groves_add_columns(const struct tree_view *view, struct table *table)
+{
+	static const struct table_column columns[] = {
+		{ "node" }, { "level" }, { "callers" }, { 0 }
+	};
+
+	groups_add_columns(&view->forest->groups, table);
+	table_add_columns(table, columns);
+	table_add_columns(table, figure_columns);
+}
+
+struct walk {
+	const struct tree_view *view;
+	const struct grove *grove;
+	struct table *table;
+	struct buffer callers;
+};
+
+static void rows_add(struct walk *walk, const struct node *node, u64 level)
+{
+	struct figures figures = figures_of(&walk->grove->tree, node);
+	struct table *table = walk->table;
+	size_t length = walk->callers.count;
+
+	group_add_cells(&walk->view->forest->groups, walk->grove->group, table);
+	table_add(table, value_text(node->key.name));
+	table_add(table, value_of(FORM_INT, level));
+	table_add(table,
+		  level ? table_printf(table, "%s", buffer_string(&walk->callers)) : NO_VALUE);
+	for (size_t i = 0; i < ARRAY_SIZE(figures.values); i++)
+		table_add(table, figures.values[i]);
+	buffer_printf(&walk->callers, "%s%s", level ? ";" : "", node->key.name->bytes);
+	vec_each(&node->children, child)
+		if (level < walk->view->depth && (*child)->key.type == STEP_CALL)
+			rows_add(walk, *child, level + 1);
+	walk->callers.count = length;
+}
+
+void grove_add_rows(const struct tree_view *view, const struct grove *grove, struct table *table)
+{
+	struct walk walk = { view, grove, table };
+
+	rows_add(&walk, &grove->tree.root, 0);
+	vec_release(&walk.callers);
+}

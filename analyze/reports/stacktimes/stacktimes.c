@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/query/trust.h"
+#include "analyze/reports/command.h"
+#include "analyze/reports/stacktimes/function_list.h"
+#include "analyze/reports/stacktimes/print.h"
+#include "base/units.h"
+
+#define DEFAULT_TREES 10
+#define MAX_NAMES_NOTED 10
+#define NEVER_FIRED_CAUSES "not reached, or inlined into their callers"
+
+struct stacktimes_args {
+	u64 singles;
+	bool slowest, sampled, waits;
+	const char *depth;
+};
+
+/* What the probes did, kept from the pass over calls. */
+struct probe_lists {
+	struct strings never_fired, missed_exits, not_probed;
+};
+
+static void probe_lists_release(struct probe_lists *lists)
+{
+	vec_release(&lists->never_fired);
+	list_release(&lists->missed_exits);
+	list_release(&lists->not_probed);
+}
+
+static int name_order(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void names_note(struct analysis *analysis, const char *what, struct strings *names)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	vec_sort(names, name_order);
+	for (size_t i = 0; i < MIN(names->count, MAX_NAMES_NOTED); i++)
+		buffer_printf(&text, "%s%.70s", i ? ", " : "", names->items[i]);
+	if (names->count > MAX_NAMES_NOTED)
+		buffer_printf(&text, " and %s more (--json lists all)",
+			      count_format(names->count - MAX_NAMES_NOTED).text);
+	if (names->count)
+		analysis_note(analysis, "%s: %s.", what, buffer_string(&text));
+}
+
+/* The recorder probes hundreds of functions that a root might call, and most are never reached. */
+static void never_fired_note(struct analysis *analysis, struct strings *all, struct strings *roots)
+{
+	bool few = all->count <= MAX_NAMES_NOTED;
+
+	vec_sort(all, name_order);
+	names_note(analysis, "Probed, but never fired (" NEVER_FIRED_CAUSES ")", few ? all : roots);
+	if (!few && all->count > roots->count)
+		analysis_note(analysis,
+			      "Probes beneath the roots that never fired (" NEVER_FIRED_CAUSES
+			      "): %s; --json lists them.",
+			      count_format(all->count - roots->count).text);
+}
+
+static void probe_lists_make(struct probe_lists *lists, struct analysis *analysis)
+{
+	AUTO_VEC struct strings silent_roots = { 0 };
+
+	vec_each(&analysis->functions.all, slot) {
+		const struct function *function = *slot;
+		const char *name = function->name->bytes;
+		bool silent = function->live_ns && !function->entries;
+
+		if (silent)
+			vec_push(&lists->never_fired, name);
+		if (silent && function->flags & FUNCTION_ROOT)
+			vec_push(&silent_roots, name);
+		if (function->missed_exits)
+			vec_push(&lists->missed_exits,
+				 xasprintf("%s (%s)", name,
+					   count_format(function->missed_exits).text));
+		if (!function->ever_live && function->note)
+			vec_push(&lists->not_probed,
+				 xasprintf("%s (%s)", name, function->note->bytes));
+	}
+	never_fired_note(analysis, &lists->never_fired, &silent_roots);
+	names_note(analysis, "Exits were missed of", &lists->missed_exits);
+	names_note(analysis, "Not probed, so their time is in their callers", &lists->not_probed);
+}
+
+static void names_write(struct json *json, const char *key, const struct strings *names)
+{
+	json_open_array(json, key);
+	vec_each(names, name)
+		json_string(json, NULL, *name);
+	json_close_array(json);
+}
+
+enum answer {
+	ANSWER_NONE, /* it was not probed */
+	ANSWER_POOR, /* it was, for moments or beneath another, and no whole call came of it */
+	ANSWER_MEASURED,
+};
+
+static enum answer pattern_answer(const struct forest *forest, const struct analysis *analysis,
+				  const char *pattern)
+{
+	enum answer answer = ANSWER_NONE;
+
+	vec_each(&forest->groves, grove)
+		if ((*grove)->tree.root.calls &&
+		    function_matches((*grove)->tree.root.key.function, pattern))
+			return ANSWER_MEASURED;
+	vec_each(&analysis->functions.all, function) {
+		if (!(*function)->ever_live || !function_matches(*function, pattern))
+			continue;
+		if (((*function)->flags & (FUNCTION_ROOT | FUNCTION_BURST)) == FUNCTION_ROOT)
+			return ANSWER_MEASURED;
+		answer = ANSWER_POOR;
+	}
+	return answer;
+}
+
+/* Estimates what was not measured. */
+static bool forest_complete(struct forest *forest, struct analysis *analysis, struct error *err)
+{
+	AUTO_VEC struct strings wanted = { 0 };
+	AUTO_VEC struct strings required = { 0 };
+	size_t measured = forest->groves.count;
+
+	vec_each(&analysis->query->functions, pattern) {
+		enum answer answer = pattern_answer(forest, analysis, *pattern);
+
+		if (answer != ANSWER_MEASURED)
+			vec_push(&wanted, *pattern);
+		if (answer == ANSWER_NONE)
+			vec_push(&required, *pattern);
+	}
+	if (!wanted.count)
+		return true;
+	if (forest->singles)
+		return functions_check(&analysis->functions, analysis_label(analysis), err);
+	if (!forest_estimate(forest, analysis, &wanted, &required, err))
+		return false;
+	if (measured)
+		analysis->kinds |= KIND_BIT(call);
+	return true;
+}
+
+static void methods_note(const struct forest *forest, struct analysis *analysis,
+			 struct probe_lists *lists)
+{
+	const struct text *estimated = NULL;
+	bool measured = !forest->groves.count;
+
+	vec_each(&forest->groves, grove) {
+		measured |= !(*grove)->tree.sampled;
+		if ((*grove)->tree.sampled)
+			estimated = estimated ?: (*grove)->tree.root.key.name;
+	}
+	if (measured)
+		probe_lists_make(lists, analysis);
+	if (estimated)
+		analysis_note(
+			analysis,
+			"An estimate has no call counts, and misses what is brief or inlined. To "
+			"measure it: krec -f %s -- COMMAND",
+			estimated->bytes);
+}
+
+static void forest_print_text(const struct tree_view *view, size_t shown, const struct query *query,
+			      struct output *out)
+{
+	const struct forest *forest = view->forest;
+
+	for (size_t i = 0; i < shown; i++) {
+		const struct grove *grove = forest->groves.items[i];
+
+		if (i)
+			fputc('\n', out->file);
+		if (grove->singles.count)
+			singles_print(view, grove, out);
+		else
+			grove_print(view, grove, out);
+	}
+	if (shown < forest->groves.count)
+		fprintf(out->file, "\n(%s more tree%s; -n 0 shows all)\n",
+			count_format(forest->groves.count - shown).text,
+			plural(forest->groves.count - shown));
+	for (size_t i = 0; !shown && i < query->functions.count; i++)
+		output_line(out, STYLE_PLAIN, "No calls of %s.", query->functions.items[i]);
+}
+
+static void forest_print(const struct tree_view *view, const struct probe_lists *lists,
+			 const struct query *query, struct output *out)
+{
+	const struct forest *forest = view->forest;
+	size_t limit = query_row_limit(query, query->interval_ns ? SIZE_MAX : DEFAULT_TREES);
+	size_t shown = MIN(forest->groves.count, limit);
+	AUTO_TABLE struct table table = { 0 };
+
+	if (out->format == FORMAT_TEXT)
+		return forest_print_text(view, shown, query, out);
+	if (out->format == FORMAT_CSV) {
+		groves_add_columns(view, &table);
+		for (size_t i = 0; i < shown; i++)
+			grove_add_rows(view, forest->groves.items[i], &table);
+		return table_print(&table, NULL, out);
+	}
+	json_open_array(&out->json, "trees");
+	for (size_t i = 0; i < shown; i++)
+		grove_write(view, forest->groves.items[i], &out->json);
+	json_close_array(&out->json);
+	json_number(&out->json, "omitted_trees", forest->groves.count - shown);
+	names_write(&out->json, "never_fired", &lists->never_fired);
+	names_write(&out->json, "missed_exits", &lists->missed_exits);
+	names_write(&out->json, "not_probed", &lists->not_probed);
+}
+
+static bool args_check(const struct stacktimes_args *args, const struct query *query,
+		       struct error *err)
+{
+	bool singles = args->singles || args->slowest;
+
+	if (!query->functions.count &&
+	    (singles || args->sampled || args->depth || query->by.count || query->interval_ns))
+		return fail(err, ERR_USAGE,
+			    "say which function, with -f FUNC; without any options, "
+			    "stacktimes lists those on offer");
+	if (singles && args->sampled)
+		return fail(err, ERR_USAGE, "samples hold no single calls; drop -s or --sampled");
+	if (singles && query->csv)
+		return fail(
+			err, ERR_USAGE,
+			"single calls do not fit CSV; use --json, or `kanalyze list -k call --csv`");
+	return true;
+}
+
+static bool stacktimes_run(struct analysis *analysis, void *context, struct output *out,
+			   struct error *err)
+{
+	const struct stacktimes_args *args = context;
+	const struct query *query = analysis->query;
+	AUTO(probe_lists_release) struct probe_lists lists = { 0 };
+	AUTO_FOREST struct forest forest = { 0 };
+	struct tree_view view = { &forest, UINT64_MAX, args->waits };
+	enum tree_order order;
+
+	if (!args_check(args, query, err))
+		return false;
+	if (!query->functions.count)
+		return offer_report(analysis, out, err);
+	if (!tree_order_parse(query->sort, &order, err) ||
+	    (args->depth && !count_parse(args->depth, &view.depth, err)))
+		return false;
+	forest_init(&forest, query);
+	forest.singles = args->singles ?: args->slowest;
+	forest.slowest = args->slowest;
+	if ((!args->sampled && !forest_measure(&forest, analysis, err)) ||
+	    !forest_complete(&forest, analysis, err))
+		return false;
+	forest_finish(&forest);
+	vec_each(&forest.groves, grove)
+		tree_sort(&(*grove)->tree.root, order);
+	methods_note(&forest, analysis, &lists);
+	view.duration_ns = analysis_duration_ns(analysis);
+	report_begin(out);
+	forest_print(&view, &lists, query, out);
+	report_end(analysis, out);
+	return true;
+}
+
+static const struct option_spec options[] = {
+	{ "single", 's', "N", "show N single calls, step by step",
+	  INTO_AS(option_positive, struct stacktimes_args, singles) },
+	{ "slowest", 0, NULL, "with -s, the slowest calls in place of the first",
+	  INTO(struct stacktimes_args, slowest) },
+	{ "depth", 0, "N", "show only N levels of the merged tree",
+	  INTO(struct stacktimes_args, depth) },
+	{ "waits", 0, NULL, "a row for every wait and interrupt, however small",
+	  INTO(struct stacktimes_args, waits) },
+	{ "sampled", 0, NULL, "estimate from samples and waits, even if FUNC was measured",
+	  INTO(struct stacktimes_args, sampled) },
+	{ 0 },
+};
+
+static const struct command stacktimes_command = {
+	.name = "stacktimes",
+	.summary = "the call tree under a function, with the time in each",
+	.details =
+		"Without -f, it lists the functions on offer. Where FUNC was not probed, the tree\n"
+		"is an estimate from samples and waits. --by gives a tree for each group, and -n\n"
+		"limits how many. --sort orders siblings by total, self, calls, name or order.",
+	.examples = EXAMPLES("kanalyze stacktimes msg.krec -f do_msgrcv",
+			     "kanalyze stacktimes msg.krec -f do_msgrcv -s 3 --slowest",
+			     "kanalyze stacktimes msg.krec -f do_msgrcv --by ret",
+			     "kanalyze stacktimes boot.krec"),
+	.shared = (TAKES_SPANS & ~TAKES_KINDS) | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
+	.default_kinds = KIND_BIT(call),
+	.options = options,
+	.args_bytes = sizeof(struct stacktimes_args),
+	.run = stacktimes_run,
+};
+COMMAND(stacktimes_command);

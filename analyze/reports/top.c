@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/inclusive.h"
+#include "analyze/aggregate/summary.h"
+#include "analyze/query/trust.h"
+#include "analyze/reports/command.h"
+
+#define DEFAULT_ROWS 20
+
+struct top_args {
+	const char *value;
+};
+
+static struct field_list top_grouping(const struct query *query)
+{
+	struct field_list by = query->by;
+
+	if (by.count)
+		return by;
+	if (kinds_several(query->kinds))
+		field_list_add(&by, FIELD_kind);
+	field_list_add(&by, FIELD_name);
+	return by;
+}
+
+static bool top_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+{
+	const struct query *query = analysis->query;
+	const struct field_list by = top_grouping(query);
+	const size_t sections = query->interval_ns != 0;
+	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO_TABLE struct table table = { 0 };
+	struct sort_key key;
+	enum field value;
+
+	if (!summary_value_parse(((const struct top_args *)args)->value, query->kinds, &value, err))
+		return false;
+	summary_init(&summary, query, query->kinds, &by, value);
+	summary_extend(&summary);
+	summary_add_columns(&summary, &table);
+	if (!sort_key_parse(&table.columns, query->sort ?: "total", &key, err) ||
+	    !summary_collect(&summary, analysis, err))
+		return false;
+	inclusive_settle(&summary);
+	summary_add_rows(&summary, analysis, &table);
+	table_sort(&table, sections, key);
+	table_limit(&table, sections, query_row_limit(query, DEFAULT_ROWS));
+	if (query->kinds & KIND_BIT(call) && !query->functions.count && summary.count)
+		analysis_note(analysis, "A call's total includes the calls beneath it; self times "
+					"add up without overlap.");
+
+	report_begin(out);
+	if (summary.count || out->format != FORMAT_TEXT)
+		table_print(&table, "rows", out);
+	else
+		output_line(out, STYLE_PLAIN, "No %s spans.", kinds_format(query->kinds).text);
+	if (out->format == FORMAT_JSON)
+		json_number(&out->json, "omitted_rows", table.omitted);
+	report_end(analysis, out);
+	return true;
+}
+
+static const struct option_spec options[] = {
+	{ "value", 0, "FIELD", "sum up this time or size, in place of the duration",
+	  INTO(struct top_args, value) },
+	{ 0 },
+};
+
+static const struct command top_command = {
+	.name = "top",
+	.summary = "count, total and percentiles for each group of spans",
+	.details =
+		"The default kind is cpu, groups are by name, and the largest total comes first.\n"
+		"Text shows 20 rows (for each interval); JSON and CSV show all.",
+	.examples = EXAMPLES("kanalyze top boot.krec --by function,object --sort inclusive",
+			     "kanalyze top boot.krec -k offcpu --by comm,name",
+			     "kanalyze top boot.krec -k oncpu --by cgroup --interval 1s",
+			     "kanalyze top boot.krec -k io --by device,op --sort p99 --json"),
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
+	.default_kinds = KIND_BIT(cpu),
+	.options = options,
+	.args_bytes = sizeof(struct top_args),
+	.run = top_run,
+};
+COMMAND(top_command);

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Takes stacks: the kernel's, the user's by frame pointers, and for samples and waits a copy to
+ * unwind. A copy is never worth an event, so none is taken while the ring is half full.
+ *
+ * A wait's length is unknown when its stack is taken, and a copy at every switch would cost too
+ * much. So each thread remembers the places from which it was soon back, and copies only at others.
+ * If such a wait turns out long after all, the recorder reads the stack of the sleeping thread.
+ */
+#pragma once
+
+#include "bpf/lib/wait_walks.h"
+
+/* What a record must reserve for one stack; and for that of a sample or a wait. */
+#define STACK_ROOM_BYTES \
+	(sizeof(struct wire_stack) + 2 * STACK_PART_BYTES + sizeof(struct user_sleep))
+#define STACK_COPY_ROOM_BYTES (STACK_ROOM_BYTES + COPY_ROOM_BYTES)
+
+#define BRIEF_WAIT_NS 250000
+/* Waits may fill a ring once a second with copies, and an eighth of it at once. */
+#define COPY_REFILL_NS 1000000000ULL
+#define COPY_BURST_NS (COPY_REFILL_NS / 8)
+#define PF_VCPU 0x1
+
+static __always_inline u32 stack_frame_count(long size_bytes)
+{
+	u64 count = size_bytes > 0 ? (u64)size_bytes / sizeof(u64) : 0;
+
+	OPAQUE(count);
+	return count & WIRE_STACK_DEPTH;
+}
+
+/* Fills @stack, which has STACK_ROOM_BYTES, for the current task. Returns the bytes used. */
+static __always_inline u32 stack_take_as(void *ctx, struct wire_stack *stack,
+					 const struct task_state *state, u32 flags, bool waits)
+{
+	u64 *out = stack->addresses;
+	u32 kernel = stack_frame_count(waits ? wait_kernel_walk(ctx, state, out)
+					     : bpf_get_stack(ctx, out, STACK_PART_BYTES, 0));
+	u32 user = 0;
+
+	if (!(state->flags & TASK_KERNEL) && user_stack_exists())
+		user = stack_frame_count(waits ? wait_user_walk(ctx, out + kernel)
+					       : bpf_get_stack(ctx, out + kernel, STACK_PART_BYTES,
+							       BPF_F_USER_STACK));
+	*stack = (struct wire_stack){ state->pid, state->tid, kernel, user, flags };
+	return sizeof(*stack) + (kernel + user) * sizeof(u64);
+}
+
+static __always_inline u32 stack_take(void *ctx, struct wire_stack *stack,
+				      const struct task_state *state, u32 flags)
+{
+	return stack_take_as(ctx, stack, state, flags, false);
+}
+
+static __always_inline u64 record_add_stack(struct record *record, void *ctx,
+					    const struct task_state *state, u32 flags)
+{
+	return record_added(record, WIRE_STACK, stack_take(ctx, record_end(record), state, flags));
+}
+
+static __always_inline bool stack_can_be_copied(const struct wire_stack *stack,
+						struct task_struct *task)
+{
+	return stack->user_count && stack->pid && REGS_ARE_64_BIT(user_registers(task));
+}
+
+static __always_inline u32 stack_add_copy(struct wire_stack *stack, u32 used_bytes)
+{
+	stack->flags |= WIRE_STACK_WITH_COPY;
+	return (u16)user_copy_take((void *)stack + used_bytes);
+}
+
+static __always_inline u32 stack_add_sleep(struct wire_stack *stack, u32 used_bytes,
+					   struct task_struct *task)
+{
+	stack->flags |= WIRE_STACK_WITH_SLEEP;
+	return user_sleep_note((void *)stack + used_bytes, task, stack->tid);
+}
+
+/* The record needs STACK_COPY_ROOM_BYTES. */
+static __always_inline u64 record_add_sample_stack(struct record *record, void *ctx,
+						   const struct task_state *state)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct wire_stack *stack = record_end(record);
+	u32 size_bytes = stack_take(ctx, stack, state, WIRE_STACK_SAMPLED);
+
+	/* KVM leaves this set until it has handled the interrupt that stopped the guest. */
+	if (task->flags & PF_VCPU)
+		stack->flags |= WIRE_STACK_GUEST;
+	/* The kernel then gives no frames at all, but those of the host's program can be unwound.
+	 */
+	if (task->flags & PF_VCPU && size_bytes == sizeof(*stack)) {
+		stack->addresses[0] = REGS_IP(user_registers(task));
+		stack->user_count = 1;
+		size_bytes += sizeof(u64);
+	}
+	if (stack_can_be_copied(stack, task) && record->position < record->ring->busy_from)
+		size_bytes += stack_add_copy(stack, size_bytes);
+	return record_added(record, WIRE_STACK, size_bytes);
+}
+
+static __always_inline bool copy_is_affordable(const struct record *record)
+{
+	return record->ring->cpu.copies_paid_ns < record->event->time_ns + COPY_BURST_NS &&
+	       record->position < record->ring->busy_from;
+}
+
+static __always_inline u32 stack_add_paid_copy(const struct record *record,
+					       struct wire_stack *stack, u32 used_bytes)
+{
+	struct cpu_state *cpu = &record->ring->cpu;
+	u32 copied_bytes = stack_add_copy(stack, used_bytes);
+	u64 now_ns = record->event->time_ns;
+
+	cpu->copies_paid_ns = (cpu->copies_paid_ns > now_ns ? cpu->copies_paid_ns : now_ns) +
+			      copied_bytes * COPY_REFILL_NS / settings.ring_bytes;
+	return copied_bytes;
+}
+
+/* The time since the thread's last switch bounds the length of its last wait. */
+static __always_inline bool wait_may_be_long(struct wait_history *history,
+					     const struct pt_regs *registers, u64 now_ns)
+{
+	u64 last = 1ULL << (history->last_place & 63);
+	u8 place = (REGS_IP(registers) ^ registers->sp << 20) * 0x9e3779b97f4a7c15ULL >> 58;
+
+	if (now_ns - history->last_ns < BRIEF_WAIT_NS)
+		history->brief_places |= last;
+	else
+		history->brief_places &= ~last;
+	history->last_ns = now_ns;
+	history->last_place = place;
+	return !(history->brief_places >> place & 1);
+}
+
+/* For a thread that is leaving its CPU. The record needs STACK_COPY_ROOM_BYTES. */
+static __always_inline u64 record_add_wait_stack(struct record *record, void *ctx,
+						 struct task_state *state, bool blocks)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct wire_stack *stack = record_end(record);
+	u32 size_bytes = stack_take_as(ctx, stack, state, 0, true);
+
+	/* The recorder's own waits would make work for it, and so more of them. */
+	if (!stack_can_be_copied(stack, task) || state->membership & MEMBER_RECORDER)
+		return record_added(record, WIRE_STACK, size_bytes);
+	if (wait_may_be_long(&state->waits, user_registers(task), record->event->time_ns) &&
+	    copy_is_affordable(record))
+		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+	else if (blocks)
+		size_bytes += stack_add_sleep(stack, size_bytes, task);
+	return record_added(record, WIRE_STACK, size_bytes);
+}
+
+/* For a task that wakes another. The record needs STACK_COPY_ROOM_BYTES. */
+static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
+						  const struct task_state *state, bool worth_a_copy)
+{
+	struct wire_stack *stack = record_end(record);
+	u32 size_bytes = stack_take(ctx, stack, state, 0);
+
+	if (worth_a_copy && !(state->membership & MEMBER_RECORDER) &&
+	    stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(record))
+		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+	return record_added(record, WIRE_STACK, size_bytes);
+}
+
+static __always_inline u64 record_add_interrupt_stack(struct record *record, void *ctx)
+{
+	struct wire_stack *stack = record_end(record);
+
+	stack->kernel_count =
+		stack_frame_count(bpf_get_stack(ctx, stack->addresses, STACK_PART_BYTES, 0));
+	stack->flags = WIRE_STACK_IN_INTERRUPT;
+	return record_added(record, WIRE_STACK, sizeof(*stack) + stack->kernel_count * sizeof(u64));
+}
+
+/* The stack of another task, which is off its CPU. The recorder reads its user frames. */
+static __always_inline u64 record_add_stack_of(struct record *record, struct task_struct *task,
+					       const struct task_state *state)
+{
+	struct wire_stack *stack = record_end(record);
+	u32 kernel =
+		stack_frame_count(bpf_get_task_stack(task, stack->addresses, STACK_PART_BYTES, 0));
+	u32 size_bytes = sizeof(*stack) + kernel * sizeof(u64);
+
+	*stack = (struct wire_stack){ state->pid, state->tid, kernel, 0, 0 };
+	if (state->flags & TASK_KERNEL || !task->mm)
+		return record_added(record, WIRE_STACK, size_bytes);
+	stack->addresses[kernel] = REGS_IP(user_registers(task));
+	stack->user_count = 1;
+	size_bytes += sizeof(u64);
+	if (stack_can_be_copied(stack, task))
+		size_bytes += stack_add_sleep(stack, size_bytes, task);
+	return record_added(record, WIRE_STACK, size_bytes);
+}

@@ -1,0 +1,527 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The source `block`. Issue and completion are paired by the address of the request, never by
+ * sector. A device without requests (device-mapper, md, zram) is traced by its bios in their place.
+ */
+#include "bpf/sources/block_origins.h"
+#include "bpf/wire/block_errnos.h"
+
+#define FLIGHTS_MAX 65536
+#define IO_ERROR_UNKNOWN 5 /* EIO */
+#define KERNEL_STACK_MIN_BYTES 16384
+
+const volatile bool block_has_io_start;
+
+/* A request that a driver has. */
+struct flight {
+	u64 key; /* 0 if it is not being recorded */
+	u64 origin; /* its key in block_origins, or 0 */
+	u64 mark; /* tells it from a later request at the same address; see request_mark() */
+	u8 status; /* the first failure */
+	bool begun; /* a part of it is complete */
+	bool resumes; /* the rest will be issued again */
+	bool ended; /* and the ring had no room to say so */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, FLIGHTS_MAX);
+	__type(key, u64);
+	__type(value, struct flight);
+} block_flights SEC(".maps");
+
+const volatile struct block_errnos block_errnos;
+
+struct issue {
+	u64 sector;
+	u64 disk; /* the address of its gendisk */
+	u32 device, bytes;
+	u32 kernel_flags;
+	u64 mark;
+};
+
+/*
+ * An origin is too large for the stack, which a filter all but fills. A program never runs inside
+ * itself on one CPU, so each can have a draft there.
+ */
+enum draft {
+	DRAFT_MADE,
+	DRAFT_COMMAND,
+	DRAFT_ISSUE,
+	DRAFT_BIO,
+	DRAFT_COUNT,
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, DRAFT_COUNT);
+	__type(key, u32);
+	__type(value, struct origin);
+} block_drafts SEC(".maps");
+
+static __always_inline struct origin *origin_draft(u32 draft)
+{
+	struct origin *origin = bpf_map_lookup_elem(&block_drafts, &draft);
+
+	if (origin)
+		__builtin_memset(origin, 0, sizeof(*origin));
+	return origin;
+}
+
+static __always_inline bool is_passthrough(u32 kernel_flags)
+{
+	u32 op = kernel_flags & REQ_OP_MASK;
+
+	return op == REQ_OP(DRV_IN) || op == REQ_OP(DRV_OUT);
+}
+
+static __always_inline bool is_empty_flush(u32 kernel_flags, u32 bytes)
+{
+	return !bytes && REQ_FLAG(kernel_flags, PREFLUSH);
+}
+
+GLOBAL_FUNCTION int io_op_of(u32 kernel_flags, u32 bytes)
+{
+	u32 op = kernel_flags & REQ_OP_MASK;
+
+	if (op == REQ_OP(FLUSH) || is_empty_flush(kernel_flags, bytes))
+		return IO_FLUSH;
+	if (op == REQ_OP(READ))
+		return IO_READ;
+	if (op == REQ_OP(WRITE) || op == REQ_OP(ZONE_APPEND))
+		return IO_WRITE;
+	if (op == REQ_OP(DISCARD) || op == REQ_OP(SECURE_ERASE))
+		return IO_DISCARD;
+	return op == REQ_OP(WRITE_ZEROES) ? IO_ZEROES : IO_OTHER;
+}
+
+static __always_inline u32 io_flags_of(u32 flags)
+{
+	return REQ_FLAG(flags, SYNC) * IO_SYNC | REQ_FLAG(flags, META) * IO_META |
+	       REQ_FLAG(flags, FUA) * IO_FUA | REQ_FLAG(flags, PREFLUSH) * IO_PREFLUSH |
+	       REQ_FLAG(flags, RAHEAD) * IO_READAHEAD | REQ_FLAG(flags, POLLED) * IO_POLLED |
+	       REQ_FLAG(flags, BACKGROUND) * IO_BACKGROUND | REQ_FLAG(flags, SWAP) * IO_SWAP;
+}
+
+/* Returns whether it was recorded. */
+GLOBAL_FUNCTION int io_done_record(u64 key, u32 outcome, u64 status)
+{
+	struct record record;
+	struct event_io_done *event = RECORD_OPEN(&record, block, io_done, 0, 0);
+
+	if (!event)
+		return false;
+	event->request = key;
+	event->outcome = outcome;
+	event->error = status < BLOCK_STATUSES ? block_errnos.by_status[status] : IO_ERROR_UNKNOWN;
+	record_close(&record);
+	return true;
+}
+
+static __always_inline bool has_sector(enum io_op op, const struct issue *issue)
+{
+	return op != IO_FLUSH && !is_passthrough(issue->kernel_flags);
+}
+
+GLOBAL_FUNCTION int io_filter_keeps(const struct issue *issue, const struct origin *origin, int op)
+{
+	if (!FILTER_ON || !issue || !origin)
+		return true;
+	struct filter_span *span = filter_span_open(origin->task ? &origin->filtered : NULL,
+						    bpf_get_smp_processor_id());
+
+	if (!span)
+		return false;
+	filter_set_op(span, op);
+	filter_set_text(span, FIELD_device,
+			(void *)issue->disk + bpf_core_field_offset(struct gendisk, disk_name));
+	if (origin->partition)
+		filter_set_text(span, FIELD_partition, (void *)origin->partition_name);
+	FILTER_SET_NUMBER(span, bytes, issue->bytes);
+	if (has_sector(op, issue))
+		FILTER_SET_NUMBER(span, sector, issue->sector);
+	return filter_span_close(span, KIND_io);
+}
+
+/* Returns the request's key, or 0 if it was not recorded. */
+static __always_inline u64 io_issue_record(const struct issue *issue, const struct origin *origin)
+{
+	enum io_op op = io_op_of(issue->kernel_flags, issue->bytes);
+	struct record record;
+
+	if (FILTER_ON && !io_filter_keeps(issue, origin, op))
+		return 0;
+	struct event_io_issue *event = RECORD_OPEN(&record, block, io_issue, origin->task, 0);
+
+	if (!event)
+		return 0;
+	u64 key = ring_new_key(record.ring);
+
+	event->request = key;
+	event->submission = origin->submission;
+	event->device = issue->device;
+	event->partition = origin->partition;
+	event->op = op;
+	event->flags = origin->flags | io_flags_of(issue->kernel_flags);
+	if (op == IO_FLUSH)
+		event->flags &= ~(u64)IO_PREFLUSH;
+	event->sector = has_sector(op, issue) ? issue->sector : 0;
+	event->bytes = issue->bytes;
+	if (origin->time_ns && origin->time_ns <= event->head.time_ns)
+		event->delay_ns = event->head.time_ns - origin->time_ns;
+	else
+		event->flags |= IO_DELAY_UNKNOWN;
+	record_close(&record);
+	return key;
+}
+
+static __always_inline struct flight *flight_find(u64 address)
+{
+	return bpf_map_lookup_elem(&block_flights, &address);
+}
+
+/* The address is in use again, so whatever still has it ended unseen. */
+static __always_inline void flight_evict(u64 address, const struct flight *stale)
+{
+	if (!stale)
+		return;
+	if (stale->key && !stale->ended)
+		count_unmatched(SOURCE_block, 1);
+	if (stale->key)
+		io_done_record(stale->key, IO_UNSEEN, 0);
+	bpf_map_delete_elem(&block_flights, &address);
+}
+
+GLOBAL_FUNCTION int flight_begin(u64 address, u64 origin_key, const struct issue *issue,
+				 const struct origin *origin)
+{
+	struct flight flight;
+
+	if (!issue || !origin)
+		return 0;
+	__builtin_memset(&flight, 0, sizeof(flight));
+	flight.key = io_issue_record(issue, origin);
+	flight.origin = origin_key;
+	flight.mark = issue->mark;
+	if (bpf_map_update_elem(&block_flights, &address, &flight, BPF_ANY) && flight.key) {
+		count_unmatched(SOURCE_block, 1);
+		io_done_record(flight.key, IO_UNSEEN, 0);
+	}
+	return 0;
+}
+
+/* If the ring is full, the entry stays, so that flight_evict() closes the request later. */
+static __always_inline void flight_end(u64 address, struct flight *flight, u32 outcome)
+{
+	if (!flight->key || io_done_record(flight->key, outcome, flight->status))
+		bpf_map_delete_elem(&block_flights, &address);
+	else
+		flight->ended = true;
+}
+
+/* When it was made, and where it ends: neither changes as its parts complete. */
+static __always_inline u64 request_mark(const struct request *request)
+{
+	u64 end = is_passthrough(request->cmd_flags) || !request->__data_len
+			  ? 0
+			  : request->__sector + request->__data_len / SECTOR_BYTES;
+
+	return request->start_time_ns + (end << 20);
+}
+
+/* NULL as well if a completion and the next issue were both missed, so that it is another's. */
+static __always_inline struct flight *request_flight(const struct request *request)
+{
+	struct flight *flight = flight_find(address_of(request));
+
+	if (!flight || (flight->mark == request_mark(request) && !flight->ended))
+		return flight;
+	flight_evict(address_of(request), flight);
+	return NULL;
+}
+
+SEC("tp_btf/block_getrq")
+int krec_block_made(u64 *ctx)
+{
+	struct bio *bio = (void *)ctx[0];
+	struct block_device *bdev = bio->bi_bdev;
+	struct origin *origin = origin_draft(DRAFT_MADE);
+	struct record record;
+
+	if (!origin || !origin_make(ctx, bio, bdev, origin)) {
+		origin_forget(address_of(bio));
+		return 0;
+	}
+	origin_keep(address_of(bio), origin);
+	if (FILTER_ON || !is_empty_flush(bio->bi_opf, bio->bi_iter.bi_size))
+		return 0;
+	struct event_io_empty_flush *event =
+		RECORD_OPEN(&record, block, io_empty_flush, origin->task, 0);
+
+	if (event) {
+		event->device = origin->disk;
+		record_close(&record);
+	}
+	return 0;
+}
+
+/* Notes the current task as the submitter of a pass-through command, which no bio announces. */
+static __always_inline void command_own(struct request *request, struct block_device *disk,
+					struct origin *origin)
+{
+	struct task_state *state = task_current();
+
+	if (!state || !submitter_wanted(state, disk)) {
+		origin_forget(address_of(request));
+		return;
+	}
+	origin->time_ns = bpf_ktime_get_ns();
+	origin_own(origin, state);
+	device_use(disk, state->visible);
+	origin_keep(address_of(request), origin);
+}
+
+SEC("?tp_btf/block_io_start")
+int krec_block_command(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+
+	if (!is_passthrough(request->cmd_flags))
+		return 0;
+	struct gendisk *disk = request->q->disk;
+	struct origin *origin = origin_draft(DRAFT_COMMAND);
+
+	if (origin && address_of(disk))
+		command_own(request, disk->part0, origin);
+	return 0;
+}
+
+/*
+ * Before "block: introduce block_io_start/block_io_done tracepoints" (6.5) the issue is the first
+ * that is seen of a command. Whoever waits for it has the completion on its own stack.
+ */
+static __always_inline bool is_own_command(const struct request *request)
+{
+	struct task_struct___block *task = (void *)bpf_get_current_task();
+
+	return !block_has_io_start && is_passthrough(request->cmd_flags) &&
+	       (u64)BPF_CORE_READ(request, end_io_data) - (u64)BPF_CORE_READ(task, stack) <
+		       KERNEL_STACK_MIN_BYTES;
+}
+
+/* For a request that was made before the recording, or that a multipath device cloned. */
+static __always_inline void origin_unknown(struct request *request, struct gendisk *disk,
+					   struct bio *first, struct origin *origin)
+{
+	struct block_device *bdev = first->bi_bdev;
+
+	if (!address_of(bdev))
+		bdev = disk->part0;
+	origin->time_ns = request->start_time_ns;
+	origin->flags = device_use(bdev, false);
+	origin_place(origin, bdev);
+}
+
+/* Copies the request's origin, if it has one. Returns its key in *@key, except for a flush. */
+static __always_inline bool origin_take(struct request *request, struct bio *first,
+					struct origin *origin, u64 *key)
+{
+	if ((request->cmd_flags & REQ_OP_MASK) == REQ_OP(FLUSH)) {
+		struct origin *waiter = flush_origin(request);
+
+		if (!waiter)
+			return false;
+		*origin = *waiter;
+		origin->flags &= IO_STACKED;
+		origin->time_ns = request->start_time_ns;
+		return true;
+	}
+	*key = is_passthrough(request->cmd_flags) ? address_of(request) : request_origin_bio(first);
+	struct origin *known = origin_find(*key);
+
+	if (!known || known->issued)
+		return false;
+	known->issued = true;
+	*origin = *known;
+	return true;
+}
+
+SEC("tp_btf/block_rq_issue")
+int krec_block_issue(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+	struct gendisk *disk = request->q->disk;
+	struct bio *first = request->bio;
+	struct flight *flight = request_flight(request);
+	struct origin *origin = origin_draft(DRAFT_ISSUE);
+	u64 origin_key = 0;
+
+	if (flight && flight->resumes) {
+		flight->resumes = false;
+		return 0;
+	}
+	flight_evict(address_of(request), flight);
+	/* An NVMe controller's own queue has no disk. */
+	if (!address_of(disk) || !origin)
+		return 0;
+	if (is_own_command(request))
+		command_own(request, disk->part0, origin);
+	if (!origin_take(request, first, origin, &origin_key)) {
+		if (settings.scoped)
+			return 0;
+		origin_unknown(request, disk, first, origin);
+	}
+	struct issue issue = {
+		.sector = request->__sector,
+		.disk = address_of(disk),
+		.device = disk->part0->bd_dev,
+		.bytes = request->__data_len,
+		.kernel_flags = request->cmd_flags,
+		.mark = request_mark(request),
+	};
+
+	origin->flags |= is_passthrough(issue.kernel_flags) ? IO_PASSTHROUGH : 0;
+	return flight_begin(address_of(request), origin_key, &issue, origin);
+}
+
+/* An untouched request can still grow, or be merged into another, so it starts afresh. */
+SEC("tp_btf/block_rq_requeue")
+int krec_block_requeue(u64 *ctx)
+{
+	u64 address = address_of((void *)ctx[0]);
+	struct flight *flight = request_flight((void *)ctx[0]);
+
+	if (!flight)
+		return 0;
+	if (flight->begun) {
+		flight->resumes = true;
+		return 0;
+	}
+	struct origin *origin = origin_find(flight->origin);
+
+	if (origin) {
+		origin->issued = false;
+		origin->flags |= IO_REQUEUED;
+	}
+	flight_end(address, flight, IO_WITHDRAWN);
+	return 0;
+}
+
+/*
+ * A request can complete in parts. One that needed flushes completes once more after them, with no
+ * bytes, and that is all that an empty flush ever does.
+ */
+SEC("tp_btf/block_rq_complete")
+int krec_block_complete(u64 *ctx)
+{
+	struct request *request = (void *)ctx[0];
+	struct flight *flight = request_flight(request);
+	u32 bytes = (u32)ctx[2];
+	bool whole = bytes >= request->__data_len;
+
+	if (!flight) {
+		if (bytes && whole && !settings.scoped && BPF_CORE_READ(request, q, disk))
+			io_done_record(0, IO_COMPLETED, (u8)ctx[1]);
+		return 0;
+	}
+	flight->status = flight->status ?: (u8)ctx[1];
+	if (whole)
+		flight_end(address_of(request), flight, IO_COMPLETED);
+	else if (bytes)
+		flight->begun = true;
+	return 0;
+}
+
+SEC("tp_btf/block_bio_queue")
+int krec_block_bio(u64 *ctx)
+{
+	struct bio *bio = (void *)ctx[0];
+	struct block_device *bdev = bio->bi_bdev;
+	struct gendisk *disk = bdev->bd_disk;
+	u64 pages = 0;
+
+	if (address_of(disk->queue->mq_ops))
+		return 0;
+	flight_evict(address_of(bio), flight_find(address_of(bio)));
+	struct origin *origin = origin_draft(DRAFT_BIO);
+
+	if (!origin || !origin_make(ctx, bio, bdev, origin))
+		return 0;
+	if (origin->page) {
+		pages = (u64)BPF_CORE_READ(bio, bi_io_vec);
+		origin->page = (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
+		origin_keep(pages, origin);
+	}
+	struct issue issue = {
+		.sector = bio->bi_iter.bi_sector,
+		.disk = address_of(disk),
+		.device = disk->part0->bd_dev,
+		.bytes = bio->bi_iter.bi_size,
+		.kernel_flags = bio->bi_opf,
+	};
+
+	origin->flags |= IO_BIO;
+	origin->time_ns = 0;
+	return flight_begin(address_of(bio), pages, &issue, origin);
+}
+
+SEC("tp_btf/block_bio_complete")
+int krec_block_bio_complete(u64 *ctx)
+{
+	struct bio *bio = (void *)ctx[1];
+	struct flight *flight = flight_find(address_of(bio));
+
+	if (!flight)
+		return 0;
+	origin_forget(flight->origin);
+	flight->status = bio->bi_status;
+	flight_end(address_of(bio), flight, IO_COMPLETED);
+	return 0;
+}
+
+static __always_inline int layer_note(u32 upper, const struct block_device *lower)
+{
+	/* A partition is remapped too, onto its own disk. */
+	struct device_state *device = upper == lower->bd_dev ? NULL : device_claim(lower->bd_dev);
+
+	if (device && (device->upper != upper || device->holder != address_of(lower->bd_holder))) {
+		device->upper = upper;
+		device->holder = address_of(lower->bd_holder);
+	}
+	return 0;
+}
+
+SEC("tp_btf/block_bio_remap")
+int krec_block_bio_remap(u64 *ctx)
+{
+	return layer_note((u32)ctx[1], ((struct bio *)ctx[0])->bi_bdev);
+}
+
+SEC("tp_btf/block_rq_remap")
+int krec_block_request_remap(u64 *ctx)
+{
+	return layer_note((u32)ctx[1], ((struct request *)ctx[0])->q->disk->part0);
+}
+
+/* Only for a scope, which can use a disk without ever submitting to it. */
+SEC("?tp_btf/writeback_mark_inode_dirty")
+int krec_block_dirtied(u64 *ctx)
+{
+	struct inode___io *inode = (void *)address_of((void *)ctx[0]);
+
+	if (!task_in_scope(task_find(bpf_get_current_task())))
+		return 0;
+	struct block_device *bdev = BPF_CORE_READ(inode, i_sb, s_bdev);
+
+	/* Only the inode that caches a device has a size; that of its node in /dev has none. */
+	if (INODE_TYPE(BPF_CORE_READ(inode, i_mode)) == INODE_BLOCK_DEVICE &&
+	    BPF_CORE_READ(inode, i_size))
+		bdev = (void *)inode - bpf_core_field_offset(struct bdev_inode___io, vfs_inode);
+	struct device_state *disk =
+		bdev ? device_claim(BPF_CORE_READ(bdev, bd_disk, part0, bd_dev)) : NULL;
+
+	if (disk)
+		disk->used = true;
+	return 0;
+}

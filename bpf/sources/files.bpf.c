@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The source `files`. It watches system calls, not filesystems, so that one program serves every
+ * filesystem and needs no function probes.
+ */
+#include "bpf/wire/files.h"
+#include "bpf/lib/stack.h"
+#include "bpf/lib/syscall.h"
+#include "bpf/sources/block_kernel.h"
+
+#define FILE_APPENDS 02000
+#define FS_NAME_BYTES 32
+#define FILE_ROOM_BYTES (FS_NAME_BYTES + PATH_ROOM_BYTES)
+#define ERRNO_INTERRUPTED 4
+/* ERESTARTSYS and its kin, which a program never sees. */
+#define ERRNO_RESTART_FIRST 512
+#define ERRNO_RESTART_LAST 516
+
+const volatile struct files_settings files_settings;
+
+struct fdtable___files {
+	unsigned int max_fds;
+	struct file **fd;
+} CORE;
+
+struct files_struct___files {
+	struct fdtable___files *fdt;
+} CORE;
+
+struct task_struct___files {
+	struct files_struct___files *files;
+} CORE;
+
+/* The system call that a thread is in. */
+struct file_call {
+	u64 start_ns; /* 0 outside one */
+	u64 file, user_path; /* addresses, or 0 */
+	s64 offset; /* or -1 for the file's position */
+	u32 fd;
+	u16 number;
+	u8 op;
+	u8 doubts; /* the task's, at the entry */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct file_call);
+} files_calls SEC(".maps");
+
+struct file_arguments {
+	u64 first, second, offset;
+};
+
+static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *registers,
+							       enum file_abi abi)
+{
+	bool narrow = abi == FILES_ABI_32_BIT;
+	u64 high = syscall_argument(registers, narrow, 4) << 32;
+
+	return (struct file_arguments){ syscall_argument(registers, narrow, 0),
+					syscall_argument(registers, narrow, 1),
+					syscall_argument(registers, narrow, 3) |
+						(narrow ? high : 0) };
+}
+
+static __always_inline struct file___io *file_of_descriptor(u32 fd)
+{
+	struct task_struct___files *task = (void *)bpf_get_current_task();
+	struct fdtable___files *table = BPF_CORE_READ(task, files, fdt);
+
+	if (fd >= BPF_CORE_READ(table, max_fds))
+		return NULL;
+	return (void *)kernel_word(BPF_CORE_READ(table, fd) + fd);
+}
+
+/* Reads of pipes, sockets and terminals wait for other programs, not for storage. */
+static __always_inline bool file_is_wanted(struct file___io *file, enum file_op op)
+{
+	u32 type = INODE_TYPE(BPF_CORE_READ(file, f_inode, i_mode));
+
+	return file && (op == FILE_SYNC || type == INODE_REGULAR || type == INODE_BLOCK_DEVICE);
+}
+
+GLOBAL_FUNCTION int file_filter_keeps(const struct filter_task *task, int op)
+{
+	if (!FILTER_ON)
+		return true;
+	struct filter_span *span = filter_span_open(task, bpf_get_smp_processor_id());
+
+	if (!span)
+		return false;
+	filter_set_op(span, op);
+	return filter_span_close(span, KIND_file);
+}
+
+static __always_inline u64 record_add_fs(struct record *record, struct file___io *file)
+{
+	return record_add_string(record, BPF_CORE_READ(file, f_inode, i_sb, s_type, name),
+				 FS_NAME_BYTES);
+}
+
+/* Returns whether it was recorded. @start_ns is 0 if the call starts now. */
+static __always_inline bool file_begin_record(void *ctx, struct task_state *state, enum file_op op,
+					      struct file___io *file, u64 start_ns)
+{
+	u32 key = task_key(state);
+	struct record record;
+	struct event_file_begin *event =
+		RECORD_OPEN(&record, files, file_begin, key, STACK_ROOM_BYTES + FILE_ROOM_BYTES);
+
+	if (!event)
+		return false;
+	event->op = op;
+	event->serial = SERIAL_OF(++state->files_recorded);
+	event->elapsed_ns = start_ns ? event->head.time_ns - start_ns : 0;
+	event->stack = record_add_stack(&record, ctx, state, 0);
+	if (file) {
+		event->fs = record_add_fs(&record, file);
+		event->path = record_add_file(&record, (struct file *)file);
+	}
+	record_close(&record);
+	return true;
+}
+
+static __always_inline bool file_call_describe(struct file_call *call, enum file_shape shape,
+					       const struct file_arguments *arguments)
+{
+	if (shape == SHAPE_PATH_FIRST || shape == SHAPE_PATH_SECOND) {
+		call->user_path = shape == SHAPE_PATH_FIRST ? arguments->first : arguments->second;
+		return true;
+	}
+	if (shape == SHAPE_NO_FILE)
+		return true;
+	struct file___io *file = file_of_descriptor(arguments->first);
+
+	call->fd = arguments->first;
+	call->file = (u64)file;
+	call->offset = shape == SHAPE_POSITIONED ? (s64)arguments->offset : -1;
+	/* Linux appends even where an offset is given. */
+	if (call->offset != -1 && call->op == FILE_WRITE &&
+	    BPF_CORE_READ(file, f_flags) & FILE_APPENDS)
+		call->offset = BPF_CORE_READ(file, f_inode, i_size);
+	return file_is_wanted(file, call->op);
+}
+
+static __always_inline int files_enter(void *ctx, const struct pt_regs *registers, u64 own_number)
+{
+	enum file_abi abi = syscall_is_32_bit(bpf_get_current_task_btf(), registers)
+				    ? FILES_ABI_32_BIT
+				    : FILES_ABI_NATIVE;
+	u64 number = own_number;
+
+	/* Or clang tests one copy and uses another, whose bounds 6.1 does not know. */
+	OPAQUE(number);
+	if (number >= FILES_SYSCALL_NUMBERS)
+		return 0;
+	number += (u64)abi * FILES_SYSCALL_NUMBERS;
+	enum file_shape shape = files_settings.syscalls[number].shape;
+	struct file_call call = { .number = own_number, .op = files_settings.syscalls[number].op };
+
+	if (shape == SHAPE_NONE)
+		return 0;
+	struct task_state *state = task_current();
+
+	if (!task_in_scope_not_us(state) ||
+	    (FILTER_ON && !file_filter_keeps(&state->filtered, call.op)))
+		return 0;
+	const struct file_arguments arguments = file_arguments_of(registers, abi);
+
+	if (!file_call_describe(&call, shape, &arguments))
+		return 0;
+	struct file_call *kept = bpf_task_storage_get(&files_calls, bpf_get_current_task_btf(),
+						      NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!kept) {
+		count_skipped(SOURCE_files);
+		return 0;
+	}
+	if (kept->start_ns)
+		count_unmatched(SOURCE_files, 1);
+	call.doubts = state->doubts;
+	if (files_settings.threshold_ns)
+		call.start_ns = bpf_ktime_get_ns();
+	else
+		call.start_ns = file_begin_record(ctx, state, call.op, (void *)call.file, 0);
+	*kept = call;
+	return 0;
+}
+
+static __always_inline void open_end_record(const struct task_state *state,
+					    const struct file_call *call, s64 result)
+{
+	struct file___io *file = result < 0 ? NULL : file_of_descriptor(result);
+	struct record record;
+	struct event_file_end *event =
+		RECORD_OPEN(&record, files, file_end, state->key, FILE_ROOM_BYTES);
+
+	if (!event)
+		return;
+	event->serial = SERIAL_OF(state->files_recorded);
+	event->result = result < 0 ? result : 0;
+	if (file) {
+		event->fs = record_add_fs(&record, file);
+		event->path = record_add_file(&record, (struct file *)file);
+	} else {
+		event->path = record_add_user_string(&record, call->user_path);
+	}
+	record_close(&record);
+}
+
+/* The position afterwards, less what was moved, is right for an append too. */
+static __always_inline void transfer_end_record(const struct task_state *state,
+						const struct file_call *call,
+						struct file___io *file, s64 result)
+{
+	s64 offset = call->offset;
+	struct record record;
+
+	if (call->op == FILE_SYNC)
+		offset = 0;
+	else if (offset == -1)
+		offset = BPF_CORE_READ(file, f_pos) - (result > 0 ? result : 0);
+	struct event_file_end *event = RECORD_OPEN(&record, files, file_end, state->key, 0);
+
+	if (!event)
+		return;
+	event->serial = SERIAL_OF(state->files_recorded);
+	event->result = result;
+	event->offset = offset < 0 ? 0 : offset;
+	record_close(&record);
+}
+
+static __always_inline int files_exit(void *ctx, const struct pt_regs *registers, s64 result)
+{
+	struct file_call *call =
+		bpf_task_storage_get(&files_calls, bpf_get_current_task_btf(), NULL, 0);
+
+	if (!call || !call->start_ns)
+		return 0;
+	struct task_state *state = task_find(bpf_get_current_task());
+	u64 start_ns = call->start_ns;
+
+	call->start_ns = 0;
+	if (!state || call->doubts != state->doubts || call->number != syscall_number(registers)) {
+		count_unmatched(SOURCE_files, 1);
+		return 0;
+	}
+	if (files_settings.threshold_ns &&
+	    bpf_ktime_get_ns() - start_ns < files_settings.threshold_ns)
+		return 0;
+	struct file___io *file = call->file ? file_of_descriptor(call->fd) : NULL;
+
+	/* If another thread has closed it meanwhile, it may be gone. */
+	if ((u64)file != call->file)
+		file = NULL;
+	if (files_settings.threshold_ns && !file_begin_record(ctx, state, call->op, file, start_ns))
+		return 0;
+	if (result <= -ERRNO_RESTART_FIRST && result >= -ERRNO_RESTART_LAST)
+		result = -ERRNO_INTERRUPTED;
+	if (call->op == FILE_OPEN)
+		open_end_record(state, call, result);
+	else
+		transfer_end_record(state, call, file, result);
+	return 0;
+}
+
+SYSCALL_PROGRAMS(files, enter, exit)

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The source `sched`: wake-ups. Switches are in tasks.bpf.c, which needs them too. */
+#include "bpf/lib/sched.h"
+#include "bpf/lib/context.h"
+
+/* A second stack would double the cost of threads that hand over to each other all the time. */
+#define WAKER_STACK_FROM_NS 50000
+#define WAKER_COPY_FROM_NS 1000000
+
+static __always_inline u64 waker_stack_add(struct record *record, void *ctx,
+					   const struct task_state *woken,
+					   const struct task_state *waker, enum context context)
+{
+	u64 now_ns = record->event->time_ns;
+
+	if (woken->blocked_ns > now_ns - WAKER_STACK_FROM_NS)
+		return 0;
+	if (context != CONTEXT_TASK)
+		return record_add_interrupt_stack(record, ctx);
+	if (!waker || !waker->visible)
+		return 0;
+	return record_add_waker_stack(record, ctx, waker,
+				      woken->blocked_ns <= now_ns - WAKER_COPY_FROM_NS);
+}
+
+static __always_inline int wakeup_note(u64 *ctx, bool is_new)
+{
+	struct task_struct *task = (void *)ctx[0];
+	struct task_state *state = task_of(task);
+	struct ring *ring = ring_here();
+	u32 cpu = task->thread_info.cpu;
+	struct record record;
+
+	if (!state || !ring)
+		return 0;
+	state->woken = wakeup_serial(task, state);
+	if (FILTER_ON && __sync_val_compare_and_swap(&state->wake_phase, PHASE_AWAKE,
+						     PHASE_WOKEN) != PHASE_BLOCKED)
+		return 0;
+	bool wanted = sched_wanted(state, THREAD_RUNNABLE, cpu);
+
+	if (FILTER_ON)
+		sched_phase_enter(state, PHASE_AWAKE);
+	if (!wanted && !state->sched_open)
+		return 0;
+	enum context context = context_here(ring);
+	struct task_state *waker = task_current();
+	/* A task that was merely interrupted has nothing to do with a scoped capture. */
+	u32 waker_key = waker && (context == CONTEXT_TASK || waker->visible) ? task_key(waker) : 0;
+	u32 key = task_key(state);
+	struct event_wakeup *event = RECORD_OPEN_IN(ring, &record, sched, wakeup, key,
+						    is_new ? 0 : STACK_COPY_ROOM_BYTES);
+	u64 time_ns = 0;
+
+	state->sched_open = true;
+	if (event) {
+		time_ns = event->head.time_ns;
+		/* Again, now that the time is taken: the thread may be leaving its CPU. */
+		event->serial = state->woken = wakeup_serial(task, state);
+		event->waker = waker_key;
+		event->context = context;
+		event->target_cpu = cpu;
+		if (!is_new)
+			event->stack = waker_stack_add(&record, ctx, state, waker, context);
+		record_close(&record);
+	}
+	if (!wanted && (FILTER_ON || !BPF_CORE_READ_BITFIELD(task, on_cpu)))
+		sched_leave(state, time_ns, 0);
+	return 0;
+}
+
+/* Unlike sched_wakeup, this always runs where the waker does. */
+SEC("tp_btf/sched_waking")
+int krec_sched_waking(u64 *ctx)
+{
+	return wakeup_note(ctx, false);
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int krec_sched_new(u64 *ctx)
+{
+	return wakeup_note(ctx, true);
+}

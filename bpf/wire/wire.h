@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the BPF programs and the recorder share.
+ *
+ * Each CPU has a ring of its own in a memory-mapped array. Against the kernel's ring-buffer map,
+ * that saves a spinlock and two helper calls on every event, and against batching it needs no
+ * flush for a CPU that goes idle. A producer reserves space by advancing `head`, then reads the
+ * clock, fills the record, and commits it by writing its first word, which the reader left zero.
+ * Since the clock is read after the reservation, a reader that has caught up with `head` knows that
+ * no earlier event can follow. A record that passes the ring's end runs on into spare room there.
+ */
+#pragma once
+
+#include "bpf/wire/calls.h"
+#include "bpf/wire/locks.h"
+#include "model/events.h"
+#include "model/sources.h"
+
+#define RECORD_MAX_BYTES 0xfff8
+/* More than a record needs, so that any 16-bit offset and size satisfy the verifier. */
+#define RING_SPARE_BYTES (3 * 65536)
+#define RING_HEADER_BYTES 12288
+
+/* What the kernel can skip for preemption in this recording; see bpf/lib/guards.h. */
+enum guarded {
+	GUARDED_CALLS = 1,
+	GUARDED_SYSCALLS = 2,
+};
+
+/* An interrupt handler that is running. */
+struct open_handler {
+	u8 recorded;
+	u8 nested; /* how many others run inside it, as those of a chained controller do */
+	u8 count; /* of those recorded so far */
+};
+
+enum checked_place {
+	CHECKED_TASK,
+	CHECKED_INTERRUPT,
+	CHECKED_TRACEPOINT,
+	CHECKED_PLACES,
+};
+
+#define CHECK_RAN (1ULL << 32)
+
+/* The results of bpf/sources/checks.bpf.c. */
+struct checks {
+	u64 now_ns;
+	u64 preempt_counts[CHECKED_PLACES]; /* with CHECK_RAN */
+};
+
+/* What the programs keep for each CPU. */
+struct cpu_state {
+	u64 preempt_count_address;
+	u64 serial; /* for keys that need no shared counter */
+	struct contention spins[CONTEXT_COUNT];
+	u64 copies_paid_ns; /* when the budget of bpf/lib/stack.h will have covered the copies so
+			       far */
+	u64 sampled_ns; /* the time of the last sample, or 0 if the CPU has been idle since */
+	u64 hotplug_ns; /* when this CPU last took a step on its way online, or 0 */
+	u32 guard_holders; /* see bpf/lib/guards.h */
+	struct open_handler handlers[CONTEXT_COUNT];
+};
+
+struct ring {
+	/* Written on the ring's CPU */
+	u64 head;
+	struct cpu_state cpu;
+	u64 lost[LOSS_CAUSE_COUNT][SOURCE_COUNT];
+	struct cpu_calls calls;
+	struct checks checks; /* only in the first ring */
+	/* Written by the reader */
+	u64 limit __attribute__((aligned(128))); /* no record starts here or later */
+	u64 busy_from; /* from here on, what can be left out whole should be */
+	u64 live;
+	u32 guarded; /* enum guarded */
+	u8 data[] __attribute__((aligned(4096)));
+};
+
+_Static_assert(sizeof(struct ring) == RING_HEADER_BYTES, "the records follow the header");
+
+/*
+ * In a ring, a text or stack field locates bytes in the same record. Zero is an absent value. A
+ * text field may instead hold a kernel address, which becomes the name of its symbol.
+ */
+enum wire_form {
+	WIRE_BYTES = 1,
+	WIRE_STRING, /* up to a NUL */
+	WIRE_PATH, /* NUL-terminated components, the last one first */
+	WIRE_STACK,
+	WIRE_LOCK, /* a struct wire_lock, which becomes a text */
+	WIRE_CUT = 0x80, /* with any text: part of it is missing */
+};
+
+#define WIRE_CUT_MARK "[cut]"
+
+#define WIRE_FIELD(form, offset, size) ((u64)(form) << 32 | (u64)(size) << 16 | (offset))
+#define WIRE_FORM(field) ((u8)((field) >> 32))
+#define WIRE_OFFSET(field) ((u16)(field))
+#define WIRE_SIZE(field) ((u16)((field) >> 16))
+#define WIRE_IS_ADDRESS(field) ((s64)(field) < 0)
+
+#define WIRE_STACK_DEPTH 127
+
+enum wire_stack_flag {
+	WIRE_STACK_SAMPLED = 1, /* its first frame is where the CPU was, not a return address */
+	WIRE_STACK_KERNEL_CUT = 2,
+	WIRE_STACK_USER_CUT = 4,
+	WIRE_STACK_GUEST = 8,
+	/* What follows the addresses; see bpf/wire/user_copy.h. */
+	WIRE_STACK_WITH_COPY = 16,
+	WIRE_STACK_WITH_SLEEP = 32,
+	WIRE_STACK_IN_INTERRUPT = 64, /* what the interrupt happened to stop is left out */
+};
+
+struct wire_stack {
+	u32 pid, tid;
+	u16 kernel_count, user_count;
+	u32 flags;
+	u64 addresses[]; /* the kernel's, then the user's, leaf first */
+};
+
+/* Why a task is in or out of the scope. */
+enum membership {
+	MEMBER_COMMAND = 1, /* passes to threads and children */
+	MEMBER_PROCESS = 2, /* this and the next two pass to threads */
+	MEMBER_EXCLUDED = 4,
+	MEMBER_RECORDER = 8,
+	MEMBER_THREAD = 16,
+	MEMBER_AWAITED = 32, /* it becomes MEMBER_COMMAND at its exec */
+};
+
+/* The map `scope_ids` has this key, and an enum membership as its value. */
+#define SCOPE_KEY(is_thread, id) ((u64)(is_thread) << 32 | (id))
+
+#define SCOPE_MAX_CPUS 8192
+
+struct settings {
+	u64 ring_bytes;
+	u64 ring_mask, doorbell_bytes; /* 8 less, and an eighth: each saves a step on every event */
+	u32 sources;
+	u32 pid_namespace;
+	u8 by_task, by_cpu; /* whether the scope names tasks, and CPUs */
+	u8 scoped;
+	u8 preempts; /* see record/load/preemption.h */
+	u8 has_cgroup_v1;
+	u8 walks_every_stack; /* see bpf/lib/wait_walks.h */
+	u32 cgroup_hierarchy; /* that of `cgroup_id`; 0 is cgroup v2 */
+	u64 cgroup_id; /* or 0 */
+	u64 cpus[SCOPE_MAX_CPUS / 64];
+};
+
+/*
+ * The recorder makes this the address of the per-CPU variable that holds the preempt count. As an
+ * `extern`, it would have libbpf read all of the kernel's types a second time.
+ */
+#define PLACEHOLDER_PREEMPT_COUNT 0x6b726563636f756eULL
+
+#define PREEMPT_DEPTH_MASK 0xffU
+#define PREEMPT_IN_SOFTIRQ 0x100U
+
+/* How bpf/lib/context.h finds and reads the preempt count. */
+struct context_settings {
+	s64 count_offset; /* in that variable, or -1 where it cannot be named */
+	s64 count_from_rq; /* only then, or 0 */
+	u32 irq_shift;
+	u32 not_task_mask; /* the bits of softirqs, interrupts and NMIs together */
+};

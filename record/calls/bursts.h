@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* `calls` without `-f`: measures the hottest kernel paths for moments, within a budget. */
-#pragma once
-
-#include "record/calls/calls.h"
-
-/* The scout's work, until the recording ends. */
-void bursts_run(struct calls *calls);

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/cli/setup.h"
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "record/cli/machine.h"
+#include "record/load/features.h"
+#include "record/load/preempt_count.h"
+#include "record/ring/checks.h"
+
+#define CONTEXT_UNKNOWN_NOTE \
+	"krec cannot read this kernel's preempt count, so what runs in an interrupt counts as the interrupted task's own: wake-ups, calls and waits for locks"
+
+/* False if the run cannot go on without the source. */
+static bool source_failed(struct recorder *recorder, struct source_use *use, bool quietly,
+			  struct error *err)
+{
+	const char *name = source_name(use->source->id);
+
+	if (use->named || err->kind == ERR_USAGE) {
+		if (!features_check(recorder->loader.kernel_types, err))
+			return false;
+		if (err->kind != ERR_USAGE && use->source->id != SOURCE_tasks)
+			error_prepend(err, "cannot record %s: ", name);
+		return false;
+	}
+	if (!quietly || recorder->options.verbose)
+		console_say(&recorder->console, "not recording %s: %s", name, err->text);
+	recorder_cover(recorder, use->source->id, "%s", err->text);
+	use->on = false;
+	return true;
+}
+
+/* Only these have enough events for a task to be preempted inside their programs often. */
+static bool watches_syscalls(u32 sources)
+{
+	return sources & (SOURCE_BIT(syscalls) | SOURCE_BIT(files));
+}
+
+static bool load_attempt(struct recorder *recorder, u32 sources, struct error *err)
+{
+	struct loader *loader = &recorder->loader;
+	struct settings settings = {
+		.ring_bytes = recorder->rings.ring_bytes,
+		.ring_mask = recorder->rings.ring_bytes - 8,
+		.doorbell_bytes = recorder->rings.ring_bytes / 8,
+		.sources = sources,
+		.preempts = loader->preempts,
+		.walks_every_stack = recorder->options.walks_every_stack,
+	};
+
+	if (!loader_open(loader, sources, err) || !rings_configure(&recorder->rings, loader, err) ||
+	    !loader_enable_group(loader, "checks", err))
+		return false;
+	bpf_program__set_autoload(loader_program(loader, "krec_checks_tracepoint"),
+				  loader->preempts && watches_syscalls(sources));
+	scope_configure(&recorder->scope, loader, &settings);
+	scope_filter_configure(&recorder->scope.filter, loader);
+	loader_set(loader, "settings", &settings, sizeof(settings));
+	vec_each(&recorder->sources, use) {
+		const struct source *source = use->source;
+
+		if (sources >> source->id & 1 &&
+		    (!loader_enable_group(loader, source_name(source->id), err) ||
+		     (source->configure && !source->configure(use->self, recorder, err))))
+			return false;
+	}
+	return loader_load(loader, err);
+}
+
+/* All sources load as one, so after a failure each is tried alone to find which is to blame. */
+static bool programs_load(struct recorder *recorder, struct error *err)
+{
+	if (load_attempt(recorder, sources_mask(&recorder->sources), err))
+		return true;
+	if (!features_check(recorder->loader.kernel_types, err) || err->kind != ERR_UNSUPPORTED)
+		return false;
+	vec_each(&recorder->sources, use)
+		if (use->on &&
+		    !load_attempt(recorder, SOURCE_BIT(tasks) | 1U << use->source->id, err) &&
+		    !source_failed(recorder, use, false, err))
+			return false;
+	return load_attempt(recorder, sources_mask(&recorder->sources), err);
+}
+
+/* The programs have the layout built in, so they are loaded again if it proves wrong. */
+static bool context_check(struct recorder *recorder, struct error *err)
+{
+	struct loader *loader = &recorder->loader;
+
+	if (loader->knows_context && checks_context_holds(loader, &recorder->rings))
+		return true;
+	console_say(&recorder->console, "%s", CONTEXT_UNKNOWN_NOTE);
+	if (!TAKE_LEAVING(loader->knows_context, false))
+		return true;
+	preempt_count_disown(&loader->context);
+	return programs_load(recorder, err);
+}
+
+/* Options that are taken, but will not do what they seem to. */
+static void surprises_tell(struct recorder *recorder)
+{
+	u64 asked_bytes = recorder->options.buffer_bytes, ring_bytes = recorder->rings.ring_bytes;
+
+	if (asked_bytes && (asked_bytes > ring_bytes || asked_bytes <= ring_bytes / 2))
+		console_say(&recorder->console, "--buffer: using %s, the %s that a ring can be",
+			    size_format(ring_bytes).text,
+			    asked_bytes > ring_bytes ? "largest" : "smallest");
+	vec_each(&recorder->scope.cpus, cpu)
+		if (!cpu_is_online(*cpu))
+			console_say(&recorder->console,
+				    "-C: CPU %" PRIu64
+				    " is offline, and is recorded only if it comes online",
+				    *cpu);
+}
+
+bool setup_load(struct recorder *recorder, struct error *err)
+{
+	struct loader *loader = &recorder->loader;
+
+	if (!scope_filter_compile(&recorder->scope.filter, sources_mask(&recorder->sources), err))
+		return false;
+	rings_begin(&recorder->rings, rings_size(recorder->options.buffer_bytes));
+	if (!loader_init(loader, recorder->options.verbose, err))
+		return false;
+	surprises_tell(recorder);
+	vec_each(&recorder->sources, use)
+		if (use->on && use->source->prepare &&
+		    !use->source->prepare(use->self, recorder, err) &&
+		    !source_failed(recorder, use, use->source->often_impossible, err))
+			return false;
+	if (!programs_load(recorder, err) || !rings_map(&recorder->rings, err))
+		return false;
+	checks_align_clock(loader, &recorder->rings);
+	return context_check(recorder, err) && scope_install(&recorder->scope, loader, err) &&
+	       scope_filter_install(&recorder->scope.filter, loader, err);
+}
+
+static bool tracepoints_attach(struct recorder *recorder, struct error *err)
+{
+	struct loader *loader = &recorder->loader;
+	bool skippable = loader->preempts && watches_syscalls(sources_mask(&recorder->sources)) &&
+			 checks_tracepoints_preemptible(loader, &recorder->rings);
+	bool classic = skippable && loader_offers_classic(loader);
+
+	if (skippable && !classic) {
+		console_say(
+			&recorder->console,
+			"tracefs cannot be read, so system calls on a busy CPU may be skipped; they are counted as lost");
+		rings_mark_guarded(&recorder->rings, GUARDED_SYSCALLS);
+	}
+	return loader_attach_tracepoints(loader, classic, err);
+}
+
+bool setup_attach(struct recorder *recorder, struct error *err)
+{
+	struct loader *loader = &recorder->loader;
+
+	if (!strcmp(recorder->options.output, "-"))
+		scope_mark_readers(&recorder->scope, loader);
+	if (!tracepoints_attach(recorder, err))
+		return false;
+	recorder->drain =
+		drain_start(&recorder->rings, bpf_map__fd(loader_map(loader, "doorbell")), err);
+	if (!recorder->drain)
+		return false;
+	if (!loader->knows_context)
+		recorder_fact(recorder, "context_unknown", "%s", CONTEXT_UNKNOWN_NOTE);
+	for (int last = 0; last <= 1; last++)
+		vec_each(&recorder->sources, use)
+			if (use->on && use->source->attach && use->source->attach_last == last &&
+			    !use->source->attach(use->self, recorder, err) &&
+			    !source_failed(recorder, use, false, err))
+				return false;
+	return true;
+}

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Names the kernel's part of a stack, and takes the machinery of tracing out of it. */
+#pragma once
+
+#include "bpf/wire/wire.h"
+#include "format/names.h"
+#include "record/naming/kallsyms.h"
+#include "record/naming/userstacks/userstacks.h"
+
+/* The leaf of a sample that fell inside one of our own probes. */
+#define PROBE_FRAME_NAME "[krec probe]"
+
+struct kernel_frames;
+
+/* @kallsyms is borrowed; with NULL they are read when first needed. */
+struct kernel_frames *kernel_frames_new(struct names *names, const struct kallsyms *kallsyms,
+					struct userstacks *userstacks);
+void kernel_frames_free(struct kernel_frames *kernel);
+
+/*
+ * Stores up to WIRE_STACK_DEPTH frames and returns how many. They are borrowed until the next
+ * kernel_frames_advance(). May add STACK_KERNEL_CUT to @flags.
+ */
+u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack, u64 time_ns,
+			  struct frame **frames, u32 *flags);
+
+/* A reference to the name of the function or variable at @address, or NULL. */
+struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address);
+
+/* Appends the global variable that holds @address, with any offset. False if there is none. */
+bool kernel_frames_variable(struct kernel_frames *kernel, u64 address, struct buffer *out);
+
+/* Call it several times a second: it notices modules and programs that come and go. */
+void kernel_frames_advance(struct kernel_frames *kernel);
+
+char *kernel_frames_next_warning(struct kernel_frames *kernel);

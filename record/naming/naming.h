@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Replaces the texts and stacks of a ring's record with interned names. */
+#pragma once
+
+#include "record/naming/kernel_frames.h"
+#include "record/naming/userstacks/userstacks.h"
+
+struct naming {
+	struct names *names;
+	struct userstacks *userstacks;
+	struct kernel_frames *kernel;
+	struct buffer scratch;
+	/* Whether an event of @time_ns has waited so long that slow work should be skipped. */
+	bool (*is_behind)(void *context, u64 time_ns);
+	void *context;
+};
+
+void naming_init(struct naming *naming, struct names *names, struct userstacks *userstacks,
+		 const struct kallsyms *kallsyms);
+void naming_release(struct naming *naming);
+
+/* @event starts a record of @size_bytes. Afterwards it holds a reference to each of its names. */
+void naming_apply(struct naming *naming, struct event *event, size_t size_bytes);
+
+void naming_advance(struct naming *naming, u64 watermark_ns);
+
+/* A line for the user, which the caller frees, or NULL. */
+char *naming_next_warning(struct naming *naming);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/naming/userstacks/space.h"
+
+/* Unmapping is never reported, so a JIT compiler's dead regions would pile up for ever. */
+#define ANONYMOUS_UNTIL_MAPPINGS 16384
+#define MAPPINGS_MAX 65536
+
+struct space *space_hold(struct space *space)
+{
+	if (space)
+		space->references++;
+	return space;
+}
+
+void space_drop(struct space *space, struct files *files)
+{
+	if (!space || --space->references)
+		return;
+	vec_each(space, mapping)
+		files_drop(files, mapping->file);
+	free(space->items);
+	free(space);
+}
+
+static struct space *unshare_space(struct space **slot, struct files *files)
+{
+	struct space *old = *slot;
+
+	if (old && old->references == 1)
+		return old;
+	*slot = xcalloc(1, sizeof(**slot));
+	(*slot)->references = 1;
+	for (size_t i = 0; old && i < old->count; i++) {
+		files_hold(files, old->items[i].file);
+		vec_push(*slot, old->items[i]);
+	}
+	space_drop(old, files);
+	return *slot;
+}
+
+static void insert_at(struct space *space, size_t at, struct mapping mapping)
+{
+	vec_reserve(space, space->count + 1);
+	memmove(&space->items[at + 1], &space->items[at], (space->count - at) * sizeof(mapping));
+	space->items[at] = mapping;
+	space->count++;
+}
+
+/* Makes @address a boundary, and returns the index of the first mapping from there on. */
+static size_t split_at(struct space *space, struct files *files, u64 address)
+{
+	size_t at = space_search(space, address);
+
+	if (at == space->count || space->items[at].start >= address)
+		return at;
+
+	struct mapping upper = space->items[at];
+
+	upper.offset += address - upper.start;
+	upper.start = address;
+	space->items[at].end = address;
+	files_hold(files, upper.file);
+	insert_at(space, at + 1, upper);
+	return at + 1;
+}
+
+void space_unmap(struct space **slot, struct files *files, u64 start, u64 end)
+{
+	struct space *space = unshare_space(slot, files);
+	size_t from = split_at(space, files, start), to = split_at(space, files, end);
+
+	if (from >= to)
+		return;
+	for (size_t i = from; i < to; i++)
+		files_drop(files, space->items[i].file);
+	memmove(&space->items[from], &space->items[to],
+		(space->count - to) * sizeof(*space->items));
+	space->count -= to - from;
+}
+
+void space_map(struct space **slot, struct files *files, const struct mapping *mapping)
+{
+	space_unmap(slot, files, mapping->start, mapping->end);
+	if ((*slot)->count < (mapping->file ? MAPPINGS_MAX : ANONYMOUS_UNTIL_MAPPINGS))
+		insert_at(*slot, space_search(*slot, mapping->start), *mapping);
+	else
+		files_drop(files, mapping->file);
+}
+
+/* Reads a number and the one character after it. */
+static u64 take_number(char **at, int base)
+{
+	u64 number = strtoull(*at, at, base);
+
+	*at += **at != 0;
+	return number;
+}
+
+struct space *space_parse(char *text, struct files *files, u64 time_ns)
+{
+	struct space *space = NULL;
+
+	/* 7f01c2a26000-7f01c2b7c000 r-xp 00026000 fe:01 1054 /usr/lib/libc.so.6 */
+	for (char *at; (at = strsep(&text, "\n"));) {
+		struct mapping mapping = { 0 };
+		struct file_identity identity = { 0 };
+
+		mapping.start = take_number(&at, 16);
+		mapping.end = take_number(&at, 16);
+		if (strnlen(at, 5) < 5 || at[2] != 'x')
+			continue;
+		at += 5;
+		mapping.offset = take_number(&at, 16);
+		identity.major = (u32)take_number(&at, 16);
+		identity.minor = (u32)take_number(&at, 16);
+		identity.inode = take_number(&at, 10);
+		mapping_identify(&mapping, files, &identity, at + strspn(at, " "), time_ns);
+		space_map(&space, files, &mapping);
+	}
+	return space;
+}

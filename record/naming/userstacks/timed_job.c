@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/naming/userstacks/timed_job.h"
+
+#include <signal.h>
+#include <time.h>
+
+#define PATIENCE_S 3
+#define STUCK_MAX 16
+
+struct helper {
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	errand_step *run, *discard;
+	void *job; /* NULL while there is none */
+	bool dismissed;
+};
+
+bool quiet_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	bool started = !pthread_create(thread, NULL, run, context);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (started)
+		pthread_setname_np(*thread, name);
+	return started;
+}
+
+static void *helper_work(void *context)
+{
+	struct helper *helper = context;
+
+	pthread_mutex_lock(&helper->lock);
+	while (!helper->dismissed) {
+		if (!helper->job) {
+			pthread_cond_wait(&helper->changed, &helper->lock);
+			continue;
+		}
+		pthread_mutex_unlock(&helper->lock);
+		helper->run(helper->job);
+		pthread_mutex_lock(&helper->lock);
+		if (!helper->dismissed)
+			helper->job = NULL;
+		pthread_cond_signal(&helper->changed);
+	}
+	pthread_mutex_unlock(&helper->lock);
+	if (helper->job)
+		helper->discard(helper->job);
+	return NULL;
+}
+
+static struct helper *helper_new(void)
+{
+	AUTO_FREE struct helper *helper = xcalloc(1, sizeof(*helper));
+
+	pthread_mutex_init(&helper->lock, NULL);
+	pthread_cond_init(&helper->changed, NULL);
+	if (!quiet_thread_start(&helper->thread, "krec-files", helper_work, helper))
+		return NULL;
+	return TAKE(helper);
+}
+
+static void reap_stuck(struct errands *errands)
+{
+	for (size_t i = errands->stuck.count; i--;) {
+		if (pthread_tryjoin_np(errands->stuck.items[i]->thread, NULL))
+			continue;
+		free(errands->stuck.items[i]);
+		errands->stuck.items[i] = vec_last(&errands->stuck);
+		errands->stuck.count--;
+	}
+}
+
+bool errands_are_stuck(struct errands *errands)
+{
+	reap_stuck(errands);
+	return errands->stuck.count;
+}
+
+bool errand_run(struct errands *errands, errand_step *run, errand_step *discard, void *job)
+{
+	reap_stuck(errands);
+	if (!errands->ready && errands->stuck.count < STUCK_MAX)
+		errands->ready = helper_new();
+
+	struct helper *helper = errands->ready;
+
+	if (!helper) {
+		discard(job);
+		return false;
+	}
+	pthread_mutex_lock(&helper->lock);
+	helper->run = run;
+	helper->discard = discard;
+	helper->job = job;
+	pthread_cond_signal(&helper->changed);
+
+	/* A second at a time, so that being stopped and continued uses up only one. */
+	for (int waited_s = 0; helper->job && waited_s < PATIENCE_S; waited_s++) {
+		struct timespec deadline;
+
+		clock_gettime(CLOCK_MONOTONIC, &deadline);
+		deadline.tv_sec++;
+		pthread_cond_clockwait(&helper->changed, &helper->lock, CLOCK_MONOTONIC, &deadline);
+	}
+
+	bool finished = !helper->job;
+
+	helper->dismissed = !finished;
+	pthread_mutex_unlock(&helper->lock);
+	if (!finished)
+		vec_push(&errands->stuck, TAKE(errands->ready));
+	return finished;
+}
+
+void errands_release(struct errands *errands)
+{
+	AUTO_FREE struct helper *helper = TAKE(errands->ready);
+
+	if (helper) {
+		pthread_mutex_lock(&helper->lock);
+		helper->dismissed = true;
+		pthread_cond_signal(&helper->changed);
+		pthread_mutex_unlock(&helper->lock);
+		pthread_join(helper->thread, NULL);
+	}
+	/* Those that are still stuck keep their memory until the program ends. */
+	reap_stuck(errands);
+	vec_each(&errands->stuck, stuck)
+		pthread_detach((*stuck)->thread);
+	vec_release(&errands->stuck);
+}

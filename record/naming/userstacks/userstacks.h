@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Turns user addresses into named frames, by the mappings that a process had at the time. Unless
+ * it says otherwise, a function here is for the thread that owns the pool of names.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "bpf/wire/user_copy.h"
+#include "format/names.h"
+
+struct userstacks_options {
+	struct names *names;
+	/*
+	 * Ids of processes or threads, whose processes are followed with their descendants. Empty
+	 * means the whole machine.
+	 */
+	struct numbers scope;
+	int switch_counts_fd; /* the BPF map of that name */
+};
+
+struct user_stack {
+	u32 pid, tid; /* in the recorder's PID namespace; 0 outside it */
+	u64 time_ns;
+	const u64 *addresses; /* the frame-pointer walk, leaf first, as the kernel gives it */
+	u32 count;
+	const struct user_copy *copy; /* may be NULL */
+	size_t copy_bytes;
+	const struct user_sleep *sleep; /* may be NULL */
+	bool hurry; /* the caller is behind: unwind little further than is already known */
+};
+
+struct userstacks;
+
+/*
+ * Call it before any stack is taken, and after any fork() of the recorder: it starts threads,
+ * which block all signals. It cannot fail; what it cannot do becomes a warning.
+ */
+struct userstacks *userstacks_new(const struct userstacks_options *options);
+void userstacks_free(struct userstacks *stacks);
+
+/*
+ * Stores up to @room frames, leaf first, each with a reference for the caller, and returns how
+ * many. May add STACK_USER_CUT to @flags. Calls come in order of time.
+ */
+u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
+		       struct frame **frames, u32 room, u32 *flags);
+
+/* The global variable at @address, with any offset, or NULL. Borrowed until the next call. */
+const struct text *userstacks_variable(struct userstacks *stacks, u32 pid, u32 tid, u64 address,
+				       u64 time_ns);
+
+/*
+ * The records of mappings also tell of BPF programs as they are unloaded, when the kernel can no
+ * longer name them. The name of the one at @address at @time_ns, for the caller to free, or NULL.
+ */
+char *userstacks_departed_program(struct userstacks *stacks, u64 address, u64 time_ns, u64 *start);
+
+/* No later stack is earlier than @watermark_ns. Call it at least ten times a second. */
+void userstacks_advance(struct userstacks *stacks, u64 watermark_ns);
+
+/* The next warning not yet given, as one line that the caller frees, or NULL. Each comes once. */
+char *userstacks_next_warning(struct userstacks *stacks);
+
+/* Whether changes to mappings were lost, which leaves frames unnamed. Any thread may ask. */
+bool userstacks_lost_changes(const struct userstacks *stacks);
+
+/* Any thread may say that @cpu has been online since @since_ns. */
+void userstacks_cpu_online(struct userstacks *stacks, u32 cpu, u64 since_ns);

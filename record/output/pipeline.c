@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/output/pipeline.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#include "base/merge.h"
+#include "base/units.h"
+#include "format/origin.h"
+#include "record/console.h"
+#include "record/naming/naming.h"
+
+/* With the drain's own delay, a chunk closes within a second of its first event. */
+#define FLUSH_NS (500 * NS_PER_MS)
+#define HURRY_LAG_NS (700 * NS_PER_MS)
+
+struct timed_loss {
+	u64 time_ns, count;
+};
+
+struct pipeline {
+	struct pipeline_options options;
+	struct writer *writer;
+	struct naming naming;
+	struct merge merge; /* of parcels */
+	u32 parcels_taken;
+	size_t freed_bytes;
+	u8 handling[EVENT_TYPE_COUNT]; /* a type with names or an observer is PACKED_STOPS */
+	struct observers observers;
+	struct loss_totals losses;
+	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
+	u64 reached_ns, flushed_ns;
+	u64 late_count;
+	VEC(struct timed_loss) loss_log; /* only with --max-size */
+	bool told_of_size;
+
+	pthread_t thread;
+	bool running, failed;
+	struct error failure;
+	atomic_uint_least64_t events, lost[LOSS_CAUSE_COUNT];
+};
+
+struct names *pipeline_names(const struct pipeline *pipeline)
+{
+	return pipeline->options.names;
+}
+
+void pipeline_emit(struct pipeline *pipeline, const struct event *event)
+{
+	if (LIKELY(event->time_ns >= pipeline->options.writer.start_ns))
+		writer_add(pipeline->writer, event);
+	else
+		writer_carry(pipeline->writer, event);
+}
+
+static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)
+{
+	struct event_loss *loss = (struct event_loss *)event;
+	u64 start_ns = pipeline->options.writer.start_ns;
+
+	loss->total = *loss_total_of(&pipeline->losses, loss) += loss->count;
+	pipeline->lost[loss->cause] += loss->count;
+	/* Of those that began before the capture, as on several CPUs, only the last is carried. */
+	if (event->time_ns < start_ns) {
+		loss->count = loss->total;
+		loss->duration_ns = MAX(loss->duration_ns, start_ns - event->time_ns);
+	} else if (pipeline->options.writer.max_bytes) {
+		vec_push(&pipeline->loss_log, (struct timed_loss){ event->time_ns, loss->count });
+	}
+	return true;
+}
+
+/* The kernel could only write it into the ring of the CPU that found the thread. */
+static bool found_observe(void *context UNUSED, struct pipeline *pipeline UNUSED,
+			  struct event *event)
+{
+	event->cpu = (u16)EVENT_AS(thread_found, event)->thread_cpu;
+	return true;
+}
+
+static void special_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+{
+	bool kept = true;
+
+	naming_apply(&pipeline->naming, event, size_bytes);
+	vec_each(&pipeline->observers, observer)
+		if (observer->type == event->type && kept)
+			kept = observer->observe(observer->context, pipeline, event);
+	if (kept)
+		pipeline_emit(pipeline, event);
+	event_drop(event);
+}
+
+static void late_report(struct pipeline *pipeline)
+{
+	AUTO_NAME struct text *source = text_from(pipeline->options.names, "any");
+	struct event *loss =
+		MAKE_EVENT(loss, pipeline->reached_ns, CPU_NONE, 0, .source = source,
+			   .cause = LOSS_LATE, .count = TAKE_LEAVING(pipeline->late_count, 0));
+
+	loss_observe(NULL, pipeline, loss);
+	pipeline_emit(pipeline, loss);
+}
+
+/* Returns whether the event went to the writer as it was. */
+static bool event_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+{
+	assert(event->type < EVENT_TYPE_COUNT);
+	if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
+		pipeline->late_count++;
+		return false;
+	}
+	if (UNLIKELY(pipeline->late_count))
+		late_report(pipeline);
+	pipeline->reached_ns = event->time_ns;
+	if (pipeline->handling[event->type] == PACKED_STOPS) {
+		special_process(pipeline, event, size_bytes);
+		return false;
+	}
+	pipeline_emit(pipeline, event);
+	return event->time_ns >= pipeline->options.writer.start_ns;
+}
+
+/* Takes the parcel's first event, and those after it that are earlier than @limit_ns. */
+static void parcel_process(struct pipeline *pipeline, struct parcel *parcel, u64 limit_ns)
+{
+	struct packed_events rest = { parcel->records + parcel->read_bytes,
+				      parcel->records + parcel->size_bytes, parcel->cpu, limit_ns,
+				      .handling = pipeline->handling };
+
+	do {
+		struct event *event = (struct event *)rest.at;
+		size_t size_bytes = (size_t)event->words * 8;
+
+		rest.at += size_bytes;
+		event->cpu = parcel->cpu;
+		if (!event_process(pipeline, event, size_bytes))
+			continue;
+		rest.last_ns = event->time_ns;
+		writer_add_packed(pipeline->writer, &rest);
+		pipeline->reached_ns = rest.last_ns;
+	} while (rest.at < rest.end && ((struct event *)rest.at)->time_ns < limit_ns);
+	parcel->read_bytes = (u32)(rest.at - parcel->records);
+}
+
+static u64 parcel_time(const struct parcel *parcel)
+{
+	return ((const struct event *)(parcel->records + parcel->read_bytes))->time_ns;
+}
+
+static void haul_process(struct pipeline *pipeline, struct haul *haul)
+{
+	struct merge *merge = &pipeline->merge;
+
+	vec_each(&haul->parcels, parcel)
+		vec_push(merge, (struct merge_head){ parcel_time(*parcel),
+						     pipeline->parcels_taken++, *parcel });
+	vec_release(&haul->parcels);
+	merge_start(merge);
+	while (merge->count && merge->items[0].time < haul->watermark_ns) {
+		struct parcel *parcel = merge->items[0].stream;
+		u64 limit_ns = merge_limit(merge);
+
+		parcel_process(pipeline, parcel, MIN(limit_ns, haul->watermark_ns));
+		if (parcel->read_bytes < parcel->size_bytes) {
+			merge_advance(merge, parcel_time(parcel));
+			continue;
+		}
+		pipeline->freed_bytes += parcel->size_bytes;
+		free(parcel);
+		merge_drop(merge);
+	}
+	if (pipeline->late_count)
+		late_report(pipeline);
+	pipeline->reached_ns = MAX(pipeline->reached_ns, haul->watermark_ns);
+}
+
+static bool is_behind(void *context, u64 time_ns)
+{
+	const struct pipeline *pipeline = context;
+
+	return drain_is_crowded(pipeline->options.drain) || clock_now_ns() > time_ns + HURRY_LAG_NS;
+}
+
+static bool rotation_is_due(const struct pipeline *pipeline, u64 watermark_ns)
+{
+	const struct pipeline_options *options = &pipeline->options;
+
+	return watermark_ns > pipeline->file_start_ns &&
+	       (watermark_ns - pipeline->file_start_ns >= (options->rotate_ns ?: UINT64_MAX) ||
+		writer_bytes(pipeline->writer) - pipeline->earlier_bytes >=
+			(options->rotate_bytes ?: UINT64_MAX));
+}
+
+static void rotate(struct pipeline *pipeline, u64 watermark_ns)
+{
+	u64 size_bytes = writer_bytes(pipeline->writer) - pipeline->earlier_bytes;
+	u64 limit_bytes = pipeline->options.rotate_bytes;
+
+	if (limit_bytes && size_bytes > limit_bytes + limit_bytes / 2 &&
+	    !TAKE_LEAVING(pipeline->told_of_size, true))
+		console_say(
+			pipeline->options.console,
+			"a file came to %s, well over --rotate-size: each must describe all tasks, and hold at least a moment's events",
+			size_format(size_bytes).text);
+	writer_restart(pipeline->writer);
+	loss_totals_release(&pipeline->losses);
+	pipeline->file_start_ns = watermark_ns;
+	pipeline->earlier_bytes = writer_bytes(pipeline->writer);
+}
+
+static void output_advance(struct pipeline *pipeline, const struct haul *haul)
+{
+	u64 watermark_ns = haul->watermark_ns;
+	bool ends = haul->last || rotation_is_due(pipeline, watermark_ns);
+
+	if (pipeline->failed || (!ends && watermark_ns < pipeline->flushed_ns + FLUSH_NS))
+		return;
+	pipeline->flushed_ns = watermark_ns;
+	pipeline->failed = ends ? !writer_finish(pipeline->writer, watermark_ns, &pipeline->failure)
+				: !writer_flush(pipeline->writer, watermark_ns, &pipeline->failure);
+	if (ends && !haul->last)
+		rotate(pipeline, watermark_ns);
+	if (pipeline->failed)
+		eventfd_write(pipeline->options.failed_fd, 1);
+}
+
+static void *pipeline_run(void *argument)
+{
+	struct pipeline *pipeline = argument;
+	const struct pipeline_options *options = &pipeline->options;
+
+	naming_init(&pipeline->naming, options->names, options->userstacks,
+		    kallsyms_once_get(options->kallsyms));
+	pipeline->naming.is_behind = is_behind;
+	pipeline->naming.context = pipeline;
+	for (bool last = false; !last;) {
+		struct haul haul =
+			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
+
+		haul_process(pipeline, &haul);
+		naming_advance(&pipeline->naming, haul.watermark_ns);
+		for (char *warning; (warning = naming_next_warning(&pipeline->naming));
+		     free(warning))
+			console_say(options->console, "%s", warning);
+		output_advance(pipeline, &haul);
+		pipeline->events = writer_events(pipeline->writer);
+		last = haul.last;
+	}
+	return NULL;
+}
+
+struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *err)
+{
+	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
+
+	pipeline->options = *options;
+	pipeline->writer = writer_new(&options->writer);
+	pipeline->file_start_ns = options->writer.start_ns;
+	/* So that the first chunk closes as soon as all that came before the start is in. */
+	pipeline->flushed_ns = options->writer.start_ns - MIN(options->writer.start_ns, FLUSH_NS);
+	vec_push(&pipeline->observers, (struct observer){ EVENT_loss, loss_observe, NULL });
+	vec_push(&pipeline->observers,
+		 (struct observer){ EVENT_thread_found, found_observe, NULL });
+	vec_each(options->observers, observer)
+		vec_push(&pipeline->observers, *observer);
+	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
+		const struct event_info *info = &event_infos[type];
+
+		if (info->text_columns | info->stack_columns)
+			pipeline->handling[type] = PACKED_STOPS;
+		else if (info->role)
+			pipeline->handling[type] = PACKED_MARKED;
+	}
+	vec_each(&pipeline->observers, observer)
+		pipeline->handling[observer->type] = PACKED_STOPS;
+	pipeline->running = !pthread_create(&pipeline->thread, NULL, pipeline_run, pipeline);
+	if (pipeline->running)
+		return pipeline;
+	error_set(err, ERR_FAILED, "cannot start a thread; is there a limit on processes?");
+	pipeline_free(pipeline);
+	return NULL;
+}
+
+bool pipeline_finish(struct pipeline *pipeline, struct error *err)
+{
+	if (TAKE_LEAVING(pipeline->running, false))
+		pthread_join(pipeline->thread, NULL);
+	if (pipeline->failed)
+		*err = pipeline->failure;
+	return !pipeline->failed;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	struct error reported_earlier;
+
+	if (!pipeline)
+		return;
+	pipeline_finish(pipeline, &reported_earlier);
+	writer_free(pipeline->writer);
+	naming_release(&pipeline->naming);
+	vec_each(&pipeline->merge, head)
+		free(head->stream);
+	vec_release(&pipeline->merge);
+	loss_totals_release(&pipeline->losses);
+	vec_release(&pipeline->loss_log);
+	vec_release(&pipeline->observers);
+	free(pipeline);
+}
+
+struct pipeline_totals pipeline_totals(const struct pipeline *pipeline)
+{
+	struct pipeline_totals totals = {
+		.events = pipeline->events,
+		.bytes = writer_bytes(pipeline->writer),
+		.lost_in_rings = pipeline->lost[LOSS_RING],
+		.shed = pipeline->lost[LOSS_SHED],
+	};
+
+	for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		totals.lost += pipeline->lost[cause];
+	return totals;
+}
+
+struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 end_ns)
+{
+	struct pipeline_totals totals = pipeline_totals(pipeline);
+
+	vec_each(&pipeline->loss_log, loss)
+		totals.lost -= loss->time_ns >= end_ns ? loss->count : 0;
+	return totals;
+}

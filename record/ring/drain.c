@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/ring/drain.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "base/units.h"
+
+#define BACKLOG_MAX_BYTES (48 * MIB)
+#define POLL_MS 100
+#define CROWDED_POLL_MS 2
+/* Lets the records of a process's mappings, which come by another way, get ahead of its stacks. */
+#define HOLD_BACK_NS (50 * NS_PER_MS)
+/* A producer that saw the rings on may still be writing its record. */
+#define SETTLE_US 1000
+#define DRAIN_NICE (-10)
+#define RINGS_PER_THREAD 8
+#define MAX_THREADS 8
+
+/* The rings that one thread empties: its orders for a round, and its results. */
+struct share {
+	struct ring_reader *first, *end;
+	size_t room_bytes;
+	u64 watermark_ns, safe_ns;
+	bool starved, last;
+	struct parcels parcels;
+};
+
+struct drain {
+	struct rings *rings;
+	struct ring_buffer *doorbell;
+	int stop_fd;
+	pthread_t thread;
+	bool running;
+	VEC(struct share) shares;
+	struct workers *workers;
+	atomic_size_t backlog_bytes;
+
+	pthread_mutex_t lock;
+	pthread_cond_t has_haul;
+	struct haul haul;
+	bool haul_ready;
+	bool starved; /* the pipeline has done all that the watermark allows */
+	u64 end_ns;
+};
+
+static int doorbell_ignore(void *context UNUSED, void *data UNUSED, size_t size UNUSED)
+{
+	return 0;
+}
+
+/* With the lock held. */
+static void parcel_queue(struct drain *drain, struct parcel *parcel)
+{
+	vec_push(&drain->haul.parcels, parcel);
+	drain->backlog_bytes += parcel->size_bytes;
+}
+
+static void share_read(void *argument)
+{
+	struct share *share = argument;
+
+	share->safe_ns = UINT64_MAX;
+	for (struct ring_reader *reader = share->first; reader < share->end; reader++) {
+		/* A backlog full of later events must not wait for ever for a ring's earlier ones.
+		 */
+		bool needed =
+			share->starved && reader->safe_ns <= share->watermark_ns + HOLD_BACK_NS;
+		size_t read_bytes =
+			ring_read(reader, share->last ? SIZE_MAX : MAX(share->room_bytes, needed),
+				  &share->parcels);
+
+		if (share->last || share->room_bytes || needed)
+			ring_read_losses(reader, share->watermark_ns, &share->parcels);
+		share->room_bytes -= MIN(share->room_bytes, read_bytes);
+		share->safe_ns = MIN(share->safe_ns, reader->safe_ns);
+	}
+}
+
+static void shares_make(struct drain *drain)
+{
+	struct ring_reader *readers = drain->rings->readers.items;
+	size_t rings = drain->rings->readers.count;
+	size_t count = MIN((rings + RINGS_PER_THREAD - 1) / RINGS_PER_THREAD, MAX_THREADS);
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(&drain->shares, (struct share){ readers + rings * i / count,
+							 readers + rings * (i + 1) / count });
+	drain->workers = workers_new(count > 1 ? (unsigned)count : 0, count, share_read);
+}
+
+/* Returns whether the backlog kept it from emptying the rings. */
+static bool drain_once(struct drain *drain, bool last)
+{
+	size_t backlog_bytes = drain->backlog_bytes;
+	size_t room_bytes = BACKLOG_MAX_BYTES - MIN(backlog_bytes, BACKLOG_MAX_BYTES);
+	u64 safe_ns = UINT64_MAX;
+	bool crowded = false;
+
+	pthread_mutex_lock(&drain->lock);
+	u64 watermark_ns = drain->haul.watermark_ns;
+	bool starved = drain->starved && !drain->haul_ready;
+
+	pthread_mutex_unlock(&drain->lock);
+	vec_each(&drain->shares, share) {
+		share->room_bytes = room_bytes / drain->shares.count;
+		share->watermark_ns = watermark_ns;
+		share->starved = starved;
+		share->last = last;
+		workers_give(drain->workers, share);
+	}
+	for (struct share *share; (share = workers_take(drain->workers, true));) {
+		safe_ns = MIN(safe_ns, share->safe_ns);
+		crowded |= !share->room_bytes;
+	}
+
+	pthread_mutex_lock(&drain->lock);
+	vec_each(&drain->shares, share) {
+		vec_each(&share->parcels, parcel)
+			parcel_queue(drain, *parcel);
+		vec_release(&share->parcels);
+	}
+	safe_ns -= MIN(safe_ns, HOLD_BACK_NS);
+	drain->haul.watermark_ns = last ? drain->end_ns : MAX(watermark_ns, safe_ns);
+	drain->haul.last = last;
+	drain->haul_ready = true;
+	pthread_mutex_unlock(&drain->lock);
+	pthread_cond_signal(&drain->has_haul);
+	return crowded;
+}
+
+static void *drain_run(void *argument)
+{
+	struct drain *drain = argument;
+	struct pollfd waits[] = {
+		{ .fd = drain->stop_fd, .events = POLLIN },
+		{ .fd = ring_buffer__epoll_fd(drain->doorbell), .events = POLLIN },
+	};
+
+	/* It works in short bursts, and a busy machine must not keep it from them. Best effort. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICE);
+	shares_make(drain); /* whose threads inherit that */
+	for (bool crowded = false; !waits[0].revents;) {
+		poll(waits, ARRAY_SIZE(waits), crowded ? CROWDED_POLL_MS : POLL_MS);
+		ring_buffer__consume(drain->doorbell);
+		crowded = !waits[0].revents && drain_once(drain, false);
+	}
+	return NULL;
+}
+
+struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *err)
+{
+	struct drain *drain = xcalloc(1, sizeof(*drain));
+
+	drain->rings = rings;
+	pthread_mutex_init(&drain->lock, NULL);
+	pthread_cond_init(&drain->has_haul, NULL);
+	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
+	drain->doorbell = ring_buffer__new(doorbell_fd, doorbell_ignore, NULL, NULL);
+	rings_switch(rings, true);
+	drain->running = drain->stop_fd >= 0 && drain->doorbell &&
+			 !pthread_create(&drain->thread, NULL, drain_run, drain);
+	if (drain->running)
+		return drain;
+	error_set_errno(err, "cannot start the thread that reads the rings");
+	drain_free(drain);
+	return NULL;
+}
+
+u64 drain_stop(struct drain *drain)
+{
+	if (!TAKE_LEAVING(drain->running, false))
+		return drain->end_ns;
+	eventfd_write(drain->stop_fd, 1);
+	pthread_join(drain->thread, NULL);
+	rings_switch(drain->rings, false);
+	usleep(SETTLE_US);
+	drain->end_ns = clock_now_ns();
+	drain_once(drain, true);
+	return drain->end_ns;
+}
+
+void drain_free(struct drain *drain)
+{
+	if (!drain)
+		return;
+	drain_stop(drain);
+	vec_each(&drain->haul.parcels, parcel)
+		free(*parcel);
+	vec_release(&drain->haul.parcels);
+	workers_free(drain->workers);
+	vec_release(&drain->shares);
+	ring_buffer__free(drain->doorbell);
+	guard_close(&drain->stop_fd);
+	free(drain);
+}
+
+void drain_note_at(struct drain *drain, const struct event *note, u64 time_ns)
+{
+	pthread_mutex_lock(&drain->lock);
+	if (!drain->haul.last)
+		parcel_queue(drain, parcel_of_note(note, MAX(time_ns, drain->haul.watermark_ns)));
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_note(struct drain *drain, const struct event *note)
+{
+	drain_note_at(drain, note, clock_now_ns());
+}
+
+struct haul drain_take(struct drain *drain, size_t freed_bytes)
+{
+	drain->backlog_bytes -= freed_bytes;
+	pthread_mutex_lock(&drain->lock);
+	drain->starved = true;
+	while (!drain->haul_ready)
+		pthread_cond_wait(&drain->has_haul, &drain->lock);
+	struct haul haul = drain->haul;
+
+	drain->haul.parcels = (struct parcels){ 0 };
+	drain->haul_ready = drain->starved = false;
+	pthread_mutex_unlock(&drain->lock);
+	return haul;
+}
+
+bool drain_is_crowded(const struct drain *drain)
+{
+	return drain->backlog_bytes > BACKLOG_MAX_BYTES / 2;
+}

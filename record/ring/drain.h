@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The thread that empties the rings, with helpers on a large machine, and does nothing that could
+ * take long. What it has taken waits in a bounded backlog for the pipeline; when that is full, the
+ * rings fill and count drops.
+ */
+#pragma once
+
+#include "record/ring/rings.h"
+
+struct drain;
+
+/* Turns the rings on. */
+struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *err);
+
+/* Turns the rings off and empties them. Returns the time at which the capture ends. */
+u64 drain_stop(struct drain *drain);
+void drain_free(struct drain *drain);
+
+/* Adds a NOTE() to the stream, as of now. Any thread may. */
+void drain_note(struct drain *drain, const struct event *note);
+
+/* The same as of @time_ns, or as soon after as the stream still allows. */
+void drain_note_at(struct drain *drain, const struct event *note, u64 time_ns);
+
+struct haul {
+	struct parcels parcels; /* the taker's, to free */
+	u64 watermark_ns; /* nothing earlier can follow */
+	bool last;
+};
+
+/* Waits for the next haul. @freed_bytes of earlier parcels have left the backlog. */
+struct haul drain_take(struct drain *drain, size_t freed_bytes);
+
+/* Whether the backlog is large enough that the pipeline should skip what it can. */
+bool drain_is_crowded(const struct drain *drain);

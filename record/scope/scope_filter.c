@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/scope/scope_filter.h"
+
+#include <bpf/bpf.h>
+
+#define TASK_FIELDS (HAS(pid) | HAS(tid) | HAS(comm) | HAS(cpu) | HAS(cgroup) | HAS(syscall))
+
+/* What each kind's source tells bpf/lib/filter.h. Add a row only with the call that makes it true.
+ */
+static const struct kernel_knowledge knowledge[KIND_COUNT] = {
+	[KIND_cpu] = { TASK_FIELDS },
+	[KIND_oncpu] = { TASK_FIELDS, FIELD_comm },
+	[KIND_offcpu] = { TASK_FIELDS | HAS(state) },
+	[KIND_runq] = { TASK_FIELDS, FIELD_comm },
+	[KIND_io] = { TASK_FIELDS | HAS(device) | HAS(partition) | HAS(op) | HAS(sector) |
+			      HAS(bytes),
+		      FIELD_op },
+	[KIND_call] = { TASK_FIELDS },
+	[KIND_exec] = { TASK_FIELDS },
+	[KIND_syscall] = { TASK_FIELDS, FIELD_syscall },
+	[KIND_irq] = { TASK_FIELDS },
+	[KIND_softirq] = { TASK_FIELDS },
+	[KIND_work] = { TASK_FIELDS },
+	[KIND_tcp] = { TASK_FIELDS },
+	[KIND_file] = { TASK_FIELDS | HAS(op), FIELD_op },
+	[KIND_lock] = { TASK_FIELDS },
+	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
+};
+
+static u32 kinds_of(u32 sources)
+{
+	/* Counters are kept for the stretches of running that the filter keeps. */
+	u32 kinds = sources & SOURCE_BIT(counters) ? KIND_BIT(oncpu) : 0;
+
+	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+		kinds |= (sources >> kind_info(kind)->source & 1) << kind;
+	return kinds;
+}
+
+static bool usefulness_check(const struct scope_filter *filter, u32 kinds, struct error *err)
+{
+	if (filter_fields(filter->filter) & HAS(syscall) && !(kinds & KIND_BIT(syscall)))
+		return fail(
+			err, ERR_USAGE,
+			"spans have a syscall only if system calls are recorded; add -e +syscalls");
+	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+		if (kinds >> kind & 1 && filter->kernel.plan.entries[kind] != FILTER_REJECT)
+			return true;
+	return fail(err, ERR_USAGE,
+		    "no span of the chosen sources can match; add the source with -e +NAME");
+}
+
+bool scope_filter_compile(struct scope_filter *filter, u32 sources, struct error *err)
+{
+	u32 kinds = kinds_of(sources);
+
+	if (!filter->arguments.count)
+		return true;
+	filter->filter = filter_new(&filter->arguments, kinds, err);
+	if (filter->filter &&
+	    kernel_filter_init(&filter->kernel, filter->filter, kinds, knowledge, err) &&
+	    usefulness_check(filter, kinds, err))
+		return true;
+	error_prepend(err, "--filter: ");
+	return false;
+}
+
+void scope_filter_release(struct scope_filter *filter)
+{
+	kernel_filter_release(&filter->kernel);
+	filter_free(TAKE(filter->filter));
+	vec_release(&filter->arguments);
+}
+
+void scope_filter_configure(const struct scope_filter *filter, struct loader *loader)
+{
+	const struct kernel_filter *kernel = &filter->kernel;
+
+	if (!filter->filter)
+		return;
+	loader_set(loader, "filter_plan", &kernel->plan, sizeof(kernel->plan));
+	bpf_map__set_max_entries(loader_map(loader, "filter_steps"), kernel->steps.count);
+	bpf_map__set_max_entries(loader_map(loader, "filter_states"), kernel->states.count ?: 1);
+	bpf_map__set_max_entries(loader_map(loader, "filter_syscalls"), FILTER_SYSCALL_IDS);
+}
+
+static bool element_set(struct loader *loader, const char *map, u32 index, const void *value,
+			struct error *err)
+{
+	return !bpf_map_update_elem(bpf_map__fd(loader_map(loader, map)), &index, value, BPF_ANY) ||
+	       fail_errno(err, "cannot give the filter to the kernel");
+}
+
+bool scope_filter_install(const struct scope_filter *filter, struct loader *loader,
+			  struct error *err)
+{
+	const struct kernel_filter *kernel = &filter->kernel;
+
+	for (u32 i = 0; i < kernel->steps.count; i++)
+		if (!element_set(loader, "filter_steps", i, &kernel->steps.items[i], err))
+			return false;
+	for (u32 i = 0; i < kernel->states.count; i++)
+		if (!element_set(loader, "filter_states", i, &kernel->states.items[i], err))
+			return false;
+	return true;
+}
+
+bool scope_filter_name_syscall(const struct scope_filter *filter, struct loader *loader, u32 id,
+			       const char *name, struct error *err)
+{
+	u64 matches = kernel_filter_matches(&filter->kernel, FIELD_syscall, name);
+
+	return !matches || element_set(loader, "filter_syscalls", id, &matches, err);
+}

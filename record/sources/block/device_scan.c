@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/sources/block/device_scan.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/file.h"
+
+#define DEVICES "/sys/class/block"
+
+static void guard_closedir(DIR **folder)
+{
+	if (*folder)
+		closedir(*folder);
+}
+
+/* Zero where it is absent, or is -1 as for a disk that has no consistent alignment. */
+static u64 attribute_number(const char *folder, const char *attribute)
+{
+	AUTO_FREE char *text = file_read_string("%s/%s", folder, attribute);
+
+	return text && *text != '-' ? strtoull(text, NULL, 10) : 0;
+}
+
+static u64 device_number(const char *folder)
+{
+	AUTO_FREE char *text = file_read_string("%s/dev", folder);
+	char *end = NULL;
+	u64 major = text ? strtoull(text, &end, 10) : 0;
+
+	return end && *end == ':' ? DEVICE_NUMBER(major, strtoull(end + 1, NULL, 10)) : 0;
+}
+
+static void geometry_note(struct recorder *recorder, const char *name, const char *folder,
+			  const char *disk)
+{
+	recorder_note(recorder,
+		      NOTE(device, .device = device_number(folder), .disk = device_number(disk),
+			   .name = NOTE_TEXT(name),
+			   .start_sector = attribute_number(folder, "start"),
+			   .sectors = attribute_number(folder, "size"),
+			   .logical_bytes = attribute_number(disk, "queue/logical_block_size"),
+			   .physical_bytes = attribute_number(disk, "queue/physical_block_size"),
+			   .minimum_bytes = attribute_number(disk, "queue/minimum_io_size"),
+			   .optimal_bytes = attribute_number(disk, "queue/optimal_io_size"),
+			   .alignment_bytes = attribute_number(disk, "alignment_offset")));
+}
+
+static void layers_note(struct recorder *recorder, const char *disk, u64 device)
+{
+	AUTO_FREE char *path = xasprintf("%s/slaves", disk);
+	AUTO(guard_closedir) DIR *folder = opendir(path);
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));) {
+		AUTO_FREE char *lower = xasprintf("%s/%s", path, entry->d_name);
+
+		if (entry->d_name[0] != '.' && device_number(lower))
+			recorder_note(recorder, NOTE(device_layer, .device = device,
+						     .lower = device_number(lower)));
+	}
+}
+
+static void label_note(struct recorder *recorder, const char *disk, u64 device)
+{
+	AUTO_FREE char *label = file_read_string("%s/dm/name", disk);
+	AUTO_FREE char *file = file_read_string("%s/loop/backing_file", disk);
+	struct statx status;
+
+	if (label || file)
+		recorder_note(recorder, NOTE(device_label, .device = device,
+					     .label = NOTE_TEXT(label), .file = NOTE_TEXT(file)));
+	/* A file server that has gone away must not stop the recorder. */
+	if (!file || statx(AT_FDCWD, file, AT_STATX_DONT_SYNC, STATX_TYPE, &status))
+		return;
+
+	u64 lower = S_ISBLK(status.stx_mode)
+			    ? DEVICE_NUMBER(status.stx_rdev_major, status.stx_rdev_minor)
+			    : DEVICE_NUMBER(status.stx_dev_major, status.stx_dev_minor);
+
+	if (DEVICE_MAJOR(lower))
+		recorder_note(recorder, NOTE(device_layer, .device = device, .lower = lower));
+}
+
+static void device_survey(struct survey *survey, struct recorder *recorder, const char *name)
+{
+	AUTO_FREE char *folder = xasprintf(DEVICES "/%s", name);
+	u64 sectors = attribute_number(folder, "size");
+
+	if (!sectors)
+		return;
+
+	u64 start_sector = attribute_number(folder, "start");
+	AUTO_FREE char *disk = xasprintf("%s%s", folder, start_sector ? "/.." : "");
+	u64 identity = hash_mix(hash_mix(hash_bytes(name, strlen(name)), sectors),
+				hash_mix(start_sector, attribute_number(disk, "diskseq")));
+
+	if (map_get(&survey->described, identity))
+		return;
+
+	u64 device = device_number(folder);
+
+	/* A path of a multipath NVMe disk shows no number here. */
+	if (!device)
+		return;
+	map_add(&survey->described, identity, survey);
+	geometry_note(recorder, name, folder, disk);
+	if (start_sector)
+		return;
+	layers_note(recorder, disk, device);
+	label_note(recorder, disk, device);
+}
+
+void survey_update(struct survey *survey, struct recorder *recorder)
+{
+	AUTO_FREE char *generation = file_read_string("/sys/kernel/uevent_seqnum") ?: xstrdup("");
+
+	if (survey->generation && !strcmp(generation, survey->generation))
+		return;
+	free(survey->generation);
+	survey->generation = TAKE(generation);
+
+	AUTO(guard_closedir) DIR *folder = opendir(DEVICES);
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));)
+		if (entry->d_name[0] != '.')
+			device_survey(survey, recorder, entry->d_name);
+}
+
+void survey_release(struct survey *survey)
+{
+	free(survey->generation);
+	map_release(&survey->described);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bpf/wire/block_errnos.h"
+#include "record/sources/block/device_scan.h"
+#include "record/sources/block/submissions.h"
+#include <bpf/btf.h>
+#include <errno.h>
+
+/* Requests that wait to be issued. Each CPU also keeps up to 128 of the table's free entries. */
+#define ORIGINS_SHARED 4096
+#define ORIGINS_PER_CPU 512
+
+struct block_source {
+	struct submissions submissions;
+	struct survey survey;
+};
+
+/*
+ * "block: Remove BLK_STS_ZONE_RESOURCE" (6.10) moved the later values down. The type tested here
+ * came with it, and the other one, for kernels without zoned devices, a release later.
+ */
+static struct block_errnos errnos_of(const struct btf *kernel)
+{
+#define FIRST_ERRNOS \
+	0, EOPNOTSUPP, ETIMEDOUT, ENOSPC, ENOLINK, EREMOTEIO, EBADE, ENODATA, EILSEQ, ENOMEM, EIO, \
+		EREMCHG, EAGAIN, EBUSY
+	if (btf__find_by_name_kind(kernel, "blk_zone_wplug", BTF_KIND_STRUCT) > 0 ||
+	    btf__find_by_name_kind(kernel, "rqf_flags", BTF_KIND_ENUM) > 0)
+		return (struct block_errnos){ { FIRST_ERRNOS, ETOOMANYREFS, EOVERFLOW, ENODEV,
+						ETIME, EIO, EINVAL } };
+	return (struct block_errnos){ { FIRST_ERRNOS, EBUSY, ETOOMANYREFS, EOVERFLOW, ENODEV, ETIME,
+					EIO } };
+}
+
+static bool block_configure(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+{
+	struct loader *loader = &recorder->loader;
+	bool has_io_start = loader_has_tracepoint(loader, "block_io_start");
+	struct block_errnos errnos = errnos_of(loader->kernel_types);
+
+	loader_set(loader, "block_errnos", &errnos, sizeof(errnos));
+	loader_set(loader, "block_has_io_start", &has_io_start, sizeof(has_io_start));
+	bpf_map__set_max_entries(loader_map(loader, "block_origins"),
+				 ORIGINS_SHARED +
+					 ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus());
+	if (!scope_is_narrowed(&recorder->scope))
+		bpf_program__set_autoload(loader_program(loader, "krec_block_dirtied"), false);
+	return true;
+}
+
+static void block_survey(void *self, struct recorder *recorder)
+{
+	survey_update(&((struct block_source *)self)->survey, recorder);
+}
+
+static bool block_attach(void *self, struct recorder *recorder, struct error *err UNUSED)
+{
+	submissions_observe(&((struct block_source *)self)->submissions, recorder);
+	block_survey(self, recorder);
+	return true;
+}
+
+static char *block_suggest(const void *self UNUSED, const char *capture)
+{
+	return xasprintf("ioalign %s", capture);
+}
+
+static void block_release(void *self, struct recorder *recorder UNUSED)
+{
+	struct block_source *source = self;
+
+	submissions_release(&source->submissions);
+	survey_release(&source->survey);
+}
+
+static const struct source block_source = {
+	.id = SOURCE_block,
+	.by_default = true,
+	.state_bytes = sizeof(struct block_source),
+	.configure = block_configure,
+	.attach = block_attach,
+	.tick = block_survey,
+	.stop = block_survey,
+	.suggest = block_suggest,
+	.release = block_release,
+};
+REGISTER(source, block_source);

@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/sources/calls/backends.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "record/sources/calls/templates.h"
+#include "record/sources/calls/uprobes/attach.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices/"
+#define PMU_RETURN_PROBE 1 /* format/retprobe is config:0 for both */
+#define RETURN_PROBES_WANTED 4096
+
+/* struct bpf_link_info of Linux 6.7, as far as a multi-link's count of misses. */
+struct multi_link_info {
+	u32 type, id, program_id;
+	u64 addresses;
+	u32 count, flags;
+	u64 missed;
+};
+
+/* The same for a kprobe's link. */
+struct kprobe_link_info {
+	u32 type, id, program_id, padding, perf_type;
+	u64 name;
+	u32 name_bytes, offset;
+	u64 address, missed;
+};
+
+const char *backend_name(enum call_backend backend)
+{
+	static const char *const names[] = { "fentry", "multi", "kprobe", "uprobe" };
+
+	return names[backend];
+}
+
+static int pmu_type(enum call_backend backend)
+{
+	AUTO_FREE char *text = file_read_string(PMU_FOLDER "%s/type", backend_name(backend));
+
+	return text ? (int)strtol(text, NULL, 10) : -1;
+}
+
+const char *fentry_refusal(u32 target, bool attaches)
+{
+	const struct bpf_insn program[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
+		    .attach_btf_id = target);
+	AUTO_CLOSE int fd = target ? bpf_prog_load(BPF_PROG_TYPE_TRACING, "krec_try", "GPL",
+						   program, ARRAY_SIZE(program), &options)
+				   : -1;
+
+	AUTO_CLOSE int link = fd >= 0 && attaches ? bpf_raw_tracepoint_open(NULL, fd) : -1;
+
+	if (attaches ? link >= 0 : fd >= 0)
+		return NULL;
+	return target && errno == EPERM ? "not permitted" : "not supported";
+}
+
+void backends_init(struct backends *backends, struct loader *loader, u32 fentry_target,
+		   bool verbose)
+{
+	const struct btf *types = loader->kernel_types;
+
+	*backends = (struct backends){ .loader = loader, .verbose = verbose };
+	pthread_mutex_init(&backends->lock, NULL);
+	backends->refusals[BACKEND_FENTRY] = fentry_refusal(fentry_target, false);
+	if (pmu_type(BACKEND_KPROBE) < 0)
+		backends->refusals[BACKEND_KPROBE] = "not built in";
+	if (pmu_type(BACKEND_UPROBE) < 0)
+		backends->refusals[BACKEND_UPROBE] = "not built in";
+	backends->has_uprobe_multi =
+		btf__find_by_name_kind(types, "bpf_uprobe_multi_link", BTF_KIND_STRUCT) > 0;
+	if (btf__find_by_name_kind(types, "bpf_kprobe_multi_link", BTF_KIND_STRUCT) < 0) {
+		backends->refusals[BACKEND_MULTI] = "not built in";
+		return;
+	}
+	int is_return = btf__find_by_name_kind(types, "bpf_session_is_return", BTF_KIND_FUNC);
+
+	backends->is_return_id = (u32)MAX(is_return, 0);
+}
+
+/*
+ * Until "fprobe: Rewrite fprobe on function-graph tracer" (6.14), a link gets two return probes for
+ * each CPU and each address that it lists, and an address may be listed again.
+ */
+void backends_provide_for_sleepers(struct backends *backends)
+{
+	if (btf__find_by_name_kind(backends->loader->kernel_types, "fprobe_rethook_node",
+				   BTF_KIND_STRUCT) > 0)
+		backends->multi_link_addresses =
+			RETURN_PROBES_WANTED / 2 / (size_t)MAX(libbpf_num_possible_cpus(), 1);
+}
+
+static void attachment_add(struct backends *backends, int type, int fd, bool has_roots)
+{
+	pthread_mutex_lock(&backends->lock);
+	vec_push(&backends->attachments, (struct attachment){ type, fd, has_roots });
+	pthread_mutex_unlock(&backends->lock);
+}
+
+bool backends_detach_one(struct backends *backends)
+{
+	if (!backends->attachments.count)
+		return false;
+	pthread_mutex_lock(&backends->lock);
+	int fd = backends->attachments.items[--backends->attachments.count].fd;
+
+	pthread_mutex_unlock(&backends->lock);
+	close(fd);
+	return true;
+}
+
+void backends_detach_since(struct backends *backends, size_t count)
+{
+	while (backends->attachments.count > count)
+		backends_detach_one(backends);
+}
+
+bool backends_keep_link(struct backends *backends, int link)
+{
+	if (link >= 0)
+		attachment_add(backends, ATTACHED_LINK, link, false);
+	return link >= 0;
+}
+
+const char *attach_failure(int cause)
+{
+	if (cause == EPERM)
+		return "the kernel does not permit a probe on it";
+	if (cause == EMFILE || cause == ENOMEM || cause == E2BIG)
+		return "out of descriptors or memory for probes";
+	return "the kernel refuses a probe on it";
+}
+
+static bool fentry_side_attach(struct backends *backends, const struct probe *probe, bool is_exit)
+{
+	const char *name = is_exit ? "krec_calls_fexit" : "krec_calls_fentry";
+	AUTO_CLOSE int program =
+		template_load(backends->loader,
+			      &(struct template_use){
+				      .template = name,
+				      .name = name,
+				      .value = probe_cookie(probe),
+				      .program_type = BPF_PROG_TYPE_TRACING,
+				      .attach_type = is_exit ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY,
+				      .target_id = probe->signature.type_id,
+				      .target_module_fd = probe->signature.module_fd,
+				      .verbose = backends->verbose,
+			      });
+	int link = program < 0 ? -1 : bpf_raw_tracepoint_open(NULL, program);
+
+	/* A skipped exit is counted where its entry turns out to be unmatched. */
+	if (link >= 0 && !is_exit)
+		attachment_add(backends, ATTACHED_PROGRAM, TAKE_FD(program),
+			       probe->flags & FUNCTION_ROOT);
+	return backends_keep_link(backends, link);
+}
+
+static int shared_program(struct backends *backends, enum call_backend backend, bool is_exit,
+			  bool has_roots)
+{
+	bool multi = backend == BACKEND_MULTI, session = multi && backends->is_return_id;
+	u32 multi_type = session ? ATTACH_KPROBE_SESSION : BPF_TRACE_KPROBE_MULTI;
+	int *fd = &backends->programs[backend][is_exit	   ? PROGRAM_FOR_EXITS
+					       : has_roots ? PROGRAM_FOR_ROOTS
+							   : PROGRAM_FOR_INNER];
+
+	if (*fd > 0)
+		return *fd;
+	int loaded = template_load(backends->loader,
+				   &(struct template_use){
+					   .template = "krec_calls_kprobe",
+					   .name = "krec_calls_probe",
+					   .value = (is_exit ? MODE_EXIT : 0) |
+						    (session ? MODE_SESSION : 0) |
+						    (multi ? MODE_BY_ADDRESS : 0),
+					   .program_type = BPF_PROG_TYPE_KPROBE,
+					   .attach_type = multi ? multi_type : 0,
+					   .is_return_id = session ? backends->is_return_id : 0,
+					   .verbose = backends->verbose,
+				   });
+
+	pthread_mutex_lock(&backends->lock);
+	*fd = loaded;
+	pthread_mutex_unlock(&backends->lock);
+	return loaded;
+}
+
+int perf_probe_link(const struct perf_probe *probe, int program)
+{
+	struct perf_event_attr place = {
+		.type = (u32)pmu_type(probe->backend),
+		.size = sizeof(place),
+		.config = probe->is_return ? PMU_RETURN_PROBE : 0,
+		.config1 = (uintptr_t)probe->path,
+		.config2 = probe->place,
+	};
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probe->cookie);
+	AUTO_CLOSE int event = program < 0 ? -1
+					   : (int)syscall(SYS_perf_event_open, &place, -1,
+							  sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
+
+	return event < 0 ? -1 : bpf_link_create(program, event, BPF_PERF_EVENT, &options);
+}
+
+static bool kprobe_side_attach(struct backends *backends, const struct probe *probe, bool is_exit)
+{
+	bool is_root = probe->flags & FUNCTION_ROOT;
+	struct perf_probe place = { BACKEND_KPROBE, NULL, probe->symbol->address, is_exit,
+				    probe_cookie(probe) };
+	int link =
+		perf_probe_link(&place, shared_program(backends, BACKEND_KPROBE, is_exit, is_root));
+
+	if (link >= 0)
+		attachment_add(backends, is_exit ? ATTACHED_LINK : ATTACHED_KPROBE_LINK, link,
+			       is_root);
+	return link >= 0;
+}
+
+static void single_attach(struct backends *backends, enum call_backend backend, struct probe *probe)
+{
+	size_t before = backends->attachments.count;
+
+	probe->backend = backend;
+	if (backend == BACKEND_FENTRY && (!probe->signature.type_id || probe->signature.variadic)) {
+		probe->failure =
+			"fentry needs a function of its own name in BTF, with fixed arguments";
+		return;
+	}
+	probe->live = true;
+	for (int is_exit = 1; is_exit >= 0 && probe->live; is_exit--)
+		probe->live = backend == BACKEND_FENTRY
+				      ? fentry_side_attach(backends, probe, is_exit)
+				      : kprobe_side_attach(backends, probe, is_exit);
+	probe->failure = probe->live ? NULL : attach_failure(errno);
+	if (!probe->live)
+		backends_detach_since(backends, before);
+}
+
+static bool cookie_store(struct backends *backends, const struct probe *probe)
+{
+	if (!backends->cookies) {
+		void *table =
+			mmap(NULL, sizeof(struct cookie_table), PROT_READ | PROT_WRITE, MAP_SHARED,
+			     bpf_map__fd(loader_map(backends->loader, "calls_cookies")), 0);
+
+		if (table == MAP_FAILED)
+			return false;
+		backends->cookies = table;
+	}
+	struct cookie_slot *slot =
+		&backends->cookies->slots[COOKIE_TABLE_HOME(probe->symbol->address)];
+
+	for (int tries = 0; tries < COOKIE_TABLE_TRIES; tries++, slot++) {
+		if (slot->address && slot->address != probe->symbol->address)
+			continue;
+		*slot = (struct cookie_slot){ probe->symbol->address, probe_cookie(probe) };
+		return true;
+	}
+	return false;
+}
+
+/* By the system call, since libbpf refuses a type of link that it does not know. */
+static bool multi_side_attach(struct backends *backends, const struct numbers *addresses,
+			      bool is_exit, bool has_roots)
+{
+	int program = shared_program(backends, BACKEND_MULTI, is_exit, has_roots);
+	union bpf_attr request;
+
+	memset(&request, 0, sizeof(request));
+	request.link_create.prog_fd = (u32)program;
+	request.link_create.attach_type =
+		backends->is_return_id ? ATTACH_KPROBE_SESSION : BPF_TRACE_KPROBE_MULTI;
+	request.link_create.kprobe_multi.flags = is_exit ? BPF_F_KPROBE_MULTI_RETURN : 0;
+	request.link_create.kprobe_multi.cnt = (u32)addresses->count;
+	request.link_create.kprobe_multi.addrs = (uintptr_t)addresses->items;
+	int link = program < 0 ? -1
+			       : (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+
+	if (link >= 0)
+		attachment_add(backends, ATTACHED_MULTI_LINK, link, has_roots);
+	return link >= 0;
+}
+
+static void multi_attach(struct backends *backends, struct probe *const *probes, size_t count)
+{
+	AUTO_VEC struct numbers addresses = { 0 };
+	size_t before = backends->attachments.count;
+	bool stored = true, has_roots = false;
+
+	for (size_t i = 0; i < count; i++) {
+		stored &= cookie_store(backends, probes[i]);
+		has_roots |= probes[i]->flags & FUNCTION_ROOT;
+		vec_push(&addresses, probes[i]->symbol->address);
+	}
+	while (addresses.count < backends->multi_link_addresses)
+		vec_push(&addresses, probes[0]->symbol->address);
+	errno = EINVAL;
+	bool live = stored &&
+		    (backends->is_return_id ||
+		     multi_side_attach(backends, &addresses, true, has_roots)) &&
+		    multi_side_attach(backends, &addresses, false, has_roots);
+	int cause = errno;
+
+	if (!live)
+		backends_detach_since(backends, before);
+	/* One address that ftrace does not know fails them all, before anything is patched. */
+	if (!live && count > 1 && (cause == EINVAL || cause == ENOENT) &&
+	    shared_program(backends, BACKEND_MULTI, false, has_roots) >= 0) {
+		multi_attach(backends, probes, count / 2);
+		multi_attach(backends, probes + count / 2, count - count / 2);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		probes[i]->backend = BACKEND_MULTI;
+		probes[i]->live = live;
+		probes[i]->failure = live ? NULL : attach_failure(cause);
+	}
+}
+
+void backends_attach(struct backends *backends, enum call_backend backend,
+		     struct probe *const *probes, size_t count)
+{
+	if (backend == BACKEND_UPROBE)
+		uprobes_attach(backends, probes, count);
+	else if (backend == BACKEND_MULTI && count)
+		multi_attach(backends, probes, count);
+	else
+		for (size_t i = 0; i < count; i++)
+			single_attach(backends, backend, probes[i]);
+}
+
+static void attachment_count(const struct attachment *attachment, struct skipped *skipped)
+{
+	u64 *nested = attachment->has_roots ? &skipped->nested_roots : &skipped->nested_others;
+	union {
+		struct kprobe_link_info kprobe;
+		struct multi_link_info multi;
+	} info;
+	u32 size_bytes = sizeof(info);
+
+	memset(&info, 0, sizeof(info));
+	if (attachment->type == ATTACHED_PROGRAM)
+		*nested += program_misses(attachment->fd);
+	else if (attachment->type == ATTACHED_LINK ||
+		 bpf_obj_get_info_by_fd(attachment->fd, &info, &size_bytes))
+		return;
+	else if (attachment->type == ATTACHED_KPROBE_LINK)
+		*nested += info.kprobe.missed;
+	else
+		skipped->for_want_of_return_probes += info.multi.missed;
+}
+
+struct skipped backends_skipped(struct backends *backends)
+{
+	struct skipped skipped = { 0 };
+
+	pthread_mutex_lock(&backends->lock);
+	vec_each(&backends->attachments, attachment)
+		attachment_count(attachment, &skipped);
+	for (unsigned backend = 0; backend < BACKEND_COUNT; backend++) {
+		skipped.nested_roots +=
+			program_misses(backends->programs[backend][PROGRAM_FOR_ROOTS] ?: -1);
+		skipped.nested_others +=
+			program_misses(backends->programs[backend][PROGRAM_FOR_INNER] ?: -1);
+	}
+	pthread_mutex_unlock(&backends->lock);
+	return skipped;
+}
+
+void backends_release(struct backends *backends)
+{
+	backends_detach_since(backends, 0);
+	vec_release(&backends->attachments);
+	for (unsigned backend = 0; backend < BACKEND_COUNT; backend++)
+		for (unsigned side = 0; side < PROGRAM_USES; side++)
+			if (backends->programs[backend][side] > 0)
+				close(backends->programs[backend][side]);
+	if (backends->cookies)
+		munmap(backends->cookies, sizeof(struct cookie_table));
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The ways of attaching a probe. docs/probes.md compares them. */
+#pragma once
+
+#include <pthread.h>
+
+#include "record/load/loader.h"
+#include "record/sources/calls/probe.h"
+
+/* Something to close in order to detach, and to ask what the kernel skipped. */
+struct attachment {
+	enum {
+		ATTACHED_LINK,
+		ATTACHED_MULTI_LINK,
+		ATTACHED_KPROBE_LINK, /* of an entry */
+		ATTACHED_PROGRAM, /* of an entry */
+	} type;
+	int fd;
+	bool has_roots;
+};
+
+struct attachments {
+	VEC_MEMBERS(struct attachment);
+};
+
+enum program_use {
+	PROGRAM_FOR_ROOTS,
+	PROGRAM_FOR_INNER,
+	PROGRAM_FOR_EXITS,
+	PROGRAM_USES,
+};
+
+struct backends {
+	struct loader *loader;
+	bool verbose;
+	const char *refusals[BACKEND_COUNT]; /* why this kernel lacks each, or NULL */
+	u32 is_return_id; /* not 0 where multi-links can be sessions */
+	bool has_uprobe_multi;
+	size_t multi_link_addresses; /* at least this many in each link; see multi_attach() */
+	/* Shared by probes, and 0 until loaded. Roots have their own, which count their misses. */
+	int programs[BACKEND_COUNT][PROGRAM_USES];
+	struct cookie_table *cookies;
+	pthread_mutex_t lock; /* lets one thread ask what was skipped while another attaches */
+	struct attachments attachments;
+};
+
+const char *backend_name(enum call_backend backend);
+
+/* Why fentry fails on the function of type @target, or NULL. On arm64 before 6.4, only attaching
+ * does. */
+const char *fentry_refusal(u32 target, bool attaches);
+/* Finds what the kernel offers. @fentry_target is the type of a harmless function, or 0 not to try.
+ */
+void backends_init(struct backends *backends, struct loader *loader, u32 fentry_target,
+		   bool verbose);
+void backends_release(struct backends *backends);
+
+/* Whether any back end can probe the kernel's functions. */
+static inline bool backends_probe_kernel(const struct backends *backends)
+{
+	return !backends->refusals[BACKEND_FENTRY] || !backends->refusals[BACKEND_MULTI] ||
+	       !backends->refusals[BACKEND_KPROBE];
+}
+
+/* From now on, multi-links have enough return probes for thousands of sleeping calls. */
+void backends_provide_for_sleepers(struct backends *backends);
+
+/* Marks each probe as live with @backend, or gives it a failure. Exits are attached before entries.
+ */
+void backends_attach(struct backends *backends, enum call_backend backend,
+		     struct probe *const *probes, size_t count);
+
+/* Closes the newest attachment. False if there is none. */
+bool backends_detach_one(struct backends *backends);
+/* Closes all but the first @count. */
+void backends_detach_since(struct backends *backends, size_t count);
+
+/* A kprobe or a uprobe, by way of a perf event. */
+struct perf_probe {
+	enum call_backend backend;
+	const char *path; /* NULL for the kernel */
+	u64 place; /* an address, or an offset in that file */
+	bool is_return;
+	u64 cookie;
+};
+
+/* A link, or -1 with errno set. */
+int perf_probe_link(const struct perf_probe *probe, int program);
+/* Takes a link to close later. False, with errno as it was, if it is -1. */
+bool backends_keep_link(struct backends *backends, int link);
+/* The failure of a probe, for the errno @cause. */
+const char *attach_failure(int cause);
+
+/* The entries that the kernel has skipped so far, in the attachments that are open. */
+struct skipped {
+	u64 for_want_of_return_probes;
+	u64 nested_roots, nested_others; /* a program does not run inside itself */
+};
+
+struct skipped backends_skipped(struct backends *backends);

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* `calls` without `-f`: measures the hottest kernel paths for moments, within a budget. */
+#pragma once
+
+#include "record/sources/calls/calls.h"
+
+/* The scout's work, until the recording ends. */
+void bursts_run(struct calls *calls);

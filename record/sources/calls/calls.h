@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The state of the source `calls`, which the files of this folder share. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "record/cli/recorder.h"
+#include "record/sources/calls/backends.h"
+#include "record/sources/calls/calibration.h"
+#include "record/sources/calls/paths.h"
+#include "record/sources/calls/uprobes/goroutines.h"
+#include "record/sources/calls/uprobes/sites.h"
+
+#define DEPTH_UNLIMITED 126
+
+struct calls_options {
+	struct strings functions, earlier_captures;
+	const char *list;
+	u64 depth; /* one more than was given; 0 if it was not */
+	u64 every, max_functions;
+	u64 backend; /* one more than the enum call_backend; 0 for a choice by measurement */
+};
+
+struct calls {
+	struct calls_options options;
+	struct recorder *recorder;
+	struct catalog catalog;
+	struct probes probes;
+	struct probe_list roots;
+	struct backends backends;
+	struct calibration calibration;
+	struct paths paths;
+	struct sites sites;
+	struct goroutines goroutines;
+
+	/* How -f goes on finding functions; see tree.c. */
+	enum call_backend inner_backend;
+	u64 attach_ns; /* of one function, where they are attached one by one */
+	size_t room; /* for more probes beneath the roots */
+	struct probe_list unexplored; /* attached, and not yet seen to fire */
+	struct skipped skipped; /* already reported */
+	u64 skipped_read_ns, interrupt_trees;
+	u64 harmless_skips; /* of inner functions that can have been beneath no root */
+
+	/* The scout is the thread that attaches probes while the recording runs. */
+	pthread_t scout;
+	bool scout_started;
+	atomic_bool stopping;
+	int wake_fd;
+};
+
+static inline u32 calls_max_depth(const struct calls *calls)
+{
+	return calls->options.depth ? (u32)MIN(calls->options.depth - 1, DEPTH_UNLIMITED)
+				    : DEPTH_UNLIMITED;
+}
+
+/* Sets every CPU's generation: 0 stops the probes from recording. */
+void calls_arm(struct calls *calls, u32 generation);
+
+/* Whether the probe has been seen beneath a root. */
+bool calls_fired(const struct calls *calls, const struct probe *probe);
+
+/* Entries of probed functions so far, on all CPUs. */
+u64 calls_hits(const struct calls *calls);
+
+/* For the scout. False as soon as the recording ends. */
+bool calls_pause(struct calls *calls, u64 duration_ns);
+
+/* Counts as loss what the kernel has skipped since the last call. */
+void calls_count_skipped(struct calls *calls);

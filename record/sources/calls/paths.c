@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/sources/calls/paths.h"
+
+#include "record/cli/recorder.h"
+
+/* Beyond this, further samples would only repeat what is known. */
+#define WAITING_MAX_FUNCTIONS 200000
+
+static const struct kernel_symbol *frame_symbol(const struct kallsyms *kallsyms,
+						const struct frame *frame)
+{
+	const struct object *object = frame->object;
+	const struct kernel_module *module =
+		object->kind == OBJECT_MODULE ? kallsyms_module(kallsyms, object->path->bytes)
+					      : NULL;
+
+	if (!frame->symbol || (object->kind != OBJECT_KERNEL && !module))
+		return NULL;
+	const struct kernel_symbol *symbol = kallsyms_at(
+		kallsyms, (module ? module->base : kallsyms->text_start) + frame->offset);
+
+	/* A module may have been loaded again, elsewhere, since these symbols were read. */
+	return symbol && !strcmp(symbol->name, frame->symbol->bytes) ? symbol : NULL;
+}
+
+static void path_end(struct symbol_list *list)
+{
+	if (list->count && vec_last(list))
+		vec_push(list, NULL);
+}
+
+static bool sample_observe(void *context, struct pipeline *pipeline UNUSED, struct event *event)
+{
+	const struct stack *stack = EVENT_AS(sample, event)->stack;
+	struct paths *paths = context;
+
+	if (!stack || !stack->count || !object_in_kernel(stack->frames[0]->object))
+		return true;
+	const struct kallsyms *kallsyms = recorder_kallsyms(paths->recorder);
+
+	pthread_mutex_lock(&paths->lock);
+	for (u32 i = stack->count; i-- && paths->waiting.count < WAITING_MAX_FUNCTIONS;) {
+		const struct kernel_symbol *symbol = frame_symbol(kallsyms, stack->frames[i]);
+
+		if (symbol && is_interrupt_entry(symbol->name))
+			path_end(&paths->waiting);
+		if (symbol && symbol_is_function(symbol))
+			vec_push(&paths->waiting, symbol);
+	}
+	path_end(&paths->waiting);
+	pthread_mutex_unlock(&paths->lock);
+	return true;
+}
+
+void paths_init(struct paths *paths, struct recorder *recorder)
+{
+	paths->recorder = recorder;
+	pthread_mutex_init(&paths->lock, NULL);
+	recorder_observe(recorder, (struct observer){ EVENT_sample, sample_observe, paths });
+}
+
+void paths_release(struct paths *paths)
+{
+	vec_release(&paths->waiting);
+}
+
+struct symbol_list paths_take(struct paths *paths)
+{
+	pthread_mutex_lock(&paths->lock);
+	struct symbol_list taken = TAKE_LEAVING(paths->waiting, (struct symbol_list){ 0 });
+
+	pthread_mutex_unlock(&paths->lock);
+	return taken;
+}
+
+size_t path_length(const struct kernel_symbol *const *path)
+{
+	size_t length = 0;
+
+	while (path[length])
+		length++;
+	return length;
+}

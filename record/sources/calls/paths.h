@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The kernel call paths of krec's own samples, on their way from the pipeline to whoever picks
+ * probes. */
+#pragma once
+
+#include <pthread.h>
+
+#include "record/sources/calls/catalog.h"
+
+struct recorder;
+
+/* Each path is a run of functions of one context, the outermost first, and then a NULL. */
+struct paths {
+	pthread_mutex_t lock;
+	struct recorder *recorder;
+	struct symbol_list waiting;
+};
+
+void paths_init(struct paths *paths, struct recorder *recorder);
+void paths_release(struct paths *paths);
+
+/* Those that came since the last call. The caller frees the list. */
+struct symbol_list paths_take(struct paths *paths);
+
+/* The number of functions in the path that starts at @path. */
+size_t path_length(const struct kernel_symbol *const *path);

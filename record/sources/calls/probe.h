@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A function that is probed, or is about to be. */
+#pragma once
+
+#include "record/sources/calls/catalog.h"
+
+struct probed_file;
+struct recorder;
+struct site;
+
+struct probe {
+	u16 id;
+	u16 whole; /* for NAME.part.N, the id of NAME, or 0 */
+	u32 flags; /* enum function_flag */
+	char *name;
+	const struct kernel_symbol *symbol; /* NULL for a user function */
+	struct probed_file *file; /* of a user function */
+	u64 address; /* in that file */
+	VEC(struct site *) sites; /* its exits, and then its entry */
+	char *alias;
+	struct signature signature;
+	u32 level; /* beneath the nearest root, by the shortest known way */
+
+	enum call_backend backend;
+	bool live, is_trial;
+	const char *failure; /* why it could not be attached */
+};
+
+struct probe_list {
+	VEC_MEMBERS(struct probe *);
+};
+
+struct probes {
+	struct probe_list all; /* an id is an index plus one */
+	struct map by_address;
+	struct catalog *catalog;
+	bool fentry_possible; /* whether signatures should be good for fentry, which costs more */
+};
+
+/* These return NULL when the ids have run out. A kernel function that has a probe gives that one.
+ */
+struct probe *probes_add(struct probes *probes, const struct kernel_symbol *symbol);
+struct probe *probes_add_user(struct probes *probes, struct probed_file *file, const char *name,
+			      u64 address);
+
+struct probe *probes_find(const struct probes *probes, const struct kernel_symbol *symbol);
+void probes_release(struct probes *probes);
+
+u64 probe_cookie(const struct probe *probe);
+
+/* Writes its definition, and whether it is live, into the capture. */
+void probe_note(const struct probe *probe, struct recorder *recorder);

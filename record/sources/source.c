@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/sources/source.h"
+
+#include "base/suggest.h"
+#include "model/kinds.h"
+
+REGISTRY_DECLARE(source, struct source);
+
+struct source_uses sources_new(void)
+{
+	struct source_uses uses = { 0 };
+
+	for (unsigned id = 0; id < SOURCE_COUNT; id++)
+		registry_each(source, slot)
+			if ((*slot)->id == id)
+				vec_push(&uses, (struct source_use){
+							*slot, xcalloc(1, (*slot)->state_bytes) });
+	return uses;
+}
+
+struct source_use *sources_find(const struct source_uses *uses, enum source_id id)
+{
+	vec_each(uses, use)
+		if (use->source->id == id)
+			return use;
+	return NULL;
+}
+
+uint32_t sources_mask(const struct source_uses *uses)
+{
+	uint32_t mask = 0;
+
+	vec_each(uses, use)
+		mask |= (uint32_t)use->on << use->source->id;
+	return mask;
+}
+
+static struct source_use *use_named(const struct source_uses *uses, const char *name,
+				    struct error *err)
+{
+	struct suggestions near = { .wanted = name };
+
+	vec_each(uses, use) {
+		if (!strcmp(name, source_name(use->source->id)))
+			return use;
+		suggest_consider(&near, source_name(use->source->id));
+	}
+	for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
+		struct source_use *use = sources_find(uses, kind_info(kind)->source);
+
+		if (use && !strcmp(name, kind_info(kind)->name))
+			return use;
+	}
+	error_set(err, ERR_USAGE, "-e: '%s' is not a source or a kind", name);
+	if (!suggest_append(&near, err)) {
+		error_append(err, "; the sources are all");
+		vec_each(uses, use)
+			error_append(err, ", %s", source_name(use->source->id));
+	}
+	return NULL;
+}
+
+static bool list_apply(struct source_uses *uses, const char *list, bool first, struct error *err)
+{
+	AUTO_LIST struct strings items = list_split(list);
+	bool adding = true;
+
+	if (!items.count)
+		return fail(err, ERR_USAGE, "-e: the list is empty");
+	/* A sign holds until the next one, and a first list without one replaces the defaults. */
+	if (first && !strchr("+-", *items.items[0]))
+		vec_each(uses, use)
+			use->on = false;
+	vec_each(&items, item) {
+		const char *name = *item;
+
+		if (*name == '+' || *name == '-')
+			adding = *name++ == '+';
+		if (!strcmp(name, "all")) {
+			/* `counters` means nothing without a list of them, so its option asks for
+			 * it. */
+			vec_each(uses, use)
+				use->on = adding && use->source->id != SOURCE_counters;
+			continue;
+		}
+		struct source_use *use = use_named(uses, name, err);
+
+		if (!use)
+			return false;
+		use->on = use->named = adding;
+	}
+	return true;
+}
+
+bool sources_choose(struct source_uses *uses, const struct strings *lists, struct error *err)
+{
+	vec_each(uses, use)
+		use->on = use->source->by_default;
+	vec_each(lists, list)
+		if (!list_apply(uses, *list, list == lists->items, err))
+			return false;
+	vec_each(uses, use)
+		if (use->source->id == SOURCE_tasks ||
+		    (use->source->implied && use->source->implied(use->self)))
+			use->on = use->named = true;
+	return true;
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A span of kind `call`, and what happened beneath it. */
+#pragma once
+
+#include "replay/spans/functions.h"
+#include "replay/spans/span.h"
+
+enum step_type {
+	STEP_CALL,
+	STEP_INTERRUPT,
+	STEP_RUNQ,
+	STEP_BLOCKED,
+	STEP_TYPE_COUNT,
+};
+
+/* What tells steps apart. Steps hold references to the texts, except to a function's name. */
+struct step_key {
+	enum step_type type;
+	const struct function *function; /* of a measured call */
+	struct text *name; /* the function, the interrupt's handler, or the waker */
+	struct text *place; /* where it blocked */
+};
+
+/* A call, or time inside one that was not its own. An array of them is a tree, parents first. */
+struct step {
+	struct step_key key;
+	u32 size; /* the steps in its subtree, itself included */
+	u64 count; /* 1, unless a long call's steps were merged to bound memory */
+	u64 start_ns, total_ns;
+	/* The cost of measuring: within `total_ns` (of a wait, krec's turn), and in its caller. */
+	u64 inside_ns, outside_ns;
+	struct value ret;
+};
+
+/* @child points to each direct child of @step in turn. */
+#define step_each_child(step, child) \
+	for (const struct step *child = (step) + 1; child < (step) + (step)->size; \
+	     child += child->size)
+
+/* The functions whose probes were live throughout a call. Equal sets have one address. */
+struct live_set {
+	size_t word_count;
+	u64 words[];
+};
+
+static inline bool live_set_has(const struct live_set *set, const struct function *function)
+{
+	return function->index / 64 < set->word_count &&
+	       set->words[function->index / 64] >> function->index % 64 & 1;
+}
+
+struct call {
+	struct span span;
+	const struct function *function;
+	struct value ret;
+	u32 depth;
+	u64 children_ns;
+	u64 request; /* the block request behind its longest wait, or 0 */
+	bool broken; /* its duration may be right, but events beneath it are missing */
+	bool recursive; /* inside another call of the same function */
+	bool nested; /* inside another call that -f selects */
+	/* With `trees` in the pass, unless it is partial or broken. */
+	const struct step *steps;
+	const struct live_set *live;
+	bool calibrated;
+	u64 noise_ns; /* the spread of one measurement */
+};
+
+static inline const struct call *call_of(const struct span *span)
+{
+	return CONTAINER_OF(span, const struct call, span);
+}
+
+struct steps {
+	VEC_MEMBERS(struct step);
+};
+
+static inline bool step_key_equals(const struct step_key *a, const struct step_key *b)
+{
+	return a->name == b->name && a->function == b->function && a->type == b->type &&
+	       a->place == b->place;
+}
+
+void step_key_hold(const struct step_key *key);
+void step_key_drop(const struct step_key *key);
+
+/* "call", "interrupt", "runq" or "blocked". */
+const char *step_type_name(enum step_type type);
+
+/* The spans that take time from a thread's own work, and one as a step, which borrows its texts. */
+#define STALL_KINDS (KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(irq) | KIND_BIT(softirq))
+struct step stall_step(const struct span *span);
+
+/* "do_msgrcv", "[run queue]", "[blocked in do_nanosleep, woken by [irq]]". Not escaped. */
+char *step_key_describe(const struct step_key *key);
+
+/* Appends a copy of the tree at @root. */
+void steps_copy(struct steps *steps, const struct step *root);
+
+/* Appends the trees from @first up to @end, with equal siblings merged at every level. */
+void steps_add_merged(struct steps *steps, const struct step *first, const struct step *end);
+
+/* Empties @steps and keeps its memory; and frees that too. */
+void steps_clear(struct steps *steps);
+void steps_release(struct steps *steps);
+
+/* Its total less that of the calls directly beneath it. */
+u64 step_self_ns(const struct step *step);

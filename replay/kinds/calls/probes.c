@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/kinds/calls/probes.h"
+
+#include "base/errno_names.h"
+#include "base/units.h"
+#include "symbols/demangle.h"
+
+/* No probe takes this long; a larger figure would only overflow the sums. */
+#define MAX_COST_NS NS_PER_S
+
+void probes_start(struct probes *probes, struct replay *replay)
+{
+	probes->replay = replay;
+	if (replay->analysis->captures.count > 1)
+		return;
+	/* This is the first capture of a pass. */
+	vec_each(&replay->analysis->functions.all, function)
+		(*function)->live_ns = (*function)->entries = (*function)->missed_exits = 0;
+}
+
+static void probe_stop(struct probes *probes, struct probe *probe, u64 now_ns)
+{
+	if (!probe->live)
+		return;
+
+	struct liveness *liveness = &probes->by_function.items[probe->function->index];
+	u64 since_ns = MAX(liveness->since_ns, probes->replay->capture->from_ns);
+
+	probe->live = false;
+	if (!--liveness->live_probes)
+		probe->function->live_ns += now_ns - MIN(since_ns, now_ns);
+}
+
+void probes_finish(struct probes *probes)
+{
+	vec_each(&probes->by_id, probe)
+		probe_stop(probes, probe, probes->replay->capture->to_ns);
+	vec_release(&probes->by_id);
+	vec_release(&probes->by_function);
+}
+
+static struct function *function_of(struct probes *probes, struct text *symbol, struct text *object)
+{
+	struct analysis *analysis = probes->replay->analysis;
+	struct names *pool = &analysis->vocabulary.pool;
+	AUTO_FREE char *readable =
+		symbol && symbol->bytes[0] == '_' ? demangle(symbol->bytes) : NULL;
+	AUTO_NAME struct text *name =
+		symbol && !readable ? name_hold(symbol) : text_from(pool, readable ?: LOST_NAME);
+	struct function *function = functions_intern(&analysis->functions, name, object);
+
+	vec_extend(&probes->by_function, function->index + 1U);
+	return function;
+}
+
+static struct probe *probe_slot(struct probes *probes, u64 id)
+{
+	/* Ids that cannot be share one slot. */
+	id = MIN(id, FUNCTION_MAX_ID + 1U);
+	vec_extend(&probes->by_id, id + 1);
+	return &probes->by_id.items[id];
+}
+
+const struct probe *probes_invent(struct probes *probes, u64 id)
+{
+	struct probe *probe = probe_slot(probes, id);
+
+	if (!probe->function)
+		*probe =
+			(struct probe){ function_of(probes, NULL, NULL), .backend = BACKEND_COUNT };
+	return probe;
+}
+
+void probes_define(struct probes *probes, const struct event_function *event)
+{
+	struct probe *probe = probe_slot(probes, event->id);
+	u64 now_ns = event->head.time_ns;
+
+	if (now_ns < probe->changed_ns)
+		return;
+
+	struct function *function = function_of(probes, event->name, event->object);
+	struct liveness *liveness = &probes->by_function.items[function->index];
+
+	function_add_alias(&probes->replay->analysis->functions, function, event->alias);
+	if (event->note)
+		name_assign(&function->note, event->note);
+	function->ever_live |= event->live != 0;
+	function->flags |= event->flags;
+	if (probe->function != function || probe->live != (event->live != 0)) {
+		probe_stop(probes, probe, now_ns);
+		if (event->live && !liveness->live_probes++)
+			liveness->since_ns = now_ns;
+		probes->changed_ns = MAX(probes->changed_ns, now_ns);
+		probes->current = NULL;
+	}
+	*probe = (struct probe){ function, now_ns, event->live,
+				 (u8)MIN(event->backend, BACKEND_COUNT),
+				 (u8)MIN(event->return_type, UINT8_MAX) };
+}
+
+void probes_calibrate(struct probes *probes, const struct event_calibration *event)
+{
+	if (event->backend < BACKEND_COUNT)
+		probes->costs[event->backend] = (struct probe_cost){
+			true,
+			MIN(event->inside_ns, MAX_COST_NS),
+			MIN(event->outside_ns, MAX_COST_NS),
+			MIN(event->noise_ns, MAX_COST_NS),
+		};
+}
+
+static size_t live_set_bytes(size_t word_count)
+{
+	return sizeof(struct live_set) + word_count * sizeof(u64);
+}
+
+static bool live_set_equals(const void *a, const void *b)
+{
+	const struct live_set *known = a, *wanted = b;
+
+	return known->word_count == wanted->word_count &&
+	       !memcmp(known, wanted, live_set_bytes(wanted->word_count));
+}
+
+static const struct live_set *live_set_intern(const struct probes *probes, u64 start_ns)
+{
+	struct functions *functions = &probes->replay->analysis->functions;
+	AUTO_FREE struct live_set *set =
+		xcalloc(1, live_set_bytes(probes->by_function.count / 64 + 1));
+
+	for (size_t i = 0; i < probes->by_function.count; i++) {
+		if (!probes_live_since(probes, functions->all.items[i], start_ns))
+			continue;
+		set->words[i / 64] |= 1ULL << i % 64;
+		set->word_count = i / 64 + 1;
+	}
+
+	u64 hash = hash_bytes(set, live_set_bytes(set->word_count));
+	const struct live_set *known = map_find(&functions->live_sets, hash, live_set_equals, set);
+
+	if (known)
+		return known;
+	map_add(&functions->live_sets, hash, set);
+	return TAKE(set);
+}
+
+const struct live_set *probes_live_set(struct probes *probes, u64 start_ns)
+{
+	if (start_ns < probes->changed_ns)
+		return live_set_intern(probes, start_ns);
+	if (!probes->current)
+		probes->current = live_set_intern(probes, start_ns);
+	return probes->current;
+}
+
+struct value return_value(enum return_type type, s64 ret)
+{
+	bool is_error = ret < 0 && ret >= -ERRNO_MAX;
+
+	switch (type) {
+	case RETURN_VOID:
+		return NO_VALUE;
+	case RETURN_SIGNED:
+		return value_of(FORM_RESULT, (u64)ret);
+	case RETURN_BOOL:
+		return value_of(FORM_BOOL, ret != 0);
+	case RETURN_UNSIGNED:
+		/* The kernel returns errors through `unsigned long` too, as from mmap. */
+		return value_of(is_error ? FORM_RESULT : FORM_UNSIGNED, (u64)ret);
+	case RETURN_POINTER:
+		return value_of(is_error ? FORM_RESULT : FORM_HEX, (u64)ret);
+	default:
+		return value_of(is_error || (u64)ret <= UINT32_MAX ? FORM_RESULT : FORM_HEX,
+				(u64)ret);
+	}
+}

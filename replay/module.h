@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Replay turns events into spans. A module is one file that handles some events and makes some
+ * kinds; it registers itself, and runs only when a pass needs what it makes. cpu.c is the smallest
+ * example, and exec.c one that pairs events.
+ *
+ * A module gets these guarantees and duties:
+ * - Before --time's start it sees only events that stand (model/event.h), just as it would after a
+ *   seek. replay_end_span() clips spans to the window and marks them, so it need not care.
+ * - At a gap and at the end, its `cut` functions close whatever is open.
+ * - After a gap, standing events come again with their old times, while `replay->carried` is set.
+ *   It must ignore one that is older than what it knows.
+ */
+#pragma once
+
+#include "analyze/query/pass.h"
+#include "base/registry.h"
+
+/* A span around a thread's work. `id` is 0 for none. */
+struct enclosure {
+	u64 id, start_ns;
+};
+
+/* A block request, or a wait for one. `request` is its span's id, or 0 for none. */
+struct completion {
+	u64 request, start_ns, end_ns;
+};
+
+/* See awaited.h. */
+struct task_io {
+	struct completion completed; /* the last of its own requests */
+	struct completion woken_by; /* its last wait */
+	struct completion waits[4]; /* its last waits for a request */
+	size_t wait_count;
+};
+
+struct task {
+	u32 key;
+	struct identity *who;
+	u64 ended_ns; /* or 0 */
+	/*
+	 * What the thread is inside, which the modules of those kinds keep true. New spans take
+	 * their `parent`, `syscall` and `path` from here. The texts are borrowed from the module.
+	 */
+	struct enclosure call, syscall;
+	struct text *syscall_name, *syscall_path;
+	struct task_io io;
+	_Alignas(8) char states[]; /* see task_state() */
+};
+
+/* The innermost interrupt handler that a CPU is running. The name is borrowed. */
+struct interruption {
+	u64 id;
+	struct text *name;
+};
+
+/* The first member of each module's state. */
+struct stage {
+	struct replay *replay;
+	const struct replay_module *module;
+	size_t task_offset;
+};
+
+/* @self is the module's state. @task is never NULL: events without one get a nameless task. */
+typedef void event_handler(void *self, struct task *task, const struct event *event);
+
+/* Every function is optional. */
+struct replay_module {
+	u32 kinds; /* it runs when one of these is needed, */
+	u64 fields; /* or one of these, which it supplies to other kinds, */
+	bool always; /* or always */
+	u32 observes; /* kinds that it needs to see in `observe`, before any test */
+	u64 observes_fields;
+	size_t state_bytes; /* of a struct that starts with a struct stage; zeroed */
+	size_t task_bytes; /* of its state in each task; zeroed */
+	event_handler *on[EVENT_TYPE_COUNT];
+	event_handler *on_any;
+	void (*start)(void *self);
+	void (*observe)(void *self, const struct span *span);
+	/* These call replay_cut_span(). `cut_task` also runs when a task ends, and must free. */
+	void (*cut_task)(void *self, struct task *task);
+	void (*cut)(void *self);
+	void (*free_task)(void *self, struct task *task); /* for what must outlast its cut */
+	void (*gap)(void *self, u64 from_ns, u64 to_ns); /* after the cuts */
+	void (*finish)(void *self); /* after the last cuts; it frees the state's contents */
+};
+
+#define REPLAY_MODULE(module) REGISTER(replay_modules, module)
+
+struct hook {
+	event_handler *handle;
+	void *self;
+};
+
+struct ended_task {
+	u32 key;
+	u64 time_ns;
+};
+
+struct replay {
+	struct analysis *analysis;
+	const struct pass *pass;
+	struct capture *capture;
+	u32 kinds; /* those that are needed: delivered or observed */
+	u32 delivered, observed;
+	u64 fields; /* those that are needed */
+	u64 now_ns;
+	u64 floor_ns; /* nothing is known before this: the start of --time, or the end of a gap */
+	bool carried, in_burst;
+	bool in_earlier_gap; /* the gap being played was in the file that this one was cut from */
+	u64 lost_until_ns[SOURCE_COUNT]; /* the end of the latest loss that can hide events */
+	VEC(struct interruption) interruptions; /* by CPU */
+	VEC(struct completion) completions; /* the last on each CPU */
+
+	/* The rest is private to replay. */
+	VEC(struct stage *) stages;
+	VEC(struct hook) hooks[EVENT_TYPE_COUNT];
+	size_t task_bytes;
+	struct map tasks;
+	struct task *last_task;
+	VEC(struct ended_task) ended;
+	size_t first_ended;
+};
+
+/* Plays a gap that `cut` wrote down, as if it were in this file. */
+void replay_earlier_gap(struct replay *replay, u64 from_ns, u64 to_ns);
+
+static inline void *task_state(const void *self, struct task *task)
+{
+	return task->states + ((const struct stage *)self)->task_offset;
+}
+
+static inline struct replay *stage_replay(const void *self)
+{
+	return ((const struct stage *)self)->replay;
+}
+
+/* NULL if the capture has not mentioned it, or it ended long ago. */
+static inline struct task *replay_find_task(const struct replay *replay, u32 key)
+{
+	return map_get(&replay->tasks, key);
+}
+
+static inline struct interruption replay_interruption(const struct replay *replay, u16 cpu)
+{
+	return cpu < replay->interruptions.count ? replay->interruptions.items[cpu]
+						 : (struct interruption){ 0 };
+}
+
+/*
+ * A span's id comes from its opening event alone, so that it is the same in every pass, whatever
+ * else was replayed or skipped. It has 53 bits, which JSON readers keep exactly.
+ */
+static inline u64 span_id(const struct replay *replay, enum kind kind, const struct event *event,
+			  u64 salt)
+{
+	u64 place = (u64)event->task << 32 | (u64)event->cpu << 16 | kind;
+	u64 hash = hash_mix(hash_mix(replay->capture->status.capture_id, event->time_ns), place);
+
+	return hash_mix(hash, salt) >> 11 ?: 1;
+}
+
+/*
+ * Opens @span at @event's time and CPU, for @task. @salt tells apart spans of one kind that a task
+ * can open in the same nanosecond. The caller then sets `name`, `stack` or `path` by name_assign().
+ */
+static inline void replay_begin_span(struct replay *replay, struct span *span,
+				     const struct span_class *class, struct task *task,
+				     const struct event *event, u64 salt)
+{
+	bool in_call = task->call.id &&
+		       (!task->syscall.id || task->call.start_ns >= task->syscall.start_ns);
+
+	*span = (struct span){
+		.class = class,
+		.capture = replay->capture,
+		.who = identity_hold(task->who),
+		.task = task->key,
+		.cpu = event->cpu,
+		.in_burst = replay->in_burst && class->traits & TRAIT_SLOWED_BY_BURSTS,
+		.id = span_id(replay, class->kind, event, salt),
+		.parent = in_call ? task->call.id : task->syscall.id,
+		.start_ns = event->time_ns,
+		.syscall = name_hold(task->syscall_name),
+		.path = name_hold(task->syscall_path),
+		/* Left unnamed, these make gcc clear the whole span with a slow `rep stos`. */
+		.partial = false,
+		.duration_ns = 0,
+		.shared_ns = 0,
+		.name = NULL,
+		.stack = NULL,
+	};
+}
+
+static inline bool span_is_open(const struct span *span)
+{
+	return span->who;
+}
+
+/* Delivers @span, if it is wanted, and then drops its references, which leaves it closed. */
+void replay_end_span(struct replay *replay, struct span *span, u64 end_ns);
+
+/* Ends @span now as partial, if it is open. */
+void replay_cut_span(struct replay *replay, struct span *span);
+
+/* Ends @span as partial and without a length, if it is open: its end is missing, and long past. */
+void replay_abandon_span(struct replay *replay, struct span *span);
+/* Closes @span without delivering it. */
+void span_release(struct span *span);

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/spans/functions.h"
+
+#include <fnmatch.h>
+
+#include "base/suggest.h"
+#include "replay/spans/frames.h"
+
+/* A C++ name can be given whole, brackets and all, or without its parameters. */
+static bool name_matches(const char *pattern, const char *name)
+{
+	size_t length = strlen(pattern);
+
+	return (!strncmp(pattern, name, length) && (!name[length] || name[length] == '(')) ||
+	       !fnmatch(pattern, name, 0);
+}
+
+bool function_pattern_matches(const char *pattern, const struct text *name,
+			      const struct text *object)
+{
+	const char *slash = strrchr(pattern, '/');
+	const char *file = slash ? slash + 1 : pattern, *colon = strchr(file, ':');
+
+	if (name_matches(pattern, name->bytes))
+		return true;
+	if (!colon || !object)
+		return false;
+
+	/* PATH:FUNC. The path was another machine's, so only its last part is compared. */
+	AUTO_FREE char *wanted = xstrndup(file, (size_t)(colon - file));
+
+	return !fnmatch(wanted, path_last_part(object), 0) && name_matches(colon + 1, name->bytes);
+}
+
+bool function_matches(const struct function *function, const char *pattern)
+{
+	return function_pattern_matches(pattern, function->name, function->object) ||
+	       (function->alias && name_matches(pattern, function->alias->bytes));
+}
+
+static void function_select(const struct functions *functions, struct function *function)
+{
+	function->selected |= !functions->patterns->count;
+	vec_each(functions->patterns, pattern)
+		function->selected |= function_matches(function, *pattern);
+}
+
+static bool function_equals(const void *value, const void *wanted)
+{
+	const struct function *a = value, *b = wanted;
+
+	return a->name == b->name && a->object == b->object;
+}
+
+struct function *functions_intern(struct functions *functions, struct text *name,
+				  struct text *object)
+{
+	struct function wanted = { .index = (u32)functions->all.count,
+				   .name = name,
+				   .object = object };
+	struct function *function =
+		map_find(&functions->by_name, name->name.hash, function_equals, &wanted);
+
+	if (function)
+		return function;
+	function = xmemdup(&wanted, sizeof(wanted));
+	name_hold(name);
+	name_hold(object);
+	function_select(functions, function);
+	map_add(&functions->by_name, name->name.hash, function);
+	vec_push(&functions->all, function);
+	return function;
+}
+
+void function_add_alias(const struct functions *functions, struct function *function,
+			struct text *alias)
+{
+	if (!alias || alias == function->alias)
+		return;
+	name_assign(&function->alias, alias);
+	function_select(functions, function);
+}
+
+static bool pattern_check(const struct functions *functions, const char *pattern, const char *label,
+			  struct error *err)
+{
+	struct suggestions near = { .wanted = pattern };
+	const struct text *why = NULL;
+
+	vec_each(&functions->all, slot) {
+		const struct function *function = *slot;
+		bool matches = function_matches(function, pattern);
+
+		if (matches && function->ever_live)
+			return true;
+		if (matches)
+			why = function->note;
+		else if (function->ever_live)
+			suggest_consider(&near, function->name->bytes);
+	}
+	error_set(err, ERR_FAILED, "%s was not measured in %s", pattern, label);
+	if (why)
+		error_append(err, ": %.300s", why->bytes);
+	suggest_append(&near, err);
+	error_append(err,
+		     "\n`kanalyze stacktimes` lists the functions on offer. Measure this one with: "
+		     "krec -f %s%s%s -- COMMAND",
+		     strpbrk(pattern, "*?[ (<") ? "'" : "", pattern,
+		     strpbrk(pattern, "*?[ (<") ? "'" : "");
+	return false;
+}
+
+bool functions_check(const struct functions *functions, const char *label, struct error *err)
+{
+	vec_each(functions->patterns, pattern)
+		if (!pattern_check(functions, *pattern, label, err))
+			return false;
+	return true;
+}
+
+void functions_release(struct functions *functions)
+{
+	vec_each(&functions->all, slot) {
+		name_drop((*slot)->name);
+		name_drop((*slot)->object);
+		name_drop((*slot)->alias);
+		name_drop((*slot)->note);
+	}
+	vec_release(&functions->all);
+	map_release_values(&functions->by_name);
+	map_release_values(&functions->live_sets);
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The functions that were probed, merged by name over clones and captures. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "format/names.h"
+
+struct function {
+	u32 index; /* in `functions.all` */
+	struct text *name; /* demangled */
+	struct text *object; /* NULL for the kernel itself */
+	struct text *alias, *note;
+	u64 flags; /* enum function_flag */
+	bool selected; /* by -f, or for want of any */
+	bool ever_live;
+	/* Of the last pass that replayed calls. */
+	u64 live_ns;
+	u64 entries;
+	u64 missed_exits;
+};
+
+struct functions {
+	const struct strings *patterns; /* -f */
+	VEC(struct function *) all;
+	struct map by_name;
+	struct map live_sets; /* see replay/kinds/calls/probes.h */
+};
+
+struct function *functions_intern(struct functions *functions, struct text *name,
+				  struct text *object);
+
+/* Records another name by which -f can select @function. */
+void function_add_alias(const struct functions *functions, struct function *function,
+			struct text *alias);
+
+/* Whether @pattern, a -f argument, names @name in @object, which may be NULL. */
+bool function_pattern_matches(const char *pattern, const struct text *name,
+			      const struct text *object);
+bool function_matches(const struct function *function, const char *pattern);
+
+/* Fails, with near matches and a cure, unless each -f argument names a function that was live. */
+bool functions_check(const struct functions *functions, const char *label, struct error *err);
+
+void functions_release(struct functions *functions);

@@ -30,7 +30,7 @@ static bool mentions_time(struct node *node)
 
 static enum dimension literal_check(struct number_checker *numbers, struct node *node)
 {
-	struct excerpt text = place_excerpt(node->token);
+	struct snippet text = range_snippet(node->token);
 	struct number_word number;
 
 	if (text.text[0] == '0' && isdigit((unsigned char)text.text[1]))
@@ -73,12 +73,12 @@ static enum dimension word_check(struct number_checker *numbers, struct node *no
 		return DIMENSION_WRONG;
 	if (info->type != VALUE_TIME)
 		return DIMENSION_PLAIN;
-	return place_is(node->token, info->name) ? DIMENSION_TIME : DIMENSION_EITHER;
+	return range_is(node->token, info->name) ? DIMENSION_TIME : DIMENSION_EITHER;
 }
 
 static enum dimension string_check(struct number_checker *numbers, struct node *node)
 {
-	struct place content = text_content(node->token);
+	struct source_range content = text_content(node->token);
 	struct number_word number;
 
 	if (node_has_type(numbers->subject, VALUE_ERRNO) && constant_find(content, &node->value))
@@ -86,7 +86,7 @@ static enum dimension string_check(struct number_checker *numbers, struct node *
 	if (number_read(content, &number))
 		return fail_at(numbers->err, node->token,
 			       "text cannot be compared with a number; write %s without the quotes",
-			       place_excerpt(content).text);
+			       range_snippet(content).text);
 	return fail_at(
 		numbers->err, node->token,
 		"text cannot be compared with a number; for text, use a field such as comm or name");
@@ -101,15 +101,15 @@ static enum dimension dimensions_agree(struct number_checker *numbers, const str
 		return of_a & of_b;
 
 	const struct node *plain = of_a == DIMENSION_PLAIN ? a : b, *time = plain == a ? b : a;
-	struct excerpt text = place_excerpt(plain->place);
+	struct snippet text = range_snippet(plain->range);
 
 	if (!text.text[strspn(text.text, "-0123456789")])
-		return fail_at(numbers->err, plain->place,
+		return fail_at(numbers->err, plain->range,
 			       "%s needs a unit: %sns, %sus, %sms or %ss?", text.text, text.text,
 			       text.text, text.text, text.text);
-	return fail_at(numbers->err, plain->place,
+	return fail_at(numbers->err, plain->range,
 		       "%s is a time and %s is not; give both a unit of time, or neither",
-		       place_excerpt(time->place).text, text.text);
+		       range_snippet(time->range).text, text.text);
 }
 
 static enum dimension product_dimension(struct number_checker *numbers, const struct node *node,
@@ -137,7 +137,7 @@ static enum dimension value_check(struct number_checker *numbers, struct node *n
 	if (node->type == TOKEN_STRING)
 		return string_check(numbers, node);
 	if (node_precedence(node) <= PRECEDENCE_COMPARISON)
-		return fail_at(numbers->err, node->place,
+		return fail_at(numbers->err, node->range,
 			       "this is a condition, not a number; join conditions with && or ||");
 
 	enum dimension left = value_check(numbers, node_left(node));
@@ -160,7 +160,7 @@ static bool bound_check(struct number_checker *numbers, struct node *bound)
 		return fail_at(numbers->err, leaf->token,
 			       "a set holds only constants; compare two fields with == or <");
 	if (leaf != bound && __builtin_sub_overflow(0, leaf->value, &bound->value))
-		return fail_at(numbers->err, bound->place, "this does not fit in 64 signed bits");
+		return fail_at(numbers->err, bound->range, "this does not fit in 64 signed bits");
 	return true;
 }
 
@@ -174,8 +174,8 @@ static bool member_check(struct number_checker *numbers, struct node *member)
 	if (!bound_check(numbers, low) || !bound_check(numbers, high))
 		return false;
 	return low->value <= high->value ||
-	       fail_at(numbers->err, member->place, "this range is backwards; write %s..%s",
-		       place_excerpt(high->place).text, place_excerpt(low->place).text);
+	       fail_at(numbers->err, member->range, "this range is backwards; write %s..%s",
+		       range_snippet(high->range).text, range_snippet(low->range).text);
 }
 
 /* Errors are positive in errno and negative in ret; the other sign would never match. */
@@ -184,14 +184,14 @@ static bool sign_check(struct number_checker *numbers, const struct node *value)
 	const struct node *subject = numbers->subject;
 
 	if (node_has_type(subject, VALUE_ERRNO) && node_precedence(value) == PRECEDENCE_SIGN)
-		return fail_at(numbers->err, value->place, "%s is never negative; write %s",
+		return fail_at(numbers->err, value->range, "%s is never negative; write %s",
 			       field_info(subject->field)->name,
-			       place_excerpt(node_left(value)->place).text);
+			       range_snippet(node_left(value)->range).text);
 	if (subject->is_field && subject->field == FIELD_ret && value->type == TOKEN_WORD &&
-	    *place_bytes(value->token) == 'E')
-		return fail_at(numbers->err, value->place,
+	    *range_bytes(value->token) == 'E')
+		return fail_at(numbers->err, value->range,
 			       "a failure returns a negative number; write -%s",
-			       place_excerpt(value->token).text);
+			       range_snippet(value->token).text);
 	return true;
 }
 
@@ -208,7 +208,7 @@ bool number_test_check(struct checker *checker, struct node *test)
 		return fail_at(
 			checker->err, test->token,
 			"%s is a number, which no pattern matches; use ==, <, > or in (LOW..HIGH)",
-			place_excerpt(subject->place).text);
+			range_snippet(subject->range).text);
 	for (size_t i = 1; i < test->children.count; i++) {
 		struct node *other = test->children.items[i];
 

@@ -6,18 +6,18 @@
 
 #define COMM_MAX_BYTES 15
 
-static bool is_choice(enum field field, struct place word)
+static bool is_choice(enum field field, struct source_range word)
 {
 	for (size_t i = 0; field_choice(field, i); i++)
-		if (place_is(word, field_choice(field, i)))
+		if (range_is(word, field_choice(field, i)))
 			return true;
 	return false;
 }
 
 static bool choice_check(struct checker *checker, enum field field, const struct node *value)
 {
-	struct place content = text_content(value->token);
-	struct excerpt text = place_excerpt(content);
+	struct source_range content = text_content(value->token);
+	struct snippet text = range_snippet(content);
 	struct suggestions near = { .wanted = text.text };
 
 	if (!field_choice(field, 0) || is_choice(field, content))
@@ -29,7 +29,7 @@ static bool choice_check(struct checker *checker, enum field field, const struct
 		for (size_t i = 0; field_choice(field, i); i++)
 			error_append(checker->err, "%s%s", i ? ", " : "; it is one of ",
 				     field_choice(field, i));
-	place_show(value->token, checker->err);
+	range_show(value->token, checker->err);
 	return false;
 }
 
@@ -51,7 +51,7 @@ static bool names_partition(const char *name)
 
 static bool device_check(struct checker *checker, enum field field, const struct node *value)
 {
-	struct excerpt text = place_excerpt(text_content(value->token));
+	struct snippet text = range_snippet(text_content(value->token));
 	bool is_path = !strncmp(text.text, "/dev/", strlen("/dev/"));
 	const char *name = is_path ? text.text + strlen("/dev/") : text.text;
 
@@ -67,37 +67,37 @@ static bool device_check(struct checker *checker, enum field field, const struct
 
 static bool comm_check(struct checker *checker, enum field field, const struct node *value)
 {
-	struct place name = text_content(value->token);
+	struct source_range name = text_content(value->token);
 	size_t length = name.end - name.start;
 
 	if (field != FIELD_comm || length <= COMM_MAX_BYTES ||
-	    memchr(place_bytes(name), '\\', length))
+	    memchr(range_bytes(name), '\\', length))
 		return true;
 	name.end = name.start + COMM_MAX_BYTES;
 	return fail_at(checker->err, value->token,
 		       "Linux keeps only %d bytes of a thread's name; write \"%s\"", COMM_MAX_BYTES,
-		       place_excerpt(name).text);
+		       range_snippet(name).text);
 }
 
 static bool literal_check(struct checker *checker, enum field field, const struct node *value,
 			  enum pattern_syntax syntax)
 {
 	const char *name = field_info(field)->name;
-	struct excerpt text = place_excerpt(value->place);
+	struct snippet text = range_snippet(value->range);
 	struct number_word number;
 
 	if (!node_is_leaf(value))
-		return fail_at(checker->err, value->place,
+		return fail_at(checker->err, value->range,
 			       "%s is text; put what it must match in quotes", name);
 	if (value->type != TOKEN_STRING && number_read(value->token, &number))
 		return fail_at(
-			checker->err, value->place,
+			checker->err, value->range,
 			"%s is text and cannot be compared with a number; for that text, write \"%s\"",
 			name, text.text);
 	if (syntax != PATTERN_LITERAL)
 		return true;
 	if (value->type == TOKEN_WORD && strpbrk(text.text, "*?"))
-		return fail_at(checker->err, value->place,
+		return fail_at(checker->err, value->range,
 			       "this comparison is exact; for a glob, write %s ~ \"%s\"", name,
 			       text.text);
 	return choice_check(checker, field, value) && device_check(checker, field, value) &&
@@ -138,7 +138,7 @@ static bool other_field_bind(const struct node *test)
 bool text_test_check(struct checker *checker, struct node *test)
 {
 	enum pattern_syntax syntax = test->type == TOKEN_REGEX ? PATTERN_REGEX : PATTERN_LITERAL;
-	AUTO_VEC VEC(struct place) choices = { 0 };
+	AUTO_VEC VEC(struct source_range) choices = { 0 };
 
 	if (test->type == TOKEN_GLOB || test->type == TOKEN_HAS)
 		syntax = PATTERN_GLOB;

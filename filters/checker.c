@@ -38,12 +38,12 @@ bool field_kinds_check(struct checker *checker, const struct node *node)
 	kinds_append(checker->kinds, " or ", checker->err);
 	error_append(checker->err, " have no %s; it is a field of ", field_info(node->field)->name);
 	kinds_append(kinds_with(node->field), " and ", checker->err);
-	place_show(node->token, checker->err);
+	range_show(node->token, checker->err);
 	return false;
 }
 
 /* What other tools call these fields. */
-static const char *field_synonym(struct place word)
+static const char *field_synonym(struct source_range word)
 {
 	static const char *const table[][2] = {
 		{ "latency", "duration" }, { "elapsed", "duration" }, { "size", "bytes" },
@@ -53,14 +53,14 @@ static const char *field_synonym(struct place word)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		if (place_is(word, table[i][0]))
+		if (range_is(word, table[i][0]))
 			return table[i][1];
 	return NULL;
 }
 
 bool word_refuse(struct checker *checker, const struct node *node)
 {
-	struct excerpt word = place_excerpt(node->token);
+	struct snippet word = range_snippet(node->token);
 	struct suggestions near = { .wanted = field_synonym(node->token) ?: word.text };
 	char *suffix = strstr(word.text, "_ns");
 
@@ -75,7 +75,7 @@ bool word_refuse(struct checker *checker, const struct node *node)
 		near.count--;
 	if (!suggest_append(&near, checker->err))
 		error_append(checker->err, "; `kanalyze fields` lists them");
-	place_show(node->token, checker->err);
+	range_show(node->token, checker->err);
 	return false;
 }
 
@@ -100,7 +100,7 @@ static bool comparison_check(struct checker *checker, struct node *test)
 /* A value where a condition belongs. Only a truth value will do. */
 static bool value_check(struct checker *checker, struct node *node)
 {
-	if (place_is(node->token, "true") || place_is(node->token, "false"))
+	if (range_is(node->token, "true") || range_is(node->token, "false"))
 		return constant_find(node->token, &node->value);
 	if (node->type == TOKEN_WORD && !field_bind(node))
 		return word_refuse(checker, node);
@@ -108,17 +108,17 @@ static bool value_check(struct checker *checker, struct node *node)
 		return field_kinds_check(checker, node);
 	if (node->type == TOKEN_STRING)
 		return fail_at(
-			checker->err, node->place,
+			checker->err, node->range,
 			"this is text, not a condition; remove the quotes around a whole filter, or write FIELD == %s",
-			place_excerpt(node->token).text);
+			range_snippet(node->token).text);
 
 	const char *example = node_has_type(node, VALUE_STACK)	? "has \"GLOB\""
 			      : node_has_type(node, VALUE_TEXT) ? "~ \"GLOB\""
 								: "> 0";
 
-	return fail_at(checker->err, node->place,
+	return fail_at(checker->err, node->range,
 		       "this is a value, not a condition; compare it, as in %s %s",
-		       place_excerpt(node->place).text, example);
+		       range_snippet(node->range).text, example);
 }
 
 static bool condition_check(struct checker *checker, struct node *node)

@@ -6,12 +6,12 @@ struct exits {
 	u32 yes, no, absent;
 };
 
-struct range {
+struct interval {
 	s64 low, high;
 };
 
-struct ranges {
-	VEC_MEMBERS(struct range);
+struct intervals {
+	VEC_MEMBERS(struct interval);
 };
 
 static u32 emit(struct filter *filter, const struct node *origin, struct filter_step step,
@@ -54,14 +54,14 @@ static u32 value_compile(struct filter *filter, const struct node *node, u16 slo
 	return emit(filter, node, step, (struct exits){ next, next, absent });
 }
 
-static int range_compare(const void *a, const void *b)
+static int interval_compare(const void *a, const void *b)
 {
-	return COMPARE(((const struct range *)a)->low, ((const struct range *)b)->low);
+	return COMPARE(((const struct interval *)a)->low, ((const struct interval *)b)->low);
 }
 
 /* A binary search of sorted, disjoint @ranges for the number in the first slot. */
 static u32 search_compile(struct filter *filter, const struct node *test,
-			  const struct range *ranges, size_t count, struct exits exits)
+			  const struct interval *ranges, size_t count, struct exits exits)
 {
 	struct filter_step step = { FILTER_WITHIN, .low = ranges->low, .high = ranges->high };
 	size_t half = count / 2;
@@ -78,7 +78,7 @@ static u32 search_compile(struct filter *filter, const struct node *test,
 }
 
 static u32 ranges_compile(struct filter *filter, const struct node *subject,
-			  const struct range *ranges, size_t count, struct exits exits)
+			  const struct interval *ranges, size_t count, struct exits exits)
 {
 	if (count == 1 && subject->is_field) {
 		struct filter_step step = { FILTER_FIELD_WITHIN, (u8)subject->field,
@@ -92,7 +92,7 @@ static u32 ranges_compile(struct filter *filter, const struct node *subject,
 
 static u32 set_compile(struct filter *filter, const struct node *test, struct exits exits)
 {
-	AUTO_VEC struct ranges ranges = { 0 };
+	AUTO_VEC struct intervals ranges = { 0 };
 	size_t last = 0;
 
 	vec_reserve(&ranges, test->children.count);
@@ -101,10 +101,10 @@ static u32 set_compile(struct filter *filter, const struct node *test, struct ex
 		bool is_range = member->type == TOKEN_DOTS;
 
 		vec_push(&ranges,
-			 (struct range){ (is_range ? node_left(member) : member)->value,
-					 (is_range ? node_right(member) : member)->value });
+			 (struct interval){ (is_range ? node_left(member) : member)->value,
+					    (is_range ? node_right(member) : member)->value });
 	}
-	vec_sort(&ranges, range_compare);
+	vec_sort(&ranges, interval_compare);
 	vec_each(&ranges, range) {
 		if (range->low > ranges.items[last].high)
 			ranges.items[++last] = *range;
@@ -123,8 +123,8 @@ static u32 order_compile(struct filter *filter, const struct node *test, enum fi
 	if (node_is_leaf(right) && !right->is_field) {
 		/* x < 5 is the opposite of x in 5..MAX, which needs no 5 - 1 that might overflow.
 		 */
-		struct range range = { opcode == FILTER_GREATER ? INT64_MIN : right->value,
-				       opcode == FILTER_LESS ? INT64_MAX : right->value };
+		struct interval range = { opcode == FILTER_GREATER ? INT64_MIN : right->value,
+					  opcode == FILTER_LESS ? INT64_MAX : right->value };
 
 		return ranges_compile(filter, left, &range, 1,
 				      opcode == FILTER_EQUAL ? exits : inverted(exits));
@@ -175,7 +175,7 @@ u32 condition_compile(struct filter *filter, const struct node *condition, u32 y
 	if (node_is_leaf(condition) && !condition->is_field)
 		return condition->value ? yes : no;
 	if (node_is_leaf(condition))
-		return ranges_compile(filter, condition, &(struct range){ 0, 0 }, 1,
+		return ranges_compile(filter, condition, &(struct interval){ 0, 0 }, 1,
 				      inverted(exits));
 	if (node_precedence(condition) == PRECEDENCE_COMPARISON)
 		return comparison_compile(filter, condition, exits);

@@ -68,15 +68,15 @@ static enum field field_known_as(const struct lowering *lowering, enum field fie
 static bool step_check(const struct lowering *lowering, u32 at)
 {
 	const struct filter_step *step = &lowering->filter->steps.items[at];
-	struct place place = lowering->filter->origins.items[at]->place;
+	struct source_range range = lowering->filter->origins.items[at]->range;
 	u64 known = lowering->knowledge->fields;
 
 	if (step->slot + 1 >= FILTER_KERNEL_SLOTS)
-		return fail_at(lowering->err, place,
+		return fail_at(lowering->err, range,
 			       "this arithmetic is nested too deeply for the kernel");
 	if (step->opcode == FILTER_SAME_TEXT)
 		return fail_at(
-			lowering->err, place,
+			lowering->err, range,
 			"the kernel cannot compare %s with %s; give this test to kanalyze --filter",
 			field_info(step->field)->name, field_info((enum field)step->low)->name);
 	if (!step_reads_field(step) || known >> field_known_as(lowering, step->field) & 1)
@@ -85,7 +85,7 @@ static bool step_check(const struct lowering *lowering, u32 at)
 		lowering->err, ERR_USAGE,
 		"the kernel does not know %s when a span of kind %s starts; give this test to kanalyze --filter",
 		field_info(step->field)->name, kind_info(lowering->kind)->name);
-	place_show(place, lowering->err);
+	range_show(range, lowering->err);
 	error_append(lowering->err, "\nFor that kind it knows kind%s",
 		     lowering->knowledge->name_is ? ", name" : "");
 	for (; known; known &= known - 1)
@@ -120,14 +120,14 @@ static bool pattern_number(struct lowering *lowering, const struct node *origin,
 			return true;
 	if (plan->pattern_count == FILTER_MAX_PATTERNS)
 		return fail_at(
-			lowering->err, origin->place,
+			lowering->err, origin->range,
 			"the kernel takes at most %d tests of text; gather them in sets: in (a, b)",
 			FILTER_MAX_PATTERNS);
 	out->patterns[plan->pattern_count] = origin->pattern;
 	plan->patterns[plan->pattern_count++] =
 		(struct filter_pattern){ step->field, (u16)out->states.count };
 	return !(FILTER_SCANNED_FIELDS >> step->field & 1) || states_add(out, origin->pattern) ||
-	       fail_at(lowering->err, origin->place,
+	       fail_at(lowering->err, origin->range,
 		       "the patterns up to here are too intricate for the kernel; give this test to kanalyze --filter");
 }
 
@@ -147,7 +147,7 @@ static bool step_lower(struct lowering *lowering, u32 at)
 	}
 	if (fate->run > KERNEL_MAX_RUN || out->steps.count == KERNEL_MAX_STEPS)
 		return fail_at(
-			lowering->err, origin->place,
+			lowering->err, origin->range,
 			"the filter is too long for the kernel; a set or a range is shorter than a chain of ||");
 	step.field = (u8)field_known_as(lowering, step.field);
 	if (step.opcode == FILTER_MATCHES && !pattern_number(lowering, origin, &step))

@@ -12,7 +12,7 @@
 struct builder {
 	struct nfa *nfa;
 	enum pattern_syntax syntax;
-	struct place rest;
+	struct source_range rest;
 	size_t most_instructions;
 	unsigned nesting;
 	struct error *err;
@@ -37,7 +37,7 @@ static int peek(const struct builder *builder, uint32_t ahead)
 {
 	if (builder->rest.start + ahead >= builder->rest.end)
 		return -1;
-	return (uint8_t)place_bytes(builder->rest)[ahead];
+	return (uint8_t)range_bytes(builder->rest)[ahead];
 }
 
 static bool skip(struct builder *builder, const char *text)
@@ -51,8 +51,8 @@ static bool skip(struct builder *builder, const char *text)
 
 static bool refuse(struct builder *builder, uint32_t at, const char *message)
 {
-	return fail_at(builder->err, ((struct place){ builder->rest.source, at, at + 1 }), "%s",
-		       message);
+	return fail_at(builder->err, ((struct source_range){ builder->rest.source, at, at + 1 }),
+		       "%s", message);
 }
 
 static void range_add(struct byte_set *set, unsigned first, unsigned last)
@@ -136,7 +136,7 @@ static uint8_t byte_take(struct builder *builder)
 
 static void character_emit(struct builder *builder)
 {
-	for (size_t left = utf8_length((const uint8_t *)place_bytes(builder->rest)) ?: 1; left;
+	for (size_t left = utf8_length((const uint8_t *)range_bytes(builder->rest)) ?: 1; left;
 	     left--) {
 		uint8_t byte = byte_take(builder);
 
@@ -402,8 +402,8 @@ static bool search_parse(struct builder *builder)
 					      "this ) closes nothing; write \\) for the character");
 }
 
-bool nfa_build(struct nfa *nfa, const struct place *texts, size_t count, enum pattern_syntax syntax,
-	       size_t most_instructions, struct error *err)
+bool nfa_build(struct nfa *nfa, const struct source_range *texts, size_t count,
+	       enum pattern_syntax syntax, size_t most_instructions, struct error *err)
 {
 	struct branches branches = { 0 };
 	bool parsed = true;

@@ -32,5 +32,5 @@ static inline bool byte_set_has(const struct byte_set *set, uint8_t byte)
 	return set->bits[byte / 64] >> byte % 64 & 1;
 }
 
-bool nfa_build(struct nfa *nfa, const struct place *texts, size_t count, enum pattern_syntax syntax,
-	       size_t most_instructions, struct error *err);
+bool nfa_build(struct nfa *nfa, const struct source_range *texts, size_t count,
+	       enum pattern_syntax syntax, size_t most_instructions, struct error *err);

@@ -22,7 +22,7 @@ static struct token token_take(struct parser *parser, enum scan_mode mode)
 }
 
 /* Habits from other languages and from word processors. */
-static const char *stray_advice(struct place place)
+static const char *stray_advice(struct source_range range)
 {
 	static const struct {
 		const char *typed, *advice;
@@ -54,7 +54,7 @@ static const char *stray_advice(struct place place)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		if (place_is(place, table[i].typed))
+		if (range_is(range, table[i].typed))
 			return table[i].advice;
 	return NULL;
 }
@@ -62,7 +62,7 @@ static const char *stray_advice(struct place place)
 static struct node *unexpected(struct parser *parser, const char *wanted)
 {
 	struct token token = parser->token;
-	const char *advice = stray_advice(token.place);
+	const char *advice = stray_advice(token.range);
 
 	if (token.type == TOKEN_CURLY_QUOTE)
 		error_set(parser->err, ERR_USAGE,
@@ -70,25 +70,25 @@ static struct node *unexpected(struct parser *parser, const char *wanted)
 	else if (token.type == TOKEN_OPEN_STRING)
 		error_set(parser->err, ERR_USAGE,
 			  "this text is never closed; end it with a straight %c on the same line",
-			  *place_bytes(token.place));
+			  *range_bytes(token.range));
 	else if (token.type == TOKEN_END)
 		error_set(parser->err, ERR_USAGE, "the filter ends too soon; expected %s", wanted);
 	else
 		error_set(parser->err, ERR_USAGE, "unexpected '%s'; %s%s",
-			  place_excerpt(token.place).text, advice ? "" : "expected ",
+			  range_snippet(token.range).text, advice ? "" : "expected ",
 			  advice ?: wanted);
-	place_show(token.place, parser->err);
+	range_show(token.range, parser->err);
 	return NULL;
 }
 
 /* A unit may stand apart from its number, by spaces alone. */
 static void unit_join(struct parser *parser, struct node *number)
 {
-	struct place joined = place_between(number->token, parser->token.place);
+	struct source_range joined = range_between(number->token, parser->token.range);
 	struct number_word unused;
 
 	if (parser->token.type == TOKEN_WORD && number_read(joined, &unused)) {
-		number->token = number->place = joined;
+		number->token = number->range = joined;
 		token_take(parser, SCAN_EXPRESSION);
 	}
 }
@@ -126,7 +126,7 @@ static struct node *adopt(struct parser *parser, struct node *parent, struct nod
 static struct node *nested_parse(struct parser *parser, struct token opener, enum precedence least)
 {
 	if (parser->nesting == FILTER_MAX_NESTING &&
-	    !fail_at(parser->err, opener.place, "the filter is nested more than %d levels deep",
+	    !fail_at(parser->err, opener.range, "the filter is nested more than %d levels deep",
 		     FILTER_MAX_NESTING))
 		return NULL;
 	parser->nesting++;
@@ -156,7 +156,7 @@ static struct node *operand_parse(struct parser *parser)
 		return NULL;
 	if (parser->token.type != TOKEN_CLOSE)
 		return unexpected(parser, "an operator or ')'");
-	inner->place = place_between(token.place, token_take(parser, SCAN_EXPRESSION).place);
+	inner->range = range_between(token.range, token_take(parser, SCAN_EXPRESSION).range);
 	return TAKE(inner);
 }
 
@@ -202,7 +202,7 @@ static struct node *set_parse(struct parser *parser, struct node *test, enum sca
 		else if (parser->token.type != TOKEN_CLOSE)
 			return unexpected(parser, "',' or ')'");
 	} while (parser->token.type != TOKEN_CLOSE);
-	node->place.end = token_take(parser, SCAN_EXPRESSION).place.end;
+	node->range.end = token_take(parser, SCAN_EXPRESSION).range.end;
 	return TAKE(node);
 }
 
@@ -232,7 +232,7 @@ static struct node *comparison_parse(struct parser *parser, struct node *subject
 		if (parser->token.type != TOKEN_IN)
 			return unexpected(parser, "'in'; to negate anything else, write !(...)");
 		token = (struct token){ TOKEN_NOT_IN,
-					place_between(token.place, parser->token.place) };
+					range_between(token.range, parser->token.range) };
 	}
 	token_take(parser, mode);
 

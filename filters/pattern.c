@@ -188,8 +188,8 @@ const struct pattern_state *pattern_table(struct pattern *pattern, size_t most, 
 	return pattern->states.items;
 }
 
-struct pattern *pattern_new(const struct place *texts, size_t count, enum pattern_syntax syntax,
-			    size_t *total_size, struct error *err)
+struct pattern *pattern_new(const struct source_range *texts, size_t count,
+			    enum pattern_syntax syntax, size_t *total_size, struct error *err)
 {
 	struct pattern *pattern = xcalloc(1, sizeof(*pattern));
 	size_t room = INSTRUCTIONS_MAX - MIN(*total_size, INSTRUCTIONS_MAX);

@@ -18,8 +18,8 @@ enum pattern_syntax {
 struct pattern;
 
 /* Matches what any of @texts does. Adds its size to @total_size, which is bounded. */
-struct pattern *pattern_new(const struct place *texts, size_t count, enum pattern_syntax syntax,
-			    size_t *total_size, struct error *err);
+struct pattern *pattern_new(const struct source_range *texts, size_t count,
+			    enum pattern_syntax syntax, size_t *total_size, struct error *err);
 void pattern_free(struct pattern *pattern);
 
 bool pattern_matches(struct pattern *pattern, const char *bytes, size_t length);

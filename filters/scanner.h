@@ -41,7 +41,7 @@ enum token_type {
 
 struct token {
 	enum token_type type;
-	struct place place;
+	struct source_range range;
 };
 
 enum scan_mode {
@@ -51,7 +51,7 @@ enum scan_mode {
 
 struct scanner {
 	void *flex;
-	struct place place; /* of the last match */
+	struct source_range range; /* of the last match */
 	uint32_t last_end; /* of the last token */
 };
 

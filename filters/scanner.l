@@ -10,8 +10,8 @@
 %{
 #define YY_DECL static enum token_type scan(yyscan_t yyscanner, enum scan_mode mode)
 #define YY_USER_ACTION \
-	yyextra->place.start = yyextra->place.end; \
-	yyextra->place.end += (uint32_t)yyleng;
+	yyextra->range.start = yyextra->range.end; \
+	yyextra->range.end += (uint32_t)yyleng;
 %}
 
 %s TEXT
@@ -85,7 +85,7 @@ void filter_yyfree(void *memory, yyscan_t flex UNUSED)
 
 void scanner_init(struct scanner *scanner, const struct filter_source *source)
 {
-	*scanner = (struct scanner){ .place.source = source };
+	*scanner = (struct scanner){ .range.source = source };
 	filter_yylex_init_extra(scanner, &scanner->flex);
 	filter_yy_scan_bytes((const char *)source->text.items, (int)source->text.count, scanner->flex);
 }
@@ -94,11 +94,11 @@ struct token scanner_next(struct scanner *scanner, enum scan_mode mode)
 {
 	struct token token = { scan(scanner->flex, mode) };
 
-	token.place = scanner->place;
+	token.range = scanner->range;
 	/* What is missing at the end belongs after the last token, not after the last comment. */
 	if (token.type == TOKEN_END)
-		token.place.start = token.place.end = scanner->last_end;
-	scanner->last_end = token.place.end;
+		token.range.start = token.range.end = scanner->last_end;
+	scanner->last_end = token.range.end;
 	return token;
 }
 

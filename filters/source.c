@@ -86,10 +86,10 @@ void filter_source_release(struct filter_source *source)
 	vec_release(&source->text);
 }
 
-bool place_is(struct place place, const char *word)
+bool range_is(struct source_range range, const char *word)
 {
-	return strlen(word) == place.end - place.start &&
-	       !memcmp(place_bytes(place), word, place.end - place.start);
+	return strlen(word) == range.end - range.start &&
+	       !memcmp(range_bytes(range), word, range.end - range.start);
 }
 
 /* Copies the character at @at, or a stand-in for one that a terminal would act on. */
@@ -107,17 +107,17 @@ static size_t character_show(struct buffer *out, const uint8_t *at, unsigned *co
 	return length ?: 1;
 }
 
-struct excerpt place_excerpt(struct place place)
+struct snippet range_snippet(struct source_range range)
 {
 	AUTO_BUFFER struct buffer shown = { 0 };
-	struct excerpt excerpt;
-	size_t at = place.start;
+	struct snippet excerpt;
+	size_t at = range.start;
 	unsigned columns;
 
-	while (at < place.end && shown.count < CONTEXT_BYTES)
-		at += character_show(&shown, place.source->text.items + at, &columns);
+	while (at < range.end && shown.count < CONTEXT_BYTES)
+		at += character_show(&shown, range.source->text.items + at, &columns);
 	snprintf(excerpt.text, sizeof(excerpt.text), "%s%s", buffer_string(&shown),
-		 at < place.end ? "..." : "");
+		 at < range.end ? "..." : "");
 	return excerpt;
 }
 
@@ -135,15 +135,15 @@ static unsigned line_number(const uint8_t *text, size_t offset)
 	return line;
 }
 
-void place_show(struct place place, struct error *err)
+void range_show(struct source_range range, struct error *err)
 {
-	const struct buffer *text = &place.source->text;
+	const struct buffer *text = &range.source->text;
 	AUTO_BUFFER struct buffer line = { 0 };
 	AUTO_BUFFER struct buffer marks = { 0 };
-	size_t at = place.start, stop = MIN(text->count, place.start + CONTEXT_BYTES);
+	size_t at = range.start, stop = MIN(text->count, range.start + CONTEXT_BYTES);
 
 	while (at && !ends_line(text->items[at - 1]) &&
-	       (place.start - at < CONTEXT_BYTES || utf8_continues(text->items[at])))
+	       (range.start - at < CONTEXT_BYTES || utf8_continues(text->items[at])))
 		at--;
 	if (at && !ends_line(text->items[at - 1])) {
 		buffer_add_string(&line, "...");
@@ -153,8 +153,8 @@ void place_show(struct place place, struct error *err)
 		unsigned columns;
 		size_t next = at + character_show(&line, text->items + at, &columns);
 
-		for (unsigned i = 0; i < columns && at < MAX(place.end, place.start); i++)
-			buffer_add_byte(&marks, next <= place.start ? ' ' : '~');
+		for (unsigned i = 0; i < columns && at < MAX(range.end, range.start); i++)
+			buffer_add_byte(&marks, next <= range.start ? ' ' : '~');
 		at = next;
 	}
 	if (at < text->count && !ends_line(text->items[at]))
@@ -165,7 +165,7 @@ void place_show(struct place place, struct error *err)
 	vec_extend(&marks, indent + 1);
 	marks.items[indent] = '^';
 	error_append(err, "\n    %s\n    %s", buffer_string(&line), buffer_string(&marks));
-	if (place.source->path)
-		error_prepend(err, "%s:%u: ", place.source->path,
-			      line_number(text->items, place.start));
+	if (range.source->path)
+		error_prepend(err, "%s:%u: ", range.source->path,
+			      line_number(text->items, range.start));
 }

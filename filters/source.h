@@ -15,7 +15,7 @@ struct filter_source {
 };
 
 /* The bytes from `start` up to `end`. */
-struct place {
+struct source_range {
 	const struct filter_source *source;
 	uint32_t start, end;
 };
@@ -24,27 +24,27 @@ struct place {
 bool filter_source_load(struct filter_source *source, const char *argument, struct error *err);
 void filter_source_release(struct filter_source *source);
 
-static inline const char *place_bytes(struct place place)
+static inline const char *range_bytes(struct source_range range)
 {
-	return (const char *)place.source->text.items + place.start;
+	return (const char *)range.source->text.items + range.start;
 }
 
-static inline struct place place_between(struct place first, struct place last)
+static inline struct source_range range_between(struct source_range first, struct source_range last)
 {
-	return (struct place){ first.source, first.start, last.end };
+	return (struct source_range){ first.source, first.start, last.end };
 }
 
-bool place_is(struct place place, const char *word);
+bool range_is(struct source_range range, const char *word);
 
 /* Returned by value for use in a message: shortened, and safe for a terminal. */
-struct excerpt {
+struct snippet {
 	char text[72];
 };
 
-struct excerpt place_excerpt(struct place place);
+struct snippet range_snippet(struct source_range range);
 
-/* Adds the line of @place, and a caret under it, to the message in @err. */
-void place_show(struct place place, struct error *err);
+/* Adds the line of @range, and a caret under it, to the message in @err. */
+void range_show(struct source_range range, struct error *err);
 
-#define fail_at(err, place, ...) \
-	(error_set(err, ERR_USAGE, __VA_ARGS__), place_show(place, err), false)
+#define fail_at(err, range, ...) \
+	(error_set(err, ERR_USAGE, __VA_ARGS__), range_show(range, err), false)

@@ -34,7 +34,7 @@ const struct operator_info *operator_info(enum token_type type)
 
 struct node *node_new(struct token token)
 {
-	struct node node = { .type = token.type, .token = token.place, .place = token.place };
+	struct node node = { .type = token.type, .token = token.range, .range = token.range };
 
 	return xmemdup(&node, sizeof(node));
 }
@@ -43,8 +43,8 @@ void node_adopt(struct node *parent, struct node *child)
 {
 	vec_push(&parent->children, child);
 	parent->height = MAX(parent->height, child->height + 1);
-	parent->place.start = MIN(parent->place.start, child->place.start);
-	parent->place.end = MAX(parent->place.end, child->place.end);
+	parent->range.start = MIN(parent->range.start, child->range.start);
+	parent->range.end = MAX(parent->range.end, child->range.end);
 }
 
 void node_free(struct node *node)
@@ -90,7 +90,7 @@ void node_print(const struct node *node, enum precedence context, struct buffer 
 
 	buffer_add_string(out, bracketed ? "(" : "");
 	if (node_is_leaf(node)) {
-		buffer_add(out, place_bytes(node->token), node->token.end - node->token.start);
+		buffer_add(out, range_bytes(node->token), node->token.end - node->token.start);
 	} else if (node->children.count == 1) {
 		buffer_add_string(out, operator_info(node->type)->spelling);
 		node_print(node_left(node), PRECEDENCE_SIGN, out);

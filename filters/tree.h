@@ -31,7 +31,7 @@ const struct operator_info *operator_info(enum token_type type);
 
 struct node {
 	enum token_type type;
-	struct place token, place; /* its own token, and all of it */
+	struct source_range token, range; /* its own token, and all of it */
 	unsigned height;
 	VEC(struct node *) children; /* for `in`: the subject, then the members */
 

@@ -20,17 +20,17 @@ static const struct constant constants[] = {
 	{ "ENOTSUP", ENOTSUP },
 };
 
-bool field_find_word(struct place word, enum field *out)
+bool field_find_word(struct source_range word, enum field *out)
 {
-	struct place stem = word;
+	struct source_range stem = word;
 
 	if (word.end - word.start > 3 &&
-	    !memcmp(place_bytes(word) + word.end - word.start - 3, "_ns", 3))
+	    !memcmp(range_bytes(word) + word.end - word.start - 3, "_ns", 3))
 		stem.end -= 3;
 	for (*out = 0; *out < FIELD_COUNT; ++*out) {
 		const struct field_info *info = field_info(*out);
 
-		if (place_is(info->type == VALUE_TIME ? stem : word, info->name))
+		if (range_is(info->type == VALUE_TIME ? stem : word, info->name))
 			return true;
 	}
 	return false;
@@ -57,13 +57,13 @@ static struct constant constant_at(size_t index)
 	return (struct constant){ errno_name((s64)index), (s64)index };
 }
 
-bool constant_find(struct place word, s64 *out)
+bool constant_find(struct source_range word, s64 *out)
 {
 	for (size_t i = 0; i < ERRNO_MAX + ARRAY_SIZE(constants); i++) {
 		struct constant constant = constant_at(i);
 
 		*out = constant.value;
-		if (constant.name && place_is(word, constant.name))
+		if (constant.name && range_is(word, constant.name))
 			return true;
 	}
 	return false;
@@ -86,9 +86,9 @@ static bool hexadecimal_read(const char *digits, s64 *out)
 	return !errno && !*end;
 }
 
-bool number_read(struct place word, struct number_word *out)
+bool number_read(struct source_range word, struct number_word *out)
 {
-	AUTO_FREE char *text = xstrndup(place_bytes(word), word.end - word.start);
+	AUTO_FREE char *text = xstrndup(range_bytes(word), word.end - word.start);
 	struct error ignored;
 	u64 value = 0, value_ns = 0;
 
@@ -107,9 +107,9 @@ bool number_read(struct place word, struct number_word *out)
 	return out->plain || out->is_time || out->is_size;
 }
 
-struct place text_content(struct place token)
+struct source_range text_content(struct source_range token)
 {
-	if (*place_bytes(token) == '"' || *place_bytes(token) == '\'') {
+	if (*range_bytes(token) == '"' || *range_bytes(token) == '\'') {
 		token.start++;
 		token.end--;
 	}

@@ -7,13 +7,13 @@
 #include "model/kinds.h"
 
 /* A time may also be spelt with _ns. */
-bool field_find_word(struct place word, enum field *out);
+bool field_find_word(struct source_range word, enum field *out);
 
 /* Choice number @index of a field that holds one of a few words, or NULL. */
 const char *field_choice(enum field field, size_t index);
 
 /* true, false, or the name of an errno. */
-bool constant_find(struct place word, s64 *out);
+bool constant_find(struct source_range word, s64 *out);
 void constants_suggest(struct suggestions *near);
 
 /* A unit can make a number both: 5m is minutes or MiB, though 5M is only MiB. Without a unit it is
@@ -24,7 +24,7 @@ struct number_word {
 	s64 value_ns;
 };
 
-bool number_read(struct place word, struct number_word *out);
+bool number_read(struct source_range word, struct number_word *out);
 
 /* A word, or what lies between the quotes of a string. */
-struct place text_content(struct place token);
+struct source_range text_content(struct source_range token);

@@ -18,7 +18,7 @@ struct event_info {
 	const struct column_info *columns;
 	unsigned column_count;
 	u32 text_columns, stack_columns; /* a bit for each */
-	enum standing_role role;
+	enum state_role role;
 	const char *subject;
 	unsigned key;
 };

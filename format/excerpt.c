@@ -13,7 +13,7 @@ struct excerpt {
 	const struct excerpt_options *options;
 	struct reader *reader;
 	struct writer *writer; /* NULL until the start is reached */
-	struct standing *standing; /* until then */
+	struct state_events *state; /* until then */
 	VEC(struct event_loss *) early_losses;
 	u64 start_ns, end_ns, now_ns;
 	struct loss_totals source_totals, totals;
@@ -59,7 +59,7 @@ void excerpt_put(struct excerpt *excerpt, const struct event *event)
 		copy.head.time_ns = excerpt->now_ns;
 		writer_add(excerpt->writer, &copy.head);
 	} else if (event_infos[event->type].role) {
-		standing_note(excerpt->standing, &copy.head);
+		state_events_note(excerpt->state, &copy.head);
 	}
 }
 
@@ -96,7 +96,7 @@ static int slot_order(const void *a, const void *b)
 
 static void writing_begin(struct excerpt *excerpt)
 {
-	AUTO_VEC struct event_list list = standing_list(excerpt->standing);
+	AUTO_VEC struct event_list list = state_events_list(excerpt->state);
 	AUTO_VEC VEC(const struct event **) order = { 0 };
 
 	excerpt->writer =
@@ -165,7 +165,7 @@ static void gap_copy(struct excerpt *excerpt, const struct batch *batch)
 	const struct reader_status *status = reader_status(excerpt->reader);
 
 	if (batch->from_ns < excerpt->start_ns && batch->to_ns <= excerpt->start_ns) {
-		/* Nothing of the excerpt is hidden, but what stood may have changed unseen. */
+		/* Nothing of the excerpt is hidden, but the state may have changed unseen. */
 		excerpt->hidden_to_ns = batch->to_ns;
 		return;
 	}
@@ -217,7 +217,7 @@ bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt
 
 	excerpt.now_ns = excerpt.start_ns = add_saturating(origin_ns, options->from_ns);
 	excerpt.end_ns = add_saturating(origin_ns, options->to_ns);
-	excerpt.standing = standing_new();
+	excerpt.state = state_events_new();
 
 	bool ok = batches_copy(&excerpt, err);
 
@@ -226,7 +226,7 @@ bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt
 						   writer_events(excerpt.writer),
 						   writer_bytes(excerpt.writer), excerpt.lost };
 	writer_free(excerpt.writer);
-	standing_free(excerpt.standing);
+	state_events_free(excerpt.state);
 	vec_each(&excerpt.early_losses, loss)
 		event_free(*loss);
 	vec_release(&excerpt.early_losses);

@@ -12,11 +12,11 @@ bool event_describes(enum event_type type)
 {
 	const struct event_info *info = &event_infos[type];
 
-	if (info->role != STANDING_SETS || info->key == PER_TASK)
+	if (info->role != STATE_SETS || info->key == PER_TASK)
 		return false;
 	for (const struct event_info *other = event_infos; other < event_infos + EVENT_TYPE_COUNT;
 	     other++)
-		if (other->role == STANDING_ENDS && !strcmp(other->subject, info->subject))
+		if (other->role == STATE_ENDS && !strcmp(other->subject, info->subject))
 			return false;
 	return true;
 }

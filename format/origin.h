@@ -5,7 +5,7 @@
 #include "base/vec.h"
 #include "format/event_types.h"
 
-/* Whether such events describe the machine or the recording: they stand, and nothing ends them. */
+/* Whether such events describe the machine or the recording: state events that nothing ends. */
 bool event_describes(enum event_type type);
 
 /*

@@ -6,7 +6,7 @@
 
 enum packed_handling {
 	PACKED_PLAIN,
-	PACKED_MARKED, /* it sets or ends what stands */
+	PACKED_MARKED, /* it sets or ends some state */
 	PACKED_STOPS, /* its owner must see it first */
 };
 

@@ -29,7 +29,7 @@ struct reader {
 	struct job *current; /* taken from the workers, and not yet delivered */
 	u64 segment;
 	u64 malformed_chunks, malformed_events; /* behind valid checksums */
-	bool stale; /* the stream lacks some of what stands */
+	bool stale; /* the stream lacks some of the state */
 	bool carrying; /* this segment's carried events are delivered */
 	struct reader_status status;
 };

@@ -25,7 +25,7 @@ struct reader_options {
 enum batch_type {
 	BATCH_EVENTS,
 	/*
-	 * What stood when a segment began (see model/event.h), with the original times. It comes
+	 * The state when a segment began (see model/event.h), with the original times. It comes
 	 * only where the stream does not already hold it: in the first segment read, and the first
 	 * after a gap. In that case some of it may repeat events that were delivered.
 	 */

@@ -3,11 +3,11 @@
 
 #include <assert.h>
 
-/* The end of a request or of a task can be lost, so what stands needs a limit. */
-#define STANDING_MAX_ENTRIES (1U << 18)
+/* The end of a request or of a task can be lost, so the table needs a limit. */
+#define STATE_MAX_ENTRIES (1U << 18)
 #define TASK_MAX_SUBJECTS 12
 
-/* The type of its event is EVENT_NONE while nothing stands. */
+/* The type of its event is EVENT_NONE while it is empty. */
 struct entry {
 	u64 order;
 	struct event event; /* followed by room for the cells of any event of its subject */
@@ -22,7 +22,7 @@ struct subject {
 	size_t event_bytes;
 };
 
-struct standing {
+struct state_events {
 	struct subject subjects[EVENT_TYPE_COUNT];
 	struct map keyed; /* of struct entry, by the hash of subject and key */
 	struct map tasks; /* of struct task_entries */
@@ -31,14 +31,14 @@ struct standing {
 	u64 order;
 };
 
-struct standing *standing_new(void)
+struct state_events *state_events_new(void)
 {
-	struct standing *standing = xcalloc(1, sizeof(*standing));
+	struct state_events *state = xcalloc(1, sizeof(*state));
 	unsigned per_task = 0, others = TASK_MAX_SUBJECTS;
 
 	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++) {
 		const struct event_info *info = &event_infos[type];
-		struct subject *subject = &standing->subjects[type];
+		struct subject *subject = &state->subjects[type];
 		unsigned first = type;
 
 		if (!info->subject)
@@ -51,12 +51,12 @@ struct standing *standing_new(void)
 			subject->event_bytes = MAX(subject->event_bytes, event_size(other));
 		}
 		if (first < type)
-			subject->id = standing->subjects[first].id;
+			subject->id = state->subjects[first].id;
 		else
 			subject->id = info->key == PER_TASK ? per_task++ : others++;
 		assert(per_task <= TASK_MAX_SUBJECTS && info->key <= PER_TASK);
 	}
-	return standing;
+	return state;
 }
 
 static struct entry *entry_new(const struct subject *subject)
@@ -70,12 +70,12 @@ static void entry_clear(struct entry *entry)
 	entry->event.type = EVENT_NONE;
 }
 
-static void entry_set(struct standing *standing, struct entry *entry, const struct event *event)
+static void entry_set(struct state_events *state, struct entry *entry, const struct event *event)
 {
 	event_hold(event);
 	event_drop(&entry->event);
 	memcpy(&entry->event, event, event_size(event->type));
-	entry->order = standing->order++;
+	entry->order = state->order++;
 }
 
 static void entry_free(struct entry *entry)
@@ -92,26 +92,26 @@ static void task_entries_free(struct task_entries *task)
 	free(task);
 }
 
-static void task_note(struct standing *standing, const struct event *event, bool sets)
+static void task_note(struct state_events *state, const struct event *event, bool sets)
 {
-	const struct subject *subject = &standing->subjects[event->type];
+	const struct subject *subject = &state->subjects[event->type];
 
-	if (!standing->last_entries || standing->last_task != event->task) {
-		standing->last_task = event->task;
-		standing->last_entries = map_get(&standing->tasks, event->task);
+	if (!state->last_entries || state->last_task != event->task) {
+		state->last_task = event->task;
+		state->last_entries = map_get(&state->tasks, event->task);
 	}
-	if (!standing->last_entries) {
-		if (!sets || standing->tasks.count >= STANDING_MAX_ENTRIES)
+	if (!state->last_entries) {
+		if (!sets || state->tasks.count >= STATE_MAX_ENTRIES)
 			return;
-		standing->last_entries = xcalloc(1, sizeof(struct task_entries));
-		map_add(&standing->tasks, event->task, standing->last_entries);
+		state->last_entries = xcalloc(1, sizeof(struct task_entries));
+		map_add(&state->tasks, event->task, state->last_entries);
 	}
-	struct entry **entry = &standing->last_entries->entries[subject->id];
+	struct entry **entry = &state->last_entries->entries[subject->id];
 
 	if (!*entry)
 		*entry = entry_new(subject);
 	if (sets)
-		entry_set(standing, *entry, event);
+		entry_set(state, *entry, event);
 	else
 		entry_clear(*entry);
 }
@@ -125,42 +125,42 @@ static bool same_key(const void *entry, const void *wanted)
 	       !memcmp(event_cells(a), event_cells(b), info->key * sizeof(union cell));
 }
 
-static void keyed_note(struct standing *standing, const struct event *event, bool sets)
+static void keyed_note(struct state_events *state, const struct event *event, bool sets)
 {
-	const struct subject *subject = &standing->subjects[event->type];
+	const struct subject *subject = &state->subjects[event->type];
 	size_t key_bytes = event_infos[event->type].key * sizeof(union cell);
 	u64 hash = hash_mix(hash_bytes(event_cells(event), key_bytes), subject->id);
-	struct entry *entry = map_find(&standing->keyed, hash, same_key, event);
+	struct entry *entry = map_find(&state->keyed, hash, same_key, event);
 
 	if (!sets) {
 		if (entry)
-			entry_free(map_remove(&standing->keyed, hash, entry));
+			entry_free(map_remove(&state->keyed, hash, entry));
 		return;
 	}
 	if (!entry) {
-		if (standing->keyed.count >= STANDING_MAX_ENTRIES)
+		if (state->keyed.count >= STATE_MAX_ENTRIES)
 			return;
 		entry = entry_new(subject);
-		map_add(&standing->keyed, hash, entry);
+		map_add(&state->keyed, hash, entry);
 	}
-	entry_set(standing, entry, event);
+	entry_set(state, entry, event);
 }
 
-void standing_note(struct standing *standing, const struct event *event)
+void state_events_note(struct state_events *state, const struct event *event)
 {
 	const struct event_info *info = &event_infos[event->type];
 
-	if (info->role == STANDING_ENDS_TASK) {
-		task_entries_free(map_remove(&standing->tasks, event->task, NULL));
-		standing->last_entries = NULL;
+	if (info->role == STATE_ENDS_TASK) {
+		task_entries_free(map_remove(&state->tasks, event->task, NULL));
+		state->last_entries = NULL;
 	} else if (info->key == PER_TASK) {
-		task_note(standing, event, info->role == STANDING_SETS);
+		task_note(state, event, info->role == STATE_SETS);
 	} else {
-		keyed_note(standing, event, info->role == STANDING_SETS);
+		keyed_note(state, event, info->role == STATE_SETS);
 	}
 }
 
-void standing_note_run(struct standing *standing, struct event *const *events, u16 cpu)
+void state_events_note_run(struct state_events *state, struct event *const *events, u16 cpu)
 {
 	const struct event *last[EVENT_TYPE_COUNT];
 
@@ -170,7 +170,7 @@ void standing_note_run(struct standing *standing, struct event *const *events, u
 		if (last[event->type] != event && event_infos[event->type].key == PER_TASK)
 			continue;
 		event->cpu = cpu;
-		standing_note(standing, event);
+		state_events_note(state, event);
 	}
 }
 
@@ -184,13 +184,13 @@ static int order_compare(const void *a, const void *b)
 	return COMPARE(order_of(a), order_of(b));
 }
 
-struct event_list standing_list(const struct standing *standing)
+struct event_list state_events_list(const struct state_events *state)
 {
 	struct event_list list = { 0 };
 
-	map_each(&standing->keyed, slot)
+	map_each(&state->keyed, slot)
 		vec_push(&list, &((const struct entry *)slot->value)->event);
-	map_each(&standing->tasks, slot) {
+	map_each(&state->tasks, slot) {
 		const struct task_entries *task = slot->value;
 
 		for (size_t i = 0; i < TASK_MAX_SUBJECTS; i++)
@@ -201,13 +201,13 @@ struct event_list standing_list(const struct standing *standing)
 	return list;
 }
 
-void standing_free(struct standing *standing)
+void state_events_free(struct state_events *state)
 {
-	map_each(&standing->keyed, slot)
+	map_each(&state->keyed, slot)
 		entry_free(slot->value);
-	map_each(&standing->tasks, slot)
+	map_each(&state->tasks, slot)
 		task_entries_free(slot->value);
-	map_release(&standing->keyed);
-	map_release(&standing->tasks);
-	free(standing);
+	map_release(&state->keyed);
+	map_release(&state->tasks);
+	free(state);
 }

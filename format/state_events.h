@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The events that still stand (see model/event.h), for the start of the next segment. */
+/* The state events that still hold (see model/event.h), for the start of the next segment. */
 #pragma once
 
 #include "base/vec.h"
 #include "format/event_types.h"
 
-struct standing;
+struct state_events;
 
-struct standing *standing_new(void);
-void standing_free(struct standing *standing);
+struct state_events *state_events_new(void);
+void state_events_free(struct state_events *state);
 
-/* For each event whose role is not STANDING_NO, in order of time. */
-void standing_note(struct standing *standing, const struct event *event);
+/* For each event whose role is not STATE_NONE, in order of time. */
+void state_events_note(struct state_events *state, const struct event *event);
 
 /* The same for one task's @events on @cpu, up to a NULL, of which most replace one another. */
-void standing_note_run(struct standing *standing, struct event *const *events, u16 cpu);
+void state_events_note_run(struct state_events *state, struct event *const *events, u16 cpu);
 
 struct event_list {
 	VEC_MEMBERS(const struct event *);
 };
 
-/* In the order in which they came, and valid until the next standing_note(). */
-struct event_list standing_list(const struct standing *standing);
+/* In the order in which they came, and valid until the next state_events_note(). */
+struct event_list state_events_list(const struct state_events *state);

@@ -26,7 +26,7 @@
 struct writer {
 	struct writer_options options;
 	struct encoder encoder;
-	struct standing *standing;
+	struct state_events *state;
 	struct packer *packer;
 	struct chunk_header next; /* from_ns is the watermark */
 	u64 events, last_ns;
@@ -56,7 +56,7 @@ struct writer *writer_new(const struct writer_options *options)
 	 */
 	if (!own->capture_id && getrandom(&own->capture_id, sizeof(u64), GRND_NONBLOCK) < 0)
 		own->capture_id = hash_mix(clock_now_ns(), (u64)getpid());
-	writer->standing = standing_new();
+	writer->state = state_events_new();
 	writer->packer = packer_new(own->sink, own->background, own->max_bytes);
 	writer->last_ns = own->start_ns;
 	writer->next = (struct chunk_header){
@@ -73,7 +73,7 @@ void writer_free(struct writer *writer)
 	if (!writer)
 		return;
 	packer_free(writer->packer);
-	standing_free(writer->standing);
+	state_events_free(writer->state);
 	encoder_release(&writer->encoder);
 	free(writer);
 }
@@ -104,7 +104,7 @@ static bool chunk_full(const struct writer *writer)
 
 static void segment_open(struct writer *writer)
 {
-	AUTO_VEC struct event_list carried = standing_list(writer->standing);
+	AUTO_VEC struct event_list carried = state_events_list(writer->state);
 	struct encoder *encoder = &writer->encoder;
 	u64 now_ns = writer->next.from_ns;
 
@@ -143,7 +143,7 @@ void writer_carry(struct writer *writer, const struct event *event)
 {
 	assert(!writer->next.sequence && writer->options.start_ns >= event->time_ns);
 	if (event_infos[event->type].role)
-		standing_note(writer->standing, event);
+		state_events_note(writer->state, event);
 }
 
 void writer_add(struct writer *writer, const struct event *event)
@@ -155,7 +155,7 @@ void writer_add(struct writer *writer, const struct event *event)
 	writer->events++;
 	encoder_add(&writer->encoder, event);
 	if (event_infos[event->type].role)
-		standing_note(writer->standing, event);
+		state_events_note(writer->state, event);
 	if (UNLIKELY(chunk_full(writer)))
 		events_close(writer, event->time_ns);
 }
@@ -173,7 +173,7 @@ void writer_add_packed(struct writer *writer, struct packed_events *packed)
 		return;
 	writer->last_ns = packed->last_ns;
 	writer->events += count;
-	standing_note_run(writer->standing, marked, packed->cpu);
+	state_events_note_run(writer->state, marked, packed->cpu);
 }
 
 bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err)
@@ -198,11 +198,11 @@ bool writer_finish(struct writer *writer, u64 end_ns, struct error *err)
 
 void writer_restart(struct writer *writer)
 {
-	struct standing *earlier = TAKE_LEAVING(writer->standing, standing_new());
-	AUTO_VEC struct event_list stood = standing_list(earlier);
+	struct state_events *earlier = TAKE_LEAVING(writer->state, state_events_new());
+	AUTO_VEC struct event_list held = state_events_list(earlier);
 	struct chunk_header *next = &writer->next;
 
-	vec_each(&stood, event) {
+	vec_each(&held, event) {
 		AUTO_NAME struct text *clock =
 			wall_clock_moved(*event, next->from_ns - next->start_ns);
 		struct any_event copy;
@@ -215,9 +215,9 @@ void writer_restart(struct writer *writer)
 		if (copy.head.type == EVENT_loss)
 			((struct event_loss *)&copy)->count = ((struct event_loss *)&copy)->total =
 				0;
-		standing_note(writer->standing, &copy.head);
+		state_events_note(writer->state, &copy.head);
 	}
-	standing_free(earlier);
+	state_events_free(earlier);
 	next->capture_id = hash_mix(next->capture_id, next->sequence);
 	next->sequence = next->segment = 0;
 	writer->options.start_ns = next->start_ns = next->from_ns;

@@ -47,7 +47,7 @@ void writer_add(struct writer *writer, const struct event *event);
  */
 void writer_add_packed(struct writer *writer, struct packed_events *packed);
 
-/* Makes @event stand from before the capture's start, as a carried event. Before any add. */
+/* Makes @event hold from before the capture's start, as a carried event. Before any add. */
 void writer_carry(struct writer *writer, const struct event *event);
 
 /* Closes the chunk, with the promise that no later event is earlier than @watermark_ns. */
@@ -57,8 +57,8 @@ bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err);
 bool writer_finish(struct writer *writer, u64 end_ns, struct error *err);
 
 /*
- * After writer_finish(): goes on with a new capture, from where that one ended and with what stood
- * then. It starts with nothing lost. The sink knows it by a chunk of sequence number 0.
+ * After writer_finish(): goes on with a new capture, from where that one ended and with the state
+ * of that time. It starts with nothing lost. The sink knows it by a chunk of sequence number 0.
  */
 void writer_restart(struct writer *writer);
 

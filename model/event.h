@@ -66,20 +66,20 @@ enum column_type {
 #endif
 
 /*
- * Some events state what stays true: a task's name, a disk's geometry, a request in flight. The
- * writer repeats those that still stand at the start of each segment, so that it stands alone.
+ * A state event says what stays true: a task's name, a disk's geometry, a request in flight. The
+ * writer repeats those that still hold at the start of each segment, so that it stands alone.
  * An event replaces, or ends, the one of the same subject and key. The key is the first N fields,
- * or the task under PER_TASK; whatever stands for a task ends with it.
+ * or the task under PER_TASK; all state of a task ends with it.
  */
 #define PER_TASK 8
-#define PASSING STANDING_NO, 0, 0
-#define SETS(subject, key) STANDING_SETS, #subject, key
-#define ENDS(subject, key) STANDING_ENDS, #subject, key
-#define ENDS_TASK STANDING_ENDS_TASK, 0, 0
+#define STATELESS STATE_NONE, 0, 0
+#define SETS(subject, key) STATE_SETS, #subject, key
+#define ENDS(subject, key) STATE_ENDS, #subject, key
+#define ENDS_TASK STATE_ENDS_TASK, 0, 0
 
-enum standing_role {
-	STANDING_NO,
-	STANDING_SETS,
-	STANDING_ENDS,
-	STANDING_ENDS_TASK,
+enum state_role {
+	STATE_NONE,
+	STATE_SETS,
+	STATE_ENDS,
+	STATE_ENDS_TASK,
 };

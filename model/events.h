@@ -3,7 +3,7 @@
  * Every event. One declaration gives an event its struct, its columns, its entry in the file's
  * schema and its `dump` line:
  *
- *   EVENT(name, FIELDS_MACRO, standing)       FIELD(type, name, privacy)
+ *   EVENT(name, FIELDS_MACRO, state)          FIELD(type, name, privacy)
  *
  * Captures know events and fields by name, so both may be added anywhere, but a released name
  * never changes its type or meaning. A field that a capture lacks reads as zero or absent.

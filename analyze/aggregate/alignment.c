@@ -43,16 +43,16 @@ static bool partition_is_off(const struct request *request, u64 boundary)
 	       sector_excess(request->disk, request->partition->start_sector, boundary);
 }
 
-static enum cause cause_of(const struct request *request, u64 excess, u64 boundary)
+static enum misalignment cause_of(const struct request *request, u64 excess, u64 boundary)
 {
 	if (!excess)
-		return CAUSE_SIZE;
+		return MISALIGNED_SIZE;
 	if (request->partition &&
 	    excess == sector_excess(request->disk, request->partition->start_sector, boundary))
-		return CAUSE_PARTITION;
+		return MISALIGNED_PARTITION;
 	if (!(request->sector * SECTOR_BYTES % boundary))
-		return CAUSE_DEVICE;
-	return request->flags & IO_STACKED ? CAUSE_ABOVE : CAUSE_OFFSET;
+		return MISALIGNED_DEVICE;
+	return request->flags & IO_STACKED ? MISALIGNED_ABOVE : MISALIGNED_OFFSET;
 }
 
 static struct fit request_fit(const struct request *request, u64 boundary)
@@ -86,7 +86,7 @@ static void fit_add(struct fit *sum, const struct fit *more)
 	amount_add(&sum->by_start, more->by_start);
 	amount_add(&sum->by_size, more->by_size);
 	sum->partly_written += more->partly_written;
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+	for (enum misalignment cause = 0; cause < MISALIGNMENT_COUNT; cause++)
 		sum->causes[cause] += more->causes[cause];
 }
 

@@ -17,20 +17,20 @@ struct amount {
 };
 
 /* A misaligned request has one cause, the first of these that applies. */
-enum cause {
-	CAUSE_PARTITION, /* it is aligned within a partition whose start is not */
-	CAUSE_DEVICE, /* the same for a whole device, which then has an alignment offset */
-	CAUSE_ABOVE, /* a device above passed it down at this offset */
-	CAUSE_OFFSET,
-	CAUSE_SIZE,
-	CAUSE_COUNT,
+enum misalignment {
+	MISALIGNED_PARTITION, /* it is aligned within a partition whose start is not */
+	MISALIGNED_DEVICE, /* the same for a whole device, which then has an alignment offset */
+	MISALIGNED_ABOVE, /* a device above passed it down at this offset */
+	MISALIGNED_OFFSET,
+	MISALIGNED_SIZE,
+	MISALIGNMENT_COUNT,
 };
 
 struct fit {
 	struct amount all, misaligned;
 	struct amount by_start, by_size; /* a request can be in both */
 	u64 partly_written; /* blocks */
-	u64 causes[CAUSE_COUNT];
+	u64 causes[MISALIGNMENT_COUNT];
 };
 
 struct like_sized {

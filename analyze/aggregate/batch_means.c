@@ -9,7 +9,7 @@
 #define LEAST_BATCHES 5
 #define RISK 0.05
 
-static void batches_reach(struct batches *batches, u64 position)
+static void batch_means_reach(struct batch_means *batches, u64 position)
 {
 	for (; position >> batches->width_bits >= BATCH_COUNT; batches->width_bits++)
 		for (size_t i = 0; i < BATCH_COUNT; i++)
@@ -18,20 +18,20 @@ static void batches_reach(struct batches *batches, u64 position)
 						   : 0;
 }
 
-void batches_add(struct batches *batches, u64 position, double amount)
+void batch_means_add(struct batch_means *batches, u64 position, double amount)
 {
-	batches_reach(batches, position);
+	batch_means_reach(batches, position);
 	batches->sums[position >> batches->width_bits] += amount;
 }
 
-struct estimate batches_estimate(const struct batches *batches, u64 extent)
+struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent)
 {
-	struct batches all = *batches;
+	struct batch_means all = *batches;
 	double total = 0, squares = 0;
 
 	if (!extent)
 		return (struct estimate){ 0 };
-	batches_reach(&all, extent - 1);
+	batch_means_reach(&all, extent - 1);
 	for (size_t i = 0; i < BATCH_COUNT; i++)
 		total += all.sums[i];
 

@@ -12,7 +12,7 @@
 #define BATCH_COUNT 20
 
 /* All zeros is empty. Batches double in width as positions grow, so at least half are in use. */
-struct batches {
+struct batch_means {
 	unsigned width_bits;
 	double sums[BATCH_COUNT];
 };
@@ -23,10 +23,10 @@ struct estimate {
 };
 
 /* @position is a time, or the number of a span. */
-void batches_add(struct batches *batches, u64 position, double amount);
+void batch_means_add(struct batch_means *batches, u64 position, double amount);
 
 /* The amount for each unit of position, over the positions below @extent. */
-struct estimate batches_estimate(const struct batches *batches, u64 extent);
+struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent);
 
 struct estimate estimate_scaled(struct estimate estimate, double factor);
 

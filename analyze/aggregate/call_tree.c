@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-const struct node *node_find(const struct node *node, const struct step_key *key)
+const struct call_node *node_find(const struct call_node *node, const struct step_key *key)
 {
 	vec_each(&node->children, child)
 		if (step_key_equals(&(*child)->key, key))
@@ -11,7 +11,7 @@ const struct node *node_find(const struct node *node, const struct step_key *key
 	return NULL;
 }
 
-struct node *node_child(struct node *node, const struct step_key *key)
+struct call_node *node_child(struct call_node *node, const struct step_key *key)
 {
 	size_t count = node->children.count;
 
@@ -25,7 +25,7 @@ struct node *node_child(struct node *node, const struct step_key *key)
 		}
 	}
 
-	struct node *child = xcalloc(1, sizeof(*child));
+	struct call_node *child = xcalloc(1, sizeof(*child));
 
 	child->key = *key;
 	step_key_hold(key);
@@ -38,9 +38,10 @@ struct merging {
 	u64 root; /* the number of this call of the root */
 };
 
-static void step_merge(const struct merging *merging, struct node *node, const struct step *step);
+static void step_merge(const struct merging *merging, struct call_node *node,
+		       const struct step *step);
 
-static void children_merge(const struct merging *merging, struct node *node,
+static void children_merge(const struct merging *merging, struct call_node *node,
 			   const struct step *step)
 {
 	step_each_child(step, child) {
@@ -55,7 +56,8 @@ static void children_merge(const struct merging *merging, struct node *node,
 	}
 }
 
-static void step_merge(const struct merging *merging, struct node *node, const struct step *step)
+static void step_merge(const struct merging *merging, struct call_node *node,
+		       const struct step *step)
 {
 	node->calls += step->count;
 	node->total_ns += step->total_ns;
@@ -109,7 +111,7 @@ static u64 less(u64 amount, u64 part)
 	return amount - MIN(part, amount);
 }
 
-static void node_split(struct node *node)
+static void node_split(struct call_node *node)
 {
 	u64 waits_ns = 0, whole_waits_ns = 0;
 
@@ -117,7 +119,7 @@ static void node_split(struct node *node)
 	memset(node->whole_ns, 0, sizeof(node->whole_ns));
 	node->self_ns = node->total_ns;
 	vec_each(&node->children, slot) {
-		struct node *child = *slot;
+		struct call_node *child = *slot;
 
 		node_split(child);
 		for (enum step_type type = STEP_CALL + 1; type < STEP_TYPE_COUNT; type++) {
@@ -139,7 +141,7 @@ static void node_split(struct node *node)
  * A probe's cost is taken from CPU time alone. Sums are corrected, not single calls, so that their
  * errors cancel; and a function never comes out shorter than those beneath it.
  */
-static void node_correct(const struct call_tree *tree, struct node *node)
+static void node_correct(const struct call_tree *tree, struct call_node *node)
 {
 	bool is_call = node->key.type == STEP_CALL;
 	u64 own_cost_ns = node->inside_ns, own_recorder_ns = 0, children_cpu_ns = 0;
@@ -148,7 +150,7 @@ static void node_correct(const struct call_tree *tree, struct node *node)
 	node->recorder_ns = is_call ? 0 : node->inside_ns;
 	node->probed = node->key.function ? node->calls : 0;
 	vec_each(&node->children, slot) {
-		struct node *child = *slot;
+		struct call_node *child = *slot;
 
 		node_correct(tree, child);
 		node->cost_ns += child->cost_ns + child->outside_ns;
@@ -174,7 +176,7 @@ struct shares {
 };
 
 /* A node can appear only while its own probe and those of its callers are live. */
-static void node_share(struct node *node, const struct shares *callers)
+static void node_share(struct call_node *node, const struct shares *callers)
 {
 	AUTO_VEC struct shares own = { 0 };
 
@@ -190,7 +192,7 @@ static void node_share(struct node *node, const struct shares *callers)
 		node_share(*child, &own);
 }
 
-static void node_share_sampled(struct node *node, u64 root_ns)
+static void node_share_sampled(struct call_node *node, u64 root_ns)
 {
 	node->live_root_ns = root_ns;
 	vec_each(&node->children, child)
@@ -211,7 +213,7 @@ void call_tree_finish(struct call_tree *tree)
 		node_share(&tree->root, &all);
 }
 
-static void node_release(struct node *node)
+static void node_release(struct call_node *node)
 {
 	vec_each(&node->children, child) {
 		node_release(*child);

@@ -5,9 +5,9 @@
 #include "replay/kinds/calls/call.h"
 
 /* A function on one path from the root, or a wait or an interrupt directly inside one. */
-struct node {
+struct call_node {
 	struct step_key key;
-	VEC(struct node *) children; /* in order of first appearance */
+	VEC(struct call_node *) children; /* in order of first appearance */
 	u64 calls; /* in a sampled tree, the samples */
 	u64 total_ns;
 	u64 roots; /* the calls of the root in which it appeared */
@@ -37,7 +37,7 @@ struct live_share {
 
 /* All zeros is an empty tree. Its root takes its name from what is first added. */
 struct call_tree {
-	struct node root;
+	struct call_node root;
 	bool sampled;
 	u64 partial_calls, partial_ns, broken_calls; /* left out */
 	u64 recursive_calls; /* which appear beneath the root */
@@ -53,8 +53,8 @@ struct call_tree {
 bool call_tree_add(struct call_tree *tree, const struct call *call);
 
 /* The child of @node with @key, which is made if need be; or else NULL. */
-struct node *node_child(struct node *node, const struct step_key *key);
-const struct node *node_find(const struct node *node, const struct step_key *key);
+struct call_node *node_child(struct call_node *node, const struct step_key *key);
+const struct call_node *node_find(const struct call_node *node, const struct step_key *key);
 
 void call_tree_finish(struct call_tree *tree);
 void call_tree_release(struct call_tree *tree);
@@ -65,7 +65,7 @@ static inline bool call_tree_is_corrected(const struct call_tree *tree)
 }
 
 /* Whether the correction leaves less than its own uncertainty. */
-static inline bool node_under_noise(const struct node *node)
+static inline bool node_under_noise(const struct call_node *node)
 {
 	return node->key.function && node->calls &&
 	       node->corrected_total_ns / node->calls < node->noise_ns;

@@ -18,7 +18,7 @@ struct follower {
 	size_t depth;
 };
 
-struct range {
+struct time_range {
 	u64 from_ns, to_ns;
 };
 
@@ -76,15 +76,15 @@ static void note_add(struct follower *follower, struct link *parent, enum link_t
 					duration_ns });
 }
 
-static u64 range_ns(struct range range)
+static u64 range_ns(struct time_range range)
 {
 	return range.to_ns - MIN(range.from_ns, range.to_ns);
 }
 
-static struct range range_within(struct range range, const struct stretch *stretch)
+static struct time_range range_within(struct time_range range, const struct activity *activity)
 {
-	return (struct range){ MAX(range.from_ns, stretch->start_ns),
-			       MIN(range.to_ns, stretch->end_ns) };
+	return (struct time_range){ MAX(range.from_ns, activity->start_ns),
+				    MIN(range.to_ns, activity->end_ns) };
 }
 
 static struct task *task_find(const struct follower *follower, u32 key)
@@ -92,9 +92,10 @@ static struct task *task_find(const struct follower *follower, u32 key)
 	return key ? replay_find_task(follower->history.stage->replay, key) : NULL;
 }
 
-static void samples_add(struct link *link, const struct stretches *samples, struct range range)
+static void samples_add(struct link *link, const struct activities *samples,
+			struct time_range range)
 {
-	for (size_t i = stretches_after(samples, range.from_ns);
+	for (size_t i = activities_after(samples, range.from_ns);
 	     i < samples->count && samples->items[i].end_ns <= range.to_ns; i++) {
 		struct text *name = samples->items[i].label;
 		size_t at = 0;
@@ -109,7 +110,7 @@ static void samples_add(struct link *link, const struct stretches *samples, stru
 }
 
 static void running_follow(struct follower *follower, struct link *parent, struct task *task,
-			   struct range range)
+			   struct time_range range)
 {
 	if (!range_ns(range))
 		return;
@@ -121,15 +122,16 @@ static void running_follow(struct follower *follower, struct link *parent, struc
 	samples_add(link, &history_of(&follower->history, task)->samples, range);
 }
 
-static void queued_follow(struct follower *follower, struct link *link, u16 cpu, struct range range)
+static void queued_follow(struct follower *follower, struct link *link, u16 cpu,
+			  struct time_range range)
 {
-	const struct stretches *ran = cpu < follower->history.cpus.count
-					      ? &follower->history.cpus.items[cpu]
-					      : &(struct stretches){ 0 };
+	const struct activities *ran = cpu < follower->history.cpus.count
+					       ? &follower->history.cpus.items[cpu]
+					       : &(struct activities){ 0 };
 	struct text *label = vocabulary_word(follower->vocabulary, "had the CPU");
 	u64 left_ns = range_ns(range);
 
-	for (size_t i = stretches_after(ran, range.from_ns);
+	for (size_t i = activities_after(ran, range.from_ns);
 	     i < ran->count && ran->items[i].start_ns < range.to_ns; i++) {
 		const struct task *rival = task_find(follower, ran->items[i].task);
 		u64 taken_ns = MIN(range_ns(range_within(range, &ran->items[i])), left_ns);
@@ -144,17 +146,17 @@ static void queued_follow(struct follower *follower, struct link *link, u16 cpu,
 
 /* From the end backwards, since the request that completed last is the one that was waited for. */
 static bool requests_follow(struct follower *follower, struct link *link, struct task *submitter,
-			    struct range range)
+			    struct time_range range)
 {
-	const struct stretches *requests = &history_of(&follower->history, submitter)->requests;
-	size_t first = stretches_after(requests, range.from_ns),
-	       end = stretches_after(requests, range.to_ns);
+	const struct activities *requests = &history_of(&follower->history, submitter)->requests;
+	size_t first = activities_after(requests, range.from_ns),
+	       end = activities_after(requests, range.to_ns);
 	u64 left_ns = range_ns(range);
 
 	if (first == requests->count || requests->items[first].start_ns >= range.to_ns)
 		return false;
 	for (size_t i = MIN(end + 1, requests->count); i-- > first;) {
-		struct range served = range_within(range, &requests->items[i]);
+		struct time_range served = range_within(range, &requests->items[i]);
 
 		if (!range_ns(served))
 			continue;
@@ -169,10 +171,10 @@ static bool requests_follow(struct follower *follower, struct link *link, struct
 }
 
 static void thread_follow(struct follower *follower, struct link *parent, struct task *task,
-			  struct range range);
+			  struct time_range range);
 
-static void blocked_follow(struct follower *follower, struct link *link, const struct stretch *wait,
-			   struct range range)
+static void blocked_follow(struct follower *follower, struct link *link,
+			   const struct activity *wait, struct time_range range)
 {
 	struct task *waker = task_find(follower, wait->task),
 		    *submitter = task_find(follower, wait->submitter);
@@ -201,16 +203,16 @@ static void blocked_follow(struct follower *follower, struct link *link, const s
 		note_add(follower, link, LINK_END, "no wake-up was recorded", range_ns(range));
 }
 
-static void stretch_follow(struct follower *follower, struct link *parent, struct task *task,
-			   const struct stretch *stretch, struct range range)
+static void activity_follow(struct follower *follower, struct link *parent, struct task *task,
+			    const struct activity *activity, struct time_range range)
 {
-	bool queued = stretch->type == STRETCH_QUEUED;
+	bool queued = activity->type == ACTIVITY_QUEUED;
 
-	if (stretch->hidden) {
+	if (activity->hidden) {
 		note_add(follower, parent, LINK_END, "events were lost here", range_ns(range));
 		return;
 	}
-	if (stretch->type == STRETCH_RUNNING) {
+	if (activity->type == ACTIVITY_RUNNING) {
 		running_follow(follower, parent, task, range);
 		return;
 	}
@@ -218,13 +220,13 @@ static void stretch_follow(struct follower *follower, struct link *parent, struc
 		follower, parent,
 		(struct link){ queued ? LINK_QUEUED : LINK_BLOCKED, task->who,
 			       queued ? vocabulary_word(follower->vocabulary, "waiting for a CPU")
-				      : stretch->label,
+				      : activity->label,
 			       range_ns(range) });
 
 	if (link->type == LINK_QUEUED)
-		queued_follow(follower, link, stretch->cpu, range);
+		queued_follow(follower, link, activity->cpu, range);
 	else if (link->type == LINK_BLOCKED)
-		blocked_follow(follower, link, stretch, range);
+		blocked_follow(follower, link, activity, range);
 }
 
 static const char *reason_to_stop(const struct follower *follower, const struct task *task)
@@ -237,10 +239,10 @@ static const char *reason_to_stop(const struct follower *follower, const struct 
 }
 
 static void thread_follow(struct follower *follower, struct link *parent, struct task *task,
-			  struct range range)
+			  struct time_range range)
 {
 	const struct timeline *timeline = history_of(&follower->history, task);
-	const struct stretches *states = &timeline->states;
+	const struct activities *states = &timeline->states;
 	const char *stop = reason_to_stop(follower, task);
 	const char *unseen = range.from_ns < states->forgotten_ns
 				     ? "that is too long ago to have been kept"
@@ -251,14 +253,14 @@ static void thread_follow(struct follower *follower, struct link *parent, struct
 		return;
 	}
 	follower->path[follower->depth++] = task->key;
-	for (size_t i = stretches_after(states, range.from_ns);
+	for (size_t i = activities_after(states, range.from_ns);
 	     i < states->count && states->items[i].start_ns < range.to_ns; i++) {
-		struct range part = range_within(range, &states->items[i]);
+		struct time_range part = range_within(range, &states->items[i]);
 
 		if (!range_ns(part))
 			continue;
 		note_add(follower, parent, LINK_END, unseen, part.from_ns - range.from_ns);
-		stretch_follow(follower, parent, task, &states->items[i], part);
+		activity_follow(follower, parent, task, &states->items[i], part);
 		range.from_ns = part.to_ns;
 	}
 	/* It is still on its CPU, so that span has not been delivered yet. */
@@ -267,7 +269,7 @@ static void thread_follow(struct follower *follower, struct link *parent, struct
 		MAX(range.to_ns, range.from_ns));
 
 	note_add(follower, parent, LINK_END, unseen, running_ns - range.from_ns);
-	running_follow(follower, parent, task, (struct range){ running_ns, range.to_ns });
+	running_follow(follower, parent, task, (struct time_range){ running_ns, range.to_ns });
 	follower->depth--;
 }
 
@@ -292,7 +294,7 @@ static void span_follow(void *context, const struct span *span)
 	follower->chain->spans++;
 	root->total_ns += span->duration_ns;
 	thread_follow(follower, root, task,
-		      (struct range){ span->start_ns, span->start_ns + span->duration_ns });
+		      (struct time_range){ span->start_ns, span->start_ns + span->duration_ns });
 }
 
 static int link_compare(const void *left, const void *right)

@@ -44,7 +44,7 @@ struct chain_request {
 	u64 min_ns; /* shorter spans are left out */
 };
 
-/* The kinds whose spans are a stretch of one thread's time. */
+/* The kinds whose spans are a part of one thread's time. */
 #define CHAIN_KINDS \
 	(KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(call) | \
 	 KIND_BIT(syscall) | KIND_BIT(file) | KIND_BIT(lock) | KIND_BIT(work) | KIND_BIT(swapin) | \

@@ -153,7 +153,7 @@ static void step_charge(const struct descent *descent, struct subject *part,
 		step_charge(descent, owner, child);
 	}
 	measures->total_ns += own_ns;
-	batches_add(&measures->each, part->root->sides[descent->side].exact, (double)own_ns);
+	batch_means_add(&measures->each, part->root->sides[descent->side].exact, (double)own_ns);
 }
 
 static void subject_add(struct comparison *comparison, struct subject *subject,
@@ -163,10 +163,10 @@ static void subject_add(struct comparison *comparison, struct subject *subject,
 
 	measures->count++;
 	measures->total_ns += span_counted_ns(span);
-	batches_add(&measures->load, side_position_ns(comparison->sides, span),
-		    (double)span_counted_ns(span));
+	batch_means_add(&measures->load, side_position_ns(comparison->sides, span),
+			(double)span_counted_ns(span));
 	if (exact)
-		batches_add(&measures->each, measures->exact++, (double)span->duration_ns);
+		batch_means_add(&measures->each, measures->exact++, (double)span->duration_ns);
 }
 
 static void call_add(struct comparison *comparison, const struct call *call)

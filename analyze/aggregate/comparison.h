@@ -10,8 +10,8 @@
 struct measures {
 	u64 count, total_ns;
 	u64 exact; /* the spans that `each` has */
-	struct batches each; /* by the number of the span; in a tree, of the root's call */
-	struct batches load; /* by time */
+	struct batch_means each; /* by the number of the span; in a tree, of the root's call */
+	struct batch_means load; /* by time */
 };
 
 /* What one row is about. */

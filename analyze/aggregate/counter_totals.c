@@ -12,14 +12,14 @@ struct counter_listener {
 };
 
 /* What both kinds of event say. */
-struct stretch {
+struct reading {
 	u64 start_ns, end_ns;
 	u64 enabled_ns, runs, run_ns;
 	const u64 *values, *paused_ns;
 };
 
-/* A stretch of running has the fields of an `oncpu` span, for --by and --filter. */
-static const struct span_class stretch_class = { .kind = KIND_oncpu,
+/* A reading of running has the fields of an `oncpu` span, for --by and --filter. */
+static const struct span_class reading_class = { .kind = KIND_oncpu,
 						 .get = { [FIELD_name] = span_comm } };
 
 static struct counter_totals *totals_of(const void *self)
@@ -53,12 +53,12 @@ static void on_fact(void *self, struct task *task UNUSED, const struct event *ev
 	}
 }
 
-static struct stretch stretch_of(const struct event *event)
+static struct reading reading_of(const struct event *event)
 {
 	const u64 *fields = (const u64 *)(event + 1);
 	u64 elapsed_ns = MIN(MAX(fields[0], 1), event->time_ns);
 
-	return (struct stretch){ .start_ns = event->time_ns - elapsed_ns,
+	return (struct reading){ .start_ns = event->time_ns - elapsed_ns,
 				 .end_ns = event->time_ns,
 				 .enabled_ns = elapsed_ns,
 				 .values = fields + 1,
@@ -66,64 +66,64 @@ static struct stretch stretch_of(const struct event *event)
 }
 
 /* The share of @amount between two times. Shares that adjoin add up exactly. */
-static u64 share(const struct stretch *stretch, u64 amount, u64 from_ns, u64 to_ns)
+static u64 share(const struct reading *reading, u64 amount, u64 from_ns, u64 to_ns)
 {
 	unsigned __int128 wide = amount;
-	u64 length_ns = stretch->end_ns - stretch->start_ns;
+	u64 length_ns = reading->end_ns - reading->start_ns;
 
-	return (u64)(wide * (to_ns - stretch->start_ns) / length_ns -
-		     wide * (from_ns - stretch->start_ns) / length_ns);
+	return (u64)(wide * (to_ns - reading->start_ns) / length_ns -
+		     wide * (from_ns - reading->start_ns) / length_ns);
 }
 
 static void part_add(const struct counter_listener *listener, struct counter_sums *sums,
-		     const struct stretch *stretch, u64 from_ns, u64 to_ns)
+		     const struct reading *reading, u64 from_ns, u64 to_ns)
 {
-	sums->runs += share(stretch, stretch->runs, from_ns, to_ns);
-	sums->run_ns += share(stretch, stretch->run_ns, from_ns, to_ns);
+	sums->runs += share(reading, reading->runs, from_ns, to_ns);
+	sums->run_ns += share(reading, reading->run_ns, from_ns, to_ns);
 	for (size_t i = 0; i < listener->count; i++) {
 		struct counter_sum *sum = &sums->counters[listener->columns[i]];
 
-		sum->value += share(stretch, stretch->values[i], from_ns, to_ns);
-		sum->enabled_ns += share(stretch, stretch->enabled_ns, from_ns, to_ns);
-		sum->paused_ns += share(stretch, stretch->paused_ns[i], from_ns, to_ns);
+		sum->value += share(reading, reading->values[i], from_ns, to_ns);
+		sum->enabled_ns += share(reading, reading->enabled_ns, from_ns, to_ns);
+		sum->paused_ns += share(reading, reading->paused_ns[i], from_ns, to_ns);
 	}
 }
 
-/* Spreads @stretch evenly over the intervals, from @from_ns, which lies in @group's. */
-static void stretch_add(void *self, struct group *group, const struct stretch *stretch, u64 from_ns)
+/* Spreads @reading evenly over the intervals, from @from_ns, which lies in @group's. */
+static void reading_add(void *self, struct group *group, const struct reading *reading, u64 from_ns)
 {
 	struct counter_totals *totals = totals_of(self);
 	struct groups *groups = &totals->groups;
 	u64 origin_ns = stage_replay(self)->capture->status.start_ns;
 
 	while (groups->interval_ns &&
-	       stretch->end_ns - origin_ns - group->interval_start_ns > groups->interval_ns) {
+	       reading->end_ns - origin_ns - group->interval_start_ns > groups->interval_ns) {
 		u64 to_ns = origin_ns + group->interval_start_ns + groups->interval_ns;
 
 		totals->overflowed = groups->all.count > MAX_GROUPS;
 		if (totals->overflowed)
 			return;
-		part_add(self, group->state, stretch, from_ns, to_ns);
+		part_add(self, group->state, reading, from_ns, to_ns);
 		from_ns = to_ns;
 		group = groups_next_interval(groups, group);
 	}
-	part_add(self, group->state, stretch, from_ns, stretch->end_ns);
+	part_add(self, group->state, reading, from_ns, reading->end_ns);
 }
 
 static void on_counts(void *self, struct task *task, const struct event *event)
 {
 	struct replay *replay = stage_replay(self);
-	const struct stretch stretch = stretch_of(event);
+	const struct reading reading = reading_of(event);
 	AUTO(span_release) struct span span = { 0 };
-	u64 from_ns = MAX(stretch.start_ns, replay->capture->from_ns);
+	u64 from_ns = MAX(reading.start_ns, replay->capture->from_ns);
 
-	if (totals_of(self)->by_program || from_ns >= stretch.end_ns)
+	if (totals_of(self)->by_program || from_ns >= reading.end_ns)
 		return;
-	replay_begin_span(replay, &span, &stretch_class, task, event, 0);
+	replay_begin_span(replay, &span, &reading_class, task, event, 0);
 	span.start_ns = from_ns;
-	span.duration_ns = stretch.end_ns - from_ns;
+	span.duration_ns = reading.end_ns - from_ns;
 	if (analysis_accepts(replay->analysis, &span))
-		stretch_add(self, groups_find(&totals_of(self)->groups, &span), &stretch, from_ns);
+		reading_add(self, groups_find(&totals_of(self)->groups, &span), &reading, from_ns);
 	vocabulary_sweep(&replay->analysis->vocabulary);
 }
 
@@ -134,17 +134,17 @@ static void on_program_counts(void *self, struct task *task UNUSED, const struct
 				      value_text(counts->name) };
 	const struct capture *capture = stage_replay(self)->capture;
 	struct groups *groups = &totals_of(self)->groups;
-	struct stretch stretch = stretch_of(event);
-	u64 from_ns = MAX(stretch.start_ns, capture->from_ns);
+	struct reading reading = reading_of(event);
+	u64 from_ns = MAX(reading.start_ns, capture->from_ns);
 	u64 time_ns = from_ns - capture->status.start_ns;
 
-	if (!totals_of(self)->by_program || from_ns >= stretch.end_ns)
+	if (!totals_of(self)->by_program || from_ns >= reading.end_ns)
 		return;
-	stretch.enabled_ns = counts->counted_ns;
-	stretch.runs = counts->runs;
-	stretch.run_ns = counts->run_ns;
+	reading.enabled_ns = counts->counted_ns;
+	reading.runs = counts->runs;
+	reading.run_ns = counts->run_ns;
 	time_ns = groups->interval_ns ? time_ns - time_ns % groups->interval_ns : 0;
-	stretch_add(self, groups_with_keys(groups, time_ns, keys), &stretch, from_ns);
+	reading_add(self, groups_with_keys(groups, time_ns, keys), &reading, from_ns);
 }
 
 static const struct replay_module counter_listener = {

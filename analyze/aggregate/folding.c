@@ -284,7 +284,7 @@ static void function_push(struct visit *visit, const struct function *function)
 
 /* A function's self time includes its waits and interrupts, as it does in `stacktimes`. */
 // NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
-static void node_visit(struct visit *visit, const struct node *node)
+static void node_visit(struct visit *visit, const struct call_node *node)
 {
 	size_t depth = visit->line.frames.count;
 

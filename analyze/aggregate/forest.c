@@ -16,48 +16,48 @@ static void single_release(struct single_call *single)
 void forest_release(struct forest *forest)
 {
 	map_each(&forest->by_key, slot) {
-		struct grove *grove = slot->value;
+		struct function_tree *entry = slot->value;
 
-		vec_each(&grove->singles, single)
+		vec_each(&entry->singles, single)
 			single_release(single);
-		vec_release(&grove->singles);
-		call_tree_release(&grove->tree);
+		vec_release(&entry->singles);
+		call_tree_release(&entry->merged);
 	}
 	map_release_values(&forest->by_key);
-	vec_release(&forest->groves);
+	vec_release(&forest->trees);
 	groups_release(&forest->groups, NULL);
 }
 
-struct grove_key {
+struct function_tree_key {
 	const struct group *group;
 	const struct step_key *root;
 };
 
-static bool grove_matches(const void *value, const void *wanted)
+static bool function_tree_matches(const void *value, const void *wanted)
 {
-	const struct grove *grove = value;
-	const struct grove_key *key = wanted;
+	const struct function_tree *entry = value;
+	const struct function_tree_key *key = wanted;
 
-	return grove->group == key->group && step_key_equals(&grove->tree.root.key, key->root);
+	return entry->group == key->group && step_key_equals(&entry->merged.root.key, key->root);
 }
 
-struct grove *forest_grove(struct forest *forest, const struct span *span,
-			   const struct step_key *root)
+struct function_tree *forest_tree(struct forest *forest, const struct span *span,
+				  const struct step_key *root)
 {
-	struct grove_key key = { groups_find(&forest->groups, span), root };
+	struct function_tree_key key = { groups_find(&forest->groups, span), root };
 	u64 hash = hash_mix((uintptr_t)key.group, (uintptr_t)root->name);
-	struct grove *grove = map_find(&forest->by_key, hash, grove_matches, &key);
+	struct function_tree *entry = map_find(&forest->by_key, hash, function_tree_matches, &key);
 
-	if (grove)
-		return grove;
-	grove = xcalloc(1, sizeof(*grove));
-	grove->group = key.group;
-	grove->tree.root.key = *root;
-	grove->tree.sampled = !root->function;
+	if (entry)
+		return entry;
+	entry = xcalloc(1, sizeof(*entry));
+	entry->group = key.group;
+	entry->merged.root.key = *root;
+	entry->merged.sampled = !root->function;
 	step_key_hold(root);
-	map_add(&forest->by_key, hash, grove);
-	vec_push(&forest->groves, grove);
-	return grove;
+	map_add(&forest->by_key, hash, entry);
+	vec_push(&forest->trees, entry);
+	return entry;
 }
 
 static u64 single_total_ns(const struct single_call *single)
@@ -65,15 +65,15 @@ static u64 single_total_ns(const struct single_call *single)
 	return single->steps.items[0].total_ns;
 }
 
-static void single_keep(struct forest *forest, struct grove *grove, const struct call *call)
+static void single_keep(struct forest *forest, struct function_tree *entry, const struct call *call)
 {
 	const struct span *span = &call->span;
 
-	if (grove->singles.count == forest->singles) {
+	if (entry->singles.count == forest->singles) {
 		if (!forest->slowest ||
-		    span->duration_ns <= single_total_ns(&vec_last(&grove->singles)))
+		    span->duration_ns <= single_total_ns(&vec_last(&entry->singles)))
 			return;
-		single_release(&grove->singles.items[--grove->singles.count]);
+		single_release(&entry->singles.items[--entry->singles.count]);
 	}
 
 	struct single_call single = {
@@ -83,25 +83,25 @@ static void single_keep(struct forest *forest, struct grove *grove, const struct
 		.cpu = span->cpu,
 		.calibrated = call->calibrated,
 	};
-	size_t at = grove->singles.count;
+	size_t at = entry->singles.count;
 
 	steps_copy(&single.steps, call->steps);
-	vec_push(&grove->singles, single);
+	vec_push(&entry->singles, single);
 	for (; forest->slowest && at &&
-	       single_total_ns(&grove->singles.items[at - 1]) < span->duration_ns;
+	       single_total_ns(&entry->singles.items[at - 1]) < span->duration_ns;
 	     at--)
-		grove->singles.items[at] = grove->singles.items[at - 1];
-	grove->singles.items[at] = single;
+		entry->singles.items[at] = entry->singles.items[at - 1];
+	entry->singles.items[at] = single;
 }
 
 void forest_add(struct forest *forest, const struct span *span)
 {
 	const struct call *call = call_of(span);
 	struct step_key root = { STEP_CALL, call->function, call->function->name };
-	struct grove *grove = forest_grove(forest, span, &root);
+	struct function_tree *entry = forest_tree(forest, span, &root);
 
-	if (call_tree_add(&grove->tree, call) && forest->singles)
-		single_keep(forest, grove, call);
+	if (call_tree_add(&entry->merged, call) && forest->singles)
+		single_keep(forest, entry, call);
 }
 
 static void on_call(void *context, const struct span *span)
@@ -119,13 +119,14 @@ bool forest_measure(struct forest *forest, struct analysis *analysis, struct err
 	return analysis_run(analysis, &pass, err);
 }
 
-static int grove_order(const void *slot_a, const void *slot_b, void *groups)
+static int function_tree_order(const void *slot_a, const void *slot_b, void *groups)
 {
-	const struct grove *a = *(struct grove *const *)slot_a, *b = *(struct grove *const *)slot_b;
-	const struct step_key *first = &a->tree.root.key, *second = &b->tree.root.key;
+	const struct function_tree *a = *(struct function_tree *const *)slot_a,
+				   *b = *(struct function_tree *const *)slot_b;
+	const struct step_key *first = &a->merged.root.key, *second = &b->merged.root.key;
 	int order = COMPARE(a->group->interval_start_ns, b->group->interval_start_ns)
-			    ?: COMPARE(a->tree.sampled, b->tree.sampled)
-				       ?: COMPARE(b->tree.root.total_ns, a->tree.root.total_ns);
+			    ?: COMPARE(a->merged.sampled, b->merged.sampled)
+				       ?: COMPARE(b->merged.root.total_ns, a->merged.root.total_ns);
 
 	order = order ?: text_compare(first->name, second->name);
 	order = order ?: group_compare(groups, a->group, b->group);
@@ -136,9 +137,9 @@ static int grove_order(const void *slot_a, const void *slot_b, void *groups)
 
 void forest_finish(struct forest *forest)
 {
-	vec_each(&forest->groves, grove)
-		call_tree_finish(&(*grove)->tree);
-	if (forest->groves.count)
-		qsort_r((void *)forest->groves.items, forest->groves.count, sizeof(struct grove *),
-			grove_order, &forest->groups);
+	vec_each(&forest->trees, entry)
+		call_tree_finish(&(*entry)->merged);
+	if (forest->trees.count)
+		qsort_r((void *)forest->trees.items, forest->trees.count,
+			sizeof(struct function_tree *), function_tree_order, &forest->groups);
 }

@@ -16,16 +16,16 @@ struct single_call {
 	bool calibrated;
 };
 
-struct grove {
+struct function_tree {
 	const struct group *group;
-	struct call_tree tree;
+	struct call_tree merged;
 	VEC(struct single_call) singles; /* in order of their ends, or the slowest first */
 };
 
 struct forest {
 	struct groups groups;
-	VEC(struct grove *) groves;
-	u64 singles; /* how many calls each grove keeps */
+	VEC(struct function_tree *) trees;
+	u64 singles; /* how many calls each tree keeps */
 	bool slowest; /* and whether those are the slowest, or the first */
 	/* Private. */
 	struct map by_key;
@@ -37,9 +37,9 @@ struct forest {
 void forest_init(struct forest *forest, const struct query *query);
 void forest_release(struct forest *forest);
 
-/* The grove of @root in the group of @span. It is made if need be. */
-struct grove *forest_grove(struct forest *forest, const struct span *span,
-			   const struct step_key *root);
+/* The tree of @root in the group of @span. It is made if need be. */
+struct function_tree *forest_tree(struct forest *forest, const struct span *span,
+				  const struct step_key *root);
 
 /* Adds a span of kind `call`, from a pass with `trees`. */
 void forest_add(struct forest *forest, const struct span *span);

@@ -7,7 +7,7 @@
 #include "replay/spans/frames.h"
 
 /* At 48 bytes each. Past this, a list that grows forgets its older half. */
-#define HISTORY_MAX_STRETCHES (2U << 20)
+#define HISTORY_MAX_ACTIVITIES (2U << 20)
 #define LIST_MIN_KEPT 64
 
 static struct history *history_of_stage(const void *self)
@@ -15,7 +15,7 @@ static struct history *history_of_stage(const void *self)
 	return stage_replay(self)->pass->context;
 }
 
-static void stretches_forget(struct history *history, struct stretches *list, size_t count)
+static void activities_forget(struct history *history, struct activities *list, size_t count)
 {
 	if (!count)
 		return;
@@ -29,33 +29,34 @@ static void stretches_forget(struct history *history, struct stretches *list, si
 	memmove(list->items, list->items + count, list->count * sizeof(*list->items));
 }
 
-static void stretches_release(struct history *history, struct stretches *list)
+static void activities_release(struct history *history, struct activities *list)
 {
-	stretches_forget(history, list, list->count);
+	activities_forget(history, list, list->count);
 	vec_release(list);
 }
 
-static void stretches_add(struct history *history, struct stretches *list, struct stretch stretch)
+static void activities_add(struct history *history, struct activities *list,
+			   struct activity activity)
 {
-	if (list->count && stretch.end_ns < vec_last(list).end_ns)
+	if (list->count && activity.end_ns < vec_last(list).end_ns)
 		return;
 	if (list->count == list->capacity && list->count > LIST_MIN_KEPT &&
-	    history->size > HISTORY_MAX_STRETCHES / 2)
-		stretches_forget(history, list, list->count / 2);
-	name_hold(stretch.label);
-	name_hold(stretch.waker);
-	vec_push(list, stretch);
+	    history->size > HISTORY_MAX_ACTIVITIES / 2)
+		activities_forget(history, list, list->count / 2);
+	name_hold(activity.label);
+	name_hold(activity.waker);
+	vec_push(list, activity);
 	history->size++;
 }
 
-size_t stretches_after(const struct stretches *stretches, u64 time_ns)
+size_t activities_after(const struct activities *activities, u64 time_ns)
 {
-	size_t low = 0, high = stretches->count;
+	size_t low = 0, high = activities->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (stretches->items[middle].end_ns <= time_ns)
+		if (activities->items[middle].end_ns <= time_ns)
 			low = middle + 1;
 		else
 			high = middle;
@@ -111,7 +112,7 @@ static const char *request_purpose(const struct request *request)
 }
 
 static void request_note(struct history *history, struct timeline *timeline,
-			 const struct span *span, struct stretch stretch)
+			 const struct span *span, struct activity activity)
 {
 	const struct text *device = span_field(span, FIELD_device).text;
 	AUTO_FREE char *label = xasprintf("%s on %s", request_purpose(request_of(span)),
@@ -122,9 +123,9 @@ static void request_note(struct history *history, struct timeline *timeline,
 	/* The device above has the same time, and is the one that the thread waited for. */
 	if (request_of(span)->flags & IO_STACKED)
 		return;
-	stretch.type = STRETCH_REQUEST;
-	stretch.label = span_text(span, label, strlen(label)).text;
-	stretches_add(history, &timeline->requests, stretch);
+	activity.type = ACTIVITY_REQUEST;
+	activity.label = span_text(span, label, strlen(label)).text;
+	activities_add(history, &timeline->requests, activity);
 }
 
 static u32 submitter_of(const struct history *history, const struct span *wait)
@@ -138,49 +139,50 @@ static u32 submitter_of(const struct history *history, const struct span *wait)
 }
 
 static void state_note(struct history *history, struct timeline *timeline, const struct span *span,
-		       struct stretch stretch)
+		       struct activity activity)
 {
 	const struct replay *replay = history->stage->replay;
 
-	stretch.hidden = span->partial && span->start_ns < replay->lost_until_ns[SOURCE_sched];
+	activity.hidden = span->partial && span->start_ns < replay->lost_until_ns[SOURCE_sched];
 	if (span->class->kind == KIND_offcpu) {
-		stretch.type = STRETCH_BLOCKED;
-		stretch.label = wait_label(span);
-		stretch.waker = span_field(span, FIELD_waker).text;
-		stretch.task = offcpu_waker_key(span);
-		stretch.submitter = submitter_of(history, span);
+		activity.type = ACTIVITY_BLOCKED;
+		activity.label = wait_label(span);
+		activity.waker = span_field(span, FIELD_waker).text;
+		activity.task = offcpu_waker_key(span);
+		activity.submitter = submitter_of(history, span);
 	} else if (span->class->kind == KIND_runq) {
-		stretch.type = STRETCH_QUEUED;
-		stretch.cpu = timeline->switched_in_ns == stretch.end_ns ? timeline->switched_in_cpu
-									 : span->cpu;
+		activity.type = ACTIVITY_QUEUED;
+		activity.cpu = timeline->switched_in_ns == activity.end_ns
+				       ? timeline->switched_in_cpu
+				       : span->cpu;
 	} else if (span->cpu != CPU_NONE) {
-		stretch.task = span->task;
-		stretch.label = span->who->comm;
+		activity.task = span->task;
+		activity.label = span->who->comm;
 		vec_extend(&history->cpus, span->cpu + 1U);
-		stretches_add(history, &history->cpus.items[span->cpu], stretch);
+		activities_add(history, &history->cpus.items[span->cpu], activity);
 	}
-	stretches_add(history, &timeline->states, stretch);
+	activities_add(history, &timeline->states, activity);
 }
 
 static void on_span(void *self, const struct span *span)
 {
 	struct history *history = history_of_stage(self);
 	struct task *task = replay_find_task(stage_replay(self), span->task);
-	struct stretch stretch = { span->start_ns, span->start_ns + span->duration_ns };
+	struct activity activity = { span->start_ns, span->start_ns + span->duration_ns };
 
 	if (!task)
 		return;
 	struct timeline *timeline = task_state(self, task);
 
 	if (span->class->kind == KIND_cpu)
-		stretches_add(history, &timeline->samples,
-			      (struct stretch){ span->start_ns, span->start_ns,
-						span_field(span, FIELD_function).text,
-						.type = STRETCH_SAMPLE });
+		activities_add(history, &timeline->samples,
+			       (struct activity){ span->start_ns, span->start_ns,
+						  span_field(span, FIELD_function).text,
+						  .type = ACTIVITY_SAMPLE });
 	else if (span->class->kind == KIND_io)
-		request_note(history, timeline, span, stretch);
+		request_note(history, timeline, span, activity);
 	else
-		state_note(history, timeline, span, stretch);
+		state_note(history, timeline, span, activity);
 }
 
 /* This may run before or after the module that ends the runq span. */
@@ -203,9 +205,9 @@ static void history_release_task(void *self, struct task *task)
 {
 	struct timeline *timeline = task_state(self, task);
 
-	stretches_release(history_of_stage(self), &timeline->states);
-	stretches_release(history_of_stage(self), &timeline->requests);
-	stretches_release(history_of_stage(self), &timeline->samples);
+	activities_release(history_of_stage(self), &timeline->states);
+	activities_release(history_of_stage(self), &timeline->requests);
+	activities_release(history_of_stage(self), &timeline->samples);
 }
 
 static void history_finish(void *self)
@@ -213,7 +215,7 @@ static void history_finish(void *self)
 	struct history *history = history_of_stage(self);
 
 	vec_each(&history->cpus, cpu)
-		stretches_release(history, cpu);
+		activities_release(history, cpu);
 	vec_release(&history->cpus);
 }
 

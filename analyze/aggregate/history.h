@@ -5,15 +5,15 @@
 
 #include "replay/module.h"
 
-enum stretch_type {
-	STRETCH_RUNNING,
-	STRETCH_QUEUED,
-	STRETCH_BLOCKED,
-	STRETCH_REQUEST,
-	STRETCH_SAMPLE,
+enum activity_type {
+	ACTIVITY_RUNNING,
+	ACTIVITY_QUEUED,
+	ACTIVITY_BLOCKED,
+	ACTIVITY_REQUEST,
+	ACTIVITY_SAMPLE,
 };
 
-struct stretch {
+struct activity {
 	u64 start_ns, end_ns;
 	/* What it was, in words: the wait, the request, or a sample's function. Held; may be NULL.
 	 */
@@ -27,13 +27,13 @@ struct stretch {
 };
 
 /* In order of their ends. */
-struct stretches {
-	VEC_MEMBERS(struct stretch);
+struct activities {
+	VEC_MEMBERS(struct activity);
 	u64 forgotten_ns; /* what ended before this has been dropped, to bound memory */
 };
 
 struct timeline {
-	struct stretches states, requests, samples;
+	struct activities states, requests, samples;
 	u64 switched_in_ns;
 	u16 switched_in_cpu;
 };
@@ -41,8 +41,8 @@ struct timeline {
 /* The context of a pass whose listener is history_listener starts with this. */
 struct history {
 	struct stage *stage; /* while a capture is replayed */
-	VEC(struct stretches) cpus;
-	size_t size; /* in stretches, of all timelines */
+	VEC(struct activities) cpus;
+	size_t size; /* in activities, of all timelines */
 	struct recent_request {
 		u64 id;
 		u32 submitter;
@@ -57,5 +57,5 @@ static inline struct timeline *history_of(const struct history *history, struct 
 	return task_state(history->stage, task);
 }
 
-/* The index of the first stretch that ends after @time_ns. */
-size_t stretches_after(const struct stretches *stretches, u64 time_ns);
+/* The index of the first activity that ends after @time_ns. */
+size_t activities_after(const struct activities *activities, u64 time_ns);

@@ -63,7 +63,7 @@ static const struct known_name *name_look_up(struct estimator *estimator, struct
 	return known;
 }
 
-static struct node *node_charge(struct node *node, const struct span *span)
+static struct call_node *node_charge(struct call_node *node, const struct span *span)
 {
 	node->calls += span->class->kind == KIND_cpu;
 	node->total_ns += span->duration_ns;
@@ -74,8 +74,8 @@ static void path_add(struct estimator *estimator, const struct span *span,
 		     const struct stack *stack, u32 root)
 {
 	struct step_key key = { STEP_CALL, NULL, frame_name(stack->frames[root]) };
-	struct node *node =
-		node_charge(&forest_grove(estimator->forest, span, &key)->tree.root, span);
+	struct call_node *node =
+		node_charge(&forest_tree(estimator->forest, span, &key)->merged.root, span);
 
 	for (u32 i = root, leaf = sampled_leaf(span, stack); i-- > leaf;) {
 		const struct known_name *known = name_look_up(estimator, stack->frames[i]);
@@ -165,25 +165,25 @@ static bool unknown_fail(const struct estimator *estimator, const struct analysi
 
 static bool has_estimate(const struct forest *forest, const struct text *name)
 {
-	vec_each(&forest->groves, grove)
-		if ((*grove)->tree.sampled && (*grove)->tree.root.key.name == name)
+	vec_each(&forest->trees, entry)
+		if ((*entry)->merged.sampled && (*entry)->merged.root.key.name == name)
 			return true;
 	return false;
 }
 
 static void empty_trees_drop(struct forest *forest)
 {
-	AUTO_VEC VEC(struct grove *) kept = { 0 };
+	AUTO_VEC VEC(struct function_tree *) kept = { 0 };
 
-	vec_each(&forest->groves, slot) {
-		const struct call_tree *tree = &(*slot)->tree;
+	vec_each(&forest->trees, slot) {
+		const struct call_tree *tree = &(*slot)->merged;
 
 		if (tree->sampled || tree->root.calls || !has_estimate(forest, tree->root.key.name))
 			vec_push(&kept, *slot);
 	}
-	forest->groves.count = 0;
-	vec_each(&kept, grove)
-		vec_push(&forest->groves, *grove);
+	forest->trees.count = 0;
+	vec_each(&kept, entry)
+		vec_push(&forest->trees, *entry);
 }
 
 bool forest_estimate(struct forest *forest, struct analysis *analysis,

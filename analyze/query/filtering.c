@@ -47,20 +47,20 @@ static void filter_test_release(void *filter)
 	filter_free(filter);
 }
 
-static bool during_passes(void *periods, const struct span *span)
+static bool during_passes(void *ranges, const struct span *span)
 {
-	return periods_hold(periods, span);
+	return thread_ranges_hold(ranges, span);
 }
 
-static void during_release(void *periods)
+static void during_release(void *ranges)
 {
-	periods_release(periods);
-	free(periods);
+	thread_ranges_release(ranges);
+	free(ranges);
 }
 
 struct search {
 	struct filter *filter;
-	struct periods *periods;
+	struct thread_ranges *ranges;
 };
 
 static void search_consider(void *context, const struct span *span)
@@ -68,12 +68,12 @@ static void search_consider(void *context, const struct span *span)
 	struct search *search = context;
 
 	if (!(span->class->traits & TRAIT_INSTANT) && filter_passes(search->filter, span))
-		periods_add(search->periods, span);
+		thread_ranges_add(search->ranges, span);
 }
 
 static bool during_attach(struct analysis *analysis, struct filter *filter, struct error *err)
 {
-	struct search search = { filter, xcalloc(1, sizeof(*search.periods)) };
+	struct search search = { filter, xcalloc(1, sizeof(*search.ranges)) };
 	struct pass pass = {
 		.kinds = ALL_KINDS,
 		.fields = filter_fields(filter),
@@ -85,11 +85,11 @@ static bool during_attach(struct analysis *analysis, struct filter *filter, stru
 	};
 
 	vec_push(&analysis->tests,
-		 (struct span_test){ during_passes, during_release, search.periods });
+		 (struct span_test){ during_passes, during_release, search.ranges });
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	periods_settle(search.periods);
-	if (!search.periods->threads.count)
+	thread_ranges_settle(search.ranges);
+	if (!search.ranges->threads.count)
 		analysis_note(analysis, "No span matches --during. The kinds in %s are %s.",
 			      analysis_label(analysis),
 			      kinds_format(analysis_recorded_kinds(analysis)).text);

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Stretches of each thread's time, for finding the spans that lie inside one. */
+/* Ranges of each thread's time, for finding the spans that lie inside one. */
 #pragma once
 
 #include "replay/spans/span.h"
 
-/* All zeros is an empty set. It takes 16 bytes for each stretch that is not inside another. */
-struct periods {
+/* All zeros is an empty set. It takes 16 bytes for each range that is not inside another. */
+struct thread_ranges {
 	struct map threads;
 };
 
-void periods_add(struct periods *periods, const struct span *span);
+void thread_ranges_add(struct thread_ranges *ranges, const struct span *span);
 
-/* Call it after the last periods_add(), and before periods_hold(). */
-void periods_settle(struct periods *periods);
+/* Call it after the last thread_ranges_add(), and before thread_ranges_hold(). */
+void thread_ranges_settle(struct thread_ranges *ranges);
 
-/* Whether all of @span is inside a single stretch of its thread. A sample is its first moment. */
-bool periods_hold(const struct periods *periods, const struct span *span);
+/* Whether all of @span is inside a single range of its thread. A sample is its first moment. */
+bool thread_ranges_hold(const struct thread_ranges *ranges, const struct span *span);
 
-void periods_release(struct periods *periods);
+void thread_ranges_release(struct thread_ranges *ranges);

@@ -135,21 +135,21 @@ static u64 clock_next_ns(struct bound bound, u64 earliest_ns)
 	}
 }
 
-/* A stretch of the capture in which the clock was not set. */
-struct stretch {
+/* A part of the capture in which the clock was not set. */
+struct clock_run {
 	u64 from_ns, to_ns, unix_ns;
 };
 
-static struct stretch stretch_at(const struct wall_clock *clock, size_t index)
+static struct clock_run run_at(const struct wall_clock *clock, size_t index)
 {
 	const struct clock_steps *steps = &clock->steps;
 	struct clock_step start =
 		index ? steps->items[index - 1] : (struct clock_step){ 0, clock->start_ns };
 
-	return (struct stretch){ start.offset_ns,
-				 index < steps->count ? steps->items[index].offset_ns
-						      : clock->duration_ns,
-				 MIN(start.unix_ns, (u64)LATEST_S * NS_PER_S) };
+	return (struct clock_run){ start.offset_ns,
+				   index < steps->count ? steps->items[index].offset_ns
+							: clock->duration_ns,
+				   MIN(start.unix_ns, (u64)LATEST_S * NS_PER_S) };
 }
 
 /* A time of day means the one nearest to @unix_ns, or else the next after the bound @after. */
@@ -175,16 +175,15 @@ static u64 bound_offset_ns(struct bound bound, struct bound after, const struct 
 	if (bound.type <= BOUND_RELATIVE)
 		return bound.ns;
 	for (size_t i = 0; i <= clock->steps.count; i++) {
-		struct stretch stretch = stretch_at(clock, i);
-		u64 unix_ns = bound_unix_ns(bound, after, stretch.unix_ns);
+		struct clock_run run = run_at(clock, i);
+		u64 unix_ns = bound_unix_ns(bound, after, run.unix_ns);
 
-		offset_ns =
-			add_saturating(stretch.from_ns, unix_ns - MIN(unix_ns, stretch.unix_ns));
+		offset_ns = add_saturating(run.from_ns, unix_ns - MIN(unix_ns, run.unix_ns));
 		if (offset_ns < least_ns)
 			continue;
-		if (unix_ns < stretch.unix_ns)
+		if (unix_ns < run.unix_ns)
 			passed_ns = MIN(passed_ns, offset_ns);
-		else if (offset_ns < stretch.to_ns)
+		else if (offset_ns < run.to_ns)
 			return offset_ns;
 	}
 	return MIN(passed_ns, offset_ns);

@@ -275,7 +275,8 @@ static __always_inline bool thread_speaks(struct task_struct *task, const struct
 	return true;
 }
 
-/* Apart from the census of threads, because reading another process's memory may sleep. */
+/* Separate from the program that lists threads, because reading another process's memory may sleep.
+ */
 SEC("iter.s/task")
 int krec_tasks_programs(struct bpf_iter__task *ctx)
 {

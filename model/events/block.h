@@ -107,7 +107,7 @@ enum io_outcome {
 	EVENT(device, FIELDS_DEVICE, SETS(device, 1)) \
 	EVENT(device_label, FIELDS_DEVICE_LABEL, SETS(device_label, 1)) \
 	EVENT(device_layer, FIELDS_DEVICE_LAYER, SETS(device_layer, 2)) \
-	EVENT(io_submit, FIELDS_IO_SUBMIT, PASSING) \
+	EVENT(io_submit, FIELDS_IO_SUBMIT, STATELESS) \
 	EVENT(io_issue, FIELDS_IO_ISSUE, SETS(request, 1)) \
 	EVENT(io_done, FIELDS_IO_DONE, ENDS(request, 1)) \
-	EVENT(io_empty_flush, FIELDS_IO_EMPTY_FLUSH, PASSING)
+	EVENT(io_empty_flush, FIELDS_IO_EMPTY_FLUSH, STATELESS)

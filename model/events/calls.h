@@ -101,7 +101,7 @@ enum call_ending {
 	FIELDS_GOROUTINE_CALL(FIELD) FIELD(UINT, ending, PUBLIC) FIELD(SINT, ret, PRIVATE)
 
 /*
- * A root in CONTEXT_TASK at depth 0 has `root_` events, which let it stand across segments. The
+ * A root in CONTEXT_TASK at depth 0 has `root_` events, which are carried across segments. The
  * `trial_` events serve the recorder's calibration, and never reach a capture.
  */
 #define EVENTS_CALLS(EVENT) \
@@ -110,11 +110,11 @@ enum call_ending {
 	EVENT(burst, FIELDS_BURST, SETS(burst, 0)) \
 	EVENT(root_enter, FIELDS_CALL_ENTER, SETS(root, PER_TASK)) \
 	EVENT(root_exit, FIELDS_CALL_EXIT, ENDS(root, PER_TASK)) \
-	EVENT(call_enter, FIELDS_CALL_ENTER, PASSING) \
-	EVENT(call_exit, FIELDS_CALL_EXIT, PASSING) \
+	EVENT(call_enter, FIELDS_CALL_ENTER, STATELESS) \
+	EVENT(call_exit, FIELDS_CALL_EXIT, STATELESS) \
 	EVENT(root_left, FIELDS_CALL_LEFT, ENDS(root, PER_TASK)) \
-	EVENT(call_left, FIELDS_CALL_LEFT, PASSING) \
+	EVENT(call_left, FIELDS_CALL_LEFT, STATELESS) \
 	EVENT(goroutine_enter, FIELDS_GOROUTINE_ENTER, SETS(goroutine_call, 2)) \
 	EVENT(goroutine_exit, FIELDS_GOROUTINE_EXIT, ENDS(goroutine_call, 2)) \
-	EVENT(trial_enter, FIELDS_CALL_ENTER, PASSING) \
-	EVENT(trial_exit, FIELDS_CALL_EXIT, PASSING)
+	EVENT(trial_enter, FIELDS_CALL_ENTER, STATELESS) \
+	EVENT(trial_exit, FIELDS_CALL_EXIT, STATELESS)

@@ -37,4 +37,4 @@ enum file_op {
 #define EVENTS_FILES(EVENT) \
 	EVENT(file_begin, FIELDS_FILE_BEGIN, SETS(file, PER_TASK)) \
 	EVENT(file_end, FIELDS_FILE_END, ENDS(file, PER_TASK)) \
-	EVENT(swapin, FIELDS_SWAPIN, PASSING)
+	EVENT(swapin, FIELDS_SWAPIN, STATELESS)

@@ -56,5 +56,5 @@ enum syscall_flag {
 	EVENT(syscall_enter, FIELDS_SYSCALL_ENTER, SETS(syscall, PER_TASK)) \
 	EVENT(syscall_enter_args, FIELDS_SYSCALL_ARGS, SETS(syscall, PER_TASK)) \
 	EVENT(syscall_enter_full, FIELDS_SYSCALL_FULL, SETS(syscall, PER_TASK)) \
-	EVENT(syscall_strings, FIELDS_SYSCALL_STRINGS, PASSING) \
+	EVENT(syscall_strings, FIELDS_SYSCALL_STRINGS, STATELESS) \
 	EVENT(syscall_exit, FIELDS_SYSCALL_EXIT, ENDS(syscall, PER_TASK))

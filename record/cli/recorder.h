@@ -34,7 +34,7 @@ struct recorder {
 	struct rings rings;
 	struct drain *drain;
 	struct pipeline *pipeline;
-	struct names names; /* the pipeline's, while it runs */
+	struct names names; /* only the pipeline thread uses these while it runs */
 	struct userstacks *userstacks;
 	struct kallsyms_once kallsyms;
 	struct observers observers;

@@ -22,7 +22,7 @@ static void resources_prepare(void)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	/* Parcels come and go all the time, and their pages should not. */
+	/* Batches come and go all the time, and their pages should not. */
 	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }

@@ -54,7 +54,7 @@ static const char *const handlers[] = {
 	"*ftrace_return_to_handler",
 };
 
-struct place {
+struct kernel_location {
 	struct frame *frame;
 	enum role role;
 	bool at_probe_site;
@@ -67,12 +67,12 @@ struct kernel_frames {
 	struct bpf_symbols programs;
 	struct userstacks *userstacks;
 	u64 time_ns; /* of the stack being named */
-	struct map places; /* by address */
+	struct map locations; /* by address */
 	struct map objects; /* by the address of a module's name */
 	struct frame *probe_frame;
 	u32 max_depth;
 	u64 refreshed_ns, cleared_ns;
-	bool outdated; /* some of `places` may be wrong */
+	bool outdated; /* some of `locations` may be wrong */
 	bool used, warned;
 };
 
@@ -103,9 +103,9 @@ static void objects_clear(struct kernel_frames *kernel)
 
 static void places_clear(struct kernel_frames *kernel)
 {
-	map_each(&kernel->places, slot)
-		name_drop(((struct place *)slot->value)->frame);
-	map_release_values(&kernel->places);
+	map_each(&kernel->locations, slot)
+		name_drop(((struct kernel_location *)slot->value)->frame);
+	map_release_values(&kernel->locations);
 	kernel->outdated = false;
 	kernel->cleared_ns = clock_now_ns();
 }
@@ -138,7 +138,7 @@ static void symbols_refresh(struct kernel_frames *kernel)
 
 void kernel_frames_advance(struct kernel_frames *kernel)
 {
-	if (kernel->outdated || kernel->places.count > CACHE_MAX_PLACES ||
+	if (kernel->outdated || kernel->locations.count > CACHE_MAX_PLACES ||
 	    clock_now_ns() > kernel->cleared_ns + CACHE_MAX_NS)
 		places_clear(kernel);
 	if (TAKE_LEAVING(kernel->used, false) && clock_now_ns() > kernel->refreshed_ns + NS_PER_S)
@@ -174,22 +174,23 @@ static enum role role_of(const char *name)
 	return is_interrupt_entry(name) ? ROLE_INTERRUPT : ROLE_PLAIN;
 }
 
-static void place_in_symbol(struct kernel_frames *kernel, const struct kernel_symbol *symbol,
-			    u64 address, struct place *place)
+static void location_in_symbol(struct kernel_frames *kernel, const struct kernel_symbol *symbol,
+			       u64 address, struct kernel_location *location)
 {
 	const struct kernel_module *module =
 		symbol->module ? kallsyms_module(kernel->kallsyms, symbol->module) : NULL;
 	u64 base = module ? module->base : kernel->kallsyms->text_start;
 	AUTO_NAME struct text *name = text_from(kernel->names, symbol->name);
 
-	place->frame = frame_intern(kernel->names, object_of(kernel, symbol->module),
-				    address - base, name);
-	place->role = role_of(symbol->name);
-	place->at_probe_site = address - symbol->address < PROBE_SITE_BYTES;
+	location->frame = frame_intern(kernel->names, object_of(kernel, symbol->module),
+				       address - base, name);
+	location->role = role_of(symbol->name);
+	location->at_probe_site = address - symbol->address < PROBE_SITE_BYTES;
 }
 
 /* An address that nothing names gets no offset: it would give away the kernel's layout. */
-static void place_elsewhere(struct kernel_frames *kernel, u64 address, struct place *place)
+static void location_elsewhere(struct kernel_frames *kernel, u64 address,
+			       struct kernel_location *location)
 {
 	struct bpf_symbol gone = { 0 };
 	AUTO_FREE char *gone_name = userstacks_departed_program(kernel->userstacks, address,
@@ -208,12 +209,12 @@ static void place_elsewhere(struct kernel_frames *kernel, u64 address, struct pl
 		AUTO_NAME struct text *path = text_from(kernel->names, "[kernel]");
 
 		object = object_intern(kernel->names, OBJECT_KERNEL, path, NULL);
-		place->role = ROLE_UNKNOWN;
+		location->role = ROLE_UNKNOWN;
 	} else {
 		name_hold(object);
-		place->role = program->ours ? ROLE_OURS : ROLE_PLAIN;
+		location->role = program->ours ? ROLE_OURS : ROLE_PLAIN;
 	}
-	place->frame =
+	location->frame =
 		frame_intern(kernel->names, object, program ? address - program->address : 0, name);
 	name_drop(object);
 }
@@ -229,33 +230,33 @@ static const struct kernel_symbol *symbol_find(struct kernel_frames *kernel, u64
 	return kallsyms_at(kernel->kallsyms, address);
 }
 
-static const struct place *place_of(struct kernel_frames *kernel, u64 address)
+static const struct kernel_location *location_of(struct kernel_frames *kernel, u64 address)
 {
-	struct place *place = map_get(&kernel->places, address);
+	struct kernel_location *location = map_get(&kernel->locations, address);
 
-	if (LIKELY(place))
-		return place;
+	if (LIKELY(location))
+		return location;
 	const struct kernel_symbol *symbol = symbol_find(kernel, address);
 
-	place = xcalloc(1, sizeof(*place));
+	location = xcalloc(1, sizeof(*location));
 	if (symbol && symbol->is_code)
-		place_in_symbol(kernel, symbol, address, place);
+		location_in_symbol(kernel, symbol, address, location);
 	else
-		place_elsewhere(kernel, address, place);
-	map_add(&kernel->places, address, place);
-	return place;
+		location_elsewhere(kernel, address, location);
+	map_add(&kernel->locations, address, location);
+	return location;
 }
 
 /* How many of the first frames are one of our programs, what it called, and what called it. */
-static u32 probe_frame_count(const struct place *const *places, u32 count)
+static u32 probe_frame_count(const struct kernel_location *const *locations, u32 count)
 {
 	bool foreign = false; /* another's program has been passed */
 	u32 end = 0;
 
-	for (u32 i = 0; i < count && places[i]->role != ROLE_INTERRUPT; i++) {
-		enum role role = places[i]->role;
+	for (u32 i = 0; i < count && locations[i]->role != ROLE_INTERRUPT; i++) {
+		enum role role = locations[i]->role;
 
-		foreign |= role == ROLE_PLAIN && places[i]->frame->object->kind == OBJECT_BPF;
+		foreign |= role == ROLE_PLAIN && locations[i]->frame->object->kind == OBJECT_BPF;
 		if (role == ROLE_OURS || (role == ROLE_HANDLER && !foreign) ||
 		    (role == ROLE_MACHINERY && i == end))
 			end = i + 1;
@@ -266,34 +267,34 @@ static u32 probe_frame_count(const struct place *const *places, u32 count)
 u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack, u64 time_ns,
 			  struct frame **frames, u32 *flags)
 {
-	const struct place *places[WIRE_STACK_DEPTH];
+	const struct kernel_location *locations[WIRE_STACK_DEPTH];
 	bool sampled = stack->flags & WIRE_STACK_SAMPLED, exact = sampled;
 	u32 count = stack->kernel_count, kept = 0;
 
-	places[0] = NULL; /* or gcc -O1 takes an empty stack for a use of unset memory */
+	locations[0] = NULL; /* or gcc -O1 takes an empty stack for a use of unset memory */
 	kernel->used = true;
 	kernel->time_ns = time_ns;
 	if (count >= kernel->max_depth || stack->flags & WIRE_STACK_KERNEL_CUT)
 		*flags |= STACK_KERNEL_CUT;
 	for (u32 i = 0; i < count; i++) {
-		places[i] = place_of(kernel, stack->addresses[i] - !exact);
+		locations[i] = location_of(kernel, stack->addresses[i] - !exact);
 		/* An interrupt's entry is followed by the very instruction that it stopped. */
-		exact = places[i]->role == ROLE_INTERRUPT;
+		exact = locations[i]->role == ROLE_INTERRUPT;
 	}
-	u32 first = probe_frame_count(places, count);
+	u32 first = probe_frame_count(locations, count);
 	bool named = count && kernel->kallsyms->text_start;
 
 	/* Without the right to list programs, ours is the unknown frame that a tracepoint's stack
 	 * starts with. */
 	while (named && !sampled && first < count &&
-	       (places[first]->role == ROLE_UNKNOWN || places[first]->role == ROLE_MACHINERY))
+	       (locations[first]->role == ROLE_UNKNOWN || locations[first]->role == ROLE_MACHINERY))
 		first++;
 	if (sampled && first)
 		frames[kept++] = kernel->probe_frame;
 	for (u32 i = first, previous = first; i < count; i++) {
-		enum role role = places[i]->role;
+		enum role role = locations[i]->role;
 		bool trampoline =
-			role == ROLE_UNKNOWN && i + 1 < count && places[i + 1]->at_probe_site;
+			role == ROLE_UNKNOWN && i + 1 < count && locations[i + 1]->at_probe_site;
 
 		if (trampoline && !i)
 			frames[kept++] = kernel->probe_frame;
@@ -301,14 +302,14 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 		    role == ROLE_HANDLER)
 			continue;
 		/* A trampoline that calls the function's body makes it appear twice. */
-		if (kept && i > previous + 1 && places[i]->at_probe_site &&
-		    frames[kept - 1]->symbol == places[i]->frame->symbol)
+		if (kept && i > previous + 1 && locations[i]->at_probe_site &&
+		    frames[kept - 1]->symbol == locations[i]->frame->symbol)
 			continue;
-		frames[kept++] = places[i]->frame;
+		frames[kept++] = locations[i]->frame;
 		previous = i;
 		/* What the interrupt stopped may be one of our probes too. */
 		if (role == ROLE_INTERRUPT)
-			i += probe_frame_count(places + i + 1, count - i - 1);
+			i += probe_frame_count(locations + i + 1, count - i - 1);
 		if (stack->flags & WIRE_STACK_IN_INTERRUPT &&
 		    (role == ROLE_INTERRUPT || role == ROLE_SOFTIRQ))
 			break;

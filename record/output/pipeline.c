@@ -24,8 +24,8 @@ struct pipeline {
 	struct pipeline_options options;
 	struct writer *writer;
 	struct naming naming;
-	struct merge merge; /* of parcels */
-	u32 parcels_taken;
+	struct merge merge; /* of batches */
+	u32 batches_taken;
 	size_t freed_bytes;
 	u8 handling[EVENT_TYPE_COUNT]; /* a type with names or an observer is PACKED_STOPS */
 	struct observers observers;
@@ -123,11 +123,11 @@ static bool event_process(struct pipeline *pipeline, struct event *event, size_t
 	return event->time_ns >= pipeline->options.writer.start_ns;
 }
 
-/* Takes the parcel's first event, and those after it that are earlier than @limit_ns. */
-static void parcel_process(struct pipeline *pipeline, struct parcel *parcel, u64 limit_ns)
+/* Takes the batch's first event, and those after it that are earlier than @limit_ns. */
+static void batch_process(struct pipeline *pipeline, struct ring_batch *batch, u64 limit_ns)
 {
-	struct packed_events rest = { parcel->records + parcel->read_bytes,
-				      parcel->records + parcel->size_bytes, parcel->cpu, limit_ns,
+	struct packed_events rest = { batch->records + batch->read_bytes,
+				      batch->records + batch->size_bytes, batch->cpu, limit_ns,
 				      .handling = pipeline->handling };
 
 	do {
@@ -135,46 +135,46 @@ static void parcel_process(struct pipeline *pipeline, struct parcel *parcel, u64
 		size_t size_bytes = (size_t)event->words * 8;
 
 		rest.at += size_bytes;
-		event->cpu = parcel->cpu;
+		event->cpu = batch->cpu;
 		if (!event_process(pipeline, event, size_bytes))
 			continue;
 		rest.last_ns = event->time_ns;
 		writer_add_packed(pipeline->writer, &rest);
 		pipeline->reached_ns = rest.last_ns;
 	} while (rest.at < rest.end && ((struct event *)rest.at)->time_ns < limit_ns);
-	parcel->read_bytes = (u32)(rest.at - parcel->records);
+	batch->read_bytes = (u32)(rest.at - batch->records);
 }
 
-static u64 parcel_time(const struct parcel *parcel)
+static u64 batch_time(const struct ring_batch *batch)
 {
-	return ((const struct event *)(parcel->records + parcel->read_bytes))->time_ns;
+	return ((const struct event *)(batch->records + batch->read_bytes))->time_ns;
 }
 
-static void haul_process(struct pipeline *pipeline, struct haul *haul)
+static void drained_process(struct pipeline *pipeline, struct drained *drained)
 {
 	struct merge *merge = &pipeline->merge;
 
-	vec_each(&haul->parcels, parcel)
-		vec_push(merge, (struct merge_head){ parcel_time(*parcel),
-						     pipeline->parcels_taken++, *parcel });
-	vec_release(&haul->parcels);
+	vec_each(&drained->batches, batch)
+		vec_push(merge, (struct merge_head){ batch_time(*batch), pipeline->batches_taken++,
+						     *batch });
+	vec_release(&drained->batches);
 	merge_start(merge);
-	while (merge->count && merge->items[0].time < haul->watermark_ns) {
-		struct parcel *parcel = merge->items[0].stream;
+	while (merge->count && merge->items[0].time < drained->watermark_ns) {
+		struct ring_batch *batch = merge->items[0].stream;
 		u64 limit_ns = merge_limit(merge);
 
-		parcel_process(pipeline, parcel, MIN(limit_ns, haul->watermark_ns));
-		if (parcel->read_bytes < parcel->size_bytes) {
-			merge_advance(merge, parcel_time(parcel));
+		batch_process(pipeline, batch, MIN(limit_ns, drained->watermark_ns));
+		if (batch->read_bytes < batch->size_bytes) {
+			merge_advance(merge, batch_time(batch));
 			continue;
 		}
-		pipeline->freed_bytes += parcel->size_bytes;
-		free(parcel);
+		pipeline->freed_bytes += batch->size_bytes;
+		free(batch);
 		merge_drop(merge);
 	}
 	if (pipeline->late_count)
 		late_report(pipeline);
-	pipeline->reached_ns = MAX(pipeline->reached_ns, haul->watermark_ns);
+	pipeline->reached_ns = MAX(pipeline->reached_ns, drained->watermark_ns);
 }
 
 static bool is_behind(void *context, u64 time_ns)
@@ -211,17 +211,17 @@ static void rotate(struct pipeline *pipeline, u64 watermark_ns)
 	pipeline->earlier_bytes = writer_bytes(pipeline->writer);
 }
 
-static void output_advance(struct pipeline *pipeline, const struct haul *haul)
+static void output_advance(struct pipeline *pipeline, const struct drained *drained)
 {
-	u64 watermark_ns = haul->watermark_ns;
-	bool ends = haul->last || rotation_is_due(pipeline, watermark_ns);
+	u64 watermark_ns = drained->watermark_ns;
+	bool ends = drained->last || rotation_is_due(pipeline, watermark_ns);
 
 	if (pipeline->failed || (!ends && watermark_ns < pipeline->flushed_ns + FLUSH_NS))
 		return;
 	pipeline->flushed_ns = watermark_ns;
 	pipeline->failed = ends ? !writer_finish(pipeline->writer, watermark_ns, &pipeline->failure)
 				: !writer_flush(pipeline->writer, watermark_ns, &pipeline->failure);
-	if (ends && !haul->last)
+	if (ends && !drained->last)
 		rotate(pipeline, watermark_ns);
 	if (pipeline->failed)
 		eventfd_write(pipeline->options.failed_fd, 1);
@@ -237,17 +237,17 @@ static void *pipeline_run(void *argument)
 	pipeline->naming.is_behind = is_behind;
 	pipeline->naming.context = pipeline;
 	for (bool last = false; !last;) {
-		struct haul haul =
+		struct drained drained =
 			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
 
-		haul_process(pipeline, &haul);
-		naming_advance(&pipeline->naming, haul.watermark_ns);
+		drained_process(pipeline, &drained);
+		naming_advance(&pipeline->naming, drained.watermark_ns);
 		for (char *warning; (warning = naming_next_warning(&pipeline->naming));
 		     free(warning))
 			console_say(options->console, "%s", warning);
-		output_advance(pipeline, &haul);
+		output_advance(pipeline, &drained);
 		pipeline->events = writer_events(pipeline->writer);
-		last = haul.last;
+		last = drained.last;
 	}
 	return NULL;
 }

@@ -26,7 +26,7 @@ struct share {
 	size_t room_bytes;
 	u64 watermark_ns, safe_ns;
 	bool starved, last;
-	struct parcels parcels;
+	struct ring_batches batches;
 };
 
 struct drain {
@@ -40,9 +40,9 @@ struct drain {
 	atomic_size_t backlog_bytes;
 
 	pthread_mutex_t lock;
-	pthread_cond_t has_haul;
-	struct haul haul;
-	bool haul_ready;
+	pthread_cond_t has_drained;
+	struct drained drained;
+	bool drained_ready;
 	bool starved; /* the pipeline has done all that the watermark allows */
 	u64 end_ns;
 };
@@ -53,10 +53,10 @@ static int doorbell_ignore(void *context UNUSED, void *data UNUSED, size_t size 
 }
 
 /* With the lock held. */
-static void parcel_queue(struct drain *drain, struct parcel *parcel)
+static void batch_queue(struct drain *drain, struct ring_batch *batch)
 {
-	vec_push(&drain->haul.parcels, parcel);
-	drain->backlog_bytes += parcel->size_bytes;
+	vec_push(&drain->drained.batches, batch);
+	drain->backlog_bytes += batch->size_bytes;
 }
 
 static void share_read(void *argument)
@@ -71,10 +71,10 @@ static void share_read(void *argument)
 			share->starved && reader->safe_ns <= share->watermark_ns + HOLD_BACK_NS;
 		size_t read_bytes =
 			ring_read(reader, share->last ? SIZE_MAX : MAX(share->room_bytes, needed),
-				  &share->parcels);
+				  &share->batches);
 
 		if (share->last || share->room_bytes || needed)
-			ring_read_losses(reader, share->watermark_ns, &share->parcels);
+			ring_read_losses(reader, share->watermark_ns, &share->batches);
 		share->room_bytes -= MIN(share->room_bytes, read_bytes);
 		share->safe_ns = MIN(share->safe_ns, reader->safe_ns);
 	}
@@ -101,8 +101,8 @@ static bool drain_once(struct drain *drain, bool last)
 	bool crowded = false;
 
 	pthread_mutex_lock(&drain->lock);
-	u64 watermark_ns = drain->haul.watermark_ns;
-	bool starved = drain->starved && !drain->haul_ready;
+	u64 watermark_ns = drain->drained.watermark_ns;
+	bool starved = drain->starved && !drain->drained_ready;
 
 	pthread_mutex_unlock(&drain->lock);
 	vec_each(&drain->shares, share) {
@@ -119,16 +119,16 @@ static bool drain_once(struct drain *drain, bool last)
 
 	pthread_mutex_lock(&drain->lock);
 	vec_each(&drain->shares, share) {
-		vec_each(&share->parcels, parcel)
-			parcel_queue(drain, *parcel);
-		vec_release(&share->parcels);
+		vec_each(&share->batches, batch)
+			batch_queue(drain, *batch);
+		vec_release(&share->batches);
 	}
 	safe_ns -= MIN(safe_ns, HOLD_BACK_NS);
-	drain->haul.watermark_ns = last ? drain->end_ns : MAX(watermark_ns, safe_ns);
-	drain->haul.last = last;
-	drain->haul_ready = true;
+	drain->drained.watermark_ns = last ? drain->end_ns : MAX(watermark_ns, safe_ns);
+	drain->drained.last = last;
+	drain->drained_ready = true;
 	pthread_mutex_unlock(&drain->lock);
-	pthread_cond_signal(&drain->has_haul);
+	pthread_cond_signal(&drain->has_drained);
 	return crowded;
 }
 
@@ -157,7 +157,7 @@ struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *er
 
 	drain->rings = rings;
 	pthread_mutex_init(&drain->lock, NULL);
-	pthread_cond_init(&drain->has_haul, NULL);
+	pthread_cond_init(&drain->has_drained, NULL);
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
 	drain->doorbell = ring_buffer__new(doorbell_fd, doorbell_ignore, NULL, NULL);
 	rings_switch(rings, true);
@@ -188,9 +188,9 @@ void drain_free(struct drain *drain)
 	if (!drain)
 		return;
 	drain_stop(drain);
-	vec_each(&drain->haul.parcels, parcel)
-		free(*parcel);
-	vec_release(&drain->haul.parcels);
+	vec_each(&drain->drained.batches, batch)
+		free(*batch);
+	vec_release(&drain->drained.batches);
 	workers_free(drain->workers);
 	vec_release(&drain->shares);
 	ring_buffer__free(drain->doorbell);
@@ -201,8 +201,9 @@ void drain_free(struct drain *drain)
 void drain_note_at(struct drain *drain, const struct event *note, u64 time_ns)
 {
 	pthread_mutex_lock(&drain->lock);
-	if (!drain->haul.last)
-		parcel_queue(drain, parcel_of_note(note, MAX(time_ns, drain->haul.watermark_ns)));
+	if (!drain->drained.last)
+		batch_queue(drain,
+			    ring_batch_of_note(note, MAX(time_ns, drain->drained.watermark_ns)));
 	pthread_mutex_unlock(&drain->lock);
 }
 
@@ -211,19 +212,19 @@ void drain_note(struct drain *drain, const struct event *note)
 	drain_note_at(drain, note, clock_now_ns());
 }
 
-struct haul drain_take(struct drain *drain, size_t freed_bytes)
+struct drained drain_take(struct drain *drain, size_t freed_bytes)
 {
 	drain->backlog_bytes -= freed_bytes;
 	pthread_mutex_lock(&drain->lock);
 	drain->starved = true;
-	while (!drain->haul_ready)
-		pthread_cond_wait(&drain->has_haul, &drain->lock);
-	struct haul haul = drain->haul;
+	while (!drain->drained_ready)
+		pthread_cond_wait(&drain->has_drained, &drain->lock);
+	struct drained drained = drain->drained;
 
-	drain->haul.parcels = (struct parcels){ 0 };
-	drain->haul_ready = drain->starved = false;
+	drain->drained.batches = (struct ring_batches){ 0 };
+	drain->drained_ready = drain->starved = false;
 	pthread_mutex_unlock(&drain->lock);
-	return haul;
+	return drained;
 }
 
 bool drain_is_crowded(const struct drain *drain)

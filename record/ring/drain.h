@@ -23,14 +23,14 @@ void drain_note(struct drain *drain, const struct event *note);
 /* The same as of @time_ns, or as soon after as the stream still allows. */
 void drain_note_at(struct drain *drain, const struct event *note, u64 time_ns);
 
-struct haul {
-	struct parcels parcels; /* the taker's, to free */
+struct drained {
+	struct ring_batches batches; /* the caller of drain_take() frees them */
 	u64 watermark_ns; /* nothing earlier can follow */
 	bool last;
 };
 
-/* Waits for the next haul. @freed_bytes of earlier parcels have left the backlog. */
-struct haul drain_take(struct drain *drain, size_t freed_bytes);
+/* Waits for the next round of draining. @freed_bytes of earlier batches have left the backlog. */
+struct drained drain_take(struct drain *drain, size_t freed_bytes);
 
 /* Whether the backlog is large enough that the pipeline should skip what it can. */
 bool drain_is_crowded(const struct drain *drain);

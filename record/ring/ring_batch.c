@@ -6,7 +6,7 @@
 
 #define NOTE_TEXT_MAX_BYTES 8192
 
-struct parcel *parcel_of_note(const struct event *note, u64 time_ns)
+struct ring_batch *ring_batch_of_note(const struct event *note, u64 time_ns)
 {
 	size_t fixed_bytes = event_size(note->type);
 	AUTO_BUFFER struct buffer texts = { 0 };
@@ -26,13 +26,13 @@ struct parcel *parcel_of_note(const struct event *note, u64 time_ns)
 		buffer_add(&texts, string, length);
 	}
 	u32 size_bytes = (u32)(fixed_bytes + texts.count + 7) & ~7U;
-	struct parcel *parcel = xcalloc(1, sizeof(*parcel) + size_bytes);
+	struct ring_batch *batch = xcalloc(1, sizeof(*batch) + size_bytes);
 
-	parcel->cpu = note->cpu;
-	parcel->size_bytes = size_bytes;
+	batch->cpu = note->cpu;
+	batch->size_bytes = size_bytes;
 	copy.head.words = (u16)(size_bytes / 8);
 	copy.head.time_ns = time_ns;
-	memcpy(parcel->records, &copy, fixed_bytes);
-	memcpy(parcel->records + fixed_bytes, buffer_string(&texts), texts.count);
-	return parcel;
+	memcpy(batch->records, &copy, fixed_bytes);
+	memcpy(batch->records + fixed_bytes, buffer_string(&texts), texts.count);
+	return batch;
 }

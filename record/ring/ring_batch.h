@@ -6,14 +6,14 @@
 #include "format/event_types.h"
 
 /* Records of one CPU, in order of time. */
-struct parcel {
+struct ring_batch {
 	u16 cpu;
 	u32 size_bytes, read_bytes;
 	u8 records[] __attribute__((aligned(8)));
 };
 
-struct parcels {
-	VEC_MEMBERS(struct parcel *);
+struct ring_batches {
+	VEC_MEMBERS(struct ring_batch *);
 };
 
 /*
@@ -23,4 +23,4 @@ struct parcels {
 #define NOTE(name, ...) MAKE_EVENT(name, 0, CPU_NONE, 0, __VA_ARGS__)
 #define NOTE_TEXT(string) ((struct text *)(string))
 
-struct parcel *parcel_of_note(const struct event *note, u64 time_ns);
+struct ring_batch *ring_batch_of_note(const struct event *note, u64 time_ns);

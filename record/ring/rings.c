@@ -12,7 +12,7 @@
 #define DEFAULT_MIN_BYTES MIB
 #define DEFAULT_MAX_BYTES (16 * MIB)
 #define DEFAULT_TOTAL_BYTES (64 * MIB)
-#define PARCEL_BYTES (64 * KIB)
+#define BATCH_BYTES (64 * KIB)
 /* How long a producer that was preempted in mid-record may hold back the other CPUs' events. */
 #define STRAGGLER_NS NS_PER_S
 
@@ -129,7 +129,7 @@ void rings_switch(struct rings *rings, bool live)
 }
 
 /* The size of the committed records at @start that lie side by side and in order of time. */
-static size_t stretch_measure(struct ring_reader *reader, const u8 *start, size_t limit_bytes)
+static size_t records_measure(struct ring_reader *reader, const u8 *start, size_t limit_bytes)
 {
 	const u8 *at = start;
 	u64 last_ns = 0;
@@ -155,7 +155,7 @@ static size_t stretch_measure(struct ring_reader *reader, const u8 *start, size_
 __attribute__((target_clones("avx2", "default")))
 #endif
 static void
-stretch_move(u8 *to, u8 *from, size_t size_bytes)
+records_move(u8 *to, u8 *from, size_t size_bytes)
 {
 	typedef u64 block __attribute__((vector_size(32), aligned(8)));
 	size_t at = 0;
@@ -169,21 +169,21 @@ stretch_move(u8 *to, u8 *from, size_t size_bytes)
 	memset(from + at, 0, size_bytes - at);
 }
 
-static size_t stretch_read(struct ring_reader *reader, u64 head, struct parcels *out)
+static size_t records_read(struct ring_reader *reader, u64 head, struct ring_batches *out)
 {
 	u64 offset = reader->tail & (reader->ring_bytes - 1);
 	u8 *start = reader->ring->data + offset;
-	size_t size_bytes = stretch_measure(
+	size_t size_bytes = records_measure(
 		reader, start,
-		MIN(MIN(head - reader->tail, reader->ring_bytes - offset), PARCEL_BYTES));
+		MIN(MIN(head - reader->tail, reader->ring_bytes - offset), BATCH_BYTES));
 
 	if (!size_bytes)
 		return 0;
-	struct parcel *parcel = xmalloc(sizeof(*parcel) + size_bytes);
+	struct ring_batch *batch = xmalloc(sizeof(*batch) + size_bytes);
 
-	*parcel = (struct parcel){ .cpu = reader->cpu, .size_bytes = (u32)size_bytes };
-	stretch_move(parcel->records, start, size_bytes);
-	vec_push(out, parcel);
+	*batch = (struct ring_batch){ .cpu = reader->cpu, .size_bytes = (u32)size_bytes };
+	records_move(batch->records, start, size_bytes);
+	vec_push(out, batch);
 	reader->tail += size_bytes;
 	room_publish(reader);
 	return size_bytes;
@@ -194,13 +194,13 @@ static u64 head_load(const struct ring_reader *reader)
 	return __atomic_load_n(&reader->ring->head, __ATOMIC_SEQ_CST);
 }
 
-size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct parcels *out)
+size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct ring_batches *out)
 {
 	u64 now_ns = clock_now_ns(), head = head_load(reader);
 	size_t total_bytes = 0, size_bytes = 1;
 
 	while (reader->tail < head && total_bytes < budget_bytes && size_bytes) {
-		size_bytes = stretch_read(reader, head, out);
+		size_bytes = records_read(reader, head, out);
 		total_bytes += size_bytes;
 	}
 	/* The head moves back when a record gives up room that it did not use. */
@@ -213,7 +213,7 @@ size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct parcels
 	return total_bytes;
 }
 
-void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct parcels *out)
+void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct ring_batches *out)
 {
 	u64 from_ns = MAX(reader->looked_ns, watermark_ns);
 
@@ -232,7 +232,7 @@ void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct parce
 			u64 start_ns =
 				cause == LOSS_RING ? MAX(reader->last_ns, watermark_ns) : from_ns;
 
-			vec_push(out, parcel_of_note(
+			vec_push(out, ring_batch_of_note(
 					      MAKE_EVENT(loss, 0, reader->cpu, 0,
 							 .source = NOTE_TEXT(source_name(source)),
 							 .cause = cause, .count = count,

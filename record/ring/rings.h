@@ -45,7 +45,7 @@ void rings_mark_guarded(struct rings *rings, enum guarded what);
 void rings_switch(struct rings *rings, bool live);
 
 /* Moves committed records into @out until they pass @budget_bytes. Returns how many bytes. */
-size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct parcels *out);
+size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct ring_batches *out);
 
 /* Adds a loss event for each count that has grown, none earlier than @watermark_ns. */
-void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct parcels *out);
+void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct ring_batches *out);

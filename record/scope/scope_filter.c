@@ -29,7 +29,7 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 
 static u32 kinds_of(u32 sources)
 {
-	/* Counters are kept for the stretches of running that the filter keeps. */
+	/* Counters are kept for the oncpu spans that the filter keeps. */
 	u32 kinds = sources & SOURCE_BIT(counters) ? KIND_BIT(oncpu) : 0;
 
 	for (enum kind kind = 0; kind < KIND_COUNT; kind++)

@@ -33,7 +33,7 @@ struct source {
 	bool (*prepare)(void *self, struct recorder *recorder, struct error *err);
 	/* Before each attempt to load: sets variables, sizes maps and enables optional programs. */
 	bool (*configure)(void *self, struct recorder *recorder, struct error *err);
-	/* With the rings on, before the capture starts: what it notes now stands from the start. */
+	/* With the rings on, before the capture starts: what it notes now holds from the start. */
 	bool (*attach)(void *self, struct recorder *recorder, struct error *err);
 	/* Just after the capture has started, and before COMMAND does. */
 	void (*start)(void *self, struct recorder *recorder);

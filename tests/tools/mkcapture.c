@@ -6,7 +6,7 @@
  *
  *   TIME [cpu=N] [task=N] EVENT [FIELD=VALUE]...     # a comment
  *
- * TIME is from the start (1500, 1.5us) or from the last line (+10us); `carry` puts a standing event
+ * TIME is from the start (1500, 1.5us) or from the last line (+10us); `carry` puts a state event
  * before the start. `cpu` and `task` stay as they were last given. The events `flush` (close the
  * chunk) and `end` (finish the capture) are the tool's own; without `end` it ends at the last line.
  *

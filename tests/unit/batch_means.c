@@ -27,14 +27,14 @@ TEST(intervals_match_the_tables_of_students_t)
  * narrow. */
 static struct estimate drifting_mean(unsigned short *seed, u64 count)
 {
-	struct batches batches = { 0 };
+	struct batch_means batches = { 0 };
 	double value = 0;
 
 	for (u64 i = 0; i < count; i++) {
 		value = 0.9 * value + erand48(seed) - 0.5;
-		batches_add(&batches, i, value);
+		batch_means_add(&batches, i, value);
 	}
-	return batches_estimate(&batches, count);
+	return batch_means_estimate(&batches, count);
 }
 
 TEST(intervals_hold_the_truth_19_times_in_20)

@@ -16,7 +16,7 @@ static bool sink_buffer(void *context, const void *data, size_t size_bytes,
 	return true;
 }
 
-/* Types that pass, stand for a task, stand by key and end a task; now and then a pause or a switch.
+/* Types with no state, a task's, a key's, and a task's end; now and then a pause or a switch.
  */
 static struct buffer records_make(void)
 {

@@ -71,9 +71,9 @@ struct tally {
 	u64 records, next[2], promised_ns;
 };
 
-static void parcel_check(const struct parcel *parcel, struct tally *tally)
+static void batch_check(const struct ring_batch *batch, struct tally *tally)
 {
-	for (const u8 *at = parcel->records; at < parcel->records + parcel->size_bytes;
+	for (const u8 *at = batch->records; at < batch->records + batch->size_bytes;
 	     tally->records++) {
 		const struct event_call_enter *event = (const void *)at;
 		u32 size_bytes = filling_bytes(event->function);
@@ -107,14 +107,14 @@ TEST(every_record_arrives_whole_or_is_counted_as_lost)
 		  NULL);
 	ck_assert(!pthread_create(&producer, NULL, producer_run, NULL));
 	for (bool last = false; !last;) {
-		AUTO_VEC struct parcels parcels = { 0 };
+		AUTO_VEC struct ring_batches batches = { 0 };
 
 		last = produced;
 		pthread_kill(producer, SIGUSR1);
-		ring_read(rings.readers.items, SIZE_MAX, &parcels);
-		vec_each(&parcels, parcel) {
-			parcel_check(*parcel, &tally);
-			free(*parcel);
+		ring_read(rings.readers.items, SIZE_MAX, &batches);
+		vec_each(&batches, batch) {
+			batch_check(*batch, &tally);
+			free(*batch);
 		}
 		enough_read = tally.records > RING_BYTES / 8;
 		/* A record that is overtaken by an interrupt's can be older than the one before it.

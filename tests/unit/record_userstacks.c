@@ -55,20 +55,20 @@ static void discard_gate(void *job)
 	sem_post(&((struct gate *)job)->discarded);
 }
 
-TEST(an_errand_that_hangs_is_left_behind)
+TEST(a_timed_job_that_hangs_is_left_behind)
 {
-	struct errands errands = { 0 };
+	struct timed_jobs timed_jobs = { 0 };
 	struct gate shut, open;
 
 	sem_init(&shut.open, 0, 0);
 	sem_init(&shut.discarded, 0, 0);
 	sem_init(&open.open, 0, 1);
-	ck_assert(!errand_run(&errands, pass_gate, discard_gate, &shut));
-	ck_assert(errand_run(&errands, pass_gate, discard_gate, &open));
+	ck_assert(!timed_job_run(&timed_jobs, pass_gate, discard_gate, &shut));
+	ck_assert(timed_job_run(&timed_jobs, pass_gate, discard_gate, &open));
 
 	sem_post(&shut.open);
 	sem_wait(&shut.discarded);
-	while (errands_are_stuck(&errands))
+	while (timed_jobs_are_stuck(&timed_jobs))
 		usleep(1000);
-	errands_release(&errands);
+	timed_jobs_release(&timed_jobs);
 }

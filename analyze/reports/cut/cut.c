@@ -89,36 +89,36 @@ static void event_edit(void *context, struct excerpt *excerpt, const struct even
 		selection_offer(&cutter->selection, event);
 }
 
-struct census {
+struct pid_search {
 	const struct numbers *wanted;
 	struct map found; /* by pid */
 };
 
 static void on_task(void *self, struct task *task UNUSED, const struct event *event)
 {
-	struct census *census = stage_replay(self)->pass->context;
+	struct pid_search *search = stage_replay(self)->pass->context;
 	const struct event_task *described = EVENT_AS(task, event);
 
-	if (task_is_among(described, census->wanted) && !map_get(&census->found, described->pid))
-		map_add(&census->found, described->pid, census);
+	if (task_is_among(described, search->wanted) && !map_get(&search->found, described->pid))
+		map_add(&search->found, described->pid, search);
 }
 
 /* The first pass finds the range, the damage and the processes, before anything is written. */
-static bool source_survey(struct analysis *analysis, const struct cut_args *args, struct error *err)
+static bool source_check(struct analysis *analysis, const struct cut_args *args, struct error *err)
 {
 	static const struct replay_module listener = { .on = { [EVENT_task] = on_task } };
-	struct census census = { &args->pids };
-	struct pass pass = { .context = &census, .listener = &listener, .again = true };
+	struct pid_search search = { &args->pids };
+	struct pass pass = { .context = &search, .listener = &listener, .again = true };
 	bool ok = analysis_run(analysis, &pass, err);
 
 	vec_each(&args->pids, pid)
-		if (ok && !map_get(&census.found, *pid))
+		if (ok && !map_get(&search.found, *pid))
 			ok = fail(err, ERR_FAILED,
 				  "there is no process %" PRIu64
 				  " in %s%s; `kanalyze list -k exec` shows those that there are",
 				  *pid, analysis_label(analysis),
 				  window_is_set(&analysis->query->window) ? " at that time" : "");
-	map_release(&census.found);
+	map_release(&search.found);
 	return ok;
 }
 
@@ -162,7 +162,7 @@ static bool cut_run(struct analysis *analysis, void *args, struct output *out, s
 		return fail(err, ERR_USAGE, "a capture is binary; name its file with -o FILE");
 	/* As private as what krec writes. */
 	umask(S_IRWXG | S_IRWXO);
-	return source_survey(analysis, args, err) && cut_write(analysis, args, out, err);
+	return source_check(analysis, args, err) && cut_write(analysis, args, out, err);
 }
 
 static void args_release(void *args)

@@ -61,7 +61,7 @@ static bool keyed_is_kept(struct selection *selection, const struct event *event
 			   hash_bytes(event_cells(event), info->key * sizeof(union cell)));
 	bool was_open = map_remove(&selection->open, key, NULL);
 
-	if (info->role == STANDING_ENDS)
+	if (info->role == STATE_ENDS)
 		return was_open;
 	if (chosen)
 		map_add(&selection->open, key, selection);

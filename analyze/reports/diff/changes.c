@@ -23,13 +23,13 @@ static struct estimate side_estimate(const struct judging *judging, const struct
 	double exposure_s = judging->exposure_s[side][subject->kind];
 
 	if (measure != PER_SECOND)
-		return batches_estimate(&measures->each,
-					(subject->root ?: subject)->sides[side].exact);
+		return batch_means_estimate(&measures->each,
+					    (subject->root ?: subject)->sides[side].exact);
 	if (!exposure_s)
 		return (struct estimate){ 0 };
 
 	struct estimate load =
-		estimate_scaled(batches_estimate(&measures->load, judging->duration_ns[side]),
+		estimate_scaled(batch_means_estimate(&measures->load, judging->duration_ns[side]),
 				(double)judging->duration_ns[side] / exposure_s);
 
 	/* A few samples can fall evenly by luck; they are never surer than their count allows. */

@@ -116,11 +116,11 @@ static bool is_disproportionate(const struct contrast *contrast, const struct ca
 }
 
 /* The function in which most of @stall fell, in the slow calls. */
-static void stall_locate(const struct node *node, const struct stall *stall,
-			 const struct node **best, u64 *best_ns)
+static void stall_locate(const struct call_node *node, const struct stall *stall,
+			 const struct call_node **best, u64 *best_ns)
 {
 	vec_each(&node->children, slot) {
-		const struct node *child = *slot;
+		const struct call_node *child = *slot;
 		bool same = child->key.type == stall->key.type &&
 			    child->key.place == stall->key.place &&
 			    (child->key.name == stall->key.name || stall->key.place);
@@ -136,7 +136,7 @@ static void stall_locate(const struct node *node, const struct stall *stall,
 static char *stall_describe(const struct contrast *contrast, const struct stall *stall)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	const struct node *within = NULL;
+	const struct call_node *within = NULL;
 	u64 within_ns = 0;
 
 	stall_locate(&contrast->trees[COHORT_SLOW].root, stall, &within, &within_ns);
@@ -179,11 +179,11 @@ static void stalls_judge(const struct contrast *contrast, struct causes *causes)
 }
 
 /* @typical is NULL for a function that typical calls never reach. */
-static struct cause node_cause(const struct contrast *contrast, const struct node *slow,
-			       const struct node *typical, bool own)
+static struct cause node_cause(const struct contrast *contrast, const struct call_node *slow,
+			       const struct call_node *typical, bool own)
 {
 	const struct value subject = value_text(slow->key.name);
-	const struct node *nodes[COHORT_COUNT] = { slow, typical };
+	const struct call_node *nodes[COHORT_COUNT] = { slow, typical };
 	u64 total_ns[COHORT_COUNT] = { 0 }, spans[COHORT_COUNT] = { 0 };
 
 	for (enum cohort cohort = 0; cohort < COHORT_COUNT && nodes[cohort]; cohort++) {
@@ -198,8 +198,8 @@ static struct cause node_cause(const struct contrast *contrast, const struct nod
 	return cause;
 }
 
-static char *child_describe(const struct contrast *contrast, const struct node *parent,
-			    const struct node *slow, const struct node *typical)
+static char *child_describe(const struct contrast *contrast, const struct call_node *parent,
+			    const struct call_node *slow, const struct call_node *typical)
 {
 	double slow_calls = (double)slow->calls / (double)contrast->spans[COHORT_SLOW];
 	double typical_calls =
@@ -216,14 +216,14 @@ static char *child_describe(const struct contrast *contrast, const struct node *
 }
 
 /* Blames the deepest functions that still hold the extra time. Returns the share that they hold. */
-static double children_judge(const struct contrast *contrast, const struct node *slow,
-			     const struct node *typical, struct causes *causes)
+static double children_judge(const struct contrast *contrast, const struct call_node *slow,
+			     const struct call_node *typical, struct causes *causes)
 {
 	double held = 0;
 
 	vec_each(&slow->children, slot) {
-		const struct node *child = *slot,
-				  *peer = typical ? node_find(typical, &child->key) : NULL;
+		const struct call_node *child = *slot,
+				       *peer = typical ? node_find(typical, &child->key) : NULL;
 		struct cause cause = node_cause(contrast, child, peer, false);
 		size_t first = causes->count;
 
@@ -249,8 +249,8 @@ static double children_judge(const struct contrast *contrast, const struct node 
 
 static void trees_judge(const struct contrast *contrast, struct causes *causes)
 {
-	const struct node *slow = &contrast->trees[COHORT_SLOW].root;
-	const struct node *typical = &contrast->trees[COHORT_TYPICAL].root;
+	const struct call_node *slow = &contrast->trees[COHORT_SLOW].root;
+	const struct call_node *typical = &contrast->trees[COHORT_TYPICAL].root;
 
 	if (!slow->calls || !typical->calls)
 		return;

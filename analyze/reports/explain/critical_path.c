@@ -12,7 +12,7 @@
 #define SHOWN_FUNCTIONS 3
 
 /* The end of one or more paths. */
-struct cause {
+struct path_end {
 	char *text;
 	const struct link *link, *thread; /* the last link, and the last that is about a thread */
 	struct text *through; /* the wait with which its longest path starts, unless the text says
@@ -20,8 +20,8 @@ struct cause {
 	u64 total_ns;
 };
 
-struct cause_list {
-	VEC_MEMBERS(struct cause);
+struct path_ends {
+	VEC_MEMBERS(struct path_end);
 };
 
 static void thread_describe(const struct identity *who, struct buffer *out)
@@ -60,7 +60,7 @@ static void samples_describe(const struct link *link, struct buffer *out)
 
 /* A disk's or a rival's time is the same cause whoever waited; anything else is about the wait. */
 static void causes_gather(const struct link *link, const struct link *first,
-			  const struct link *thread, struct cause_list *causes)
+			  const struct link *thread, struct path_ends *causes)
 {
 	struct buffer text = { 0 };
 
@@ -76,7 +76,7 @@ static void causes_gather(const struct link *link, const struct link *first,
 	}
 	link_describe(link, &text);
 	vec_push(causes,
-		 (struct cause){
+		 (struct path_end){
 			 buffer_string(&text), link, link->who && !about_wait ? link : thread,
 			 first == link || (first == thread && about_wait) ? NULL : first->label,
 			 link->total_ns });
@@ -84,21 +84,21 @@ static void causes_gather(const struct link *link, const struct link *first,
 
 static int text_order(const void *left, const void *right)
 {
-	const struct cause *a = left, *b = right;
+	const struct path_end *a = left, *b = right;
 
 	return strcmp(a->text, b->text) ?: COMPARE(b->total_ns, a->total_ns);
 }
 
 static int time_order(const void *left, const void *right)
 {
-	return COMPARE(((const struct cause *)right)->total_ns,
-		       ((const struct cause *)left)->total_ns)
+	return COMPARE(((const struct path_end *)right)->total_ns,
+		       ((const struct path_end *)left)->total_ns)
 		       ?: text_order(left, right);
 }
 
-static struct cause_list causes_rank(const struct chain *chain)
+static struct path_ends causes_rank(const struct chain *chain)
 {
-	struct cause_list causes = { 0 };
+	struct path_ends causes = { 0 };
 	size_t kept = 0;
 
 	vec_each(&chain->root.children, first)
@@ -139,7 +139,7 @@ static struct value comm_of(const struct link *link)
 
 static void causes_print(const struct chain *chain, size_t limit, struct output *out)
 {
-	AUTO_VEC struct cause_list causes = causes_rank(chain);
+	AUTO_VEC struct path_ends causes = causes_rank(chain);
 	AUTO_TABLE struct table table = { 0 };
 
 	table_add_columns(&table, (const struct table_column[]){

@@ -198,8 +198,8 @@ struct info_args {
 
 static bool info_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
 {
-	AUTO(census_release) struct census census = { 0 };
-	const struct pass pass = census_pass(&census, analysis);
+	AUTO(unnamed_release) struct unnamed_frames unnamed = { 0 };
+	const struct pass pass = unnamed_pass(&unnamed, analysis);
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;
@@ -215,7 +215,7 @@ static bool info_run(struct analysis *analysis, void *args, struct output *out, 
 		fputc('\n', out->file);
 		sources_print(analysis, out);
 	}
-	census_print(&census, out);
+	unnamed_print(&unnamed, out);
 	if (out->format != FORMAT_CSV && analysis->captures.count == 1)
 		devices_print(analysis->captures.items[0], out);
 	report_end(analysis, out);

@@ -11,45 +11,45 @@ struct object_count {
 	u64 frames, unnamed;
 };
 
-static struct object_count *count_of(struct census *census, struct object *object)
+static struct object_count *count_of(struct unnamed_frames *unnamed, struct object *object)
 {
-	struct object_count *count = map_get(&census->objects, (uintptr_t)object);
+	struct object_count *count = map_get(&unnamed->objects, (uintptr_t)object);
 
 	if (!count) {
 		count = xcalloc(1, sizeof(*count));
 		count->object = name_hold(object);
-		map_add(&census->objects, (uintptr_t)object, count);
+		map_add(&unnamed->objects, (uintptr_t)object, count);
 	}
 	return count;
 }
 
 static void stack_count(void *context, struct stack *defined)
 {
-	struct census *census = context;
-	const struct stack *stack = enrich_stack(census->enricher, defined);
+	struct unnamed_frames *unnamed = context;
+	const struct stack *stack = enrich_stack(unnamed->enricher, defined);
 
 	for (u32 i = 0; i < stack->count; i++) {
 		const struct frame *frame = stack->frames[i];
 		u64 place =
 			hash_mix(hash_mix((uintptr_t)frame->object, frame->offset), !frame->symbol);
 
-		if (map_get(&census->places, place))
+		if (map_get(&unnamed->places, place))
 			continue;
-		struct object_count *count = count_of(census, frame->object);
+		struct object_count *count = count_of(unnamed, frame->object);
 
-		map_add(&census->places, place, count);
+		map_add(&unnamed->places, place, count);
 		count->frames++;
 		count->unnamed += !frame->symbol;
 	}
 }
 
-struct pass census_pass(struct census *census, struct analysis *analysis)
+struct pass unnamed_pass(struct unnamed_frames *unnamed, struct analysis *analysis)
 {
-	census->enricher = &analysis->enricher;
-	return (struct pass){ .context = census, .stack = stack_count };
+	unnamed->enricher = &analysis->enricher;
+	return (struct pass){ .context = unnamed, .stack = stack_count };
 }
 
-void census_print(const struct census *census, struct output *out)
+void unnamed_print(const struct unnamed_frames *unnamed, struct output *out)
 {
 	static const struct table_column columns[] = {
 		{ "unnamed_frames", 0, "UNNAMED" },
@@ -61,7 +61,7 @@ void census_print(const struct census *census, struct output *out)
 	AUTO_TABLE struct table table = { 0 };
 
 	table_add_columns(&table, columns);
-	map_each(&census->objects, slot) {
+	map_each(&unnamed->objects, slot) {
 		const struct object_count *count = slot->value;
 
 		if (!count->unnamed)
@@ -84,10 +84,10 @@ void census_print(const struct census *census, struct output *out)
 	}
 }
 
-void census_release(struct census *census)
+void unnamed_release(struct unnamed_frames *unnamed)
 {
-	map_each(&census->objects, slot)
+	map_each(&unnamed->objects, slot)
 		name_drop(((struct object_count *)slot->value)->object);
-	map_release_values(&census->objects);
-	map_release(&census->places);
+	map_release_values(&unnamed->objects);
+	map_release(&unnamed->places);
 }

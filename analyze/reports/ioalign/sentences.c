@@ -25,11 +25,11 @@ static void name_add(struct buffer *out, const struct alignment *alignment,
 		buffer_printf(out, " of %s", report->capture->host->bytes);
 }
 
-static enum cause chief_cause(const struct fit *fit)
+static enum misalignment chief_cause(const struct fit *fit)
 {
-	enum cause chief = 0;
+	enum misalignment chief = 0;
 
-	for (enum cause cause = 1; cause < CAUSE_COUNT; cause++)
+	for (enum misalignment cause = 1; cause < MISALIGNMENT_COUNT; cause++)
 		if (fit->causes[cause] > fit->causes[chief])
 			chief = cause;
 	return chief;
@@ -62,15 +62,15 @@ static void boundary_add(struct buffer *out, const struct disk_report *report, u
 static char *misaligned_verdict(const struct alignment *alignment, const struct disk_report *report,
 				const struct judgement *judgement)
 {
-	static const char *const causes[CAUSE_COUNT] = {
-		[CAUSE_PARTITION] = "the partition's start: ",
-		[CAUSE_DEVICE] = "the device's own start, which is off that boundary",
-		[CAUSE_ABOVE] = "the offset at which the device above passes them down",
-		[CAUSE_OFFSET] = "the application's offset",
-		[CAUSE_SIZE] = "the application's request size",
+	static const char *const causes[MISALIGNMENT_COUNT] = {
+		[MISALIGNED_PARTITION] = "the partition's start: ",
+		[MISALIGNED_DEVICE] = "the device's own start, which is off that boundary",
+		[MISALIGNED_ABOVE] = "the offset at which the device above passes them down",
+		[MISALIGNED_OFFSET] = "the application's offset",
+		[MISALIGNED_SIZE] = "the application's request size",
 	};
 	const struct fit fit = judgement_fit(judgement);
-	enum cause chief = chief_cause(&fit);
+	enum misalignment chief = chief_cause(&fit);
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	name_add(&text, alignment, report);
@@ -81,7 +81,7 @@ static char *misaligned_verdict(const struct alignment *alignment, const struct 
 	boundary_add(&text, report, judgement->boundary);
 	buffer_printf(&text, ". The %scause is %s",
 		      fit.causes[chief] == fit.misaligned.requests ? "" : "chief ", causes[chief]);
-	if (chief == CAUSE_PARTITION)
+	if (chief == MISALIGNED_PARTITION)
 		partitions_add(&text, judgement);
 	return xasprintf("%s.", buffer_string(&text));
 }
@@ -179,22 +179,23 @@ static void judgement_explain(struct strings *sentences, const struct disk_repor
 {
 	static const struct {
 		const char *subject, *cure;
-	} causes[CAUSE_COUNT] = {
-		[CAUSE_DEVICE] = { "The device's own start",
-				   "Move its data on the device beneath, or allow for its alignment offset." },
-		[CAUSE_ABOVE] = { "The device above",
-				  "If their offsets there are multiples of that, move its data on this one." },
-		[CAUSE_OFFSET] = { "The application's offset",
-				   "Use multiples of that; for a file, the filesystem's blocks must be as "
-				   "large too." },
-		[CAUSE_SIZE] = { "The size alone", "Transfer multiples of that." },
+	} causes[MISALIGNMENT_COUNT] = {
+		[MISALIGNED_DEVICE] = { "The device's own start",
+					"Move its data on the device beneath, or allow for its alignment offset." },
+		[MISALIGNED_ABOVE] = { "The device above",
+				       "If their offsets there are multiples of that, move its data on this one." },
+		[MISALIGNED_OFFSET] = { "The application's offset",
+					"Use multiples of that; for a file, the filesystem's blocks must be as "
+					"large too." },
+		[MISALIGNED_SIZE] = { "The size alone", "Transfer multiples of that." },
 	};
 	const struct fit fit = judgement_fit(judgement);
 	const struct quantity boundary = size_format(judgement->boundary);
 
 	if (judgement->bad_partitions.count && fit.misaligned.requests)
-		partition_advise(sentences, report, judgement, fit.causes[CAUSE_PARTITION]);
-	for (enum cause cause = CAUSE_PARTITION + 1; cause < CAUSE_COUNT; cause++)
+		partition_advise(sentences, report, judgement, fit.causes[MISALIGNED_PARTITION]);
+	for (enum misalignment cause = MISALIGNED_PARTITION + 1; cause < MISALIGNMENT_COUNT;
+	     cause++)
 		if (fit.causes[cause])
 			SAY(sentences, "%s puts %s request%s off the %s boundary. %s",
 			    causes[cause].subject, COUNT(fit.causes[cause]),

@@ -34,7 +34,7 @@ static void fit_add_cells(const struct fit *fit, struct table *table)
 	amount_add_cells(fit->by_start, table);
 	amount_add_cells(fit->by_size, table);
 	table_add(table, value_of(FORM_COUNT, fit->partly_written));
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+	for (enum misalignment cause = 0; cause < MISALIGNMENT_COUNT; cause++)
 		table_add(table, value_of(FORM_COUNT, fit->causes[cause]));
 }
 

@@ -167,7 +167,7 @@ struct heat_scale {
 	u32 fullest_cell;
 };
 
-static void heat_row_draw(const struct plot *plot, const struct profile *profile,
+static void heat_row_draw(const struct plot *plot, const struct kind_profile *profile,
 			  const struct heat_scale *scale, unsigned bucket, double y)
 {
 	struct quantity low = duration_format(bucket_low(bucket));
@@ -195,7 +195,7 @@ static void heat_row_draw(const struct plot *plot, const struct profile *profile
 			      count_format(count).text);
 }
 
-void heat_map_draw(const struct profile *profile, const struct axis *axis, struct buffer *out)
+void heat_map_draw(const struct kind_profile *profile, const struct axis *axis, struct buffer *out)
 {
 	unsigned first = bucket_of(profile->durations.min),
 		 last = bucket_of(profile->durations.max);

@@ -23,4 +23,4 @@ struct chart {
 void chart_draw(const struct chart *chart, const struct axis *axis, struct buffer *out);
 
 /* Durations over time, with their histogram beside them. There must be some. */
-void heat_map_draw(const struct profile *profile, const struct axis *axis, struct buffer *out);
+void heat_map_draw(const struct kind_profile *profile, const struct axis *axis, struct buffer *out);

@@ -22,7 +22,7 @@ enum severity {
 
 /* Findings are written as they are found, each to the part of the page for its severity. */
 struct findings {
-	const struct survey *survey;
+	const struct overview *overview;
 	struct buffer parts[SEVERITY_COUNT];
 	struct page page; /* for the open finding */
 };
@@ -35,7 +35,7 @@ static struct buffer *finding_open(struct findings *findings, enum severity seve
 	struct buffer *out = &findings->parts[severity];
 	AUTO_FREE char *link = xasprintf("a href=\"#%s\"", section);
 
-	findings->page = (struct page){ findings->survey, out };
+	findings->page = (struct page){ findings->overview, out };
 	buffer_printf(out, "<article class=\"finding %s\"><h3><b>%s</b> ", classes[severity],
 		      labels[severity]);
 	html_element(out, link, "%s%s", headline, subject);
@@ -61,8 +61,8 @@ static u64 group_total(const struct group *group)
 
 static void loss_find(struct findings *findings)
 {
-	struct strings warnings = trust_warnings(findings->survey->analysis);
-	struct loss_summary loss = loss_summarize(findings->survey->analysis);
+	struct strings warnings = trust_warnings(findings->overview->analysis);
+	struct loss_summary loss = loss_summarize(findings->overview->analysis);
 
 	if (!warnings.count)
 		return;
@@ -108,7 +108,7 @@ static void owner_describe(const struct alignment *alignment, struct buffer *out
 
 static void alignment_find(struct findings *findings)
 {
-	const struct alignment *alignment = &findings->survey->alignment;
+	const struct alignment *alignment = &findings->overview->alignment;
 	u64 misaligned[DIRECTIONS] = { 0 }, judged = 0;
 	size_t unfit = 0; /* their sentences come first in the verdict */
 
@@ -140,14 +140,15 @@ static void alignment_find(struct findings *findings)
 	finding_close(findings, "ioalign", "");
 }
 
-static bool is_slow(const struct profile *profile, u64 p99_ns)
+static bool is_slow(const struct kind_profile *profile, u64 p99_ns)
 {
 	return profile->durations.count &&
 	       (histogram_percentile(&profile->durations, 990) >= p99_ns ||
 		profile->durations.max >= STALL_NS);
 }
 
-static void spread_describe(const struct profile *profile, const char *what, struct buffer *out)
+static void spread_describe(const struct kind_profile *profile, const char *what,
+			    struct buffer *out)
 {
 	const struct histogram *durations = &profile->durations;
 
@@ -164,11 +165,11 @@ static void spread_describe(const struct profile *profile, const char *what, str
 
 static void disks_find(struct findings *findings)
 {
-	const struct profile *busiest = survey_profile(findings->survey, KIND_io);
+	const struct kind_profile *busiest = overview_profile(findings->overview, KIND_io);
 	unsigned slow = 0, failing = 0;
 
-	vec_each(&findings->survey->profiles, slot) {
-		const struct profile *disk = *slot;
+	vec_each(&findings->overview->profiles, slot) {
+		const struct kind_profile *disk = *slot;
 		const char *name = name_or_unknown(disk->name);
 
 		if (disk->failures && failing++ < DISKS_MAX) {
@@ -194,21 +195,21 @@ static void disks_find(struct findings *findings)
 	finding_close(findings, "latency", "-k io --by device,op");
 }
 
-static double cpus_of(const struct survey *survey, u64 total_ns)
+static double cpus_of(const struct overview *overview, u64 total_ns)
 {
-	return (double)total_ns / (double)MAX(analysis_duration_ns(survey->analysis), 1);
+	return (double)total_ns / (double)MAX(analysis_duration_ns(overview->analysis), 1);
 }
 
 static void runq_find(struct findings *findings)
 {
-	const struct survey *survey = findings->survey;
-	const struct profile *runq = survey_profile(survey, KIND_runq);
-	const struct group *worst = survey_largest(survey, KIND_runq);
+	const struct overview *overview = findings->overview;
+	const struct kind_profile *runq = overview_profile(overview, KIND_runq);
+	const struct group *worst = overview_largest(overview, KIND_runq);
 
 	if (!runq)
 		return;
 
-	double queued = cpus_of(survey, runq->total_ns);
+	double queued = cpus_of(overview, runq->total_ns);
 	bool slow = is_slow(runq, SLOW_RUNQ_P99_NS) || queued >= QUEUED_CPUS;
 	struct buffer *out =
 		finding_open(findings, slow ? PROBLEM : FINE, "latency",
@@ -226,7 +227,7 @@ static void runq_find(struct findings *findings)
 
 static void waits_find(struct findings *findings)
 {
-	const struct long_wait *wait = findings->survey->waits.items;
+	const struct long_wait *wait = findings->overview->waits.items;
 
 	if (!wait)
 		return;
@@ -253,10 +254,10 @@ static void waits_find(struct findings *findings)
 
 static void cpu_find(struct findings *findings)
 {
-	const struct survey *survey = findings->survey;
-	const struct group *hottest = survey_largest(survey, KIND_cpu);
-	const struct summary *samples = &survey->summaries[KIND_cpu];
-	const struct profile *running = survey_profile(survey, KIND_oncpu);
+	const struct overview *overview = findings->overview;
+	const struct group *hottest = overview_largest(overview, KIND_cpu);
+	const struct summary *samples = &overview->summaries[KIND_cpu];
+	const struct kind_profile *running = overview_profile(overview, KIND_oncpu);
 
 	if (!hottest)
 		return;
@@ -266,7 +267,7 @@ static void cpu_find(struct findings *findings)
 		     name_or_unknown(hottest->keys[1].text),
 		     100 * (double)group_total(hottest) / (double)MAX(samples->total, 1),
 		     count_format(samples->count).text, plural(samples->count),
-		     cpus_of(survey, running ? running->total_ns : samples->total));
+		     cpus_of(overview, running ? running->total_ns : samples->total));
 	finding_close(findings, "top", "--by function,comm");
 }
 
@@ -275,7 +276,7 @@ void findings_draw(const struct page *page)
 	static void (*const finders[])(struct findings *) = {
 		loss_find, alignment_find, disks_find, runq_find, waits_find, cpu_find,
 	};
-	struct findings findings = { page->survey };
+	struct findings findings = { page->overview };
 
 	for (size_t i = 0; i < ARRAY_SIZE(finders); i++)
 		finders[i](&findings);

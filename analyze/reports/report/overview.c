@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 
-#define UNSURVEYED KIND_BIT(exec)
+#define NOT_SHOWN KIND_BIT(exec)
 #define STALL_NS (100 * NS_PER_MS)
 
 double round_step(double least)
@@ -54,43 +54,44 @@ static void time_spread(const struct axis *axis, struct series *series, const st
 	}
 }
 
-static struct profile *profile_of(struct survey *survey, enum kind kind, struct text *name)
+static struct kind_profile *profile_of(struct overview *overview, enum kind kind, struct text *name)
 {
 	u64 key = (uintptr_t)name * KIND_COUNT + kind;
-	struct profile *profile = map_get(&survey->by_key, key);
+	struct kind_profile *profile = map_get(&overview->by_key, key);
 
 	if (!profile) {
 		profile = xcalloc(1, sizeof(*profile));
 		profile->kind = kind;
 		profile->name = name_hold(name);
-		map_add(&survey->by_key, key, profile);
-		vec_push(&survey->profiles, profile);
+		map_add(&overview->by_key, key, profile);
+		vec_push(&overview->profiles, profile);
 	}
 	return profile;
 }
 
-static struct profile *profile_add(struct survey *survey, const struct span *span,
-				   struct text *name)
+static struct kind_profile *profile_add(struct overview *overview, const struct span *span,
+					struct text *name)
 {
-	struct profile *profile = profile_of(survey, span->class->kind, name);
+	struct kind_profile *profile = profile_of(overview, span->class->kind, name);
 
 	profile->count++;
 	profile->total_ns += span_counted_ns(span);
-	time_spread(&survey->axis, &profile->busy_ns, span);
+	time_spread(&overview->axis, &profile->busy_ns, span);
 	if (!span_is_exact(span))
 		return profile;
 	if (span->duration_ns >= profile->durations.max)
 		profile->slowest_at_ns = span->start_ns - span->capture->status.start_ns;
 	histogram_add(&profile->durations, span->duration_ns);
-	profile->heat[column_of(&survey->axis, offset_ns(span))][bucket_of(span->duration_ns)]++;
+	profile->heat[column_of(&overview->axis, offset_ns(span))][bucket_of(span->duration_ns)]++;
 	return profile;
 }
 
-static void io_add(struct survey *survey, const struct span *span)
+static void io_add(struct overview *overview, const struct span *span)
 {
-	struct profile *disk = profile_add(survey, span, span_field(span, FIELD_device).text);
+	struct kind_profile *disk =
+		profile_add(overview, span, span_field(span, FIELD_device).text);
 	const struct text *op = span_field(span, FIELD_op).text;
-	unsigned column = column_of(&survey->axis, offset_ns(span));
+	unsigned column = column_of(&overview->axis, offset_ns(span));
 	bool writes = text_equals(op, "write");
 
 	disk->failures += span_field(span, FIELD_errno).bits != 0;
@@ -98,7 +99,7 @@ static void io_add(struct survey *survey, const struct span *span)
 		disk->requests[writes].sums[column]++;
 		disk->bytes[writes].sums[column] += (double)span_field(span, FIELD_bytes).bits;
 	}
-	alignment_add(&survey->alignment, span);
+	alignment_add(&overview->alignment, span);
 }
 
 static void wait_release(const struct long_wait *wait)
@@ -121,15 +122,15 @@ static bool wait_yields(const struct long_wait *wait, bool stall, u64 duration_n
 	return wait->stall == stall ? wait->duration_ns < duration_ns : stall;
 }
 
-static void wait_consider(struct survey *survey, const struct span *span)
+static void wait_consider(struct overview *overview, const struct span *span)
 {
 	struct value reason = span_field(span, FIELD_reason);
 	bool stall = span->duration_ns >= STALL_NS &&
 		     (text_equals(reason.text, "lock") || text_equals(reason.text, "io"));
-	size_t at = survey->waits.count;
+	size_t at = overview->waits.count;
 
 	if ((at == LONGEST_WAITS &&
-	     !wait_yields(&vec_last(&survey->waits), stall, span->duration_ns)) ||
+	     !wait_yields(&vec_last(&overview->waits), stall, span->duration_ns)) ||
 	    text_equals(reason.text, "sleep") || text_equals(reason.text, "poll") ||
 	    (!stall && is_recorder(span_field(span, FIELD_comm).text)))
 		return;
@@ -147,82 +148,82 @@ static void wait_consider(struct survey *survey, const struct span *span)
 	};
 
 	if (at == LONGEST_WAITS)
-		wait_release(&survey->waits.items[--at]);
+		wait_release(&overview->waits.items[--at]);
 	else
-		vec_push(&survey->waits, wait);
-	for (; at && wait_yields(&survey->waits.items[at - 1], stall, wait.duration_ns); at--)
-		survey->waits.items[at] = survey->waits.items[at - 1];
-	survey->waits.items[at] = wait;
+		vec_push(&overview->waits, wait);
+	for (; at && wait_yields(&overview->waits.items[at - 1], stall, wait.duration_ns); at--)
+		overview->waits.items[at] = overview->waits.items[at - 1];
+	overview->waits.items[at] = wait;
 }
 
-static void call_add(struct survey *survey, const struct span *span)
+static void call_add(struct overview *overview, const struct span *span)
 {
 	const struct function *function = call_of(span)->function;
 
-	for (size_t i = 0; i < MIN(survey->forest.groves.count, TIMED_FUNCTIONS); i++)
-		if (survey->forest.groves.items[i]->tree.root.key.function == function)
-			profile_add(survey, span, function->name);
+	for (size_t i = 0; i < MIN(overview->forest.trees.count, TIMED_FUNCTIONS); i++)
+		if (overview->forest.trees.items[i]->merged.root.key.function == function)
+			profile_add(overview, span, function->name);
 }
 
 static void on_span(void *context, const struct span *span)
 {
-	struct survey *survey = context;
+	struct overview *overview = context;
 	enum kind kind = span->class->kind;
 
 	if (kind == KIND_call)
-		return call_add(survey, span);
-	summary_add(&survey->summaries[kind], span);
+		return call_add(overview, span);
+	summary_add(&overview->summaries[kind], span);
 	if (kind == KIND_io)
-		return io_add(survey, span);
-	profile_add(survey, span, NULL);
+		return io_add(overview, span);
+	profile_add(overview, span, NULL);
 	if (kind == KIND_cpu)
-		folding_add(&survey->cpu, span);
+		folding_add(&overview->cpu, span);
 	if (kind == KIND_offcpu) {
-		folding_add(&survey->offcpu, span);
-		wait_consider(survey, span);
+		folding_add(&overview->offcpu, span);
+		wait_consider(overview, span);
 	}
 }
 
 static void on_call(void *context, const struct span *span)
 {
-	struct survey *survey = context;
+	struct overview *overview = context;
 
 	if (span->class->kind == KIND_call && call_of(span)->function->flags & FUNCTION_ROOT)
-		forest_add(&survey->forest, span);
+		forest_add(&overview->forest, span);
 }
 
 static bool forest_has_calls(const struct forest *forest)
 {
-	vec_each(&forest->groves, grove)
-		if ((*grove)->tree.root.calls)
+	vec_each(&forest->trees, entry)
+		if ((*entry)->merged.root.calls)
 			return true;
 	return false;
 }
 
 /* Without measured calls, the ways into the kernel are estimated from stacks. */
-static bool trees_collect(struct survey *survey, struct error *err)
+static bool trees_collect(struct overview *overview, struct error *err)
 {
 	const char *entries[] = { "__x64_sys_*", "__arm64_sys_*", "handle_mm_fault",
 				  "process_one_work" };
-	struct analysis *analysis = survey->analysis;
+	struct analysis *analysis = overview->analysis;
 	const struct strings defaults = { entries, ARRAY_SIZE(entries) }, none = { 0 };
 	/* Every capture has the kind exec, so this pass reads to the end and finds the length. */
 	struct pass pass = { KIND_BIT(call) | KIND_BIT(exec),
 			     0,
-			     survey,
+			     overview,
 			     on_call,
 			     .trees = true,
 			     .optional = true,
 			     .again = true };
 
-	forest_init(&survey->forest, analysis->query);
+	forest_init(&overview->forest, analysis->query);
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	survey->axis = axis_choose(analysis);
-	if (!forest_has_calls(&survey->forest) &&
-	    !forest_estimate(&survey->forest, analysis, &defaults, &none, err))
+	overview->axis = axis_choose(analysis);
+	if (!forest_has_calls(&overview->forest) &&
+	    !forest_estimate(&overview->forest, analysis, &defaults, &none, err))
 		return false;
-	forest_finish(&survey->forest);
+	forest_finish(&overview->forest);
 	return true;
 }
 
@@ -237,74 +238,74 @@ static struct field_list grouping_of(enum kind kind)
 
 static int profile_order(const void *slot_a, const void *slot_b)
 {
-	const struct profile *a = *(struct profile *const *)slot_a;
-	const struct profile *b = *(struct profile *const *)slot_b;
+	const struct kind_profile *a = *(struct kind_profile *const *)slot_a;
+	const struct kind_profile *b = *(struct kind_profile *const *)slot_b;
 	int order = COMPARE(a->kind, b->kind) ?: COMPARE(b->total_ns, a->total_ns);
 
 	return order ?: text_compare(a->name, b->name);
 }
 
-bool survey_collect(struct survey *survey, struct analysis *analysis, struct error *err)
+bool overview_collect(struct overview *overview, struct analysis *analysis, struct error *err)
 {
 	const struct field_list by_comm = { 1, { FIELD_comm } }, by_nothing = { 0 };
-	struct pass pass = { ALL_KINDS & ~UNSURVEYED,
-			     HAS(errno) | HAS(bytes) | HAS(tid) | HAS(reason) | HAS(waker), survey,
-			     on_span, .optional = true };
+	struct pass pass = { ALL_KINDS & ~NOT_SHOWN,
+			     HAS(errno) | HAS(bytes) | HAS(tid) | HAS(reason) | HAS(waker),
+			     overview, on_span, .optional = true };
 
-	survey->analysis = analysis;
-	alignment_init(&survey->alignment, &survey->no_boundaries, &by_nothing, 0);
+	overview->analysis = analysis;
+	alignment_init(&overview->alignment, &overview->no_boundaries, &by_nothing, 0);
 	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
 		struct field_list by = grouping_of(kind);
 
-		summary_init(&survey->summaries[kind], analysis->query, 1U << kind, &by,
+		summary_init(&overview->summaries[kind], analysis->query, 1U << kind, &by,
 			     FIELD_duration);
-		pass.fields |= summary_fields(&survey->summaries[kind]);
+		pass.fields |= summary_fields(&overview->summaries[kind]);
 	}
-	if (!folding_init(&survey->cpu, analysis, KIND_BIT(cpu), &by_comm, NULL, err) ||
-	    !folding_init(&survey->offcpu, analysis, KIND_BIT(offcpu), &by_comm, NULL, err) ||
-	    !trees_collect(survey, err))
+	if (!folding_init(&overview->cpu, analysis, KIND_BIT(cpu), &by_comm, NULL, err) ||
+	    !folding_init(&overview->offcpu, analysis, KIND_BIT(offcpu), &by_comm, NULL, err) ||
+	    !trees_collect(overview, err))
 		return false;
-	pass.fields |= folding_fields(&survey->offcpu) | alignment_fields(&survey->alignment);
+	pass.fields |= folding_fields(&overview->offcpu) | alignment_fields(&overview->alignment);
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	alignment_finish(&survey->alignment, analysis);
-	vec_sort(&survey->profiles, profile_order);
-	survey->kinds = analysis_recorded_kinds(analysis);
+	alignment_finish(&overview->alignment, analysis);
+	vec_sort(&overview->profiles, profile_order);
+	overview->kinds = analysis_recorded_kinds(analysis);
 	return true;
 }
 
-void survey_release(struct survey *survey)
+void overview_release(struct overview *overview)
 {
-	vec_each(&survey->profiles, profile) {
+	vec_each(&overview->profiles, profile) {
 		histogram_release(&(*profile)->durations);
 		name_drop((*profile)->name);
 	}
-	vec_release(&survey->profiles);
-	map_release_values(&survey->by_key);
-	vec_each(&survey->waits, wait)
+	vec_release(&overview->profiles);
+	map_release_values(&overview->by_key);
+	vec_each(&overview->waits, wait)
 		wait_release(wait);
-	vec_release(&survey->waits);
+	vec_release(&overview->waits);
 	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		summary_release(&survey->summaries[kind]);
-	folding_release(&survey->cpu);
-	folding_release(&survey->offcpu);
-	forest_release(&survey->forest);
-	alignment_release(&survey->alignment);
+		summary_release(&overview->summaries[kind]);
+	folding_release(&overview->cpu);
+	folding_release(&overview->offcpu);
+	forest_release(&overview->forest);
+	alignment_release(&overview->alignment);
 }
 
-const struct profile *survey_profile(const struct survey *survey, enum kind kind)
+const struct kind_profile *overview_profile(const struct overview *overview, enum kind kind)
 {
-	vec_each(&survey->profiles, profile)
+	vec_each(&overview->profiles, profile)
 		if ((*profile)->kind == kind)
 			return *profile;
 	return NULL;
 }
 
-const struct group *survey_largest(const struct survey *survey, enum kind kind)
+const struct group *overview_largest(const struct overview *overview, enum kind kind)
 {
 	const struct group *largest = NULL;
 
-	vec_each(&survey->summaries[kind].groups.all, group)
+	vec_each(&overview->summaries[kind].groups.all, group)
 		if (!largest || ((const struct stats *)(*group)->state)->total >
 					((const struct stats *)largest->state)->total)
 			largest = *group;

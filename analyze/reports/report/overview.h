@@ -23,7 +23,7 @@ struct series {
 };
 
 /* The spans of a kind; or of one disk, or one function. */
-struct profile {
+struct kind_profile {
 	enum kind kind;
 	struct text *name; /* the disk or the function */
 	u64 count, total_ns, failures;
@@ -42,11 +42,11 @@ struct long_wait {
 };
 
 /* It refers to the captures of the analysis's last pass, so it is good until the next. */
-struct survey {
+struct overview {
 	struct analysis *analysis;
 	u32 kinds; /* those that were recorded */
 	struct axis axis;
-	VEC(struct profile *) profiles; /* by kind, and then the largest total first */
+	VEC(struct kind_profile *) profiles; /* by kind, and then the largest total first */
 	struct summary summaries[KIND_COUNT]; /* by name */
 	struct folding cpu, offcpu;
 	struct forest forest;
@@ -57,15 +57,15 @@ struct survey {
 	struct map by_key;
 };
 
-/* @survey starts as all zeros, must not move, and must be released even if this fails. */
-bool survey_collect(struct survey *survey, struct analysis *analysis, struct error *err);
-void survey_release(struct survey *survey);
+/* @overview starts as all zeros, must not move, and must be released even if this fails. */
+bool overview_collect(struct overview *overview, struct analysis *analysis, struct error *err);
+void overview_release(struct overview *overview);
 
 /* The first profile of @kind, or NULL if there were no such spans. */
-const struct profile *survey_profile(const struct survey *survey, enum kind kind);
+const struct kind_profile *overview_profile(const struct overview *overview, enum kind kind);
 
 /* The group of @kind with the largest total, or NULL. */
-const struct group *survey_largest(const struct survey *survey, enum kind kind);
+const struct group *overview_largest(const struct overview *overview, enum kind kind);
 
 /* The smallest of 1, 2, 5, 10, 20, ... times a power of ten that is at least @least. */
 double round_step(double least);

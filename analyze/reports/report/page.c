@@ -24,8 +24,8 @@ static void word_add(struct buffer *line, const char *option, const char *word)
 
 void page_command(const struct page *page, const char *command, const char *options)
 {
-	const struct query *query = page->survey->analysis->query;
-	const struct axis *axis = &page->survey->axis;
+	const struct query *query = page->overview->analysis->query;
+	const struct axis *axis = &page->overview->axis;
 	AUTO_BUFFER struct buffer line = { 0 };
 
 	vec_each(&query->paths, path)
@@ -55,11 +55,11 @@ void page_function_command(const struct page *page, const char *command, const s
 bool page_has(const struct page *page, enum kind kind, const char *what)
 {
 	enum source_id source = kind_info(kind)->source;
-	const struct text *why = coverage_summarize(page->survey->analysis, source).note;
+	const struct text *why = coverage_summarize(page->overview->analysis, source).note;
 
-	if (survey_profile(page->survey, kind))
+	if (overview_profile(page->overview, kind))
 		return true;
-	if (page->survey->kinds >> kind & 1) {
+	if (page->overview->kinds >> kind & 1) {
 		html_element(page->out, "p class=\"absent\"",
 			     "No %s: the source %s was recorded, but there are none to show.", what,
 			     source_name(source));
@@ -99,7 +99,7 @@ static void facts_draw(const struct page *page)
 	static const char *const facts[][2] = {
 		{ "Host", "host" }, { "Kernel", "kernel" }, { "CPUs", "cpus" }, { "Scope", "scope" }
 	};
-	const struct analysis *analysis = page->survey->analysis;
+	const struct analysis *analysis = page->overview->analysis;
 	const struct capture *first = analysis->captures.items[0];
 	u64 wall_clock_ns;
 
@@ -118,7 +118,7 @@ static void facts_draw(const struct page *page)
 		fact_draw(page->out, facts[i][0], !same ? "various" : value ? value->bytes : NULL);
 	}
 	if (window_is_set(&analysis->query->window))
-		fact_draw(page->out, "From", duration_format(page->survey->axis.from_ns).text);
+		fact_draw(page->out, "From", duration_format(page->overview->axis.from_ns).text);
 	vec_each(&analysis->query->filters, filter)
 		fact_draw(page->out, "Only", *filter);
 	vec_each(&analysis->query->durings, during)
@@ -128,7 +128,7 @@ static void facts_draw(const struct page *page)
 
 static void notes_draw(const struct page *page)
 {
-	const struct analysis *analysis = page->survey->analysis;
+	const struct analysis *analysis = page->overview->analysis;
 
 	buffer_add_string(page->out, "<ul>");
 	html_sentences(page->out, "li", trust_notes(analysis));
@@ -153,11 +153,11 @@ static const struct section {
 	{ "notes", "Notes", notes_draw },
 };
 
-void page_draw(const struct survey *survey, const char *title, struct buffer *out)
+void page_draw(const struct overview *overview, const char *title, struct buffer *out)
 {
-	const struct page page = { survey, out };
+	const struct page page = { overview, out };
 
-	title = title ?: analysis_label(survey->analysis);
+	title = title ?: analysis_label(overview->analysis);
 	buffer_add_string(out,
 			  "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
 			  "<meta name=\"viewport\" content=\"width=device-width\">\n"

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One self-contained HTML page from a survey. Each section is a function that appends to it. */
+/* One self-contained HTML page from a overview. Each section is a function that appends to it. */
 #pragma once
 
 #include "analyze/render/html.h"
 #include "analyze/reports/report/overview.h"
 
 struct page {
-	const struct survey *survey;
+	const struct overview *overview;
 	struct buffer *out;
 	bool whole; /* its commands take neither --time nor filters */
 };
 
 /* @title may be NULL. */
-void page_draw(const struct survey *survey, const char *title, struct buffer *out);
+void page_draw(const struct overview *overview, const char *title, struct buffer *out);
 
 /* `kanalyze COMMAND CAPTURES OPTIONS`, with the page's own --time and filters. */
 void page_command(const struct page *page, const char *command, const char *options);

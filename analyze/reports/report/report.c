@@ -8,14 +8,14 @@ struct report_args {
 
 static bool report_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
 {
-	AUTO(survey_release) struct survey survey = { 0 };
+	AUTO(overview_release) struct overview overview = { 0 };
 	AUTO_BUFFER struct buffer html = { 0 };
 
 	if (out->terminal)
 		return fail(err, ERR_USAGE, "a report is an HTML file; add -o report.html");
-	if (!survey_collect(&survey, analysis, err))
+	if (!overview_collect(&overview, analysis, err))
 		return false;
-	page_draw(&survey, ((const struct report_args *)args)->title, &html);
+	page_draw(&overview, ((const struct report_args *)args)->title, &html);
 	fwrite(html.items, 1, html.count, out->file);
 	out->notes_shown = true;
 	return true;

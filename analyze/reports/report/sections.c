@@ -13,14 +13,14 @@
 #define DISKS_MAX 4
 #define ALIGNED_DISKS_MAX 16
 
-static const struct series *busy_series(const struct survey *survey, enum kind kind)
+static const struct series *busy_series(const struct overview *overview, enum kind kind)
 {
-	const struct profile *profile = survey_profile(survey, kind);
+	const struct kind_profile *profile = overview_profile(overview, kind);
 
 	return profile ? &profile->busy_ns : NULL;
 }
 
-static void disk_chart_draw(const struct page *page, const struct profile *disk,
+static void disk_chart_draw(const struct page *page, const struct kind_profile *disk,
 			    enum chart_unit unit)
 {
 	const struct series *series = unit == CHART_BYTES ? disk->bytes : disk->requests;
@@ -31,13 +31,13 @@ static void disk_chart_draw(const struct page *page, const struct profile *disk,
 				    unit,
 				    { { "read", &series[IO_READ] },
 				      { "written", &series[IO_WRITE] } } },
-		   &page->survey->axis, page->out);
+		   &page->overview->axis, page->out);
 }
 
 void timelines_draw(const struct page *page)
 {
-	const struct survey *survey = page->survey;
-	enum kind running = survey_profile(survey, KIND_oncpu) ? KIND_oncpu : KIND_cpu;
+	const struct overview *overview = page->overview;
+	enum kind running = overview_profile(overview, KIND_oncpu) ? KIND_oncpu : KIND_cpu;
 	unsigned disks = 0;
 
 	if (page_has(page, running, "CPU use"))
@@ -45,12 +45,12 @@ void timelines_draw(const struct page *page)
 			&(struct chart){
 				running == KIND_cpu ? "CPU use, from samples" : "CPU use",
 				CHART_CPUS,
-				{ { "running", busy_series(survey, running) },
-				  { "waiting for a CPU", busy_series(survey, KIND_runq) } } },
-			&survey->axis, page->out);
+				{ { "running", busy_series(overview, running) },
+				  { "waiting for a CPU", busy_series(overview, KIND_runq) } } },
+			&overview->axis, page->out);
 	if (!page_has(page, KIND_io, "block requests"))
 		return;
-	vec_each(&survey->profiles, disk) {
+	vec_each(&overview->profiles, disk) {
 		if ((*disk)->kind != KIND_io || ++disks > DISKS_MAX)
 			continue;
 		disk_chart_draw(page, *disk, CHART_BYTES);
@@ -65,11 +65,11 @@ void timelines_draw(const struct page *page)
 
 static void summary_draw(const struct page *page, enum kind kind, const char *caption)
 {
-	const struct summary *summary = &page->survey->summaries[kind];
+	const struct summary *summary = &page->overview->summaries[kind];
 	AUTO_TABLE struct table table = { 0 };
 
 	summary_add_columns(summary, &table);
-	summary_add_rows(summary, page->survey->analysis, &table);
+	summary_add_rows(summary, page->overview->analysis, &table);
 	page_top_rows(page, &table, "total", caption);
 }
 
@@ -88,7 +88,7 @@ void cpu_draw(const struct page *page)
 {
 	if (!page_has(page, KIND_cpu, "CPU samples"))
 		return;
-	graph_draw(page, &page->survey->cpu, "Where threads ran");
+	graph_draw(page, &page->overview->cpu, "Where threads ran");
 	page_command(page, "flame", "-o cpu.svg");
 	summary_draw(page, KIND_cpu, "The hottest functions");
 }
@@ -108,7 +108,7 @@ static void longest_waits_draw(const struct page *page)
 	AUTO_TABLE struct table table = { 0 };
 
 	table_add_columns(&table, columns);
-	vec_each(&page->survey->waits, wait) {
+	vec_each(&page->overview->waits, wait) {
 		table_add(&table, value_of(FORM_MOMENT, wait->time_ns));
 		table_add(&table, table_printf(&table, "%s%s", wait->partial ? "at least " : "",
 					       duration_format(wait->duration_ns).text));
@@ -127,11 +127,11 @@ void waits_draw(const struct page *page)
 	struct strings apart = { 0 };
 
 	if (page_has(page, KIND_offcpu, "waits")) {
-		graph_draw(page, &page->survey->offcpu, "Where threads were blocked");
+		graph_draw(page, &page->overview->offcpu, "Where threads were blocked");
 		page_command(page, "flame", "-k offcpu --waker -o waits.svg");
 		longest_waits_draw(page);
 	}
-	apart_describe(&page->survey->analysis->apart, &apart);
+	apart_describe(&page->overview->analysis->apart, &apart);
 	html_sentences(page->out, "p class=\"faint\"", apart);
 }
 
@@ -154,8 +154,8 @@ static const struct latency_part {
 	{ "Work items", "work items", KIND_work },
 };
 
-static void profile_draw(const struct page *page, const struct profile *profile, const char *title,
-			 size_t start_bytes)
+static void profile_draw(const struct page *page, const struct kind_profile *profile,
+			 const char *title, size_t start_bytes)
 {
 	const struct histogram *durations = &profile->durations;
 	u64 inexact = profile->count - durations->count;
@@ -177,7 +177,7 @@ static void profile_draw(const struct page *page, const struct profile *profile,
 		html_element(out, "p class=\"faint\"",
 			     "The map is left out to keep the page small.");
 	else if (durations->count)
-		heat_map_draw(profile, &page->survey->axis, out);
+		heat_map_draw(profile, &page->overview->axis, out);
 	if (profile->kind == KIND_call)
 		page_function_command(page, "explain", profile->name);
 }
@@ -189,7 +189,7 @@ static void latency_part_draw(const struct page *page, const struct latency_part
 					    part->kind == KIND_io ? " --by device,op" : "");
 	unsigned drawn = 0;
 
-	vec_each(&page->survey->profiles, profile)
+	vec_each(&page->overview->profiles, profile)
 		if ((*profile)->kind == part->kind && drawn++ < DISKS_MAX)
 			profile_draw(page, *profile, part->title, start_bytes);
 	if (!drawn || part->kind == KIND_call)
@@ -215,7 +215,7 @@ void latencies_draw(const struct page *page)
 
 static void disk_draw(const struct page *page, const struct disk_report *disk)
 {
-	AUTO_FREE char *heading = disk_heading(&page->survey->alignment, disk);
+	AUTO_FREE char *heading = disk_heading(&page->overview->alignment, disk);
 	AUTO_TABLE struct table fits = { 0 };
 	AUTO_TABLE struct table sizes = { 0 };
 	AUTO_TABLE struct table latencies = { 0 };
@@ -234,7 +234,7 @@ static void disk_draw(const struct page *page, const struct disk_report *disk)
 
 void alignment_draw(const struct page *page)
 {
-	const struct alignment *alignment = &page->survey->alignment;
+	const struct alignment *alignment = &page->overview->alignment;
 	AUTO_TABLE struct table owners = { 0 };
 
 	if (!page_has(page, KIND_io, "block requests"))

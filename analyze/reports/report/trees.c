@@ -19,7 +19,7 @@ struct drawing {
 	bool first;
 };
 
-static void row_draw(const struct drawing *drawing, const struct node *node, const char *name,
+static void row_draw(const struct drawing *drawing, const struct call_node *node, const char *name,
 		     unsigned depth)
 {
 	const char *tag = node->children.count ? "summary" : "div";
@@ -45,12 +45,12 @@ static void row_draw(const struct drawing *drawing, const struct node *node, con
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it
-static void node_draw(const struct drawing *drawing, const struct node *node, unsigned depth)
+static void node_draw(const struct drawing *drawing, const struct call_node *node, unsigned depth)
 {
 	AUTO_FREE char *name = step_key_describe(&node->key);
 	u64 root_ns = drawing->tree->root.total_ns;
 	bool open = (depth || drawing->first) && node->total_ns >= root_ns / OPEN_PART;
-	struct node rest = { .live_root_ns = node->live_root_ns };
+	struct call_node rest = { .live_root_ns = node->live_root_ns };
 	size_t left_out = 0;
 
 	if (!node->children.count)
@@ -100,8 +100,8 @@ void trees_draw(const struct page *page)
 	bool measured = false, corrected = false;
 	size_t trees = 0;
 
-	vec_each(&page->survey->forest.groves, grove) {
-		struct call_tree *tree = &(*grove)->tree;
+	vec_each(&page->overview->forest.trees, entry) {
+		struct call_tree *tree = &(*entry)->merged;
 
 		if (!tree->root.total_ns || trees++ >= TREES_MAX)
 			continue;

@@ -14,7 +14,7 @@ enum tree_order {
 
 /* Reads --sort, where NULL means by total. */
 bool tree_order_parse(const char *text, enum tree_order *order, struct error *err);
-void tree_sort(struct node *node, enum tree_order order);
+void tree_sort(struct call_node *node, enum tree_order order);
 
 struct tree_view {
 	const struct forest *forest;
@@ -24,15 +24,19 @@ struct tree_view {
 };
 
 /* The lines that say what the tree is, then its table and where its time went. */
-void grove_print(const struct tree_view *view, const struct grove *grove, struct output *out);
-void grove_write(const struct tree_view *view, const struct grove *grove, struct json *json);
+void function_tree_print(const struct tree_view *view, const struct function_tree *entry,
+			 struct output *out);
+void function_tree_write(const struct tree_view *view, const struct function_tree *entry,
+			 struct json *json);
 
-/* One table for every grove, with a row for each node. */
-void groves_add_columns(const struct tree_view *view, struct table *table);
-void grove_add_rows(const struct tree_view *view, const struct grove *grove, struct table *table);
+/* One table for every tree, with a row for each node. */
+void trees_add_columns(const struct tree_view *view, struct table *table);
+void function_tree_add_rows(const struct tree_view *view, const struct function_tree *entry,
+			    struct table *table);
 
-void singles_print(const struct tree_view *view, const struct grove *grove, struct output *out);
-void singles_write(const struct grove *grove, struct json *json);
+void singles_print(const struct tree_view *view, const struct function_tree *entry,
+		   struct output *out);
+void singles_write(const struct function_tree *entry, struct json *json);
 
 /* The members that say which step: "type", and "name", or "waker" and "place". */
 void step_key_write(const struct step_key *key, struct json *json);

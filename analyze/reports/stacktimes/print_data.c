@@ -29,7 +29,7 @@ struct figures {
 	struct value values[ARRAY_SIZE(figure_columns) - 1];
 };
 
-static struct figures figures_of(const struct call_tree *tree, const struct node *node)
+static struct figures figures_of(const struct call_tree *tree, const struct call_node *node)
 {
 	bool measured = !tree->sampled, corrected = call_tree_is_corrected(tree);
 
@@ -68,7 +68,8 @@ void step_key_write(const struct step_key *key, struct json *json)
 	}
 }
 
-static void waits_write(const struct call_tree *tree, const struct node *node, struct json *json)
+static void waits_write(const struct call_tree *tree, const struct call_node *node,
+			struct json *json)
 {
 	json_open_array(json, "waits");
 	vec_each(&node->children, child) {
@@ -83,7 +84,7 @@ static void waits_write(const struct call_tree *tree, const struct node *node, s
 	json_close_array(json);
 }
 
-static void members_write(const struct call_tree *tree, const struct node *node, u64 levels,
+static void members_write(const struct call_tree *tree, const struct call_node *node, u64 levels,
 			  struct json *json)
 {
 	struct figures figures = figures_of(tree, node);
@@ -103,22 +104,23 @@ static void members_write(const struct call_tree *tree, const struct node *node,
 	json_close_array(json);
 }
 
-void grove_write(const struct tree_view *view, const struct grove *grove, struct json *json)
+void function_tree_write(const struct tree_view *view, const struct function_tree *entry,
+			 struct json *json)
 {
-	const struct call_tree *tree = &grove->tree;
+	const struct call_tree *tree = &entry->merged;
 	const struct function *function = tree->root.key.function;
 
 	json_open_object(json, NULL);
 	members_write(tree, &tree->root, view->depth, json);
 	/* Apart, since a group can be by `name` or `self`. */
 	json_open_object(json, "group");
-	group_write_keys(&view->forest->groups, grove->group, json);
+	group_write_keys(&view->forest->groups, entry->group, json);
 	json_close_object(json);
 	for (unsigned i = 0; i < view->forest->groups.by.count; i++) {
 		enum field field = view->forest->groups.by.items[i];
 
 		if (field != FIELD_name && field != FIELD_self)
-			json_value(json, field_key(field), grove->group->keys[i]);
+			json_value(json, field_key(field), entry->group->keys[i]);
 	}
 	if (function) {
 		json_number(json, "measured_ns", function->live_ns);
@@ -132,11 +134,11 @@ void grove_write(const struct tree_view *view, const struct grove *grove, struct
 		json_number(json, "broken_calls", tree->broken_calls);
 	}
 	if (view->forest->singles)
-		singles_write(grove, json);
+		singles_write(entry, json);
 	json_close_object(json);
 }
 
-void groves_add_columns(const struct tree_view *view, struct table *table)
+void trees_add_columns(const struct tree_view *view, struct table *table)
 {
 	static const struct table_column columns[] = {
 		{ "node" }, { "level" }, { "callers" }, { 0 }
@@ -149,18 +151,18 @@ void groves_add_columns(const struct tree_view *view, struct table *table)
 
 struct walk {
 	const struct tree_view *view;
-	const struct grove *grove;
+	const struct function_tree *entry;
 	struct table *table;
 	struct buffer callers;
 };
 
-static void rows_add(struct walk *walk, const struct node *node, u64 level)
+static void rows_add(struct walk *walk, const struct call_node *node, u64 level)
 {
-	struct figures figures = figures_of(&walk->grove->tree, node);
+	struct figures figures = figures_of(&walk->entry->merged, node);
 	struct table *table = walk->table;
 	size_t length = walk->callers.count;
 
-	group_add_cells(&walk->view->forest->groups, walk->grove->group, table);
+	group_add_cells(&walk->view->forest->groups, walk->entry->group, table);
 	table_add(table, value_text(node->key.name));
 	table_add(table, value_of(FORM_INT, level));
 	table_add(table,
@@ -174,10 +176,11 @@ static void rows_add(struct walk *walk, const struct node *node, u64 level)
 	walk->callers.count = length;
 }
 
-void grove_add_rows(const struct tree_view *view, const struct grove *grove, struct table *table)
+void function_tree_add_rows(const struct tree_view *view, const struct function_tree *entry,
+			    struct table *table)
 {
-	struct walk walk = { view, grove, table };
+	struct walk walk = { view, entry, table };
 
-	rows_add(&walk, &grove->tree.root, 0);
+	rows_add(&walk, &entry->merged.root, 0);
 	vec_release(&walk.callers);
 }

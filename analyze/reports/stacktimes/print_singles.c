@@ -111,13 +111,14 @@ static void single_print(const struct single_call *single, size_t number, u64 of
 		output_line(out, STYLE_PLAIN, "Total ns: %" PRIu64, root->total_ns);
 }
 
-void singles_print(const struct tree_view *view, const struct grove *grove, struct output *out)
+void singles_print(const struct tree_view *view, const struct function_tree *entry,
+		   struct output *out)
 {
-	group_print_heading(&view->forest->groups, grove->group, out);
-	for (size_t i = 0; i < grove->singles.count; i++) {
+	group_print_heading(&view->forest->groups, entry->group, out);
+	for (size_t i = 0; i < entry->singles.count; i++) {
 		if (i)
 			fputc('\n', out->file);
-		single_print(&grove->singles.items[i], i + 1, grove->tree.root.calls, out);
+		single_print(&entry->singles.items[i], i + 1, entry->merged.root.calls, out);
 	}
 }
 
@@ -150,10 +151,10 @@ static void step_write(const struct step *step, u64 origin_ns, struct json *json
 	beneath_write(step, true, origin_ns, json);
 }
 
-void singles_write(const struct grove *grove, struct json *json)
+void singles_write(const struct function_tree *entry, struct json *json)
 {
 	json_open_array(json, "single_calls");
-	vec_each(&grove->singles, single) {
+	vec_each(&entry->singles, single) {
 		const struct step *root = single->steps.items;
 		bool has_ids = identity_has_ids(single->who);
 

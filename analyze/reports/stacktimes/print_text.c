@@ -26,7 +26,8 @@ bool tree_order_parse(const char *text, enum tree_order *order, struct error *er
 
 static int node_order(const void *slot_a, const void *slot_b, void *context)
 {
-	const struct node *a = *(struct node *const *)slot_a, *b = *(struct node *const *)slot_b;
+	const struct call_node *a = *(struct call_node *const *)slot_a,
+			       *b = *(struct call_node *const *)slot_b;
 	const int orders[] = {
 		[ORDER_TOTAL] = 0,
 		[ORDER_SELF] = COMPARE(b->self_ns, a->self_ns),
@@ -39,11 +40,11 @@ static int node_order(const void *slot_a, const void *slot_b, void *context)
 	return order ?: text_compare(a->key.name, b->key.name) ?: text_compare(a->key.place, b->key.place);
 }
 
-void tree_sort(struct node *node, enum tree_order order)
+void tree_sort(struct call_node *node, enum tree_order order)
 {
 	if (order == ORDER_FIRST || !node->children.count)
 		return;
-	qsort_r((void *)node->children.items, node->children.count, sizeof(struct node *),
+	qsort_r((void *)node->children.items, node->children.count, sizeof(struct call_node *),
 		node_order, &order);
 	vec_each(&node->children, child)
 		tree_sort(*child, order);
@@ -84,11 +85,11 @@ static u64 mean_of(u64 total_ns, u64 calls)
 	return calls ? total_ns / calls + (total_ns % calls >= calls - calls / 2) : 0;
 }
 
-static void row_add(struct drawing *drawing, const struct node *node, const char *branch,
+static void row_add(struct drawing *drawing, const struct call_node *node, const char *branch,
 		    const char *name)
 {
 	struct table *table = &drawing->table;
-	const struct node *root = &drawing->tree->root;
+	const struct call_node *root = &drawing->tree->root;
 	bool is_call = node->key.type == STEP_CALL;
 	bool noisy = call_tree_is_corrected(drawing->tree) && node_under_noise(node);
 	bool late = is_call && !drawing->tree->sampled && node->live_roots < root->calls;
@@ -114,24 +115,25 @@ static void row_add(struct drawing *drawing, const struct node *node, const char
 
 /* The rows beneath a function. Waits that are not worth a row each are summed up by type. */
 struct branches {
-	VEC(const struct node *) shown;
-	struct node rest[STEP_TYPE_COUNT];
+	VEC(const struct call_node *) shown;
+	struct call_node rest[STEP_TYPE_COUNT];
 	bool named[STEP_TYPE_COUNT];
 };
 
-static bool wait_matters(const struct drawing *drawing, const struct node *function, u64 total_ns)
+static bool wait_matters(const struct drawing *drawing, const struct call_node *function,
+			 u64 total_ns)
 {
 	return total_ns && (total_ns >= drawing->tree->root.total_ns / ROOT_PART ||
 			    total_ns >= function->total_ns / FUNCTION_PART);
 }
 
 static void branches_choose(struct drawing *drawing, struct branches *branches,
-			    const struct node *node)
+			    const struct call_node *node)
 {
 	vec_each(&node->children, slot) {
-		const struct node *child = *slot;
+		const struct call_node *child = *slot;
 		enum step_type type = child->key.type;
-		struct node *rest = &branches->rest[type];
+		struct call_node *rest = &branches->rest[type];
 		/* Which interrupt it was matters only where one of them dominates. */
 		bool stands_out =
 			wait_matters(drawing, node, child->total_ns) &&
@@ -154,7 +156,7 @@ static void branches_choose(struct drawing *drawing, struct branches *branches,
 			vec_push(&branches->shown, &branches->rest[type]);
 }
 
-static char *branch_describe(const struct branches *branches, const struct node *child)
+static char *branch_describe(const struct branches *branches, const struct call_node *child)
 {
 	enum step_type type = child->key.type;
 
@@ -164,14 +166,14 @@ static char *branch_describe(const struct branches *branches, const struct node 
 			 type == STEP_INTERRUPT ? "interrupts" : "waits");
 }
 
-static void children_draw(struct drawing *drawing, const struct node *node, u64 level)
+static void children_draw(struct drawing *drawing, const struct call_node *node, u64 level)
 {
 	struct branches branches = { 0 };
 	size_t guides = drawing->guides.count;
 
 	branches_choose(drawing, &branches, node);
 	vec_each(&branches.shown, slot) {
-		const struct node *child = *slot;
+		const struct call_node *child = *slot;
 		bool last = slot == &vec_last(&branches.shown);
 		AUTO_FREE char *name = branch_describe(&branches, child);
 
@@ -186,7 +188,7 @@ static void children_draw(struct drawing *drawing, const struct node *node, u64 
 
 static void split_print(const struct call_tree *tree, struct output *out)
 {
-	const struct node *root = &tree->root;
+	const struct call_node *root = &tree->root;
 	u64 own_ns = root->corrected_cpu_ns;
 
 	vec_each(&root->children, child)
@@ -282,10 +284,10 @@ static void left_out_print(const struct call_tree *tree, struct output *out)
 			     count_format(tree->broken_calls).text, plural(tree->broken_calls));
 }
 
-static void heading_print(const struct tree_view *view, const struct grove *grove,
+static void heading_print(const struct tree_view *view, const struct function_tree *entry,
 			  struct output *out)
 {
-	const struct node *root = &grove->tree.root;
+	const struct call_node *root = &entry->merged.root;
 	const struct function *function = root->key.function;
 
 	if (!function) {
@@ -299,18 +301,19 @@ static void heading_print(const struct tree_view *view, const struct grove *grov
 			     function->object ? "]" : "", count_format(root->calls).text,
 			     plural(root->calls));
 	}
-	group_print_heading(&view->forest->groups, grove->group, out);
+	group_print_heading(&view->forest->groups, entry->group, out);
 	if (function)
 		coverage_print(view, function, out);
-	left_out_print(&grove->tree, out);
+	left_out_print(&entry->merged, out);
 }
 
-void grove_print(const struct tree_view *view, const struct grove *grove, struct output *out)
+void function_tree_print(const struct tree_view *view, const struct function_tree *entry,
+			 struct output *out)
 {
-	struct drawing drawing = { &grove->tree, view };
-	const struct node *root = &grove->tree.root;
+	struct drawing drawing = { &entry->merged, view };
+	const struct call_node *root = &entry->merged.root;
 
-	heading_print(view, grove, out);
+	heading_print(view, entry, out);
 	if (!root->calls && !root->total_ns)
 		return;
 	columns_add(&drawing);
@@ -320,7 +323,7 @@ void grove_print(const struct tree_view *view, const struct grove *grove, struct
 	fputc('\n', out->file);
 	table_print(&drawing.table, NULL, out);
 	fputc('\n', out->file);
-	split_print(&grove->tree, out);
+	split_print(&entry->merged, out);
 	legend_print(&drawing, out);
 	table_release(&drawing.table);
 	vec_release(&drawing.guides);

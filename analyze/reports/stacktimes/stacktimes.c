@@ -105,9 +105,9 @@ static enum answer pattern_answer(const struct forest *forest, const struct anal
 {
 	enum answer answer = ANSWER_NONE;
 
-	vec_each(&forest->groves, grove)
-		if ((*grove)->tree.root.calls &&
-		    function_matches((*grove)->tree.root.key.function, pattern))
+	vec_each(&forest->trees, entry)
+		if ((*entry)->merged.root.calls &&
+		    function_matches((*entry)->merged.root.key.function, pattern))
 			return ANSWER_MEASURED;
 	vec_each(&analysis->functions.all, function) {
 		if (!(*function)->ever_live || !function_matches(*function, pattern))
@@ -124,7 +124,7 @@ static bool forest_complete(struct forest *forest, struct analysis *analysis, st
 {
 	AUTO_VEC struct strings wanted = { 0 };
 	AUTO_VEC struct strings required = { 0 };
-	size_t measured = forest->groves.count;
+	size_t measured = forest->trees.count;
 
 	vec_each(&analysis->query->functions, pattern) {
 		enum answer answer = pattern_answer(forest, analysis, *pattern);
@@ -149,12 +149,12 @@ static void methods_note(const struct forest *forest, struct analysis *analysis,
 			 struct probe_lists *lists)
 {
 	const struct text *estimated = NULL;
-	bool measured = !forest->groves.count;
+	bool measured = !forest->trees.count;
 
-	vec_each(&forest->groves, grove) {
-		measured |= !(*grove)->tree.sampled;
-		if ((*grove)->tree.sampled)
-			estimated = estimated ?: (*grove)->tree.root.key.name;
+	vec_each(&forest->trees, entry) {
+		measured |= !(*entry)->merged.sampled;
+		if ((*entry)->merged.sampled)
+			estimated = estimated ?: (*entry)->merged.root.key.name;
 	}
 	if (measured)
 		probe_lists_make(lists, analysis);
@@ -172,19 +172,19 @@ static void forest_print_text(const struct tree_view *view, size_t shown, const 
 	const struct forest *forest = view->forest;
 
 	for (size_t i = 0; i < shown; i++) {
-		const struct grove *grove = forest->groves.items[i];
+		const struct function_tree *entry = forest->trees.items[i];
 
 		if (i)
 			fputc('\n', out->file);
-		if (grove->singles.count)
-			singles_print(view, grove, out);
+		if (entry->singles.count)
+			singles_print(view, entry, out);
 		else
-			grove_print(view, grove, out);
+			function_tree_print(view, entry, out);
 	}
-	if (shown < forest->groves.count)
+	if (shown < forest->trees.count)
 		fprintf(out->file, "\n(%s more tree%s; -n 0 shows all)\n",
-			count_format(forest->groves.count - shown).text,
-			plural(forest->groves.count - shown));
+			count_format(forest->trees.count - shown).text,
+			plural(forest->trees.count - shown));
 	for (size_t i = 0; !shown && i < query->functions.count; i++)
 		output_line(out, STYLE_PLAIN, "No calls of %s.", query->functions.items[i]);
 }
@@ -194,22 +194,22 @@ static void forest_print(const struct tree_view *view, const struct probe_lists 
 {
 	const struct forest *forest = view->forest;
 	size_t limit = query_row_limit(query, query->interval_ns ? SIZE_MAX : DEFAULT_TREES);
-	size_t shown = MIN(forest->groves.count, limit);
+	size_t shown = MIN(forest->trees.count, limit);
 	AUTO_TABLE struct table table = { 0 };
 
 	if (out->format == FORMAT_TEXT)
 		return forest_print_text(view, shown, query, out);
 	if (out->format == FORMAT_CSV) {
-		groves_add_columns(view, &table);
+		trees_add_columns(view, &table);
 		for (size_t i = 0; i < shown; i++)
-			grove_add_rows(view, forest->groves.items[i], &table);
+			function_tree_add_rows(view, forest->trees.items[i], &table);
 		return table_print(&table, NULL, out);
 	}
 	json_open_array(&out->json, "trees");
 	for (size_t i = 0; i < shown; i++)
-		grove_write(view, forest->groves.items[i], &out->json);
+		function_tree_write(view, forest->trees.items[i], &out->json);
 	json_close_array(&out->json);
-	json_number(&out->json, "omitted_trees", forest->groves.count - shown);
+	json_number(&out->json, "omitted_trees", forest->trees.count - shown);
 	names_write(&out->json, "never_fired", &lists->never_fired);
 	names_write(&out->json, "missed_exits", &lists->missed_exits);
 	names_write(&out->json, "not_probed", &lists->not_probed);
@@ -258,8 +258,8 @@ static bool stacktimes_run(struct analysis *analysis, void *context, struct outp
 	    !forest_complete(&forest, analysis, err))
 		return false;
 	forest_finish(&forest);
-	vec_each(&forest.groves, grove)
-		tree_sort(&(*grove)->tree.root, order);
+	vec_each(&forest.trees, entry)
+		tree_sort(&(*entry)->merged.root, order);
 	methods_note(&forest, analysis, &lists);
 	view.duration_ns = analysis_duration_ns(analysis);
 	report_begin(out);

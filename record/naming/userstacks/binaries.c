@@ -32,7 +32,7 @@ static void unload(struct binaries *binaries, struct binary *binary)
 	map_release_values(&binary->sites);
 	name_drop(TAKE(binary->object));
 	if (image && image->handle.remote)
-		errand_run(binaries->errands, image_free, keep_nothing, image);
+		timed_job_run(binaries->timed_jobs, image_free, keep_nothing, image);
 	else if (image)
 		image_free(image);
 	binaries->memory_bytes -= binary->memory_bytes;
@@ -66,13 +66,13 @@ static struct image *image_of(struct binaries *binaries, struct binary *binary,
 {
 	struct opened_file handle = { .fd = -1 };
 
-	binary->hung = binary->hung && errands_are_stuck(binaries->errands);
+	binary->hung = binary->hung && timed_jobs_are_stuck(binaries->timed_jobs);
 	if (binary->hung || (file && !files_open(binaries->files, file, where, &handle)))
 		return NULL;
 
 	struct image *image = image_new(&handle);
 
-	binary->hung = !errand_run(binaries->errands, image_load, image_free, image);
+	binary->hung = !timed_job_run(binaries->timed_jobs, image_load, image_free, image);
 	return binary->hung ? NULL : image;
 }
 
@@ -115,7 +115,7 @@ static void look_up(struct binaries *binaries, struct binary *binary, u64 offset
 
 	image->offset = offset;
 	if (!image_look_up_at_once(image) &&
-	    !errand_run(binaries->errands, image_look_up, image_free, image)) {
+	    !timed_job_run(binaries->timed_jobs, image_look_up, image_free, image)) {
 		binary->image = NULL;
 		binary->hung = true;
 	}

@@ -24,7 +24,7 @@ struct binary {
 struct binaries {
 	struct names *names;
 	struct files *files;
-	struct errands *errands;
+	struct timed_jobs *timed_jobs;
 	struct binary vdso;
 	VEC(struct binary *) loaded;
 	size_t memory_bytes;

@@ -127,7 +127,7 @@ static int find(struct files *files, struct mapped_file *file, const struct file
 {
 	u64 device = makedev(file->identity.major, file->identity.minor);
 
-	if (!errands_are_stuck(&files->errands))
+	if (!timed_jobs_are_stuck(&files->timed_jobs))
 		files->hung_devices.count = 0;
 	vec_each(&files->hung_devices, hung) {
 		if (*hung == device)
@@ -138,7 +138,7 @@ static int find(struct files *files, struct mapped_file *file, const struct file
 
 	*job = (struct search){ file->identity, *where, file->mapped_ns, { .fd = -1 } };
 	memcpy(job->path, file->path, strlen(file->path) + 1);
-	if (!errand_run(&files->errands, search_run, search_discard, job)) {
+	if (!timed_job_run(&files->timed_jobs, search_run, search_discard, job)) {
 		vec_push(&files->hung_devices, device);
 		return -1;
 	}
@@ -164,7 +164,7 @@ void files_init(struct files *files)
 
 void files_release(struct files *files)
 {
-	errands_release(&files->errands);
+	timed_jobs_release(&files->timed_jobs);
 	vec_release(&files->hung_devices);
 	map_release(&files->table);
 }

@@ -47,7 +47,7 @@ struct mapped_file {
 struct files {
 	pthread_mutex_t lock;
 	struct map table;
-	struct errands errands;
+	struct timed_jobs timed_jobs;
 	struct numbers hung_devices;
 	size_t pinned, pinned_max;
 };

@@ -29,7 +29,7 @@ struct image {
 /* Takes over the descriptor. */
 struct image *image_new(const struct opened_file *handle);
 
-/* Each takes a struct image, and can be an errand. */
+/* Each takes a struct image, and can be a timed job. */
 void image_load(void *job);
 void image_look_up(void *job);
 void image_free(void *job);

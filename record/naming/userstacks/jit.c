@@ -154,7 +154,7 @@ static void source_refresh(void *job)
 		source_read(source, fd, (u64)status.st_size);
 }
 
-struct jit *jit_new(u32 pid, u64 started_ns, struct errands *errands)
+struct jit *jit_new(u32 pid, u64 started_ns, struct timed_jobs *timed_jobs)
 {
 	struct jit *jit = xcalloc(1, sizeof(*jit));
 
@@ -162,7 +162,7 @@ struct jit *jit_new(u32 pid, u64 started_ns, struct errands *errands)
 	*jit->source = (struct source){ .pid = pid, .uid = getuid(), .directory = -1 };
 	if (started_ns)
 		jit->source->started_ns = clock_ns(CLOCK_REALTIME) - (clock_now_ns() - started_ns);
-	if (!errand_run(errands, source_locate, source_free, jit->source))
+	if (!timed_job_run(timed_jobs, source_locate, source_free, jit->source))
 		jit->source = NULL;
 	return jit;
 }
@@ -174,12 +174,12 @@ void jit_free(struct jit *jit)
 	free(jit);
 }
 
-const char *jit_name(struct jit *jit, u64 address, u64 time_ns, struct errands *errands)
+const char *jit_name(struct jit *jit, u64 address, u64 time_ns, struct timed_jobs *timed_jobs)
 {
 	/* Code is listed before it runs, so one reading serves every stack taken before it. */
 	if (jit->source && time_ns >= jit->next_read_ns) {
 		jit->next_read_ns = clock_now_ns();
-		if (!errand_run(errands, source_refresh, source_free, jit->source))
+		if (!timed_job_run(timed_jobs, source_refresh, source_free, jit->source))
 			jit->source = NULL;
 	}
 	return jit->source ? perf_map_name(&jit->source->map, address) : NULL;

@@ -9,7 +9,8 @@
 #include "base/units.h"
 #include "record/naming/userstacks/procfs.h"
 
-#define SURVEY_NS (100 * NS_PER_MS) /* at the start; the remaining processes are read on demand */
+#define FIRST_SCAN_NS \
+	(100 * NS_PER_MS) /* at the start; the remaining processes are read on demand */
 #define CHECK_MAX_NS (5 * NS_PER_S)
 #define REREAD_NS (250 * NS_PER_MS)
 #define JIT_MAPS_BYTES (24 * MIB)
@@ -83,7 +84,7 @@ static void apply_map(struct processes *processes, struct process *process,
 		pin_mapping(processes, process, mapping);
 	space_map(&process->space, &processes->files, mapping);
 	if (mapping->kind == MAPPING_ANONYMOUS && !process->jit)
-		process->jit = jit_new(process->pid, process->started_ns, processes->errands);
+		process->jit = jit_new(process->pid, process->started_ns, processes->timed_jobs);
 }
 
 static void apply(struct processes *processes, const struct change *change)
@@ -194,7 +195,7 @@ static void process_read(struct processes *processes, struct process *process)
 	struct maps_read *read = xcalloc(1, sizeof(*read));
 
 	read->pid = process->pid;
-	if (!errand_run(processes->errands, maps_read_run, maps_read_free, read)) {
+	if (!timed_job_run(processes->timed_jobs, maps_read_run, maps_read_free, read)) {
 		process->hung = true;
 		return;
 	}
@@ -262,9 +263,9 @@ static struct numbers scope_pids(const struct numbers *scope)
 }
 
 /* A process that ends or execs before its first stack is named could not be read any more. */
-static void survey(struct processes *processes, const struct numbers *pids)
+static void scan(struct processes *processes, const struct numbers *pids)
 {
-	u64 deadline_ns = clock_now_ns() + SURVEY_NS;
+	u64 deadline_ns = clock_now_ns() + FIRST_SCAN_NS;
 
 	vec_each(pids, pid) {
 		if (!processes->scoped && clock_now_ns() > deadline_ns)
@@ -286,17 +287,17 @@ static int descending(const void *left, const void *right)
 }
 
 bool processes_init(struct processes *processes, const struct numbers *scope,
-		    struct errands *errands, struct error *err)
+		    struct timed_jobs *timed_jobs, struct error *err)
 {
 	AUTO_VEC struct numbers pids = scope_pids(scope);
 
-	*processes = (struct processes){ .errands = errands, .scoped = pids.count };
+	*processes = (struct processes){ .timed_jobs = timed_jobs, .scoped = pids.count };
 	files_init(&processes->files);
 	processes->sideband = sideband_new(&processes->files, &pids, err);
 	if (!processes->scoped)
 		procfs_list(0, &pids);
 	vec_sort(&pids, descending);
-	survey(processes, &pids);
+	scan(processes, &pids);
 	return processes->sideband;
 }
 

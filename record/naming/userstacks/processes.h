@@ -20,7 +20,7 @@ struct process {
 
 struct processes {
 	struct files files;
-	struct errands *errands;
+	struct timed_jobs *timed_jobs;
 	struct sideband *sideband; /* may be NULL */
 	bool scoped;
 	struct map table;
@@ -32,7 +32,7 @@ struct processes {
 
 /* @scope is as in userstacks_options. After a failure it still works, from /proc alone. */
 bool processes_init(struct processes *processes, const struct numbers *scope,
-		    struct errands *errands, struct error *err);
+		    struct timed_jobs *timed_jobs, struct error *err);
 
 /* Leaves the table of files, with no references to any. */
 void processes_release(struct processes *processes);

@@ -41,7 +41,8 @@ static void set_register(struct sleeper *sleeper, unsigned number, u64 value)
 	sleeper->unknown_registers &= ~(1ULL << number);
 }
 
-struct sleeper *sleeper_read(const struct user_stack *stack, struct errands *errands, bool *hung)
+struct sleeper *sleeper_read(const struct user_stack *stack, struct timed_jobs *timed_jobs,
+			     bool *hung)
 {
 	const struct user_sleep *sleep = stack->sleep;
 	struct sleeper *sleeper =
@@ -54,7 +55,7 @@ struct sleeper *sleeper_read(const struct user_stack *stack, struct errands *err
 	set_register(sleeper, REGISTER_FP, sleep->frame_pointer);
 	set_register(sleeper, REGISTER_LINK, sleep->link_register);
 	set_register(sleeper, REGISTER_PC, stack->addresses[0]);
-	*hung = !errand_run(errands, sleeper_run, free, sleeper);
+	*hung = !timed_job_run(timed_jobs, sleeper_run, free, sleeper);
 	if (*hung)
 		return NULL;
 	if (!sleeper->copy_bytes)

@@ -16,4 +16,5 @@ struct sleeper {
 
 /* One block, for free(). NULL if the thread has moved on, or cannot be read. Sets @hung if the read
  * had to be given up. */
-struct sleeper *sleeper_read(const struct user_stack *stack, struct errands *errands, bool *hung);
+struct sleeper *sleeper_read(const struct user_stack *stack, struct timed_jobs *timed_jobs,
+			     bool *hung);

@@ -11,7 +11,7 @@ struct helper {
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	errand_step *run, *discard;
+	timed_job_step *run, *discard;
 	void *job; /* NULL while there is none */
 	bool dismissed;
 };
@@ -65,30 +65,31 @@ static struct helper *helper_new(void)
 	return TAKE(helper);
 }
 
-static void reap_stuck(struct errands *errands)
+static void reap_stuck(struct timed_jobs *timed_jobs)
 {
-	for (size_t i = errands->stuck.count; i--;) {
-		if (pthread_tryjoin_np(errands->stuck.items[i]->thread, NULL))
+	for (size_t i = timed_jobs->stuck.count; i--;) {
+		if (pthread_tryjoin_np(timed_jobs->stuck.items[i]->thread, NULL))
 			continue;
-		free(errands->stuck.items[i]);
-		errands->stuck.items[i] = vec_last(&errands->stuck);
-		errands->stuck.count--;
+		free(timed_jobs->stuck.items[i]);
+		timed_jobs->stuck.items[i] = vec_last(&timed_jobs->stuck);
+		timed_jobs->stuck.count--;
 	}
 }
 
-bool errands_are_stuck(struct errands *errands)
+bool timed_jobs_are_stuck(struct timed_jobs *timed_jobs)
 {
-	reap_stuck(errands);
-	return errands->stuck.count;
+	reap_stuck(timed_jobs);
+	return timed_jobs->stuck.count;
 }
 
-bool errand_run(struct errands *errands, errand_step *run, errand_step *discard, void *job)
+bool timed_job_run(struct timed_jobs *timed_jobs, timed_job_step *run, timed_job_step *discard,
+		   void *job)
 {
-	reap_stuck(errands);
-	if (!errands->ready && errands->stuck.count < STUCK_MAX)
-		errands->ready = helper_new();
+	reap_stuck(timed_jobs);
+	if (!timed_jobs->ready && timed_jobs->stuck.count < STUCK_MAX)
+		timed_jobs->ready = helper_new();
 
-	struct helper *helper = errands->ready;
+	struct helper *helper = timed_jobs->ready;
 
 	if (!helper) {
 		discard(job);
@@ -114,13 +115,13 @@ bool errand_run(struct errands *errands, errand_step *run, errand_step *discard,
 	helper->dismissed = !finished;
 	pthread_mutex_unlock(&helper->lock);
 	if (!finished)
-		vec_push(&errands->stuck, TAKE(errands->ready));
+		vec_push(&timed_jobs->stuck, TAKE(timed_jobs->ready));
 	return finished;
 }
 
-void errands_release(struct errands *errands)
+void timed_jobs_release(struct timed_jobs *timed_jobs)
 {
-	AUTO_FREE struct helper *helper = TAKE(errands->ready);
+	AUTO_FREE struct helper *helper = TAKE(timed_jobs->ready);
 
 	if (helper) {
 		pthread_mutex_lock(&helper->lock);
@@ -130,8 +131,8 @@ void errands_release(struct errands *errands)
 		pthread_join(helper->thread, NULL);
 	}
 	/* Those that are still stuck keep their memory until the program ends. */
-	reap_stuck(errands);
-	vec_each(&errands->stuck, stuck)
+	reap_stuck(timed_jobs);
+	vec_each(&timed_jobs->stuck, stuck)
 		pthread_detach((*stuck)->thread);
-	vec_release(&errands->stuck);
+	vec_release(&timed_jobs->stuck);
 }

@@ -19,7 +19,7 @@
 
 struct userstacks {
 	struct names *names;
-	struct errands errands;
+	struct timed_jobs timed_jobs;
 	struct processes processes;
 	struct binaries binaries;
 	struct object *unknown, *generated;
@@ -40,7 +40,7 @@ struct walk {
 };
 
 /* What add_frame() found. */
-struct place {
+struct user_location {
 	bool mapped;
 	bool familiar; /* nothing had to be read */
 	const struct unwind_rule *rule; /* valid until the next frame is added */
@@ -69,11 +69,11 @@ static struct frame *generated_frame(const struct walk *walk, u64 address)
 	struct process *process = walk->process;
 
 	if (!process->jit)
-		process->jit = jit_new(process->pid, process->started_ns, &stacks->errands);
+		process->jit = jit_new(process->pid, process->started_ns, &stacks->timed_jobs);
 
 	AUTO_NAME struct text *symbol =
-		text_from(stacks->names,
-			  jit_name(process->jit, address, walk->stack->time_ns, &stacks->errands));
+		text_from(stacks->names, jit_name(process->jit, address, walk->stack->time_ns,
+						  &stacks->timed_jobs));
 
 	return frame_intern(stacks->names, symbol ? stacks->generated : stacks->unknown, address,
 			    symbol);
@@ -102,7 +102,7 @@ static const struct site *find_site(const struct walk *walk, const struct mappin
 }
 
 /* An address that is not code is no caller, and is left out. The leaf was running, and is kept. */
-static struct place add_frame(struct walk *walk, u64 address)
+static struct user_location add_frame(struct walk *walk, u64 address)
 {
 	const struct mapping *mapping =
 		walk->process ? space_find(walk->process->space, address) : NULL;
@@ -110,20 +110,20 @@ static struct place add_frame(struct walk *walk, u64 address)
 	if (mapping && mapping->kind == MAPPING_PROBES)
 		mapping = NULL;
 
-	struct place place = { .mapped = mapping, .familiar = true };
+	struct user_location location = { .mapped = mapping, .familiar = true };
 	const struct site *site =
-		mapping ? find_site(walk, mapping, address, &place.familiar) : NULL;
+		mapping ? find_site(walk, mapping, address, &location.familiar) : NULL;
 
 	if (site) {
 		walk->frames[walk->count++] = name_hold(site->frame);
-		place.rule = site->rule;
+		location.rule = site->rule;
 	} else if (mapping) {
 		walk->frames[walk->count++] = generated_frame(walk, address);
 	} else if (!walk->count) {
 		walk->frames[walk->count++] =
 			frame_intern(walk->stacks->names, walk->stacks->unknown, address, NULL);
 	}
-	return place;
+	return location;
 }
 
 /*
@@ -135,12 +135,13 @@ static bool walk_frame_pointers(struct walk *walk)
 	bool skipped = false;
 
 	for (u32 i = 0; i < walk->stack->count && walk->count < walk->room; i++) {
-		struct place place = add_frame(walk, walk->stack->addresses[i] - (i > 0));
-		enum frame_pointer_use use = unwind_rule_frame_pointer(place.rule);
+		struct user_location location =
+			add_frame(walk, walk->stack->addresses[i] - (i > 0));
+		enum frame_pointer_use use = unwind_rule_frame_pointer(location.rule);
 
-		if (unwind_rule_is_entry(place.rule))
+		if (unwind_rule_is_entry(location.rule))
 			return !skipped;
-		if (!place.mapped || use == FRAME_POINTER_REUSED)
+		if (!location.mapped || use == FRAME_POINTER_REUSED)
 			break;
 		skipped |= use == FRAME_POINTER_UNTOUCHED;
 	}
@@ -168,17 +169,17 @@ static u32 kernel_walk_position(const struct user_stack *stack, const struct unw
 }
 
 static void walk_beyond_copy(struct walk *walk, const struct user_copy *copy,
-			     const struct unwind_state *state, struct place place)
+			     const struct unwind_state *state, struct user_location location)
 {
 	const struct user_stack *stack = walk->stack;
 
 	if (state->unknown >> REGISTER_FP & 1)
 		return;
 	for (u32 i = kernel_walk_position(stack, state, copy->registers[REGISTER_FP]);
-	     i < stack->count && walk->count < walk->room && place.mapped &&
-	     unwind_rule_frame_pointer(place.rule) == FRAME_POINTER_OWN;
+	     i < stack->count && walk->count < walk->room && location.mapped &&
+	     unwind_rule_frame_pointer(location.rule) == FRAME_POINTER_OWN;
 	     i++)
-		place = add_frame(walk, stack->addresses[i] - 1);
+		location = add_frame(walk, stack->addresses[i] - 1);
 }
 
 static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t copy_bytes,
@@ -192,23 +193,23 @@ static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t co
 
 	memcpy(state.registers, copy->registers, sizeof(state.registers));
 	while (walk->count < walk->room) {
-		struct place place =
+		struct user_location location =
 			add_frame(walk, state.registers[REGISTER_PC] - !state.interrupted);
 
-		if (!place.mapped)
+		if (!location.mapped)
 			return false;
 
-		enum unwind_result result = unwind_step(place.rule, &state);
+		enum unwind_result result = unwind_step(location.rule, &state);
 
 		if (result == UNWIND_END)
 			return true;
 		/* Without rules, as in Go, a chain of frame pointers ends with a zero. */
-		if (result == UNWIND_STUCK && !place.rule && walk->count > 1 && state.unknown &&
+		if (result == UNWIND_STUCK && !location.rule && walk->count > 1 && state.unknown &&
 		    !state.registers[REGISTER_FP] && walk->frames[walk->count - 1]->symbol)
 			return true;
 		if (result == UNWIND_STUCK)
-			walk_beyond_copy(walk, copy, &state, place);
-		if (result == UNWIND_STUCK || (!place.familiar && !can_afford(walk, 1)))
+			walk_beyond_copy(walk, copy, &state, location);
+		if (result == UNWIND_STUCK || (!location.familiar && !can_afford(walk, 1)))
 			return false;
 	}
 	return false;
@@ -236,7 +237,7 @@ static bool walk_best(struct walk *walk)
 
 	AUTO_FREE struct sleeper *sleeper =
 		UNLIKELY(may_still_sleep(walk))
-			? sleeper_read(stack, &walk->stacks->errands, &walk->process->hung)
+			? sleeper_read(stack, &walk->stacks->timed_jobs, &walk->process->hung)
 			: NULL;
 
 	if (sleeper)
@@ -302,8 +303,8 @@ struct userstacks *userstacks_new(const struct userstacks_options *options)
 	stacks->unknown = object_intern(stacks->names, OBJECT_UNKNOWN, NULL, NULL);
 	stacks->generated = object_intern(stacks->names, OBJECT_JIT, jit, NULL);
 	stacks->binaries =
-		(struct binaries){ stacks->names, &stacks->processes.files, &stacks->errands };
-	if (!processes_init(&stacks->processes, &options->scope, &stacks->errands, &err))
+		(struct binaries){ stacks->names, &stacks->processes.files, &stacks->timed_jobs };
+	if (!processes_init(&stacks->processes, &options->scope, &stacks->timed_jobs, &err))
 		stacks->failure = xasprintf(
 			"cannot follow memory mappings (%s), so user frames of new and short-lived processes may lack names or have wrong ones; run krec as root",
 			err.text);
@@ -318,7 +319,7 @@ void userstacks_free(struct userstacks *stacks)
 	files_sweep(&stacks->processes.files, UINT64_MAX, binaries_forget, &stacks->binaries);
 	binaries_release(&stacks->binaries);
 	files_release(&stacks->processes.files);
-	errands_release(&stacks->errands);
+	timed_jobs_release(&stacks->timed_jobs);
 	name_drop(stacks->unknown);
 	name_drop(stacks->generated);
 	if (stacks->switch_counts)

@@ -83,7 +83,7 @@ static void label_note(struct recorder *recorder, const char *disk, u64 device)
 		recorder_note(recorder, NOTE(device_layer, .device = device, .lower = lower));
 }
 
-static void device_survey(struct survey *survey, struct recorder *recorder, const char *name)
+static void device_read(struct device_scan *scan, struct recorder *recorder, const char *name)
 {
 	AUTO_FREE char *folder = xasprintf(DEVICES "/%s", name);
 	u64 sectors = attribute_number(folder, "size");
@@ -96,7 +96,7 @@ static void device_survey(struct survey *survey, struct recorder *recorder, cons
 	u64 identity = hash_mix(hash_mix(hash_bytes(name, strlen(name)), sectors),
 				hash_mix(start_sector, attribute_number(disk, "diskseq")));
 
-	if (map_get(&survey->described, identity))
+	if (map_get(&scan->described, identity))
 		return;
 
 	u64 device = device_number(folder);
@@ -104,7 +104,7 @@ static void device_survey(struct survey *survey, struct recorder *recorder, cons
 	/* A path of a multipath NVMe disk shows no number here. */
 	if (!device)
 		return;
-	map_add(&survey->described, identity, survey);
+	map_add(&scan->described, identity, scan);
 	geometry_note(recorder, name, folder, disk);
 	if (start_sector)
 		return;
@@ -112,24 +112,24 @@ static void device_survey(struct survey *survey, struct recorder *recorder, cons
 	label_note(recorder, disk, device);
 }
 
-void survey_update(struct survey *survey, struct recorder *recorder)
+void device_scan_update(struct device_scan *scan, struct recorder *recorder)
 {
 	AUTO_FREE char *generation = file_read_string("/sys/kernel/uevent_seqnum") ?: xstrdup("");
 
-	if (survey->generation && !strcmp(generation, survey->generation))
+	if (scan->generation && !strcmp(generation, scan->generation))
 		return;
-	free(survey->generation);
-	survey->generation = TAKE(generation);
+	free(scan->generation);
+	scan->generation = TAKE(generation);
 
 	AUTO(guard_closedir) DIR *folder = opendir(DEVICES);
 
 	for (struct dirent *entry; folder && (entry = readdir(folder));)
 		if (entry->d_name[0] != '.')
-			device_survey(survey, recorder, entry->d_name);
+			device_read(scan, recorder, entry->d_name);
 }
 
-void survey_release(struct survey *survey)
+void device_scan_release(struct device_scan *scan)
 {
-	free(survey->generation);
-	map_release(&survey->described);
+	free(scan->generation);
+	map_release(&scan->described);
 }

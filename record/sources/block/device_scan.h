@@ -8,11 +8,11 @@
 #include "record/cli/recorder.h"
 
 /* All zeros is one that has not begun. */
-struct survey {
+struct device_scan {
 	char *generation; /* the kernel's count of device events at the last look */
 	struct map described; /* a set of hashes of devices' identities */
 };
 
 /* Notes the devices that are new or have changed. It is cheap when there are none. */
-void survey_update(struct survey *survey, struct recorder *recorder);
-void survey_release(struct survey *survey);
+void device_scan_update(struct device_scan *scan, struct recorder *recorder);
+void device_scan_release(struct device_scan *scan);

@@ -11,7 +11,7 @@
 
 struct block_source {
 	struct submissions submissions;
-	struct survey survey;
+	struct device_scan scan;
 };
 
 /*
@@ -47,15 +47,15 @@ static bool block_configure(void *self UNUSED, struct recorder *recorder, struct
 	return true;
 }
 
-static void block_survey(void *self, struct recorder *recorder)
+static void block_scan(void *self, struct recorder *recorder)
 {
-	survey_update(&((struct block_source *)self)->survey, recorder);
+	device_scan_update(&((struct block_source *)self)->scan, recorder);
 }
 
 static bool block_attach(void *self, struct recorder *recorder, struct error *err UNUSED)
 {
 	submissions_observe(&((struct block_source *)self)->submissions, recorder);
-	block_survey(self, recorder);
+	block_scan(self, recorder);
 	return true;
 }
 
@@ -69,7 +69,7 @@ static void block_release(void *self, struct recorder *recorder UNUSED)
 	struct block_source *source = self;
 
 	submissions_release(&source->submissions);
-	survey_release(&source->survey);
+	device_scan_release(&source->scan);
 }
 
 static const struct source block_source = {
@@ -78,8 +78,8 @@ static const struct source block_source = {
 	.state_bytes = sizeof(struct block_source),
 	.configure = block_configure,
 	.attach = block_attach,
-	.tick = block_survey,
-	.stop = block_survey,
+	.tick = block_scan,
+	.stop = block_scan,
 	.suggest = block_suggest,
 	.release = block_release,
 };

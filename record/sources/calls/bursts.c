@@ -31,7 +31,7 @@
 #define FIRST_COST_SYSCALLS 400000
 #define FIRST_COST_MIN_NS (30 * NS_PER_MS)
 #define FIRST_COST_MAX_NS (115 * NS_PER_MS)
-#define SCOUT_NICE (-10)
+#define PROBER_NICE (-10)
 
 struct bursts {
 	struct calls *calls;
@@ -149,7 +149,7 @@ void bursts_run(struct calls *calls)
 
 	/* The workload pays for every moment that this thread is kept from detaching. Best effort.
 	 */
-	setpriority(PRIO_PROCESS, (id_t)gettid(), SCOUT_NICE);
+	setpriority(PRIO_PROCESS, (id_t)gettid(), PROBER_NICE);
 	for (bool said_cold = false; calls_pause(calls, CHECK_PERIOD_NS);) {
 		u64 before_ns = spent_ns(&bursts);
 		u64 per_mille = bursts.count ? BUDGET_PER_MILLE : FIRST_BUDGET_PER_MILLE;

@@ -4,5 +4,5 @@
 
 #include "record/sources/calls/calls.h"
 
-/* The scout's work, until the recording ends. */
+/* Runs on the prober thread, until the recording ends. */
 void bursts_run(struct calls *calls);

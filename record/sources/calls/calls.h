@@ -42,9 +42,9 @@ struct calls {
 	u64 skipped_read_ns, interrupt_trees;
 	u64 harmless_skips; /* of inner functions that can have been beneath no root */
 
-	/* The scout is the thread that attaches probes while the recording runs. */
-	pthread_t scout;
-	bool scout_started;
+	/* The prober is the thread that attaches probes while the recording runs. */
+	pthread_t prober;
+	bool prober_started;
 	atomic_bool stopping;
 	int wake_fd;
 };
@@ -64,7 +64,7 @@ bool calls_fired(const struct calls *calls, const struct probe *probe);
 /* Entries of probed functions so far, on all CPUs. */
 u64 calls_hits(const struct calls *calls);
 
-/* For the scout. False as soon as the recording ends. */
+/* Sleeps on the prober thread. False as soon as the recording ends. */
 bool calls_pause(struct calls *calls, u64 duration_ns);
 
 /* Counts as loss what the kernel has skipped since the last call. */

@@ -202,7 +202,7 @@ static void calls_start(void *self, struct recorder *recorder UNUSED)
 		calls_arm(calls, 1);
 }
 
-static void *scout_run(void *argument)
+static void *prober_run(void *argument)
 {
 	struct calls *calls = argument;
 
@@ -217,8 +217,8 @@ static void calls_tick(void *self, struct recorder *recorder UNUSED)
 {
 	struct calls *calls = self;
 
-	if (!calls->scout_started)
-		calls->scout_started = !pthread_create(&calls->scout, NULL, scout_run, calls);
+	if (!calls->prober_started)
+		calls->prober_started = !pthread_create(&calls->prober, NULL, prober_run, calls);
 	if (calls->roots.count && clock_now_ns() > calls->skipped_read_ns + SKIPPED_PERIOD_NS)
 		calls_count_skipped(calls);
 }
@@ -271,8 +271,8 @@ static void calls_release(void *self, struct recorder *recorder)
 {
 	struct calls *calls = self;
 
-	if (calls->scout_started)
-		pthread_join(calls->scout, NULL);
+	if (calls->prober_started)
+		pthread_join(calls->prober, NULL);
 	if (calls->recorder) {
 		calls_arm(calls, 0);
 		detach_all(calls, &recorder->console);

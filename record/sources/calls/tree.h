@@ -6,5 +6,5 @@
 
 bool tree_attach(struct calls *calls, struct error *err);
 
-/* The scout's work, until the recording ends. */
+/* Runs on the prober thread, until the recording ends. */
 void tree_grow(struct calls *calls);

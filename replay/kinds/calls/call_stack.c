@@ -37,13 +37,14 @@ static struct value get_object(const struct span *span)
 /* The measured calls from this one up to its root. */
 static struct value get_stack(const struct span *span)
 {
-	const struct nest *nest = CONTAINER_OF(span, const struct open_call, call.span)->nest;
+	const struct call_stack *stack =
+		CONTAINER_OF(span, const struct open_call, call.span)->stack;
 	struct vocabulary *vocabulary = span->capture->vocabulary;
 	struct frame *frames[MAX_DEPTH + 1];
 	u32 count = 0;
 
-	for (size_t i = nest->open.count; i--;) {
-		const struct function *function = nest->open.items[i].call.function;
+	for (size_t i = stack->open.count; i--;) {
+		const struct function *function = stack->open.items[i].call.function;
 
 		frames[count++] = vocabulary_keep(
 			vocabulary, frame_intern(&vocabulary->pool, object_of(span, function), 0,
@@ -90,81 +91,81 @@ static const struct span_class call_class = {
 };
 
 /* Merges the finished steps that lie between those of the open calls. */
-static void steps_compact(struct nests *nests, struct nest *nest)
+static void steps_compact(struct call_stacks *stacks, struct call_stack *stack)
 {
-	struct steps old = nest->steps;
+	struct steps old = stack->steps;
 	size_t from = 0;
 
-	nest->steps = (struct steps){ 0 };
-	vec_each(&nest->open, open) {
+	stack->steps = (struct steps){ 0 };
+	vec_each(&stack->open, open) {
 		if (open->step == NO_STEP)
 			continue;
-		steps_add_merged(&nest->steps, old.items + from, old.items + open->step);
+		steps_add_merged(&stack->steps, old.items + from, old.items + open->step);
 		from = open->step + 1;
-		vec_push(&nest->steps, old.items[open->step]);
-		open->step = nest->steps.count - 1;
+		vec_push(&stack->steps, old.items[open->step]);
+		open->step = stack->steps.count - 1;
 	}
-	steps_add_merged(&nest->steps, old.items + from, old.items + old.count);
-	nests->step_count -= old.count - nest->steps.count;
-	nest->merge_at = 2 * nest->steps.count;
+	steps_add_merged(&stack->steps, old.items + from, old.items + old.count);
+	stacks->step_count -= old.count - stack->steps.count;
+	stack->merge_at = 2 * stack->steps.count;
 	steps_release(&old);
 }
 
-static inline struct step *step_new(struct nests *nests, struct nest *nest)
+static inline struct step *step_new(struct call_stacks *stacks, struct call_stack *stack)
 {
-	if (UNLIKELY(++nests->step_count > STEP_BUDGET) &&
-	    nest->steps.count > MAX(nest->merge_at, MERGE_MIN_STEPS))
-		steps_compact(nests, nest);
-	vec_reserve(&nest->steps, nest->steps.count + 1);
-	return &nest->steps.items[nest->steps.count++];
+	if (UNLIKELY(++stacks->step_count > STEP_BUDGET) &&
+	    stack->steps.count > MAX(stack->merge_at, MERGE_MIN_STEPS))
+		steps_compact(stacks, stack);
+	vec_reserve(&stack->steps, stack->steps.count + 1);
+	return &stack->steps.items[stack->steps.count++];
 }
 
-static void steps_forget(struct nests *nests, struct nest *nest)
+static void steps_forget(struct call_stacks *stacks, struct call_stack *stack)
 {
-	nests->step_count -= nest->steps.count;
-	nest->merge_at = 0;
-	steps_clear(&nest->steps);
-	if (nest->steps.capacity > MERGE_MIN_STEPS)
-		vec_release(&nest->steps);
+	stacks->step_count -= stack->steps.count;
+	stack->merge_at = 0;
+	steps_clear(&stack->steps);
+	if (stack->steps.capacity > MERGE_MIN_STEPS)
+		vec_release(&stack->steps);
 }
 
-static void span_open(struct nests *nests, struct nest *nest, struct task *task,
+static void span_open(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 		      const struct event_call_enter *event)
 {
-	struct replay *replay = nests->probes.replay;
-	struct open_call *open = &vec_last(&nest->open);
+	struct replay *replay = stacks->probes.replay;
+	struct open_call *open = &vec_last(&stack->open);
 	struct call *call = &open->call;
 
 	replay_begin_span(replay, &call->span, &call_class, task, &event->head, event->level);
-	if (CALL_CONTEXT(event->level) != CONTEXT_TASK || nest->of_goroutine) {
+	if (CALL_CONTEXT(event->level) != CONTEXT_TASK || stack->of_goroutine) {
 		u64 around =
-			nest->of_goroutine ? 0 : replay_interruption(replay, event->head.cpu).id;
+			stack->of_goroutine ? 0 : replay_interruption(replay, event->head.cpu).id;
 
-		call->span.parent = open > nest->open.items ? open[-1].id : around;
+		call->span.parent = open > stack->open.items ? open[-1].id : around;
 		name_drop(TAKE(call->span.syscall));
 		name_drop(TAKE(call->span.path));
 	}
-	open->nest = nest;
-	call->nested = nest->selected++;
+	open->stack = stack;
+	call->nested = stack->selected++;
 	call->recursive = false;
-	for (const struct open_call *outer = nest->open.items; call->nested && outer < open;
+	for (const struct open_call *outer = stack->open.items; call->nested && outer < open;
 	     outer++)
 		call->recursive |= outer->call.function == call->function;
 }
 
-static inline void call_open(struct nests *nests, struct nest *nest, struct task *task,
-			     const struct event_call_enter *event)
+static inline void call_open(struct call_stacks *stacks, struct call_stack *stack,
+			     struct task *task, const struct event_call_enter *event)
 {
-	const struct probe *probe = probes_get(&nests->probes, event->function);
+	const struct probe *probe = probes_get(&stacks->probes, event->function);
 	struct function *function = probe->function;
-	bool wanted = nests->wanted && (function->selected || nests->unfiltered);
+	bool wanted = stacks->wanted && (function->selected || stacks->unfiltered);
 	struct step *step =
-		nests->trees && (wanted || nest->selected) ? step_new(nests, nest) : NULL;
+		stacks->trees && (wanted || stack->selected) ? step_new(stacks, stack) : NULL;
 
-	vec_reserve(&nest->open, nest->open.count + 1);
+	vec_reserve(&stack->open, stack->open.count + 1);
 
 	/* This runs for every event, so the span is left alone unless it is wanted. */
-	struct open_call *open = &nest->open.items[nest->open.count++];
+	struct open_call *open = &stack->open.items[stack->open.count++];
 
 	open->call.span.who = NULL;
 	open->call.function = function;
@@ -174,21 +175,23 @@ static inline void call_open(struct nests *nests, struct nest *nest, struct task
 		0;
 	open->start_ns = event->head.time_ns;
 	open->backend = probe->backend;
-	open->step = step ? nest->steps.count - 1 : NO_STEP;
-	open->id = nests->ids ? span_id(nests->probes.replay, KIND_call, &event->head, event->level)
-			      : 0;
-	function->entries += open->start_ns >= nests->probes.replay->floor_ns;
+	open->step = step ? stack->steps.count - 1 : NO_STEP;
+	open->id = stacks->ids
+			   ? span_id(stacks->probes.replay, KIND_call, &event->head, event->level)
+			   : 0;
+	function->entries += open->start_ns >= stacks->probes.replay->floor_ns;
 	if (step)
 		step->key = (struct step_key){ STEP_CALL, function, function->name };
 	if (wanted)
-		span_open(nests, nest, task, event);
+		span_open(stacks, stack, task, event);
 }
 
-static void span_close(struct nests *nests, struct nest *nest, u64 end_ns, bool partial)
+static void span_close(struct call_stacks *stacks, struct call_stack *stack, u64 end_ns,
+		       bool partial)
 {
-	struct probes *probes = &nests->probes;
+	struct probes *probes = &stacks->probes;
 	struct replay *replay = probes->replay;
-	struct open_call *open = &vec_last(&nest->open);
+	struct open_call *open = &vec_last(&stack->open);
 	struct call *call = &open->call;
 
 	/* While a probe is attached or detached, a call's time is that of patching the kernel. */
@@ -200,29 +203,29 @@ static void span_close(struct nests *nests, struct nest *nest, u64 end_ns, bool 
 	call->noise_ns = probes->costs[open->backend].noise_ns;
 	/* Lost switches would pass a wait off as the function's own time. */
 	call->broken |= open->start_ns < replay->lost_until_ns[SOURCE_sched];
-	if (nests->trees && !call->span.partial && !call->broken &&
+	if (stacks->trees && !call->span.partial && !call->broken &&
 	    open->start_ns >= MAX(replay->floor_ns, replay->lost_until_ns[SOURCE_calls])) {
-		call->steps = &nest->steps.items[open->step];
+		call->steps = &stack->steps.items[open->step];
 		call->live = probes_live_set(probes, open->start_ns);
 	}
 	replay_end_span(replay, &call->span, end_ns);
-	if (!--nest->selected)
-		steps_forget(nests, nest);
+	if (!--stack->selected)
+		steps_forget(stacks, stack);
 }
 
-static inline void call_close(struct nests *nests, struct nest *nest, u64 end_ns, bool partial,
-			      struct value ret)
+static inline void call_close(struct call_stacks *stacks, struct call_stack *stack, u64 end_ns,
+			      bool partial, struct value ret)
 {
-	struct open_call *open = &vec_last(&nest->open);
+	struct open_call *open = &vec_last(&stack->open);
 	u64 total_ns = end_ns - MIN(open->start_ns, end_ns);
 
 	partial |= open->in_doubt;
 	if (open->step != NO_STEP) {
-		const struct probe_cost *cost = &nests->probes.costs[open->backend];
-		struct step *step = &nest->steps.items[open->step];
+		const struct probe_cost *cost = &stacks->probes.costs[open->backend];
+		struct step *step = &stack->steps.items[open->step];
 
 		*step = (struct step){ step->key,
-				       (u32)(nest->steps.count - open->step),
+				       (u32)(stack->steps.count - open->step),
 				       1,
 				       open->start_ns,
 				       total_ns,
@@ -230,7 +233,7 @@ static inline void call_close(struct nests *nests, struct nest *nest, u64 end_ns
 				       cost->outside_ns,
 				       ret };
 	}
-	if (nest->open.count > 1) {
+	if (stack->open.count > 1) {
 		struct open_call *caller = open - 1;
 
 		caller->call.children_ns += total_ns;
@@ -243,18 +246,18 @@ static inline void call_close(struct nests *nests, struct nest *nest, u64 end_ns
 	}
 	if (span_is_open(&open->call.span)) {
 		open->call.ret = ret;
-		span_close(nests, nest, end_ns, partial);
+		span_close(stacks, stack, end_ns, partial);
 	}
-	nest->open.count--;
+	stack->open.count--;
 }
 
 /* Ends the calls at @depth and deeper. They are known to have lasted until the last event. */
-static void missed_unwind(struct nests *nests, struct nest *nest, u64 depth)
+static void missed_unwind(struct call_stacks *stacks, struct call_stack *stack, u64 depth)
 {
-	struct replay *replay = nests->probes.replay;
+	struct replay *replay = stacks->probes.replay;
 
-	while (nest->open.count && vec_last(&nest->open).call.depth >= depth) {
-		const struct open_call *open = &vec_last(&nest->open);
+	while (stack->open.count && vec_last(&stack->open).call.depth >= depth) {
+		const struct open_call *open = &vec_last(&stack->open);
 
 		if (open->start_ns >= MAX(replay->floor_ns, replay->lost_until_ns[SOURCE_calls])) {
 			replay->analysis->functions.all.items[open->call.function->index]
@@ -263,17 +266,17 @@ static void missed_unwind(struct nests *nests, struct nest *nest, u64 depth)
 				       "Calls whose exit was missed, as when return probes run out",
 				       1);
 		}
-		call_close(nests, nest, nest->last_ns, true, NO_VALUE);
+		call_close(stacks, stack, stack->last_ns, true, NO_VALUE);
 	}
 }
 
 /* Makes room for a call at @depth. Returns false if that is too deep to follow. */
-static bool depth_reach(struct nests *nests, struct nest *nest, u64 depth)
+static bool depth_reach(struct call_stacks *stacks, struct call_stack *stack, u64 depth)
 {
-	missed_unwind(nests, nest, depth);
-	if (nest->open.count &&
-	    (vec_last(&nest->open).call.depth + 1 != depth || depth > MAX_DEPTH))
-		vec_last(&nest->open).call.broken = true;
+	missed_unwind(stacks, stack, depth);
+	if (stack->open.count &&
+	    (vec_last(&stack->open).call.depth + 1 != depth || depth > MAX_DEPTH))
+		vec_last(&stack->open).call.broken = true;
 	return depth <= MAX_DEPTH;
 }
 
@@ -281,95 +284,96 @@ static bool depth_reach(struct nests *nests, struct nest *nest, u64 depth)
  * Before an event that finds @depth calls open. In the events that its @serial shows to be missing,
  * the tree can have shrunk only so far and still have come to that depth.
  */
-static inline void serial_check(const struct nests *nests, struct nest *nest, u64 depth, u64 serial)
+static inline void serial_check(const struct call_stacks *stacks, struct call_stack *stack,
+				u64 depth, u64 serial)
 {
-	u64 last = TAKE_LEAVING(nest->last_serial, serial);
+	u64 last = TAKE_LEAVING(stack->last_serial, serial);
 
-	if (LIKELY(serial_follows(last, serial, 1)) || !nest->open.count ||
-	    nest->last_ns < nests->probes.replay->floor_ns)
+	if (LIKELY(serial_follows(last, serial, 1)) || !stack->open.count ||
+	    stack->last_ns < stacks->probes.replay->floor_ns)
 		return;
 
 	u64 missing = (serial - last - 1) % SERIAL_MODULUS;
-	u64 both = vec_last(&nest->open).call.depth + 1 + depth;
+	u64 both = vec_last(&stack->open).call.depth + 1 + depth;
 
-	vec_each(&nest->open, open) {
+	vec_each(&stack->open, open) {
 		open->call.broken = true;
 		open->in_doubt |= open->call.depth >= (both - MIN(both, missing)) / 2;
 	}
 }
 
-void nest_enter(struct nests *nests, struct nest *nest, struct task *task,
-		const struct event_call_enter *event)
+void call_stack_enter(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
+		      const struct event_call_enter *event)
 {
 	u64 depth = CALL_DEPTH(event->level);
-	u64 expected = nest->open.count ? vec_last(&nest->open).call.depth + 1 : 0;
+	u64 expected = stack->open.count ? vec_last(&stack->open).call.depth + 1 : 0;
 
-	serial_check(nests, nest, depth, event->serial);
-	if (LIKELY(depth == expected && depth <= MAX_DEPTH) || depth_reach(nests, nest, depth))
-		call_open(nests, nest, task, event);
-	nest->last_ns = event->head.time_ns;
+	serial_check(stacks, stack, depth, event->serial);
+	if (LIKELY(depth == expected && depth <= MAX_DEPTH) || depth_reach(stacks, stack, depth))
+		call_open(stacks, stack, task, event);
+	stack->last_ns = event->head.time_ns;
 }
 
-static bool exit_matches(const struct nest *nest, u64 depth, const struct function *function)
+static bool exit_matches(const struct call_stack *stack, u64 depth, const struct function *function)
 {
-	return nest->open.count && vec_last(&nest->open).call.depth == depth &&
-	       vec_last(&nest->open).call.function == function;
+	return stack->open.count && vec_last(&stack->open).call.depth == depth &&
+	       vec_last(&stack->open).call.function == function;
 }
 
 /* An exit without its entry: the call began before the analyzed time, or the entry was lost. */
-static void orphan_exit(struct nests *nests, struct nest *nest, struct task *task,
+static void orphan_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 			struct event_call_enter entry, struct value ret)
 {
-	u64 floor_ns = nests->probes.replay->floor_ns, end_ns = entry.head.time_ns;
+	u64 floor_ns = stacks->probes.replay->floor_ns, end_ns = entry.head.time_ns;
 
-	if (!depth_reach(nests, nest, CALL_DEPTH(entry.level)))
+	if (!depth_reach(stacks, stack, CALL_DEPTH(entry.level)))
 		return;
-	if (nest->open.count && vec_last(&nest->open).start_ns < floor_ns &&
-	    nest->last_ns < floor_ns)
+	if (stack->open.count && vec_last(&stack->open).start_ns < floor_ns &&
+	    stack->last_ns < floor_ns)
 		entry.head.time_ns = floor_ns;
-	call_open(nests, nest, task, &entry);
-	call_close(nests, nest, end_ns, true, ret);
+	call_open(stacks, stack, task, &entry);
+	call_close(stacks, stack, end_ns, true, ret);
 }
 
 /* Returns whether the innermost open call is now the one that @event ends. */
-static inline bool exit_find(struct nests *nests, struct nest *nest,
+static inline bool exit_find(struct call_stacks *stacks, struct call_stack *stack,
 			     const struct event_call_enter *event, const struct function *function)
 {
 	u64 depth = CALL_DEPTH(event->level);
 
-	serial_check(nests, nest, depth + 1, event->serial);
-	if (LIKELY(exit_matches(nest, depth, function)))
+	serial_check(stacks, stack, depth + 1, event->serial);
+	if (LIKELY(exit_matches(stack, depth, function)))
 		return true;
-	missed_unwind(nests, nest, depth + 1);
-	return exit_matches(nest, depth, function);
+	missed_unwind(stacks, stack, depth + 1);
+	return exit_matches(stack, depth, function);
 }
 
-u64 nest_exit(struct nests *nests, struct nest *nest, struct task *task,
-	      const struct event_call_exit *event)
+u64 call_stack_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
+		    const struct event_call_exit *event)
 {
 	const struct event_call_enter *common = EVENT_AS(call_enter, &event->head);
-	const struct probe *probe = probes_get(&nests->probes, event->function);
+	const struct probe *probe = probes_get(&stacks->probes, event->function);
 	struct value ret = return_value(probe->return_type, event->ret);
 	u64 now_ns = event->head.time_ns, outermost_ns = 0;
 
-	if (LIKELY(exit_find(nests, nest, common, probe->function))) {
+	if (LIKELY(exit_find(stacks, stack, common, probe->function))) {
 		outermost_ns =
-			CALL_DEPTH(event->level) ? 0 : now_ns - vec_last(&nest->open).start_ns;
-		call_close(nests, nest, now_ns, false, ret);
+			CALL_DEPTH(event->level) ? 0 : now_ns - vec_last(&stack->open).start_ns;
+		call_close(stacks, stack, now_ns, false, ret);
 	} else {
-		orphan_exit(nests, nest, task, *common, ret);
+		orphan_exit(stacks, stack, task, *common, ret);
 	}
-	nest->last_ns = now_ns;
+	stack->last_ns = now_ns;
 	return outermost_ns;
 }
 
-void nest_leave(struct nests *nests, struct nest *nest, struct task *task,
-		const struct event_call_left *event)
+void call_stack_leave(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
+		      const struct event_call_left *event)
 {
 	const struct event_call_enter *common = EVENT_AS(call_enter, &event->head);
-	const struct function *function = probes_get(&nests->probes, event->function)->function;
-	struct replay *replay = nests->probes.replay;
-	u64 end_ns = event->ending == ENDING_UNSEEN ? nest->last_ns : event->head.time_ns;
+	const struct function *function = probes_get(&stacks->probes, event->function)->function;
+	struct replay *replay = stacks->probes.replay;
+	u64 end_ns = event->ending == ENDING_UNSEEN ? stack->last_ns : event->head.time_ns;
 	bool counts = function->selected && end_ns >= replay->floor_ns;
 
 	if (event->ending == ENDING_JUMP)
@@ -382,19 +386,20 @@ void nest_leave(struct nests *nests, struct nest *nest, struct task *task,
 			replay->analysis,
 			"Calls that were left without returning, as by an exception, which are partial",
 			counts);
-	if (exit_find(nests, nest, common, function))
-		call_close(nests, nest, end_ns, event->ending != ENDING_JUMP, NO_VALUE);
+	if (exit_find(stacks, stack, common, function))
+		call_close(stacks, stack, end_ns, event->ending != ENDING_JUMP, NO_VALUE);
 	else
-		orphan_exit(nests, nest, task, *common, NO_VALUE);
-	nest->last_ns = end_ns;
+		orphan_exit(stacks, stack, task, *common, NO_VALUE);
+	stack->last_ns = end_ns;
 }
 
-void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 request)
+void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, struct step stall,
+		       u64 request)
 {
-	if (!nest->open.count)
+	if (!stack->open.count)
 		return;
 
-	struct open_call *open = &vec_last(&nest->open);
+	struct open_call *open = &vec_last(&stack->open);
 	u64 end_ns = stall.start_ns + stall.total_ns;
 	u64 elapsed_ns = end_ns - MIN(open->start_ns, end_ns);
 	/* Whatever the events say, the parts of a call never exceed the whole. */
@@ -411,13 +416,13 @@ void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 
 	stall.total_ns = duration_ns;
 	stall.inside_ns = MIN(stall.inside_ns, duration_ns);
 	step_key_hold(&stall.key);
-	*step_new(nests, nest) = stall;
+	*step_new(stacks, stack) = stall;
 }
 
-void nest_cut(struct nests *nests, struct nest *nest)
+void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack)
 {
-	while (nest->open.count)
-		call_close(nests, nest, nests->probes.replay->now_ns, true, NO_VALUE);
-	vec_release(&nest->open);
-	steps_release(&nest->steps);
+	while (stack->open.count)
+		call_close(stacks, stack, stacks->probes.replay->now_ns, true, NO_VALUE);
+	vec_release(&stack->open);
+	steps_release(&stack->steps);
 }

@@ -9,7 +9,7 @@
 
 struct open_call {
 	struct call call; /* its span is open only if someone wants it */
-	const struct nest *nest;
+	const struct call_stack *stack;
 	u64 id, start_ns;
 	u64 accounted_ns; /* by its children and its waits */
 	u64 longest_wait_ns;
@@ -19,7 +19,7 @@ struct open_call {
 };
 
 /* All zeros is an empty one. */
-struct nest {
+struct call_stack {
 	VEC(struct open_call) open;
 	struct steps steps; /* of the outermost selected call, if the pass wants trees */
 	size_t merge_at; /* the count of steps at which they are next merged */
@@ -28,24 +28,25 @@ struct nest {
 	u64 last_ns, last_serial; /* of its last event */
 };
 
-struct nests {
+struct call_stacks {
 	struct probes probes;
 	bool wanted, unfiltered, trees, ids;
-	size_t step_count; /* in every nest */
+	size_t step_count; /* in every stack */
 };
 
-void nest_enter(struct nests *nests, struct nest *nest, struct task *task,
-		const struct event_call_enter *event);
+void call_stack_enter(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
+		      const struct event_call_enter *event);
 
 /* Returns the call's duration if it was the outermost, and otherwise 0. */
-u64 nest_exit(struct nests *nests, struct nest *nest, struct task *task,
-	      const struct event_call_exit *event);
+u64 call_stack_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
+		    const struct event_call_exit *event);
 
 /* Ends a call of a user function that did not return. */
-void nest_leave(struct nests *nests, struct nest *nest, struct task *task,
-		const struct event_call_left *event);
+void call_stack_leave(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
+		      const struct event_call_left *event);
 /* Charges the innermost open call with time that was not its own. */
-void nest_charge(struct nests *nests, struct nest *nest, struct step stall, u64 request);
+void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, struct step stall,
+		       u64 request);
 
 /* Ends every open call as partial, and frees the rest. */
-void nest_cut(struct nests *nests, struct nest *nest);
+void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack);

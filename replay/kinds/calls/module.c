@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The replay module for calls: it finds each event's nest, and charges calls with their waits. */
+/* The replay module for calls: it finds each event's stack, and charges calls with their waits. */
 #include "replay/kinds/calls/call_stack.h"
 
-struct cpu_nests {
-	struct nest by_context[CONTEXT_COUNT]; /* that of CONTEXT_TASK is the idle task's */
+struct cpu_stacks {
+	struct call_stack by_context[CONTEXT_COUNT]; /* that of CONTEXT_TASK is the idle task's */
 };
 
 struct goroutine {
 	u64 key;
-	struct nest nest;
+	struct call_stack stack;
 };
 
 struct calls {
 	struct stage stage;
-	struct nests nests;
-	VEC(struct cpu_nests *) cpus;
+	struct call_stacks stacks;
+	VEC(struct cpu_stacks *) cpus;
 	struct map goroutines; /* of those with open calls, by key */
 	bool has_goroutines;
 };
 
-static struct nest *cpu_nest(struct calls *calls, u16 cpu, u64 context)
+static struct call_stack *cpu_stack(struct calls *calls, u16 cpu, u64 context)
 {
 	vec_extend(&calls->cpus, cpu + 1U);
 	if (!calls->cpus.items[cpu])
-		calls->cpus.items[cpu] = xcalloc(1, sizeof(struct cpu_nests));
+		calls->cpus.items[cpu] = xcalloc(1, sizeof(struct cpu_stacks));
 	return &calls->cpus.items[cpu]->by_context[context];
 }
 
@@ -32,15 +32,16 @@ static bool is_thread(const struct task *task, u64 context)
 	return context == CONTEXT_TASK && task->key && !(task->who->flags & TASK_IDLE);
 }
 
-static struct nest *nest_of(struct calls *calls, struct task *task, u16 cpu, u64 context)
+static struct call_stack *call_stack_of(struct calls *calls, struct task *task, u16 cpu,
+					u64 context)
 {
 	return LIKELY(is_thread(task, context)) ? task_state(calls, task)
-						: cpu_nest(calls, cpu, context);
+						: cpu_stack(calls, cpu, context);
 }
 
-static void enclosure_publish(struct task *task, const struct nest *nest)
+static void enclosure_publish(struct task *task, const struct call_stack *stack)
 {
-	const struct open_call *inner = nest->open.count ? &vec_last(&nest->open) : NULL;
+	const struct open_call *inner = stack->open.count ? &vec_last(&stack->open) : NULL;
 
 	task->call =
 		inner ? (struct enclosure){ inner->id, inner->start_ns } : (struct enclosure){ 0 };
@@ -50,16 +51,17 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 {
 	struct calls *calls = self;
 	const struct event_call_enter *entry = EVENT_AS(call_enter, event);
-	struct nest *nest = nest_of(calls, task, event->cpu, CALL_CONTEXT(entry->level));
+	struct call_stack *stack =
+		call_stack_of(calls, task, event->cpu, CALL_CONTEXT(entry->level));
 
-	if (UNLIKELY(calls->stage.replay->carried) && nest->last_ns > event->time_ns)
+	if (UNLIKELY(calls->stage.replay->carried) && stack->last_ns > event->time_ns)
 		return;
 	/* Whatever was open before a root is no part of it. */
-	if (calls->nests.ids && !entry->level)
+	if (calls->stacks.ids && !entry->level)
 		task->call = (struct enclosure){ 0 };
-	nest_enter(&calls->nests, nest, task, entry);
-	if (calls->nests.ids && is_thread(task, CALL_CONTEXT(entry->level)))
-		enclosure_publish(task, nest);
+	call_stack_enter(&calls->stacks, stack, task, entry);
+	if (calls->stacks.ids && is_thread(task, CALL_CONTEXT(entry->level)))
+		enclosure_publish(task, stack);
 }
 
 /* An interrupt delays the thread's call, and a hard one delays a softirq's as well. */
@@ -69,9 +71,9 @@ static void interrupt_charge(struct calls *calls, struct task *task, u16 cpu, bo
 	u64 start_ns = calls->stage.replay->now_ns - duration_ns;
 	struct step stall = { { STEP_INTERRUPT, NULL, name }, 1, 1, start_ns, duration_ns };
 
-	nest_charge(&calls->nests, nest_of(calls, task, cpu, CONTEXT_TASK), stall, 0);
+	call_stack_charge(&calls->stacks, call_stack_of(calls, task, cpu, CONTEXT_TASK), stall, 0);
 	if (hard)
-		nest_charge(&calls->nests, cpu_nest(calls, cpu, CONTEXT_SOFTIRQ), stall, 0);
+		call_stack_charge(&calls->stacks, cpu_stack(calls, cpu, CONTEXT_SOFTIRQ), stall, 0);
 }
 
 static void on_exit_event(void *self, struct task *task, const struct event *event)
@@ -79,27 +81,27 @@ static void on_exit_event(void *self, struct task *task, const struct event *eve
 	struct calls *calls = self;
 	const struct event_call_exit *exit = EVENT_AS(call_exit, event);
 	u64 context = CALL_CONTEXT(exit->level);
-	struct nest *nest = nest_of(calls, task, event->cpu, context);
-	u64 outermost_ns = nest_exit(&calls->nests, nest, task, exit);
+	struct call_stack *stack = call_stack_of(calls, task, event->cpu, context);
+	u64 outermost_ns = call_stack_exit(&calls->stacks, stack, task, exit);
 
-	if (calls->nests.ids && is_thread(task, context))
-		enclosure_publish(task, nest);
+	if (calls->stacks.ids && is_thread(task, context))
+		enclosure_publish(task, stack);
 	/* A root can run in an interrupt that has no events of its own. */
 	if (UNLIKELY(context != CONTEXT_TASK) && outermost_ns &&
 	    !replay_interruption(calls->stage.replay, event->cpu).id)
 		interrupt_charge(calls, task, event->cpu, context != CONTEXT_SOFTIRQ,
-				 probes_get(&calls->nests.probes, exit->function)->function->name,
+				 probes_get(&calls->stacks.probes, exit->function)->function->name,
 				 outermost_ns);
 }
 
 static void on_left(void *self, struct task *task, const struct event *event)
 {
 	struct calls *calls = self;
-	struct nest *nest = nest_of(calls, task, event->cpu, CONTEXT_TASK);
+	struct call_stack *stack = call_stack_of(calls, task, event->cpu, CONTEXT_TASK);
 
-	nest_leave(&calls->nests, nest, task, EVENT_AS(call_left, event));
-	if (calls->nests.ids && is_thread(task, CONTEXT_TASK))
-		enclosure_publish(task, nest);
+	call_stack_leave(&calls->stacks, stack, task, EVENT_AS(call_left, event));
+	if (calls->stacks.ids && is_thread(task, CONTEXT_TASK))
+		enclosure_publish(task, stack);
 }
 
 static struct goroutine *goroutine_get(struct calls *calls, u64 key)
@@ -108,11 +110,11 @@ static struct goroutine *goroutine_get(struct calls *calls, u64 key)
 
 	if (goroutine)
 		return goroutine;
-	if (!TAKE_LEAVING(calls->has_goroutines, true) && calls->nests.wanted)
+	if (!TAKE_LEAVING(calls->has_goroutines, true) && calls->stacks.wanted)
 		analysis_note(
 			calls->stage.replay->analysis,
 			"Go functions are measured by goroutine, so their own time includes their waits.");
-	goroutine = xmemdup(&(struct goroutine){ .key = key, .nest.of_goroutine = true },
+	goroutine = xmemdup(&(struct goroutine){ .key = key, .stack.of_goroutine = true },
 			    sizeof(*goroutine));
 	map_add(&calls->goroutines, key, goroutine);
 	return goroutine;
@@ -121,7 +123,7 @@ static struct goroutine *goroutine_get(struct calls *calls, u64 key)
 static void goroutine_end(struct calls *calls, struct goroutine *goroutine)
 {
 	map_remove(&calls->goroutines, goroutine->key, goroutine);
-	nest_cut(&calls->nests, &goroutine->nest);
+	call_stack_cut(&calls->stacks, &goroutine->stack);
 	free(goroutine);
 }
 
@@ -129,12 +131,12 @@ static void on_goroutine_enter(void *self, struct task *task, const struct event
 {
 	struct calls *calls = self;
 	const struct event_goroutine_enter *entry = EVENT_AS(goroutine_enter, event);
-	struct nest *nest = &goroutine_get(calls, entry->goroutine)->nest;
+	struct call_stack *stack = &goroutine_get(calls, entry->goroutine)->stack;
 
-	if (!calls->stage.replay->carried || nest->last_ns <= event->time_ns)
-		nest_enter(&calls->nests, nest, task,
-			   &(struct event_call_enter){ *event, entry->function, entry->level,
-						       entry->serial });
+	if (!calls->stage.replay->carried || stack->last_ns <= event->time_ns)
+		call_stack_enter(&calls->stacks, stack, task,
+				 &(struct event_call_enter){ *event, entry->function, entry->level,
+							     entry->serial });
 }
 
 static void on_goroutine_exit(void *self, struct task *task, const struct event *event)
@@ -144,14 +146,14 @@ static void on_goroutine_exit(void *self, struct task *task, const struct event 
 	struct goroutine *goroutine = goroutine_get(calls, exit->goroutine);
 
 	if (exit->ending == ENDING_RETURN)
-		nest_exit(&calls->nests, &goroutine->nest, task,
-			  &(struct event_call_exit){ *event, exit->function, exit->level,
-						     exit->serial, exit->ret });
+		call_stack_exit(&calls->stacks, &goroutine->stack, task,
+				&(struct event_call_exit){ *event, exit->function, exit->level,
+							   exit->serial, exit->ret });
 	else
-		nest_leave(&calls->nests, &goroutine->nest, task,
-			   &(struct event_call_left){ *event, exit->function, exit->level,
-						      exit->serial, exit->ending });
-	if (!goroutine->nest.open.count)
+		call_stack_leave(&calls->stacks, &goroutine->stack, task,
+				 &(struct event_call_left){ *event, exit->function, exit->level,
+							    exit->serial, exit->ending });
+	if (!goroutine->stack.open.count)
 		goroutine_end(calls, goroutine);
 }
 
@@ -167,38 +169,38 @@ static void on_span(void *self, const struct span *span)
 		return interrupt_charge(calls, task, span->cpu, kind == KIND_irq,
 					span_field(span, FIELD_name).text, span_counted_ns(span));
 
-	struct nest *nest = task_state(self, task);
+	struct call_stack *stack = task_state(self, task);
 
-	if (nest->open.count)
-		nest_charge(&calls->nests, nest, stall_step(span),
-			    span_field(span, FIELD_request).bits);
+	if (stack->open.count)
+		call_stack_charge(&calls->stacks, stack, stall_step(span),
+				  span_field(span, FIELD_request).bits);
 }
 
 static void on_function(void *self, struct task *task UNUSED, const struct event *event)
 {
-	probes_define(&((struct calls *)self)->nests.probes, EVENT_AS(function, event));
+	probes_define(&((struct calls *)self)->stacks.probes, EVENT_AS(function, event));
 }
 
 static void on_calibration(void *self, struct task *task UNUSED, const struct event *event)
 {
-	probes_calibrate(&((struct calls *)self)->nests.probes, EVENT_AS(calibration, event));
+	probes_calibrate(&((struct calls *)self)->stacks.probes, EVENT_AS(calibration, event));
 }
 
 static void calls_start(void *self)
 {
-	struct nests *nests = &((struct calls *)self)->nests;
+	struct call_stacks *stacks = &((struct calls *)self)->stacks;
 	struct replay *replay = stage_replay(self);
 
-	probes_start(&nests->probes, replay);
-	nests->wanted = replay->kinds & KIND_BIT(call);
-	nests->unfiltered = replay->pass->unfiltered;
-	nests->trees = replay->pass->trees;
-	nests->ids = replay->fields & HAS(parent);
+	probes_start(&stacks->probes, replay);
+	stacks->wanted = replay->kinds & KIND_BIT(call);
+	stacks->unfiltered = replay->pass->unfiltered;
+	stacks->trees = replay->pass->trees;
+	stacks->ids = replay->fields & HAS(parent);
 }
 
 static void calls_cut_task(void *self, struct task *task)
 {
-	nest_cut(&((struct calls *)self)->nests, task_state(self, task));
+	call_stack_cut(&((struct calls *)self)->stacks, task_state(self, task));
 	task->call = (struct enclosure){ 0 };
 }
 
@@ -226,7 +228,7 @@ static void calls_cut(void *self)
 	goroutines_cut(calls);
 	vec_each(&calls->cpus, cpu) {
 		for (size_t context = 0; *cpu && context < CONTEXT_COUNT; context++)
-			nest_cut(&calls->nests, &(*cpu)->by_context[context]);
+			call_stack_cut(&calls->stacks, &(*cpu)->by_context[context]);
 		free(*cpu);
 	}
 	vec_release(&calls->cpus);
@@ -234,9 +236,9 @@ static void calls_cut(void *self)
 
 static void calls_finish(void *self)
 {
-	/* An interrupt that was cut after this module's turn made its CPU's nests again. */
+	/* An interrupt that was cut after this module's turn made its CPU's stacks again. */
 	calls_cut(self);
-	probes_finish(&((struct calls *)self)->nests.probes);
+	probes_finish(&((struct calls *)self)->stacks.probes);
 }
 
 static const struct replay_module calls_module = {
@@ -245,7 +247,7 @@ static const struct replay_module calls_module = {
 	.observes = STALL_KINDS,
 	.observes_fields = HAS(name) | HAS(waker),
 	.state_bytes = sizeof(struct calls),
-	.task_bytes = sizeof(struct nest),
+	.task_bytes = sizeof(struct call_stack),
 	.on = { [EVENT_function] = on_function,
 		[EVENT_calibration] = on_calibration,
 		[EVENT_root_enter] = on_enter,

@@ -16,8 +16,8 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
-COMMON_OBJECTS = $(call objects,base format filters symbols) $(GENERATED_OBJECTS)
-KANALYZE_OBJECTS = $(call objects,replay analyze model)
+COMMON_OBJECTS = $(call objects,base model format filters symbols) $(GENERATED_OBJECTS)
+KANALYZE_OBJECTS = $(call objects,replay analyze)
 KREC_OBJECTS = $(call objects,record)
 COMMON_LIBS = -lzstd -lz -ldw -lelf -liberty -lm
 KANALYZE_LIBS = $(COMMON_LIBS)

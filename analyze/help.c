@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/help.h"
 
+#include "analyze/commands.h"
 #include "base/version.h"
 
 #define USAGE "COMMAND CAPTURE... [OPTIONS]"
@@ -12,8 +13,8 @@
 	"0; 1 for a failure; 2 for a usage error; 3 when the results come\n" \
 	"from a cut or damaged file."
 
-#define KIND_WORD(name, source, fields, summary) " " #name
-#define KIND_TERM(name, source, fields, summary) { #name, summary },
+#define KIND_WORD(name, ...) " " #name
+#define KIND_TERM(name, source, summary, ...) { #name, summary },
 #define FIELD_WORD(name, type, summary) " " #name
 
 static const char *const examples[] = {
@@ -45,7 +46,6 @@ static void examples_print(const char *const *example, FILE *out)
 
 static void commands_print(FILE *out)
 {
-	AUTO_VEC struct commands commands = commands_list();
 
 	fputs("Usage: kanalyze " USAGE "\n\n" DETAILS "\n\nCommands:\n", out);
 	vec_each(&commands, command)
@@ -90,7 +90,6 @@ static void manual_print(manual_writer *write, FILE *out)
 		{ "FIELD", FIELDS(FIELD_WORD) },
 		{ 0 },
 	};
-	AUTO_VEC struct commands commands = commands_list();
 	AUTO(manual_release)
 	struct manual manual = {
 		.program = { "kanalyze", USAGE, "answer questions about what krec recorded",

@@ -2,7 +2,7 @@
 /* What kanalyze says about itself, all of it made from the tables of commands and options. */
 #pragma once
 
-#include "analyze/reports/command.h"
+#include "analyze/query/command.h"
 #include "base/manual.h"
 
 /* All zeros asks for the list of commands. */

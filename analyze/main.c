@@ -4,11 +4,12 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "analyze/commands.h"
 #include "analyze/help.h"
-#include "analyze/query/filtering.h"
+#include "analyze/query/command.h"
+#include "analyze/query/selector.h"
 #include "analyze/query/trust.h"
 #include "analyze/render/escape.h"
-#include "analyze/reports/command.h"
 #include "base/file.h"
 #include "filters/filter.h"
 
@@ -83,54 +84,58 @@ static bool destination_check(const struct command *command, const struct analys
 	       filter_files_spare(&query->durings, path, err);
 }
 
-static int analysis_report(const struct command *command, const struct query *query, void *args)
+static bool kinds_check(const struct command *command, const struct query *query, struct error *err)
 {
-	struct analysis analysis = { 0 };
+	return !(command->shared & TAKES_KINDS) || query->kind_lists.count ||
+	       query->functions.count || command->default_kinds || command->capture_optional ||
+	       command->kinds_optional ||
+	       fail(err, ERR_USAGE,
+		    "say which spans, with -k KIND or -f FUNC, as in `%s`\nThe kinds are %s",
+		    command->examples[0], kinds_format(kinds_all(NULL)).text);
+}
+
+static bool query_check(const struct command *command, const struct query *query, struct error *err)
+{
+	if (!query->paths.count && !command->capture_optional)
+		return fail(err, ERR_USAGE, "name a capture, as in `%s`", command->examples[0]);
+	return kinds_check(command, query, err);
+}
+
+static const struct renderer *renderer_of(const struct query *query)
+{
+	if (query->json || query->csv)
+		return query->json ? &json_renderer : &csv_renderer;
+	return query->html ? &html_renderer : &text_renderer;
+}
+
+static int analysis_report(const struct command *command, struct query *query, void *args)
+{
+	AUTO(tables_release) struct replay_tables tables = { 0 };
+	AUTO(analysis_release) struct analysis analysis = { .tables = &tables };
 	struct output out;
+	struct document doc = { renderer_of(query), &out, command->name };
 	struct error err, write_err;
 
-	output_open(&out, query->output_path,
-		    query->json	 ? FORMAT_JSON
-		    : query->csv ? FORMAT_CSV
-				 : FORMAT_TEXT);
+	output_open(&out, query->output_path);
 	if (!out.path && progress_meets_stdout())
 		out.progress = &analysis.progress;
 
-	bool ran = analysis_init(&analysis, query, &err) &&
+	bool ran = analysis_init(&analysis, query, command->default_kinds, &err) &&
+		   tables_init(&tables, query, &err) &&
 		   destination_check(command, &analysis, &out, &err) &&
-		   filtering_attach(&analysis, &err);
-
-	if (ran && command->shared & TAKES_IDLE)
-		apart_choose(&analysis);
-	ran = ran && command->run(&analysis, args, &out, &err);
-
+		   analysis_select(&analysis, command->habits, &err) &&
+		   command->run(&analysis, args, &doc, &err);
 	bool heard = output_flush(&out);
 	bool written = output_close(&out, ran, &write_err);
-	struct loss_summary loss = loss_summarize(&analysis);
+	struct loss_summary loss = loss_summarize(&analysis.result);
 
 	if (out.moved_to)
 		analysis_note(&analysis, "Moved the earlier %s to %s.", out.path, out.moved_to);
 	free(out.moved_to);
-	trust_print(&analysis, ran && heard && !out.notes_shown);
-	analysis_release(&analysis);
+	trust_print(&analysis, ran && heard && !doc.notes_shown);
 	if (!ran || !written)
 		return failure_print(command, ran ? &write_err : &err);
 	return loss_is_damage(&loss) ? STATUS_DAMAGED : STATUS_OK;
-}
-
-static bool query_check(const struct command *command, struct query *query, struct error *err)
-{
-	if (!query->paths.count && !command->capture_optional)
-		return fail(err, ERR_USAGE, "name a capture, as in `%s`", command->examples[0]);
-	if (!query_complete(query, command->default_kinds, err))
-		return false;
-	if (command->shared & TAKES_KINDS && !query->kinds && !command->capture_optional &&
-	    !command->kinds_optional)
-		return fail(
-			err, ERR_USAGE,
-			"say which spans, with -k KIND or -f FUNC, as in `%s`\nThe kinds are %s",
-			command->examples[0], kinds_format(ALL_KINDS).text);
-	return true;
 }
 
 static int help_print(const struct command *command, const struct help_request *request)
@@ -138,7 +143,7 @@ static int help_print(const struct command *command, const struct help_request *
 	struct output out;
 	struct error err;
 
-	output_open(&out, NULL, FORMAT_TEXT);
+	output_open(&out, NULL);
 	if (command)
 		command_print_help(command, out.file);
 	else

@@ -20,12 +20,12 @@ struct number_checker {
 	bool about_time; /* so that 5m is minutes */
 };
 
-static bool mentions_time(struct node *node)
+static bool mentions_time(const struct checker *checker, struct node *node)
 {
 	vec_each(&node->children, child)
-		if (mentions_time(*child))
+		if (mentions_time(checker, *child))
 			return true;
-	return field_bind(node) && node_has_type(node, VALUE_TIME);
+	return field_bind(checker, node) && node_has_type(node, VALUE_TIME);
 }
 
 static enum dimension literal_check(struct number_checker *numbers, struct node *node)
@@ -59,12 +59,12 @@ static enum dimension literal_check(struct number_checker *numbers, struct node 
 
 static enum dimension word_check(struct number_checker *numbers, struct node *node)
 {
-	if (!field_bind(node))
+	if (!field_bind(numbers->checker, node))
 		return constant_find(node->token, &node->value)
 			       ? DIMENSION_PLAIN
 			       : word_refuse(numbers->checker, node);
 
-	const struct field_info *info = field_info(node->field);
+	const struct field_info *info = node->field;
 
 	if (info->type >= VALUE_TEXT)
 		return fail_at(numbers->err, node->token, "%s is not a number, but %s", info->name,
@@ -185,9 +185,8 @@ static bool sign_check(struct number_checker *numbers, const struct node *value)
 
 	if (node_has_type(subject, VALUE_ERRNO) && node_precedence(value) == PRECEDENCE_SIGN)
 		return fail_at(numbers->err, value->range, "%s is never negative; write %s",
-			       field_info(subject->field)->name,
-			       range_snippet(node_left(value)->range).text);
-	if (subject->is_field && subject->field == FIELD_ret && value->type == TOKEN_WORD &&
+			       subject->field->name, range_snippet(node_left(value)->range).text);
+	if (subject->is_field && subject->field == FIELD_OF(ret) && value->type == TOKEN_WORD &&
 	    *range_bytes(value->token) == 'E')
 		return fail_at(numbers->err, value->range,
 			       "a failure returns a negative number; write -%s",
@@ -198,7 +197,8 @@ static bool sign_check(struct number_checker *numbers, const struct node *value)
 bool number_test_check(struct checker *checker, struct node *test)
 {
 	struct node *subject = node_left(test);
-	struct number_checker numbers = { checker, checker->err, subject, mentions_time(test) };
+	struct number_checker numbers = { checker, checker->err, subject,
+					  mentions_time(checker, test) };
 	enum dimension dimension = value_check(&numbers, subject);
 	bool is_set = test->type == TOKEN_IN || test->type == TOKEN_NOT_IN;
 

@@ -6,29 +6,32 @@
 
 #define COMM_MAX_BYTES 15
 
-static bool is_choice(enum field field, struct source_range word)
+static bool is_choice(const struct checker *checker, const struct field_info *field,
+		      struct source_range word)
 {
-	for (size_t i = 0; field_choice(field, i); i++)
-		if (range_is(word, field_choice(field, i)))
+	for (size_t i = 0; field_choice(checker->kinds.schema, field->id, i); i++)
+		if (range_is(word, field_choice(checker->kinds.schema, field->id, i)))
 			return true;
 	return false;
 }
 
-static bool choice_check(struct checker *checker, enum field field, const struct node *value)
+static bool choice_check(struct checker *checker, const struct field_info *field,
+			 const struct node *value)
 {
 	struct source_range content = text_content(value->token);
 	struct snippet text = range_snippet(content);
 	struct suggestions near = { .wanted = text.text };
 
-	if (!field_choice(field, 0) || is_choice(field, content))
+	if (!field_choice(checker->kinds.schema, field->id, 0) ||
+	    is_choice(checker, field, content))
 		return true;
-	error_set(checker->err, ERR_USAGE, "%s is never '%s'", field_info(field)->name, text.text);
-	for (size_t i = 0; field_choice(field, i); i++)
-		suggest_consider(&near, field_choice(field, i));
+	error_set(checker->err, ERR_USAGE, "%s is never '%s'", field->name, text.text);
+	for (size_t i = 0; field_choice(checker->kinds.schema, field->id, i); i++)
+		suggest_consider(&near, field_choice(checker->kinds.schema, field->id, i));
 	if (!suggest_append(&near, checker->err))
-		for (size_t i = 0; field_choice(field, i); i++)
+		for (size_t i = 0; field_choice(checker->kinds.schema, field->id, i); i++)
 			error_append(checker->err, "%s%s", i ? ", " : "; it is one of ",
-				     field_choice(field, i));
+				     field_choice(checker->kinds.schema, field->id, i));
 	range_show(value->token, checker->err);
 	return false;
 }
@@ -49,28 +52,30 @@ static bool names_partition(const char *name)
 	return name[stem - 1] == 'p' && strchr("0123456789", name[stem - 2]);
 }
 
-static bool device_check(struct checker *checker, enum field field, const struct node *value)
+static bool device_check(struct checker *checker, const struct field_info *field,
+			 const struct node *value)
 {
 	struct snippet text = range_snippet(text_content(value->token));
 	bool is_path = !strncmp(text.text, "/dev/", strlen("/dev/"));
 	const char *name = is_path ? text.text + strlen("/dev/") : text.text;
 
-	if (field == FIELD_device && names_partition(name))
+	if (field == FIELD_OF(device) && names_partition(name))
 		return fail_at(
 			checker->err, value->token,
 			"device is a whole disk, and %s is a partition; write partition == %s",
 			name, name);
-	if (is_path && (field == FIELD_device || field == FIELD_partition))
+	if (is_path && (field == FIELD_OF(device) || field == FIELD_OF(partition)))
 		return fail_at(checker->err, value->token, "name it without /dev/: %s", name);
 	return true;
 }
 
-static bool comm_check(struct checker *checker, enum field field, const struct node *value)
+static bool comm_check(struct checker *checker, const struct field_info *field,
+		       const struct node *value)
 {
 	struct source_range name = text_content(value->token);
 	size_t length = name.end - name.start;
 
-	if (field != FIELD_comm || length <= COMM_MAX_BYTES ||
+	if (field != FIELD_OF(comm) || length <= COMM_MAX_BYTES ||
 	    memchr(range_bytes(name), '\\', length))
 		return true;
 	name.end = name.start + COMM_MAX_BYTES;
@@ -79,10 +84,10 @@ static bool comm_check(struct checker *checker, enum field field, const struct n
 		       range_snippet(name).text);
 }
 
-static bool literal_check(struct checker *checker, enum field field, const struct node *value,
-			  enum pattern_syntax syntax)
+static bool literal_check(struct checker *checker, const struct field_info *field,
+			  const struct node *value, enum pattern_syntax syntax)
 {
-	const char *name = field_info(field)->name;
+	const char *name = field->name;
 	struct snippet text = range_snippet(value->range);
 	struct number_word number;
 
@@ -107,7 +112,7 @@ static bool literal_check(struct checker *checker, enum field field, const struc
 static bool operator_check(struct checker *checker, const struct node *test)
 {
 	const struct node *subject = node_left(test);
-	const char *name = field_info(subject->field)->name;
+	const char *name = subject->field->name;
 
 	if (node_has_type(subject, VALUE_STACK))
 		return test->type == TOKEN_HAS ||
@@ -125,13 +130,13 @@ static bool operator_check(struct checker *checker, const struct node *test)
 }
 
 /* A word is a field only where a field could stand, and `kind == lock` means the kind. */
-static bool other_field_bind(const struct node *test)
+static bool other_field_bind(const struct checker *checker, const struct node *test)
 {
 	struct node *other = node_right(test);
 
 	other->is_field = (test->type == TOKEN_EQUAL || test->type == TOKEN_UNEQUAL) &&
-			  field_bind(other) && node_has_type(other, VALUE_TEXT) &&
-			  !is_choice(node_left(test)->field, other->token);
+			  field_bind(checker, other) && node_has_type(other, VALUE_TEXT) &&
+			  !is_choice(checker, node_left(test)->field, other->token);
 	return other->is_field;
 }
 
@@ -144,7 +149,7 @@ bool text_test_check(struct checker *checker, struct node *test)
 		syntax = PATTERN_GLOB;
 	if (!operator_check(checker, test))
 		return false;
-	if (other_field_bind(test))
+	if (other_field_bind(checker, test))
 		return field_kinds_check(checker, node_right(test));
 	for (size_t i = 1; i < test->children.count; i++) {
 		const struct node *value = test->children.items[i];

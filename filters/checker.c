@@ -3,41 +3,42 @@
 
 #include "filters/words.h"
 
-bool field_bind(struct node *node)
+bool field_bind(const struct checker *checker, struct node *node)
 {
-	node->is_field = node->type == TOKEN_WORD && field_find_word(node->token, &node->field);
+	bool ambiguous;
+
+	if (node->type == TOKEN_WORD)
+		node->field = field_find_word(checker->kinds, node->token, &ambiguous);
+	node->is_field = node->field;
 	return node->is_field;
 }
 
-static u32 kinds_with(enum field field)
+static void kinds_append(struct kinds kinds, const char *conjunction, struct error *err)
 {
-	u32 kinds = 0;
+	size_t after = kinds_count(kinds);
 
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		kinds |= (u32)(kind_info(kind)->fields >> field & 1) << kind;
-	return kinds;
-}
-
-static void kinds_append(u32 kinds, const char *conjunction, struct error *err)
-{
-	for (; kinds; kinds &= kinds - 1) {
-		int after = __builtin_popcount(kinds) - 1;
-
-		error_append(err, "%s%s", kind_info((enum kind)__builtin_ctz(kinds))->name,
-			     after > 1 ? ", "
-			     : after   ? conjunction
-				       : "");
+	if (after > KIND_COUNT)
+		return error_append(err, "%s", kinds_format(kinds).text);
+	kinds_each(&kinds, kind) {
+		after--;
+		error_append(err, "%s%s", kind->name, after > 1 ? ", " : after ? conjunction : "");
 	}
 }
 
 bool field_kinds_check(struct checker *checker, const struct node *node)
 {
-	if (kinds_with(node->field) & checker->kinds)
+	bool ambiguous;
+
+	field_find_word(checker->kinds, node->token, &ambiguous);
+	if (ambiguous)
+		return fail_at(checker->err, node->token, AMBIGUOUS_FIELD, node->field->name);
+	if (kinds_count(kinds_having(checker->kinds, node->field)))
 		return true;
 	error_set(checker->err, ERR_USAGE, "spans of kind ");
 	kinds_append(checker->kinds, " or ", checker->err);
-	error_append(checker->err, " have no %s; it is a field of ", field_info(node->field)->name);
-	kinds_append(kinds_with(node->field), " and ", checker->err);
+	error_append(checker->err, " have no %s; it is a field of ", node->field->name);
+	kinds_append(kinds_having(kinds_all(checker->kinds.schema), node->field), " and ",
+		     checker->err);
 	range_show(node->token, checker->err);
 	return false;
 }
@@ -67,8 +68,8 @@ bool word_refuse(struct checker *checker, const struct node *node)
 	error_set(checker->err, ERR_USAGE, "there is no field '%s'", word.text);
 	if (suffix)
 		*suffix = 0;
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		suggest_consider(&near, field_info(field)->name);
+	for (size_t id = 0; id < schema_field_count(checker->kinds.schema); id++)
+		suggest_consider(&near, schema_field(checker->kinds.schema, id)->name);
 	if (!near.count)
 		constants_suggest(&near);
 	while (near.count > 1 && near.best[near.count - 1].distance > near.best[0].distance)
@@ -92,7 +93,7 @@ static bool comparison_check(struct checker *checker, struct node *test)
 	if (node_precedence(left) == PRECEDENCE_COMPARISON)
 		return fail_at(checker->err, test->token,
 			       "comparisons cannot be chained; join them with && or ||");
-	if (field_bind(left) && field_info(left->field)->type >= VALUE_TEXT)
+	if (field_bind(checker, left) && left->field->type >= VALUE_TEXT)
 		return field_kinds_check(checker, left) && text_test_check(checker, test);
 	return number_test_check(checker, test);
 }
@@ -102,7 +103,7 @@ static bool value_check(struct checker *checker, struct node *node)
 {
 	if (range_is(node->token, "true") || range_is(node->token, "false"))
 		return constant_find(node->token, &node->value);
-	if (node->type == TOKEN_WORD && !field_bind(node))
+	if (node->type == TOKEN_WORD && !field_bind(checker, node))
 		return word_refuse(checker, node);
 	if (node_has_type(node, VALUE_BOOL))
 		return field_kinds_check(checker, node);
@@ -133,7 +134,7 @@ static bool condition_check(struct checker *checker, struct node *node)
 	return true;
 }
 
-bool syntax_check(struct node *tree, u32 kinds, struct error *err)
+bool syntax_check(struct node *tree, struct kinds kinds, struct error *err)
 {
 	struct checker checker = { .kinds = kinds, .err = err };
 

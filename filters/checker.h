@@ -5,13 +5,13 @@
 #include "filters/tree.h"
 
 struct checker {
-	u32 kinds;
+	struct kinds kinds;
 	size_t pattern_size; /* of all patterns so far */
 	struct error *err;
 };
 
 /* Makes the word @node a field, if it names one. */
-bool field_bind(struct node *node);
+bool field_bind(const struct checker *checker, struct node *node);
 
 /* Fails if none of the chosen kinds has the field @node. */
 bool field_kinds_check(struct checker *checker, const struct node *node);
@@ -21,7 +21,7 @@ bool word_refuse(struct checker *checker, const struct node *node);
 
 static inline bool node_has_type(const struct node *node, enum value_type type)
 {
-	return node->is_field && field_info(node->field)->type == type;
+	return node->is_field && node->field->type == type;
 }
 
 /* Each takes a comparison, whose subject field_bind() has seen. */

@@ -14,6 +14,17 @@ struct intervals {
 	VEC_MEMBERS(struct interval);
 };
 
+static void field_note(struct filter *filter, size_t id)
+{
+	if (id < FIELD_COUNT)
+		filter->fields.has[id] = true;
+}
+
+static u32 field_id(const struct node *node)
+{
+	return node->is_field ? node->field->id : 0;
+}
+
 static u32 emit(struct filter *filter, const struct node *origin, struct filter_step step,
 		struct exits exits)
 {
@@ -21,9 +32,9 @@ static u32 emit(struct filter *filter, const struct node *origin, struct filter_
 	step.no = exits.no;
 	step.absent = exits.absent;
 	if (step_reads_field(&step))
-		filter->fields |= 1ULL << step.field;
+		field_note(filter, step.field);
 	if (step.opcode == FILTER_SAME_TEXT)
-		filter->fields |= 1ULL << step.low;
+		field_note(filter, (size_t)step.low);
 	vec_push(&filter->steps, step);
 	vec_push(&filter->origins, origin);
 	return (u32)filter->steps.count - 1;
@@ -38,7 +49,7 @@ static struct exits inverted(struct exits exits)
 static u32 value_compile(struct filter *filter, const struct node *node, u16 slot, u32 next,
 			 u32 absent)
 {
-	struct filter_step step = { .slot = slot, .field = (u8)node->field, .low = node->value };
+	struct filter_step step = { .slot = slot, .field = field_id(node), .low = node->value };
 	struct exits exits = { next, next, absent };
 
 	if (node_is_leaf(node)) {
@@ -81,7 +92,7 @@ static u32 ranges_compile(struct filter *filter, const struct node *subject,
 			  const struct interval *ranges, size_t count, struct exits exits)
 {
 	if (count == 1 && subject->is_field) {
-		struct filter_step step = { FILTER_FIELD_WITHIN, (u8)subject->field,
+		struct filter_step step = { FILTER_FIELD_WITHIN, field_id(subject),
 					    .low = ranges->low, .high = ranges->high };
 
 		return emit(filter, subject, step, exits);
@@ -138,8 +149,8 @@ static u32 order_compile(struct filter *filter, const struct node *test, enum fi
 
 static u32 text_compile(struct filter *filter, const struct node *test, struct exits exits)
 {
-	struct filter_step step = { FILTER_SAME_TEXT, (u8)node_left(test)->field,
-				    .low = node_right(test)->field };
+	struct filter_step step = { FILTER_SAME_TEXT, field_id(node_left(test)),
+				    .low = field_id(node_right(test)) };
 
 	if (test->pattern)
 		step.opcode = test->type == TOKEN_HAS ? FILTER_HAS : FILTER_MATCHES;
@@ -161,7 +172,7 @@ static u32 comparison_compile(struct filter *filter, const struct node *test, st
 
 	if (table[test->type].inverts)
 		exits = inverted(exits);
-	if (subject->is_field && field_info(subject->field)->type >= VALUE_TEXT)
+	if (subject->is_field && subject->field->type >= VALUE_TEXT)
 		return text_compile(filter, test, exits);
 	if (table[test->type].opcode == FILTER_WITHIN)
 		return set_compile(filter, test, exits);

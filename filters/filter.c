@@ -3,7 +3,7 @@
 #include "filters/pattern.h"
 #include "filters/program.h"
 
-struct filter *filter_new(const struct strings *arguments, u32 kinds, struct error *err)
+struct filter *filter_new(const struct strings *arguments, struct kinds kinds, struct error *err)
 {
 	AUTO_FILTER struct filter *filter = xcalloc(1, sizeof(*filter));
 
@@ -12,7 +12,7 @@ struct filter *filter_new(const struct strings *arguments, u32 kinds, struct err
 		struct filter_part *part = &filter->parts[filter->part_count++];
 
 		if (filter_source_load(&part->source, *argument, err))
-			part->tree = syntax_parse(&part->source, err);
+			part->tree = syntax_parse(&part->source, kinds, err);
 		if (!part->tree || !syntax_check(part->tree, kinds, err))
 			return NULL;
 	}
@@ -40,7 +40,7 @@ void filter_free(struct filter *filter)
 	free(filter);
 }
 
-u64 filter_fields(const struct filter *filter)
+struct field_set filter_fields(const struct filter *filter)
 {
 	return filter->fields;
 }

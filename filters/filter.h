@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "model/field_set.h"
 #include "model/filter.h"
 
 struct filter;
@@ -15,7 +16,7 @@ struct filter;
  * The conjunction of @arguments, each an expression or @FILE, for spans of the set @kinds. A
  * mistake gives NULL and ERR_USAGE, in several lines, with a caret under the place.
  */
-struct filter *filter_new(const struct strings *arguments, u32 kinds, struct error *err);
+struct filter *filter_new(const struct strings *arguments, struct kinds kinds, struct error *err);
 void filter_free(struct filter *filter);
 
 static inline void guard_filter(struct filter **filter)
@@ -26,7 +27,7 @@ static inline void guard_filter(struct filter **filter)
 #define AUTO_FILTER AUTO(guard_filter)
 
 /* The set of fields that it reads. */
-u64 filter_fields(const struct filter *filter);
+struct field_set filter_fields(const struct filter *filter);
 
 /* On one line, without comments; it parses to the same filter. The caller frees it. */
 char *filter_print(const struct filter *filter);

@@ -24,24 +24,23 @@ struct fate {
 struct lowering {
 	struct kernel_filter *out;
 	const struct filter *filter;
-	enum kind kind;
+	const struct kind_info *kind;
 	const struct kernel_knowledge *knowledge;
 	struct fate *fates;
 	struct error *err;
 };
 
-static bool kind_lacks(enum kind kind, const struct filter_step *step)
+static bool kind_lacks(const struct kind_info *kind, const struct filter_step *step)
 {
-	u64 needed =
-		1ULL << step->field | (step->opcode == FILTER_SAME_TEXT ? 1ULL << step->low : 0);
-
-	return step_reads_field(step) && needed & ~kind_info(kind)->fields;
+	return step_reads_field(step) &&
+	       (!kind_has(kind, &builtin_fields[step->field]) ||
+		(step->opcode == FILTER_SAME_TEXT && !kind_has(kind, &builtin_fields[step->low])));
 }
 
 static u32 step_shorten(const struct lowering *lowering, u32 at)
 {
 	const struct filter_step *step = &lowering->filter->steps.items[at];
-	const char *kind = kind_info(lowering->kind)->name;
+	const char *kind = lowering->kind->name;
 	u32 yes = lowering->fates[step->yes].same_as, no = lowering->fates[step->no].same_as;
 	u32 absent = lowering->fates[step->absent].same_as;
 
@@ -78,19 +77,18 @@ static bool step_check(const struct lowering *lowering, u32 at)
 		return fail_at(
 			lowering->err, range,
 			"the kernel cannot compare %s with %s; give this test to kanalyze --filter",
-			field_info(step->field)->name, field_info((enum field)step->low)->name);
+			builtin_fields[step->field].name, builtin_fields[step->low].name);
 	if (!step_reads_field(step) || known >> field_known_as(lowering, step->field) & 1)
 		return true;
 	error_set(
 		lowering->err, ERR_USAGE,
 		"the kernel does not know %s when a span of kind %s starts; give this test to kanalyze --filter",
-		field_info(step->field)->name, kind_info(lowering->kind)->name);
+		builtin_fields[step->field].name, lowering->kind->name);
 	range_show(range, lowering->err);
 	error_append(lowering->err, "\nFor that kind it knows kind%s",
 		     lowering->knowledge->name_is ? ", name" : "");
 	for (; known; known &= known - 1)
-		error_append(lowering->err, ", %s",
-			     field_info((enum field)__builtin_ctzll(known))->name);
+		error_append(lowering->err, ", %s", builtin_fields[__builtin_ctzll(known)].name);
 	error_append(lowering->err,
 		     ". To test only other kinds, choose them with -e or kind == KIND.");
 	return false;
@@ -149,7 +147,7 @@ static bool step_lower(struct lowering *lowering, u32 at)
 		return fail_at(
 			lowering->err, origin->range,
 			"the filter is too long for the kernel; a set or a range is shorter than a chain of ||");
-	step.field = (u8)field_known_as(lowering, step.field);
+	step.field = field_known_as(lowering, step.field);
 	if (step.opcode == FILTER_MATCHES && !pattern_number(lowering, origin, &step))
 		return false;
 	fate->lowered = (u32)out->steps.count;
@@ -171,8 +169,7 @@ static bool kind_lower(struct lowering *lowering)
 		return fail(
 			lowering->err, ERR_USAGE,
 			"the kernel cannot filter spans of kind %s; leave them out with -e -%s, or use kanalyze --filter",
-			kind_info(lowering->kind)->name,
-			source_name(kind_info(lowering->kind)->source));
+			lowering->kind->name, lowering->kind->source_name);
 	fate_of(lowering, filter->code.entry)->reached = true;
 	for (u32 at = filter->code.entry; at >= FILTER_FIRST_STEP; at--) {
 		const struct filter_step *step = &filter->steps.items[at];
@@ -187,28 +184,29 @@ static bool kind_lower(struct lowering *lowering)
 	for (u32 at = FILTER_FIRST_STEP; at <= filter->code.entry; at++)
 		if (fates[at].reached && !step_lower(lowering, at))
 			return false;
-	lowering->out->plan.entries[lowering->kind] =
+	lowering->out->plan.entries[lowering->kind->id] =
 		fate_of(lowering, filter->code.entry)->lowered;
 	return true;
 }
 
-bool kernel_filter_init(struct kernel_filter *out, const struct filter *filter, u32 kinds,
+bool kernel_filter_init(struct kernel_filter *out, const struct filter *filter, struct kinds kinds,
 			const struct kernel_knowledge *knowledge, struct error *err)
 {
 	out->plan.on = true;
 	vec_extend(&out->steps, FILTER_FIRST_STEP);
 	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-		struct lowering lowering = { out, filter, kind, &knowledge[kind], .err = err };
+		struct lowering lowering = { out, filter, &builtin_kinds[kind], &knowledge[kind],
+					     .err = err };
 
 		out->plan.entries[kind] = FILTER_ACCEPT;
-		if (kinds >> kind & 1 && !kind_lower(&lowering))
+		if (kinds_have(&kinds, lowering.kind) && !kind_lower(&lowering))
 			return false;
 	}
 	for (size_t i = 0; i < FILTER_MAX_CHOICES; i++) {
 		out->plan.op_matches[i] =
-			kernel_filter_matches(out, FIELD_op, field_choice(FIELD_op, i));
+			kernel_filter_matches(out, FIELD_op, field_choice(NULL, FIELD_op, i));
 		out->plan.state_matches[i] =
-			kernel_filter_matches(out, FIELD_state, field_choice(FIELD_state, i));
+			kernel_filter_matches(out, FIELD_state, field_choice(NULL, FIELD_state, i));
 	}
 	return true;
 }

@@ -26,7 +26,7 @@ struct kernel_filter {
  * Fills @out, which starts as all zeros and must be released even on failure. @knowledge has a row
  * for every kind. What the kernel cannot decide for one of @kinds is refused, as ERR_USAGE.
  */
-bool kernel_filter_init(struct kernel_filter *out, const struct filter *filter, u32 kinds,
+bool kernel_filter_init(struct kernel_filter *out, const struct filter *filter, struct kinds kinds,
 			const struct kernel_knowledge *knowledge, struct error *err);
 void kernel_filter_release(struct kernel_filter *kernel);
 

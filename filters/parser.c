@@ -7,6 +7,7 @@ struct parser {
 	struct scanner scanner;
 	struct token token; /* the next one */
 	unsigned nesting;
+	struct kinds kinds;
 	struct error *err;
 };
 
@@ -207,24 +208,25 @@ static struct node *set_parse(struct parser *parser, struct node *test, enum sca
 }
 
 /* Text follows a field of text, and a misspelt field too: its own error says more than the next. */
-static enum scan_mode mode_after(const struct node *left, enum token_type comparison)
+static enum scan_mode mode_after(const struct parser *parser, const struct node *left,
+				 enum token_type comparison)
 {
-	enum field field;
+	bool ambiguous;
 	s64 unused;
 
 	if (comparison == TOKEN_GLOB || comparison == TOKEN_REGEX || comparison == TOKEN_HAS)
 		return SCAN_TEXT;
 	if (left->type != TOKEN_WORD || constant_find(left->token, &unused))
 		return SCAN_EXPRESSION;
-	return !field_find_word(left->token, &field) || field_info(field)->type >= VALUE_TEXT
-		       ? SCAN_TEXT
-		       : SCAN_EXPRESSION;
+	const struct field_info *field = field_find_word(parser->kinds, left->token, &ambiguous);
+
+	return !field || field->type >= VALUE_TEXT ? SCAN_TEXT : SCAN_EXPRESSION;
 }
 
 static struct node *comparison_parse(struct parser *parser, struct node *subject)
 {
 	AUTO_NODE struct node *left = subject;
-	enum scan_mode mode = mode_after(left, parser->token.type);
+	enum scan_mode mode = mode_after(parser, left, parser->token.type);
 	struct token token = parser->token;
 
 	if (token.type == TOKEN_NOT) {
@@ -273,9 +275,9 @@ static struct node *expression_parse(struct parser *parser, enum precedence leas
 	return left;
 }
 
-struct node *syntax_parse(const struct filter_source *source, struct error *err)
+struct node *syntax_parse(const struct filter_source *source, struct kinds kinds, struct error *err)
 {
-	struct parser parser = { .err = err };
+	struct parser parser = { .kinds = kinds, .err = err };
 	AUTO_NODE struct node *tree = NULL;
 	bool whole = false;
 

@@ -14,7 +14,7 @@ struct filter {
 	struct filter_code code; /* first, for filter_matches() */
 	VEC(struct filter_step) steps;
 	VEC(const struct node *) origins; /* for each step, the node that it came from */
-	u64 fields;
+	struct field_set fields;
 	struct filter_part *parts;
 	size_t part_count;
 	s64 slots[TREE_MAX_HEIGHT + 2];

@@ -56,7 +56,7 @@ has				return TOKEN_HAS;
 ".."				return TOKEN_DOTS;
 
 \.?[0-9]([a-z0-9_]|\.[0-9]|{MICRO})*	return TOKEN_NUMBER;
-([a-z_]|{MICRO})[a-z0-9_]*		return TOKEN_WORD;
+([a-z_]|{MICRO})[a-z0-9_]*(\.[a-z_][a-z0-9_]*)*	return TOKEN_WORD;
 
 \"([^"\\\r\n\0]|\\[^\r\n\0])*\"	return TOKEN_STRING;
 '([^'\\\r\n\0]|\\[^\r\n\0])*'	return TOKEN_STRING;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "filters/scanner.h"
+#include "model/field_set.h"
 #include "model/filter.h"
-#include "model/kinds.h"
 
 /* Bounds the recursion of everything that walks a tree. Chains of && and || are flat. */
 #define TREE_MAX_HEIGHT 1000
@@ -37,7 +37,7 @@ struct node {
 
 	/* The checker fills in the rest. */
 	bool is_field;
-	enum field field;
+	const struct field_info *field;
 	s64 value; /* of a leaf that is a constant number */
 	struct pattern *pattern; /* of a test of a text or a stack; owned */
 };
@@ -74,5 +74,6 @@ enum precedence node_precedence(const struct node *node);
 void node_print(const struct node *node, enum precedence context, struct buffer *out);
 
 /* These return NULL or false at the first mistake. */
-struct node *syntax_parse(const struct filter_source *source, struct error *err);
-bool syntax_check(struct node *tree, u32 kinds, struct error *err);
+struct node *syntax_parse(const struct filter_source *source, struct kinds kinds,
+			  struct error *err);
+bool syntax_check(struct node *tree, struct kinds kinds, struct error *err);

@@ -20,30 +20,22 @@ static const struct constant constants[] = {
 	{ "ENOTSUP", ENOTSUP },
 };
 
-bool field_find_word(struct source_range word, enum field *out)
+const struct field_info *field_find_word(struct kinds kinds, struct source_range word,
+					 bool *ambiguous)
 {
-	struct source_range stem = word;
+	AUTO_FREE char *name = xstrndup(range_bytes(word), word.end - word.start);
 
-	if (word.end - word.start > 3 &&
-	    !memcmp(range_bytes(word) + word.end - word.start - 3, "_ns", 3))
-		stem.end -= 3;
-	for (*out = 0; *out < FIELD_COUNT; ++*out) {
-		const struct field_info *info = field_info(*out);
-
-		if (range_is(info->type == VALUE_TIME ? stem : word, info->name))
-			return true;
-	}
-	return false;
+	return field_find(kinds, name, ambiguous);
 }
 
 #define CHOICES_ROW(name, ...) [FIELD_##name] = (const char *const[]){ __VA_ARGS__, NULL },
 static const char *const *const choices[FIELD_COUNT] = { FIELD_CHOICES(CHOICES_ROW) };
 
-const char *field_choice(enum field field, size_t index)
+const char *field_choice(const struct schema *schema, enum field field, size_t index)
 {
 	if (field == FIELD_kind)
-		return index < KIND_COUNT ? kind_info((enum kind)index)->name : NULL;
-	for (size_t i = 0; choices[field] && choices[field][i]; i++)
+		return index < schema_kind_count(schema) ? schema_kind(schema, index)->name : NULL;
+	for (size_t i = 0; field < FIELD_COUNT && choices[field] && choices[field][i]; i++)
 		if (i == index)
 			return choices[field][i];
 	return NULL;

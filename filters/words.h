@@ -4,13 +4,14 @@
 
 #include "base/suggest.h"
 #include "filters/source.h"
-#include "model/kinds.h"
+#include "model/field_set.h"
 
-/* A time may also be spelt with _ns. */
-bool field_find_word(struct source_range word, enum field *out);
+/* As field_find(). */
+const struct field_info *field_find_word(struct kinds kinds, struct source_range word,
+					 bool *ambiguous);
 
 /* Choice number @index of a field that holds one of a few words, or NULL. */
-const char *field_choice(enum field field, size_t index);
+const char *field_choice(const struct schema *schema, enum field field, size_t index);
 
 /* true, false, or the name of an errno. */
 bool constant_find(struct source_range word, s64 *out);

@@ -17,12 +17,16 @@
 #define CHUNK_MAX_STORED_BYTES (17U << 20)
 #define CHUNK_MAX_EVENTS (1U << 17)
 #define CHUNK_MAX_COLUMNS 255 /* of one event */
+#define CHUNK_MAX_TAGS 4096
 #define SEGMENT_MAX_ID (1U << 20)
 #define SEGMENT_MAX_WEIGHT (128U << 20)
 #define TIME_MAX_NS (1ULL << 62)
 
 /* In the column of tags, the top bit says that the task differs from the last event's. */
 #define TAG_NEW_TASK 0x80
+/* In a chunk with this feature, that tag stands for one that follows in the column of tasks. */
+#define FEATURE_WIDE_TAGS "wide_tags"
+#define TAG_WIDE 0x7f
 
 enum chunk_type {
 	CHUNK_CARRIED = 1,

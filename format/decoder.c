@@ -5,15 +5,11 @@
 
 #include "base/merge.h"
 
-_Static_assert(EVENT_TYPE_COUNT <= 64, "a set of types fits a word");
+/* Of all the extended events of a chunk. Beyond this, what they add is skipped. */
+#define ADDED_MAX_CELLS (4U << 20)
 
 /* A payload opens with its features, types and definitions. */
 #define OPENING_LISTS 3
-
-struct tag_order {
-	u8 tags[TAG_NEW_TASK];
-	size_t count;
-};
 
 /* One CPU's events, as a range of `unmerged`. */
 struct run_range {
@@ -24,55 +20,74 @@ struct run_ranges {
 	VEC_MEMBERS(struct run_range);
 };
 
-static bool is_named(struct cursor name, const char *wanted)
-{
-	return cursor_left(&name) == strlen(wanted) && !memcmp(name.at, wanted, cursor_left(&name));
-}
-
-/* This version knows no feature, so any that is required is unknown. */
+/* Returns false at the first that is unknown. */
 static bool features_read(struct decoder *decoder, struct cursor features)
 {
-	if (!cursor_left(&features))
-		return true;
-	struct cursor name = cursor_sized(&features);
+	for (decoder->wide_tags = false; cursor_left(&features); decoder->wide_tags = true) {
+		struct cursor name = cursor_sized(&features);
 
-	for (size_t i = 0; i < cursor_left(&name) && i + 1 < sizeof(decoder->unknown_feature); i++)
-		decoder->unknown_feature[i] = isprint(name.at[i]) ? (char)name.at[i] : '?';
-	return false;
+		if (cursor_spells(name, FEATURE_WIDE_TAGS))
+			continue;
+		for (size_t i = 0;
+		     i < cursor_left(&name) && i + 1 < sizeof(decoder->unknown_feature); i++)
+			decoder->unknown_feature[i] = isprint(name.at[i]) ? (char)name.at[i] : '?';
+		return false;
+	}
+	return true;
 }
 
-static bool types_read(struct decoder *decoder, struct cursor types, u64 events,
-		       struct tag_order *order)
+static void rows_identify(struct decoder *decoder, struct rows *rows,
+			  const struct type_record *record, u64 *added_cells)
 {
-	size_t size_bytes = 0;
+	enum event_type base = rows->count ? type_record_base(record) : EVENT_NONE;
 
-	memset(decoder->rows, 0, sizeof(decoder->rows));
+	if (rows->count && type_record_extends(record, base)) {
+		*added_cells += rows->count * record->field_count;
+		if (*added_cells <= ADDED_MAX_CELLS)
+			rows->extension = extensions_intern(decoder->extensions, record, base);
+	}
+	rows->type = (u16)(base | (rows->extension ? EVENT_EXTENDED : 0));
+	rows->info = rows->extension ? &rows->extension->info : &event_infos[base];
+	rows->row_bytes = rows->type ? event_info_size(rows->info) : 0;
+	decoder->skipped_events += rows->type ? 0 : rows->count;
+}
+
+static bool types_read(struct decoder *decoder, struct cursor types, u64 events)
+{
+	u64 size_bytes = 0, added_cells = 0;
+
+	decoder->rows.count = decoder->tags.count = 0;
+	vec_extend(&decoder->rows, TAG_NEW_TASK);
 	while (cursor_left(&types)) {
-		struct cursor record = cursor_sized(&types);
-		u8 tag = (u8)cursor_bounded(&record, TAG_NEW_TASK - 1);
-		struct cursor name = cursor_sized(&record);
-		struct rows *rows = &decoder->rows[tag];
+		struct cursor bytes = cursor_sized(&types);
+		u16 tag = (u16)cursor_bounded(
+			&bytes, (decoder->wide_tags ? CHUNK_MAX_TAGS : TAG_NEW_TASK) - 1);
+		struct type_record record = { cursor_sized(&bytes) };
+		u32 count = (u32)cursor_bounded(&bytes, events);
 
-		rows->count = (u32)cursor_bounded(&record, events);
-		rows->field_count = cursor_bounded(&record, CHUNK_MAX_COLUMNS);
-		if (record.failed || rows->listed)
+		record.field_count = cursor_bounded(&bytes, CHUNK_MAX_COLUMNS);
+		record.fields = bytes;
+		vec_extend(&decoder->rows, tag + 1U);
+
+		struct rows *rows = &decoder->rows.items[tag];
+
+		if (bytes.failed || rows->listed)
 			return false;
-		rows->listed = true;
-		rows->fields = record;
-		for (unsigned type = 1; type < EVENT_TYPE_COUNT && !rows->type; type++)
-			if (is_named(name, event_infos[type].name))
-				rows->type = type;
-		rows->row_bytes = rows->type ? event_size(rows->type) : 0;
-		decoder->unknown_events += rows->type ? 0 : rows->count;
-		size_bytes += rows->row_bytes * rows->count;
-		events -= rows->count;
-		order->tags[order->count++] = tag;
+		*rows = (struct rows){ .listed = true,
+				       .count = count,
+				       .fields = bytes,
+				       .field_count = record.field_count };
+		rows_identify(decoder, rows, &record, &added_cells);
+		size_bytes += rows->row_bytes * count;
+		events -= count;
+		vec_push(&decoder->tags, tag);
 	}
 	vec_reserve(&decoder->storage, size_bytes);
+
 	u8 *at = decoder->storage.items;
 
-	for (size_t i = 0; i < order->count; i++) {
-		struct rows *rows = &decoder->rows[order->tags[i]];
+	vec_each(&decoder->tags, tag) {
+		struct rows *rows = &decoder->rows.items[*tag];
 
 		rows->start = at;
 		at += rows->row_bytes * rows->count;
@@ -87,7 +102,7 @@ static union cell *first_cell(const struct rows *rows, unsigned index)
 
 static bool column_read(const struct rows *rows, unsigned index, struct cursor column)
 {
-	bool is_signed = event_infos[rows->type].columns[index].type == COLUMN_SINT;
+	bool is_signed = rows->info->columns[index].type == COLUMN_SINT;
 	size_t stride = rows->row_bytes / sizeof(union cell), end = rows->count * stride;
 	union cell *cells = first_cell(rows, index);
 
@@ -101,28 +116,28 @@ static bool column_read(const struct rows *rows, unsigned index, struct cursor c
 
 static bool fields_read(struct rows *rows, struct cursor *payload)
 {
-	const struct event_info *info = &event_infos[rows->type];
-	u32 filled = 0;
+	const struct event_info *info = rows->info;
+	bool filled[EVENT_MAX_COLUMNS] = { 0 };
 
 	for (u64 i = 0; i < rows->field_count; i++) {
 		struct cursor name = cursor_sized(&rows->fields);
 		u64 type = cursor_varint(&rows->fields);
 		struct cursor column = cursor_sized(payload);
 
-		cursor_varint(&rows->fields); /* the flags of a known field are known too */
-		for (unsigned index = 0; rows->count && index < info->column_count; index++) {
+		cursor_varint(&rows->fields); /* the flags, which the table has too */
+		for (unsigned index = 0; type && index < info->column_count; index++) {
 			if (type != info->columns[index].type ||
-			    !is_named(name, info->columns[index].name))
+			    !cursor_spells(name, info->columns[index].name))
 				continue;
-			if (filled >> index & 1 || !column_read(rows, index, column))
+			if (filled[index] || !column_read(rows, index, column))
 				return false;
-			filled |= 1U << index;
+			filled[index] = true;
 		}
 	}
 	for (unsigned index = 0; index < info->column_count; index++)
-		for (size_t row = 0; !(filled >> index & 1) && row < rows->count; row++)
-			first_cell(rows, index)[row * rows->row_bytes / sizeof(union cell)].number =
-				0;
+		for (size_t row = 0; !filled[index] && row < rows->count; row++)
+			first_cell(rows, index)[row * rows->row_bytes / sizeof(union cell)].info =
+				info->columns[index].type ? NULL : info;
 	return !rows->fields.failed && !payload->failed;
 }
 
@@ -135,16 +150,22 @@ static bool run_read(struct decoder *decoder, const struct chunk_header *header,
 	struct cursor highs = shared[SHARED_TIME_HIGH];
 	struct event **out = decoder->unmerged.items + decoder->unmerged.count;
 	u64 time_ns = header->type == CHUNK_CARRIED ? 0 : header->from_ns, to_ns = header->to_ns;
+	struct rows *by_tag = decoder->rows.items;
+	const u8 wide_tag = decoder->wide_tags ? TAG_WIDE : TAG_NEW_TASK;
 	u32 task = 0;
 
 	if (tags.failed || lows.failed)
 		return false;
 	for (u64 i = 0; i < count; i++) {
-		struct rows *rows = &decoder->rows[tags.at[i] & (TAG_NEW_TASK - 1)];
+		u8 tag = tags.at[i] & (TAG_NEW_TASK - 1);
+		struct rows *rows = &by_tag[tag];
 
 		time_ns += cursor_bounded(&highs, TIME_MAX_NS >> 8) << 8 | lows.at[i];
 		if (tags.at[i] & TAG_NEW_TASK)
 			task = (u32)cursor_bounded(&shared[SHARED_TASKS], UINT32_MAX);
+		if (UNLIKELY(tag == wide_tag))
+			rows = &by_tag[cursor_bounded(&shared[SHARED_TASKS],
+						      decoder->rows.count - 1)];
 		if (UNLIKELY(rows->used == rows->count || time_ns > to_ns))
 			return false;
 		struct event *event =
@@ -217,12 +238,12 @@ static bool runs_read(struct decoder *decoder, const struct chunk_header *header
 
 /* Reads the OPENING_LISTS of `raw`, and leaves @payload after them. */
 static bool lists_read(struct decoder *decoder, const struct chunk_header *header,
-		       struct cursor *payload, struct tag_order *order)
+		       struct cursor *payload)
 {
 	*payload = cursor_over(decoder->raw.items, decoder->raw.count);
-	decoder->unknown_events = 0;
+	decoder->skipped_events = 0;
 	if (!features_read(decoder, cursor_sized(payload)) ||
-	    !types_read(decoder, cursor_sized(payload), header->events, order))
+	    !types_read(decoder, cursor_sized(payload), header->events))
 		return false;
 	decoder->definitions = cursor_sized(payload);
 	return true;
@@ -230,29 +251,23 @@ static bool lists_read(struct decoder *decoder, const struct chunk_header *heade
 
 /* Whether the chunk has none of the @wanted types. Only its definitions are then read. */
 static bool chunk_skim(struct decoder *decoder, const struct chunk_header *header, const u8 *stored,
-		       u64 wanted)
+		       const struct event_types *wanted)
 {
-	struct tag_order order = { 0 };
 	struct cursor payload;
 
 	if (!chunk_inflate_lists(header, stored, decoder->zstd, OPENING_LISTS, &decoder->raw) ||
-	    !lists_read(decoder, header, &payload, &order))
+	    !lists_read(decoder, header, &payload))
 		return false;
-	for (size_t i = 0; i < order.count; i++) {
-		struct rows *rows = &decoder->rows[order.tags[i]];
-
-		if (rows->count && wanted >> rows->type & 1)
+	vec_each(&decoder->rows, rows)
+		if (rows->count && wanted->has[rows->type & ~EVENT_EXTENDED])
 			return false;
-		rows->count = 0;
-	}
 	return true;
 }
 
 bool decoder_run(struct decoder *decoder, const struct chunk_header *header, const u8 *stored,
-		 u64 wanted)
+		 const struct event_types *wanted)
 {
 	struct cursor shared[SHARED_COUNT], payload;
-	struct tag_order order = { 0 };
 
 	decoder->events.count = 0;
 	memset(decoder->unknown_feature, 0, sizeof(decoder->unknown_feature));
@@ -262,30 +277,33 @@ bool decoder_run(struct decoder *decoder, const struct chunk_header *header, con
 	if (wanted && chunk_skim(decoder, header, stored, wanted))
 		return true;
 	if (!chunk_inflate(header, stored, decoder->zstd, &decoder->raw) ||
-	    !lists_read(decoder, header, &payload, &order))
+	    !lists_read(decoder, header, &payload))
 		return false;
 	struct cursor runs = cursor_sized(&payload);
 
 	for (unsigned i = 0; i < SHARED_COUNT; i++)
 		shared[i] = cursor_sized(&payload);
-	for (size_t i = 0; i < order.count; i++)
-		if (!fields_read(&decoder->rows[order.tags[i]], &payload))
+	vec_each(&decoder->tags, tag)
+		if (!fields_read(&decoder->rows.items[*tag], &payload))
 			return false;
 	return !payload.failed && runs_read(decoder, header, runs, shared);
 }
 
-void decoder_resolve(struct decoder *decoder, const struct definitions *definitions)
+void decoder_resolve(struct decoder *decoder, const struct definitions *definitions, bool counted)
 {
-	for (const struct rows *rows = decoder->rows; rows < decoder->rows + TAG_NEW_TASK; rows++) {
-		const struct event_info *info = &event_infos[rows->type];
+	vec_each(&decoder->tags, tag) {
+		const struct rows *rows = &decoder->rows.items[*tag];
 		size_t stride = rows->row_bytes / sizeof(union cell);
 
-		for (u32 left = info->text_columns | info->stack_columns; left; left &= left - 1) {
-			unsigned index = (unsigned)__builtin_ctz(left);
-			enum name_type type =
-				info->text_columns >> index & 1 ? NAME_TEXT : NAME_STACK;
+		if (rows->extension && counted)
+			rows->extension->events += rows->count;
+		for (unsigned index = 0; index < rows->info->column_count; index++) {
+			const struct column_info *column = &rows->info->columns[index];
+			enum name_type type = column->type == COLUMN_TEXT ? NAME_TEXT : NAME_STACK;
 
-			for (size_t row = 0; row < rows->count; row++) {
+			/* A chunk that was only skimmed has used no row. */
+			for (size_t row = 0; column_holds_names(column) && row < rows->used;
+			     row++) {
 				union cell *cell = first_cell(rows, index) + row * stride;
 
 				cell->name = definitions_get(definitions, cell->number, type);
@@ -299,6 +317,8 @@ void decoder_release(struct decoder *decoder)
 	ZSTD_freeDCtx(decoder->zstd);
 	vec_release(&decoder->events);
 	vec_release(&decoder->unmerged);
+	vec_release(&decoder->rows);
+	vec_release(&decoder->tags);
 	vec_release(&decoder->raw);
 	vec_release(&decoder->storage);
 }

@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/encoder.h"
 
-_Static_assert(EVENT_TYPE_COUNT <= TAG_NEW_TASK, "an event's type serves as its tag");
+_Static_assert(EVENT_TYPE_COUNT <= TAG_WIDE, "a built-in type serves as its tag");
+
+/* What a type counts for in `extended_bytes` at least, so that the tags cannot run out. */
+#define TYPE_LEAST_BYTES (ENCODER_EXTENDED_MAX_BYTES / (CHUNK_MAX_TAGS - TAG_NEW_TASK))
+
+struct extended_type {
+	const struct event_info *info;
+	u64 tag, count;
+	VEC(struct buffer *) runs; /* each run's columns */
+};
 
 /* One CPU's events. */
 struct run {
@@ -27,26 +36,34 @@ static void columns_make_room(struct buffer *columns, unsigned count)
 			    columns[i].count + (size_t)ENCODER_ROOM_EVENTS * VARINT_MAX_BYTES);
 }
 
-static __attribute__((noinline)) struct run *run_prepare(struct encoder *encoder,
-							 const struct event *event)
+static struct run *run_open(struct encoder *encoder, u16 cpu)
 {
-	size_t index = run_index(event->cpu);
+	size_t index = run_index(cpu);
 
 	vec_extend(&encoder->runs, index + 1);
 	if (!encoder->runs.items[index])
 		encoder->runs.items[index] = xcalloc(1, sizeof(struct run));
+
 	struct run *run = encoder->runs.items[index];
 
 	if (!run->shared[SHARED_TAGS].count) {
 		run->time_ns = encoder->base_ns;
 		run->task = 0;
 	}
+	columns_make_room(run->shared, SHARED_COUNT);
+	run->roomy_count = run->shared[SHARED_TAGS].count + ENCODER_ROOM_EVENTS;
+	return run;
+}
+
+static __attribute__((noinline)) struct run *run_prepare(struct encoder *encoder,
+							 const struct event *event)
+{
+	struct run *run = run_open(encoder, event->cpu);
+
 	if (!run->fields[event->type])
 		run->fields[event->type] =
 			xcalloc(event_infos[event->type].column_count, sizeof(struct buffer));
-	columns_make_room(run->shared, SHARED_COUNT);
 	columns_make_room(run->fields[event->type], event_infos[event->type].column_count);
-	run->roomy_count = run->shared[SHARED_TAGS].count + ENCODER_ROOM_EVENTS;
 	run->roomy_counts[event->type] = run->counts[event->type] + ENCODER_ROOM_EVENTS;
 	return run;
 }
@@ -95,19 +112,10 @@ static inline __attribute__((always_inline)) struct run *run_of(const struct enc
 	return run_index(cpu) < encoder->runs.count ? encoder->runs.items[run_index(cpu)] : NULL;
 }
 
-void encoder_add(struct encoder *encoder, const struct event *event)
+static inline __attribute__((always_inline)) void head_put(struct run *run,
+							   const struct event *event, u8 tag)
 {
-	struct run *run = run_of(encoder, event->cpu);
-	size_t type = event->type;
-
-	if (UNLIKELY(!run || run->counts[type] == run->roomy_counts[type] ||
-		     run->shared[SHARED_TAGS].count == run->roomy_count))
-		run = run_prepare(encoder, event);
-	run->counts[type]++;
-	encoder->events++;
-
 	u64 step_ns = event->time_ns - run->time_ns;
-	u8 tag = (u8)type;
 
 	run->time_ns = event->time_ns;
 	if (UNLIKELY(event->task != run->task)) {
@@ -118,6 +126,70 @@ void encoder_add(struct encoder *encoder, const struct event *event)
 	byte_put(&run->shared[SHARED_TAGS], tag);
 	byte_put(&run->shared[SHARED_TIME_LOW], (u8)step_ns);
 	varint_put(&run->shared[SHARED_TIME_HIGH], step_ns >> 8);
+}
+
+static struct extended_type *extended_type_of(struct encoder *encoder,
+					      const struct event_info *info)
+{
+	struct extended_type *type = map_get(&encoder->extended_by_info, (uintptr_t)info);
+
+	if (type)
+		return type;
+	type = xmemdup(&(struct extended_type){ info, EVENT_TYPE_COUNT + encoder->extended.count },
+		       sizeof(*type));
+	map_add(&encoder->extended_by_info, (uintptr_t)info, type);
+	vec_push(&encoder->extended, type);
+	encoder->extended_bytes += TYPE_LEAST_BYTES;
+	for (unsigned i = 0; i < info->column_count; i++)
+		encoder->extended_bytes += strlen(info->columns[i].name);
+	return type;
+}
+
+static __attribute__((noinline)) void extended_add(struct encoder *encoder,
+						   const struct event *event)
+{
+	const struct event_info *info = event_info(event);
+	struct extended_type *type = extended_type_of(encoder, info);
+	struct run *run = run_open(encoder, event->cpu);
+	const size_t index = run_index(event->cpu);
+
+	head_put(run, event, (u8)MIN(type->tag, TAG_WIDE));
+	if (type->tag >= TAG_WIDE)
+		buffer_add_varint(&run->shared[SHARED_TASKS], type->tag);
+	type->count++;
+	vec_extend(&type->runs, index + 1);
+	if (!type->runs.items[index]) {
+		type->runs.items[index] = xcalloc(info->column_count, sizeof(struct buffer));
+		encoder->extended_bytes += info->column_count * sizeof(struct buffer);
+	}
+	for (unsigned i = 0; i < info->column_count; i++) {
+		struct buffer *column = &type->runs.items[index][i];
+		const union cell cell = event_cells(event)[i];
+		const size_t before = column->count;
+
+		if (column_holds_names(&info->columns[i]))
+			buffer_add_varint(column, defined_id(&encoder->defined, cell.name));
+		else if (info->columns[i].type)
+			buffer_add_varint(column, info->columns[i].type == COLUMN_SINT
+							  ? zigzag_encode(cell.number)
+							  : cell.number);
+		encoder->extended_bytes += column->count - before;
+	}
+}
+
+void encoder_add(struct encoder *encoder, const struct event *event)
+{
+	struct run *run = run_of(encoder, event->cpu);
+	size_t type = event->type;
+
+	encoder->events++;
+	if (UNLIKELY(type & EVENT_EXTENDED))
+		return extended_add(encoder, event);
+	if (UNLIKELY(!run || run->counts[type] == run->roomy_counts[type] ||
+		     run->shared[SHARED_TAGS].count == run->roomy_count))
+		run = run_prepare(encoder, event);
+	run->counts[type]++;
+	head_put(run, event, (u8)type);
 	fields_put(encoder, type, event, run->fields[type]);
 }
 
@@ -170,21 +242,56 @@ static void name_put(struct buffer *out, const char *name)
 	buffer_add_sized(out, name, strlen(name));
 }
 
-static void type_put(enum event_type type, u64 count, struct buffer *types)
+static void type_put(const struct event_info *info, u64 tag, u64 count, struct buffer *types)
 {
-	const struct event_info *info = &event_infos[type];
 	AUTO_BUFFER struct buffer record = { 0 };
 
-	buffer_add_varint(&record, type);
+	buffer_add_varint(&record, tag);
 	name_put(&record, info->name);
 	buffer_add_varint(&record, count);
-	buffer_add_varint(&record, info->column_count);
-	for (const struct column_info *field = info->columns; field->name; field++) {
+	buffer_add_varint(&record, info->column_count - (tag >= EVENT_TYPE_COUNT));
+	for (unsigned i = 0; i < info->column_count; i++) {
+		const struct column_info *field = &info->columns[i];
+
+		if (field->type == COLUMN_NONE)
+			continue;
 		name_put(&record, field->name);
 		buffer_add_varint(&record, field->type);
 		buffer_add_varint(&record, field->private);
 	}
+	if (info->subject) {
+		buffer_add_varint(&record, event_describes(info) ? STATE_DESCRIBES : info->role);
+		name_put(&record, info->subject);
+		buffer_add_varint(&record, info->key);
+	}
 	buffer_add_sized(types, record.items, record.count);
+}
+
+static void extended_column_move(const struct extended_type *type, unsigned index,
+				 struct payload *out)
+{
+	AUTO_BUFFER struct buffer whole = { 0 };
+
+	vec_each(&type->runs, columns)
+		if (*columns)
+			buffer_add(&whole, (*columns)[index].items, (*columns)[index].count);
+	buffer_add_sized(&out->bytes, whole.items, whole.count);
+	vec_push(&out->breaks, out->bytes.count);
+}
+
+static void extended_forget(struct encoder *encoder)
+{
+	vec_each(&encoder->extended, type) {
+		vec_each(&(*type)->runs, columns) {
+			for (unsigned i = 0; *columns && i < (*type)->info->column_count; i++)
+				vec_release(&(*columns)[i]);
+			free(*columns);
+		}
+		vec_release(&(*type)->runs);
+	}
+	vec_release(&encoder->extended);
+	map_release_values(&encoder->extended_by_info);
+	encoder->extended_bytes = 0;
 }
 
 /* EVENT_NONE stands for the shared columns. */
@@ -222,7 +329,7 @@ static void column_move(struct encoder *encoder, enum event_type type, unsigned 
 
 void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
 {
-	AUTO_BUFFER struct buffer types = { 0 }, runs = { 0 };
+	AUTO_BUFFER struct buffer features = { 0 }, types = { 0 }, runs = { 0 };
 	struct buffer *definitions = &encoder->defined.pending;
 	u64 counts[EVENT_TYPE_COUNT] = { 0 };
 
@@ -240,9 +347,13 @@ void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
 	}
 	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
 		if (all_types || counts[type])
-			type_put(type, counts[type], &types);
+			type_put(&event_infos[type], type, counts[type], &types);
+	vec_each(&encoder->extended, type)
+		type_put((*type)->info, (*type)->tag, (*type)->count, &types);
+	if (EVENT_TYPE_COUNT + encoder->extended.count > TAG_WIDE)
+		name_put(&features, FEATURE_WIDE_TAGS);
 
-	buffer_add_sized(&out->bytes, NULL, 0); /* no feature is required */
+	buffer_add_sized(&out->bytes, features.items, features.count);
 	buffer_add_sized(&out->bytes, types.items, types.count);
 	buffer_add_sized(&out->bytes, definitions->items, definitions->count);
 	buffer_add_sized(&out->bytes, runs.items, runs.count);
@@ -253,6 +364,11 @@ void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
 		for (unsigned index = 0;
 		     (all_types || counts[type]) && index < event_infos[type].column_count; index++)
 			column_move(encoder, type, index, out);
+	vec_each(&encoder->extended, type)
+		for (unsigned index = 0; index < (*type)->info->column_count; index++)
+			if ((*type)->info->columns[index].type)
+				extended_column_move(*type, index, out);
+	extended_forget(encoder);
 	definitions->count = 0;
 	encoder->events = 0;
 }
@@ -276,5 +392,6 @@ void encoder_release(struct encoder *encoder)
 		if (*run)
 			run_free(*run);
 	vec_release(&encoder->runs);
+	extended_forget(encoder);
 	defined_release(&encoder->defined);
 }

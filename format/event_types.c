@@ -2,12 +2,14 @@
 #include "format/event_types.h"
 
 #include "base/alloc.h"
+#include <string.h>
 
 /* Each list ends with an empty row, since an event may have no fields. */
 #define COLUMN_ROW(type, name, privacy) { #name, COLUMN_##type, COLUMN_##privacy },
 #define COLUMN_TABLE(name, fields, ...) \
 	static const struct column_info name##_columns[] = { fields(COLUMN_ROW){ 0 } }; \
-	_Static_assert(sizeof(struct event_##name) <= sizeof(struct any_event), "too many fields");
+	_Static_assert(ARRAY_SIZE(name##_columns) <= EVENT_MAX_BUILTIN_COLUMNS + 1, \
+		       "too many fields");
 EVENTS(COLUMN_TABLE)
 
 /* Nests as (first | (second | (...) << 1) << 1), which puts field N at bit N. */
@@ -24,27 +26,59 @@ EVENTS(COLUMN_TABLE)
 			   __VA_ARGS__ },
 const struct event_info event_infos[EVENT_TYPE_COUNT] = { EVENTS(EVENT_ROW) };
 
-static u32 name_columns(const struct event *event)
+static inline void names_visit(const struct event *event, bool hold)
 {
-	return event_infos[event->type].text_columns | event_infos[event->type].stack_columns;
+	const struct event_info *base = &event_infos[event_base(event)], *info = event_info(event);
+	union cell *cells = event_cells(event);
+
+	for (u32 left = base->text_columns | base->stack_columns; left; left &= left - 1)
+		hold ? (void)name_hold(cells[__builtin_ctz(left)].name)
+		     : name_drop(cells[__builtin_ctz(left)].name);
+	for (unsigned i = base->column_count; i < info->column_count; i++)
+		if (column_holds_names(&info->columns[i]))
+			hold ? (void)name_hold(cells[i].name) : name_drop(cells[i].name);
 }
 
 void event_hold(const struct event *event)
 {
-	for (u32 left = name_columns(event); left; left &= left - 1)
-		name_hold(event_cells(event)[__builtin_ctz(left)].name);
+	names_visit(event, true);
 }
 
 void event_drop(const struct event *event)
 {
-	for (u32 left = name_columns(event); left; left &= left - 1)
-		name_drop(event_cells(event)[__builtin_ctz(left)].name);
+	names_visit(event, false);
+}
+
+int event_column_find(const struct event_info *info, const char *name, enum column_type type)
+{
+	for (unsigned i = 0; i < info->column_count; i++)
+		if (info->columns[i].type == type && !strcmp(info->columns[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+union cell *event_elapsed(const struct event *event)
+{
+	int column = event_column_find(event_info(event), "elapsed_ns", COLUMN_UINT);
+
+	return column < 0 ? NULL : &event_cells(event)[column];
+}
+
+bool event_describes(const struct event_info *info)
+{
+	if (info->role != STATE_SETS || info->key == PER_TASK)
+		return false;
+	for (const struct event_info *own = event_infos; own < event_infos + EVENT_TYPE_COUNT;
+	     own++)
+		if (own->role == STATE_ENDS && !strcmp(own->subject, info->subject))
+			return false;
+	return !info->lapses;
 }
 
 void *event_copy(const struct event *event)
 {
 	event_hold(event);
-	return xmemdup(event, event_size(event->type));
+	return xmemdup(event, event_size(event));
 }
 
 void event_free(void *event)

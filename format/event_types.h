@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The events of model/events.h as tables, for code that treats them all alike. */
+/*
+ * Events as tables, for code that treats them all alike.
+ *
+ * A capture can hold types and fields that model/events.h lacks. Such an event is "extended": its
+ * `type` is EVENT_EXTENDED plus the type that it extends, or plus EVENT_NONE if all of it is new.
+ * The cells of that base type come first, so that EVENT_AS() works. Then comes a cell of
+ * COLUMN_NONE, which points to the event's own table, and then the added fields.
+ */
 #pragma once
 
+#include "base/compiler.h"
 #include "format/names.h"
 #include "model/events.h"
 
-#define EVENT_MAX_COLUMNS 24
+#define EVENT_EXTENDED 0x8000
+#define EVENT_MAX_BUILTIN_COLUMNS 24
+#define EVENT_MAX_COLUMNS (EVENT_MAX_BUILTIN_COLUMNS + 1 + 255)
 
 struct column_info {
 	const char *name;
@@ -17,18 +27,25 @@ struct event_info {
 	const char *name;
 	const struct column_info *columns;
 	unsigned column_count;
-	u32 text_columns, stack_columns; /* a bit for each */
+	u32 text_columns, stack_columns; /* a bit for each, of the base type */
 	enum state_role role;
 	const char *subject;
 	unsigned key;
+	bool lapses; /* of a type that is not built in: some other type ends its subject */
 };
 
 extern const struct event_info event_infos[EVENT_TYPE_COUNT];
+
+/* A set of types, in which EVENT_NONE stands for all that are not built in. */
+struct event_types {
+	bool has[EVENT_TYPE_COUNT];
+};
 
 /* One field of any event. */
 union __attribute__((may_alias)) cell {
 	u64 number;
 	void *name;
+	const struct event_info *info;
 };
 
 /* Room for any event. */
@@ -42,10 +59,42 @@ static inline union cell *event_cells(const struct event *event)
 	return (union cell *)(event + 1);
 }
 
-static inline size_t event_size(enum event_type type)
+static inline enum event_type event_base(const struct event *event)
 {
-	return sizeof(struct event) + event_infos[type].column_count * sizeof(union cell);
+	return (enum event_type)(event->type & ~EVENT_EXTENDED);
 }
+
+static inline const struct event_info *event_info(const struct event *event)
+{
+	const struct event_info *base = &event_infos[event_base(event)];
+
+	return UNLIKELY(event->type & EVENT_EXTENDED) ? event_cells(event)[base->column_count].info
+						      : base;
+}
+
+static inline size_t event_info_size(const struct event_info *info)
+{
+	return sizeof(struct event) + info->column_count * sizeof(union cell);
+}
+
+static inline size_t event_size(const struct event *event)
+{
+	return event_info_size(event_info(event));
+}
+
+static inline bool column_holds_names(const struct column_info *column)
+{
+	return column->type == COLUMN_TEXT || column->type == COLUMN_STACK;
+}
+
+/* The index of the column called @name, if it has that type; or -1. */
+int event_column_find(const struct event_info *info, const char *name, enum column_type type);
+
+/* The cell `elapsed_ns` of an event that tells of something that began earlier; or NULL. */
+union cell *event_elapsed(const struct event *event);
+
+/* Whether such events describe the machine or the recording: state events that nothing ends. */
+bool event_describes(const struct event_info *info);
 
 /* Take or drop a reference to each text and stack of @event. */
 void event_hold(const struct event *event);

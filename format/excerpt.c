@@ -2,6 +2,8 @@
 #include "format/excerpt.h"
 
 #include "base/units.h"
+#include "format/lookahead.h"
+#include "format/open_calls.h"
 #include "format/origin.h"
 #include "format/reader.h"
 #include "format/state_events.h"
@@ -14,6 +16,10 @@ struct excerpt {
 	struct reader *reader;
 	struct writer *writer; /* NULL until the start is reached */
 	struct state_events *state; /* until then */
+	struct open_calls open_calls; /* likewise */
+	struct lookahead lookahead;
+	struct event_types late_types;
+	struct map known_tasks; /* a set */
 	VEC(struct event_loss *) early_losses;
 	u64 start_ns, end_ns, now_ns;
 	struct loss_totals source_totals, totals;
@@ -27,6 +33,7 @@ static void loss_write(struct excerpt *excerpt, struct event_loss loss)
 {
 	u64 until_ns = add_saturating(loss.head.time_ns, loss.duration_ns);
 
+	loss.head.type = EVENT_loss;
 	loss.head.time_ns = excerpt->now_ns;
 	loss.duration_ns = until_ns - MIN(until_ns, excerpt->now_ns);
 	loss.total = *loss_total_of(&excerpt->totals, &loss) += loss.count;
@@ -43,34 +50,63 @@ static void loss_put(struct excerpt *excerpt, const struct event_loss *loss)
 		vec_push(&excerpt->early_losses, event_copy(&loss->head));
 }
 
+/* An event from beyond the end is written there, with only the part of its span that lies before.
+ */
+static void overrun_write(struct excerpt *excerpt, struct event *late)
+{
+	union cell *elapsed = event_elapsed(late);
+	const u64 by_ns = late->time_ns - excerpt->end_ns;
+
+	if (!elapsed)
+		return;
+	elapsed->number -= MIN(by_ns, elapsed->number);
+	writer_add(excerpt->writer,
+		   MAKE_EVENT(overrun, excerpt->now_ns, late->cpu, late->task, .by_ns = by_ns));
+}
+
 void excerpt_put(struct excerpt *excerpt, const struct event *event)
 {
 	AUTO_NAME struct text *clock = wall_clock_moved(event, excerpt->options->from_ns);
 	struct any_event copy;
 
-	if (event->type == EVENT_loss) {
+	if (event_base(event) == EVENT_loss) {
 		loss_put(excerpt, EVENT_AS(loss, event));
 		return;
 	}
-	memcpy(&copy, event, event_size(event->type));
+	memcpy(&copy, event, event_size(event));
 	if (clock)
 		((struct event_fact *)&copy)->value = clock;
 	if (excerpt->writer) {
+		if (event->time_ns >= excerpt->end_ns)
+			overrun_write(excerpt, &copy.head);
 		copy.head.time_ns = excerpt->now_ns;
 		writer_add(excerpt->writer, &copy.head);
-	} else if (event_infos[event->type].role) {
-		state_events_note(excerpt->state, &copy.head);
+		return;
 	}
+	if (event_info(event)->role)
+		state_events_note(excerpt->state, &copy.head);
+	open_calls_note(&excerpt->open_calls, &copy.head);
 }
 
-static void event_offer(struct excerpt *excerpt, const struct event *event)
+static bool task_is_known(void *context, u32 task)
 {
+	return map_get(&((const struct excerpt *)context)->known_tasks, task);
+}
+
+static void event_offer(void *context, const struct event *event)
+{
+	struct excerpt *excerpt = context;
 	const struct excerpt_options *options = excerpt->options;
 	struct event_loss loss;
 
+	if (event_base(event) == EVENT_task && !task_is_known(excerpt, event->task))
+		map_add(&excerpt->known_tasks, event->task, excerpt);
+	else if (event_base(event) == EVENT_task_end)
+		map_remove(&excerpt->known_tasks, event->task, NULL);
 	/* The source's running total repairs what a gap hid, and shows a repeat for what it is. */
-	if (event->type == EVENT_loss) {
+	if (event_base(event) == EVENT_loss) {
 		loss = *EVENT_AS(loss, event);
+		loss.head.type = EVENT_loss;
 		u64 *seen = loss_total_of(&excerpt->source_totals, &loss);
 
 		if (excerpt->had_gap && loss.total)
@@ -86,26 +122,18 @@ static void event_offer(struct excerpt *excerpt, const struct event *event)
 		excerpt_put(excerpt, event);
 }
 
-static int slot_order(const void *a, const void *b)
-{
-	const struct event *const *slot_a = *(const struct event *const *const *)a;
-	const struct event *const *slot_b = *(const struct event *const *const *)b;
-
-	return COMPARE((*slot_a)->time_ns, (*slot_b)->time_ns) ?: COMPARE(slot_a, slot_b);
-}
-
 static void writing_begin(struct excerpt *excerpt)
 {
 	AUTO_VEC struct event_list list = state_events_list(excerpt->state);
-	AUTO_VEC VEC(const struct event **) order = { 0 };
+	AUTO_VEC struct event_list entries = open_calls_list(&excerpt->open_calls);
 
 	excerpt->writer =
 		writer_new(&(struct writer_options){ excerpt->options->sink, excerpt->start_ns });
-	vec_each(&list, slot)
-		vec_push(&order, slot);
-	vec_sort(&order, slot_order);
-	vec_each(&order, slot)
-		writer_carry(excerpt->writer, **slot);
+	event_list_sort(&list);
+	vec_each(&list, event)
+		writer_carry(excerpt->writer, *event);
+	vec_each(&entries, event)
+		writer_carry_once(excerpt->writer, *event);
 	vec_each(&excerpt->early_losses, loss)
 		loss_write(excerpt, **loss);
 }
@@ -119,10 +147,25 @@ static void time_reach(struct excerpt *excerpt, u64 time_ns)
 
 static void events_copy(struct excerpt *excerpt, const struct batch *batch)
 {
-	for (size_t i = 0; i < batch->count && batch->events[i]->time_ns < excerpt->end_ns; i++) {
+	for (size_t i = 0; i < batch->count; i++) {
 		time_reach(excerpt, batch->events[i]->time_ns);
-		event_offer(excerpt, batch->events[i]);
+		if (batch->events[i]->time_ns < excerpt->end_ns)
+			event_offer(excerpt, batch->events[i]);
+		else if (excerpt->options->looks_ahead)
+			lookahead_offer(&excerpt->lookahead, batch->events[i]);
 	}
+}
+
+static bool rest_search(struct excerpt *excerpt, const struct event_types *types, struct error *err)
+{
+	reader_want(excerpt->reader, types);
+	for (struct batch batch = { 0 }; batch.type != BATCH_END;) {
+		if (!reader_next(excerpt->reader, &batch, err))
+			return false;
+		if (batch.type == BATCH_EVENTS)
+			events_copy(excerpt, &batch);
+	}
+	return true;
 }
 
 /* Once writing has begun, an event cannot have its own time, which a span would need. */
@@ -130,7 +173,7 @@ static bool carried_is_wanted(const struct excerpt *excerpt, const struct event 
 {
 	if (!excerpt->writer)
 		return event->time_ns <= excerpt->start_ns;
-	return (event->type == EVENT_task || event_describes(event->type)) &&
+	return (event_base(event) == EVENT_task || event_describes(event_info(event))) &&
 	       event->time_ns >= excerpt->hidden_from_ns && event->time_ns <= excerpt->hidden_to_ns;
 }
 
@@ -141,7 +184,7 @@ static void carried_copy(struct excerpt *excerpt, const struct batch *batch)
 		time_reach(excerpt, batch->to_ns);
 	for (int tasks = 1; tasks >= 0; tasks--)
 		for (size_t i = 0; i < batch->count; i++)
-			if ((batch->events[i]->type == EVENT_task) == tasks &&
+			if ((event_base(batch->events[i]) == EVENT_task) == tasks &&
 			    carried_is_wanted(excerpt, batch->events[i]))
 				event_offer(excerpt, batch->events[i]);
 }
@@ -201,13 +244,15 @@ static bool batches_copy(struct excerpt *excerpt, struct error *err)
 			return false;
 	}
 	time_reach(excerpt, excerpt->start_ns);
-	return writer_finish(excerpt->writer, excerpt->now_ns, err);
+	return (!excerpt->options->looks_ahead ||
+		rest_search(excerpt, &excerpt->late_types, err)) &&
+	       writer_finish(excerpt->writer, excerpt->now_ns, err);
 }
 
 bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt_totals *totals,
 		   struct error *err)
 {
-	struct reader_options reading = { options->names, options->from_ns };
+	struct reader_options reading = { options->names, options->from_ns, .whole_calls = true };
 	struct excerpt excerpt = { options, reader_open(fd, &reading, err) };
 
 	if (!excerpt.reader)
@@ -218,6 +263,9 @@ bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt
 	excerpt.now_ns = excerpt.start_ns = add_saturating(origin_ns, options->from_ns);
 	excerpt.end_ns = add_saturating(origin_ns, options->to_ns);
 	excerpt.state = state_events_new();
+	excerpt.lookahead =
+		(struct lookahead){ excerpt.end_ns, task_is_known, event_offer, &excerpt };
+	excerpt.late_types = lookahead_types();
 
 	bool ok = batches_copy(&excerpt, err);
 
@@ -225,7 +273,12 @@ bool excerpt_write(int fd, const struct excerpt_options *options, struct excerpt
 		*totals = (struct excerpt_totals){ excerpt.now_ns - excerpt.start_ns,
 						   writer_events(excerpt.writer),
 						   writer_bytes(excerpt.writer), excerpt.lost };
+	if (options->finish)
+		options->finish(options->context);
 	writer_free(excerpt.writer);
+	open_calls_release(&excerpt.open_calls);
+	lookahead_release(&excerpt.lookahead);
+	map_release(&excerpt.known_tasks);
 	state_events_free(excerpt.state);
 	vec_each(&excerpt.early_losses, loss)
 		event_free(*loss);

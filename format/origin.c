@@ -8,19 +8,6 @@
 /* Far more than there are sources and causes. Only a forged capture has more, and they share. */
 #define MAX_LOSS_TOTALS 256
 
-bool event_describes(enum event_type type)
-{
-	const struct event_info *info = &event_infos[type];
-
-	if (info->role != STATE_SETS || info->key == PER_TASK)
-		return false;
-	for (const struct event_info *other = event_infos; other < event_infos + EVENT_TYPE_COUNT;
-	     other++)
-		if (other->role == STATE_ENDS && !strcmp(other->subject, info->subject))
-			return false;
-	return true;
-}
-
 struct text *wall_clock_moved(const struct event *event, u64 later_ns)
 {
 	const struct event_fact *fact = EVENT_AS(fact, event);
@@ -28,7 +15,7 @@ struct text *wall_clock_moved(const struct event *event, u64 later_ns)
 	char value[24];
 	u64 wall_ns;
 
-	if (event->type != EVENT_fact || !fact->key || !fact->value ||
+	if (event_base(event) != EVENT_fact || !fact->key || !fact->value ||
 	    strcmp(fact->key->bytes, "wall_clock_ns") != 0 ||
 	    !count_parse(fact->value->bytes, &wall_ns, &ignored))
 		return NULL;

@@ -5,9 +5,6 @@
 #include "base/vec.h"
 #include "format/event_types.h"
 
-/* Whether such events describe the machine or the recording: state events that nothing ends. */
-bool event_describes(enum event_type type);
-
 /*
  * The fact `wall_clock_ns` holds for the start. For that fact, this returns a new reference to its
  * value in a capture that starts @later_ns later; for any other event, NULL.

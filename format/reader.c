@@ -13,7 +13,7 @@ struct job {
 	struct scan_position after;
 	struct buffer stored;
 	struct decoder decoder;
-	u64 wanted;
+	const struct event_types *wanted;
 	bool malformed;
 };
 
@@ -21,6 +21,8 @@ struct reader {
 	struct reader_options options;
 	struct scanner scanner;
 	struct definitions definitions;
+	struct extensions extensions;
+	u64 skipped_events;
 	struct workers *workers;
 	size_t max_jobs;
 	struct job *jobs;
@@ -61,6 +63,7 @@ static void status_update(struct reader *reader, const struct scan_position *at)
 	status->events = at->events - reader->malformed_events;
 	status->damaged_chunks = at->damaged_chunks + reader->malformed_chunks;
 	status->ended = at->ended;
+	status->followed = at->followed;
 }
 
 static bool read_ahead(struct reader *reader, struct error *err)
@@ -87,34 +90,70 @@ static bool read_ahead(struct reader *reader, struct error *err)
 }
 
 /* Leaves the scanner before the last segment that starts before @before_ns into the capture. */
-static bool segments_skip(struct scanner *scanner, u64 before_ns, struct error *err)
-{
-	struct scan_position best = scanner->at;
+struct segment_start {
+	struct scan_position position;
+	u64 from_ns;
+};
 
+/* Lowers *@time_ns to the entry of the oldest call that the segment at the scanner carries. */
+static bool oldest_call_find(struct reader *reader, u64 *time_ns, struct error *err)
+{
+	AUTO(decoder_release) struct decoder decoder = { &reader->extensions };
+	struct scanned chunk;
+
+	while (scan_next(&reader->scanner, &chunk, err)) {
+		if (!chunk.found || chunk.header.type != CHUNK_CARRIED ||
+		    !decoder_run(&decoder, &chunk.header, chunk.stored, NULL))
+			return true;
+		vec_each(&decoder.events, event)
+			if (event_base(*event) == EVENT_root_enter)
+				*time_ns = MIN(*time_ns, (*event)->time_ns);
+	}
+	return false;
+}
+
+/* Leaves the scanner before the last segment that starts before `skip_before_ns`. */
+static bool segments_skip(struct reader *reader, struct error *err)
+{
+	struct scanner *scanner = &reader->scanner;
+	AUTO_VEC VEC(struct segment_start) starts = { 0 };
+	u64 needed_ns = UINT64_MAX;
+
+	vec_push(&starts, (struct segment_start){ scanner->at });
 	for (;;) {
 		struct scan_position before = scanner->at;
 		struct scanned chunk;
 
 		if (!scan_next(scanner, &chunk, err))
 			return false;
-		if (!chunk.found || chunk.header.from_ns - chunk.header.start_ns >= before_ns)
-			return scan_return(scanner, &best, err);
-		if (chunk.header.flags & CHUNK_OPENS_SEGMENT)
-			best = before;
+		if (!chunk.found ||
+		    chunk.header.from_ns - chunk.header.start_ns >= reader->options.skip_before_ns)
+			break;
+		if (!(chunk.header.flags & CHUNK_OPENS_SEGMENT))
+			continue;
+		starts.count *= reader->options.whole_calls;
+		vec_push(&starts, (struct segment_start){ before, chunk.header.from_ns });
 	}
+	if (reader->options.whole_calls &&
+	    (!scan_return(scanner, &vec_last(&starts).position, err) ||
+	     !oldest_call_find(reader, &needed_ns, err)))
+		return false;
+	while (starts.count > 1 && vec_last(&starts).from_ns >= needed_ns)
+		starts.count--;
+	return scan_return(scanner, &vec_last(&starts).position, err);
 }
 
-static bool reader_start(struct reader *reader, int fd, u64 skip_before_ns, struct error *err)
+static bool reader_start(struct reader *reader, int fd, struct error *err)
 {
 	struct scanner *scanner = &reader->scanner;
 
-	if (!scan_init(scanner, fd, err))
+	if (!scan_init(scanner, fd, reader->options.unread, reader->options.peeks, err))
 		return false;
 	bool has_marker = !memcmp(scanner->window.items, CHUNK_MARKER,
 				  MIN(scanner->window.count, CHUNK_MARKER_BYTES));
 
-	if (skip_before_ns && scanner->file_offset >= 0 &&
-	    !segments_skip(scanner, skip_before_ns, err))
+	if (reader->options.skip_before_ns && scanner->file_offset >= 0 &&
+	    !segments_skip(reader, err))
 		return false;
 	u64 skipped_to_ns = scanner->at.last.to_ns;
 
@@ -141,8 +180,11 @@ struct reader *reader_open(int fd, const struct reader_options *options, struct 
 	reader->jobs = xcalloc(reader->max_jobs, sizeof(struct job));
 	reader->workers = workers_new(threads, reader->max_jobs, job_run);
 	reader->stale = true;
+	reader->extensions = (struct extensions){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	for (size_t i = 0; i < reader->max_jobs; i++)
+		reader->jobs[i].decoder.extensions = &reader->extensions;
 	definitions_init(&reader->definitions, options->names);
-	if (reader_start(reader, fd, options->skip_before_ns, err))
+	if (reader_start(reader, fd, err))
 		return reader;
 	reader_free(reader);
 	return NULL;
@@ -167,6 +209,7 @@ void reader_free(struct reader *reader)
 	}
 	free(reader->jobs);
 	definitions_release(&reader->definitions);
+	extensions_release(&reader->extensions);
 	scan_release(&reader->scanner);
 	free(reader);
 }
@@ -218,8 +261,8 @@ static bool job_deliver(struct reader *reader, struct job *job, struct batch *ba
 	}
 	if (carried && !reader->carrying && !reader->stale)
 		return false;
-	decoder_resolve(&job->decoder, &reader->definitions);
-	reader->status.unknown_events += carried ? 0 : job->decoder.unknown_events;
+	decoder_resolve(&job->decoder, &reader->definitions, !carried);
+	reader->skipped_events += carried ? 0 : job->decoder.skipped_events;
 	batch_set(reader, carried ? BATCH_CARRIED : BATCH_EVENTS, header->to_ns, batch);
 	batch->events = job->decoder.events.items;
 	batch->count = job->decoder.events.count;
@@ -267,6 +310,33 @@ bool reader_skip_rest(struct reader *reader, struct error *err)
 		if (!scan_next(&reader->scanner, &chunk, err))
 			return false;
 	return true;
+}
+
+void reader_want(struct reader *reader, const struct event_types *wanted)
+{
+	reader->options.wanted = wanted;
+}
+
+bool reader_leave(struct reader *reader, struct error *err)
+{
+	return scan_leave(&reader->scanner, reader->options.unread, err);
+}
+
+u64 reader_unknown_events(struct reader *reader,
+			  bool (*is_known)(const void *context, const char *type),
+			  const void *context)
+{
+	u64 count = reader->skipped_events;
+
+	pthread_mutex_lock(&reader->extensions.lock);
+	map_each(&reader->extensions.known, slot) {
+		const struct extension *extension = slot->value;
+
+		if (!extension->base && !is_known(context, extension->info.name))
+			count += extension->events;
+	}
+	pthread_mutex_unlock(&reader->extensions.lock);
+	return count;
 }
 
 const struct reader_status *reader_status(const struct reader *reader)

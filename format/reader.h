@@ -2,6 +2,7 @@
 /* Reads a capture as one stream of events, in order of time, past any damage. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "format/event_types.h"
 
@@ -15,8 +16,21 @@ struct reader_options {
 	u64 skip_before_ns;
 	/* How many decode ahead; 0 decodes on the caller's. The events are the same. */
 	unsigned threads;
-	/* A bit for each type of event, or 0 for all. A chunk that has none may come empty. */
-	u64 wanted;
+	/*
+	 * With `skip_before_ns`, skip less, so that the entry of every measured call that is open
+	 * there is read. Only the outermost calls are carried.
+	 */
+	bool whole_calls;
+	/* Optional, and outlives the reader. A chunk that has none of these types may come empty.
+	 */
+	const struct event_types *wanted;
+	/*
+	 * Optional, for a pipe: bytes that were taken from it earlier, which are read first. A
+	 * reader that @peeks leaves them there and adds all that it reads, so that the next starts
+	 * afresh.
+	 */
+	struct buffer *unread;
+	bool peeks;
 	/* Optional: sees each stack as a segment defines it, even in such a chunk. */
 	void (*defined)(void *context, struct stack *stack);
 	void *context;
@@ -49,9 +63,9 @@ struct reader_status {
 	u64 bytes, chunks, segments;
 	u64 events; /* in the good chunks, skipped segments included; carried ones are not counted
 		     */
-	u64 unknown_events; /* of types that this reader does not know, and skipped */
 	u64 damaged_chunks; /* missing, corrupt or out of sequence; at least 1 for any damage */
 	bool ended; /* the end chunk was read: without it, the file is cut or still growing */
+	bool followed; /* another capture comes after it in the file */
 	unsigned version;
 };
 
@@ -70,6 +84,16 @@ bool reader_next(struct reader *reader, struct batch *batch, struct error *err);
 
 /* Makes the next batch BATCH_END. The rest of the file is checked for damage, not decoded. */
 bool reader_skip_rest(struct reader *reader, struct error *err);
+
+/* Changes `wanted` for the chunks that have not been decoded yet. */
+void reader_want(struct reader *reader, const struct event_types *wanted);
+/* After BATCH_END, if the capture is `followed`: leaves the file at the next, for a new reader. */
+bool reader_leave(struct reader *reader, struct error *err);
+
+/* How many events were of types that are not built in, and that @is_known does not accept. */
+u64 reader_unknown_events(struct reader *reader,
+			  bool (*is_known)(const void *context, const char *type),
+			  const void *context);
 
 const struct reader_status *reader_status(const struct reader *reader);
 

@@ -41,6 +41,8 @@ static bool fill(struct scanner *scanner, size_t size_bytes)
 
 		if (got < 0 && errno == EINTR)
 			continue;
+		if (scanner->copy && got > 0)
+			buffer_add(scanner->copy, window->items + window->count, (size_t)got);
 		window->count += (size_t)MAX(got, 0);
 		scanner->exhausted = got <= 0;
 		scanner->read_errno = got < 0 ? errno : 0;
@@ -54,7 +56,8 @@ static bool read_succeeded(const struct scanner *scanner, struct error *err)
 	return !errno || fail_errno(err, "cannot read it");
 }
 
-bool scan_init(struct scanner *scanner, int fd, struct error *err)
+bool scan_init(struct scanner *scanner, int fd, struct buffer *unread, bool peeks,
+	       struct error *err)
 {
 	struct stat status;
 
@@ -62,6 +65,11 @@ bool scan_init(struct scanner *scanner, int fd, struct error *err)
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
 		scanner->file_offset = lseek(fd, 0, SEEK_CUR);
 	vec_reserve(&scanner->window, READ_BYTES);
+	if (scanner->file_offset < 0 && unread) {
+		buffer_add(&scanner->window, unread->items, unread->count);
+		scanner->copy = peeks ? unread : NULL;
+		unread->count = peeks ? unread->count : 0;
+	}
 	fill(scanner, CHUNK_MARKER_BYTES);
 	if (available(scanner) >= CHUNK_MARKER_BYTES &&
 	    !memcmp(here(scanner), CHUNK_MARKER, CHUNK_MARKER_BYTES))
@@ -69,6 +77,14 @@ bool scan_init(struct scanner *scanner, int fd, struct error *err)
 	fill(scanner, FOREIGN_PEEK_BYTES);
 	return read_succeeded(scanner, err) &&
 	       foreign_check(here(scanner), available(scanner), err);
+}
+
+bool scan_leave(struct scanner *scanner, struct buffer *unread, struct error *err)
+{
+	if (scanner->file_offset >= 0)
+		return scan_return(scanner, &scanner->at, err);
+	buffer_add(unread, here(scanner), available(scanner));
+	return true;
 }
 
 void scan_release(struct scanner *scanner)
@@ -106,17 +122,36 @@ static u64 expected_sequence(const struct scan_position *at)
 	return at->chunks ? at->last.sequence + 1 : 0;
 }
 
+/* Whether the chunk of @header is followed at once by another of its capture, which is @next. */
+static bool has_successor(struct scanner *scanner, const struct chunk_header *header,
+			  struct chunk_header *next)
+{
+	size_t size_bytes = CHUNK_HEADER_BYTES + header->stored_bytes;
+
+	return fill(scanner, size_bytes + CHUNK_HEADER_BYTES) &&
+	       chunk_header_parse(here(scanner) + size_bytes, next) &&
+	       next->capture_id == header->capture_id;
+}
+
 /* A chunk that was moved forward would otherwise make all those that it jumped look stale. */
 static bool jumps_queue(struct scanner *scanner, const struct chunk_header *header)
 {
-	size_t size_bytes = CHUNK_HEADER_BYTES + header->stored_bytes;
 	struct chunk_header next;
 
 	return header->sequence != expected_sequence(&scanner->at) &&
-	       fill(scanner, size_bytes + CHUNK_HEADER_BYTES) &&
-	       chunk_header_parse(here(scanner) + size_bytes, &next) &&
-	       next.capture_id == header->capture_id && continues(&scanner->at, &next) &&
+	       has_successor(scanner, header, &next) && continues(&scanner->at, &next) &&
 	       next.sequence < header->sequence;
+}
+
+/* One stray chunk is damage. It takes two in a row to show that another capture starts. */
+static bool opens_capture(struct scanner *scanner, const struct chunk_header *header)
+{
+	const struct scan_position *at = &scanner->at;
+	const bool differs = header->capture_id != at->last.capture_id;
+	struct chunk_header next;
+
+	return at->chunks && at->ended + differs + !header->sequence >= 2 &&
+	       has_successor(scanner, header, &next) && next.sequence == header->sequence + 1;
 }
 
 static void accept_chunk(struct scanner *scanner, bool passed_damage, struct scanned *out)
@@ -142,9 +177,11 @@ bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err)
 	struct scan_position *at = &scanner->at;
 	struct chunk_header *header = &out->header;
 	bool damage = false, cut = false;
-	u64 began = at->offset, checked_bytes = 0;
+	u64 began = at->offset, checked_bytes = 0, claimed_end = 0;
 
 	out->found = false;
+	if (at->followed)
+		return true;
 	while (fill(scanner, CHUNK_HEADER_BYTES) &&
 	       (at->chunks || at->offset < FIRST_CHUNK_WITHIN)) {
 		bool framed = chunk_header_parse(here(scanner), header);
@@ -164,8 +201,16 @@ bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err)
 		checked_bytes += whole ? header->stored_bytes : 0;
 		if (!whole || !chunk_payload_intact(header, here(scanner) + CHUNK_HEADER_BYTES)) {
 			cut |= framed && !whole && !damage && !at->ended;
+			if (framed && !damage && !at->ended)
+				claimed_end =
+					at->offset + CHUNK_HEADER_BYTES + header->stored_bytes;
 			damage = true;
 			resync(scanner);
+		} else if (opens_capture(scanner, header)) {
+			/* If it starts inside the last chunk, the earlier capture was cut there. */
+			at->damaged_chunks += damage && at->offset >= claimed_end;
+			at->followed = true;
+			return true;
 		} else if (!continues(at, header) || jumps_queue(scanner, header)) {
 			damage = true;
 			cut = false;

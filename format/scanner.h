@@ -11,6 +11,7 @@ struct scan_position {
 	u64 chunks, segments, events, damaged_chunks;
 	struct chunk_header last; /* of the last chunk accepted, if there is one */
 	bool ended;
+	bool followed; /* another capture starts at `offset`, as after `cat` */
 };
 
 struct scanner {
@@ -18,6 +19,7 @@ struct scanner {
 	s64 file_offset; /* where the scan began, or -1 if the file cannot seek */
 	struct buffer window;
 	u64 window_offset;
+	struct buffer *copy; /* optional: gets all that is read from a pipe */
 	bool exhausted;
 	int read_errno;
 	struct scan_position at;
@@ -30,8 +32,14 @@ struct scanned {
 	const u8 *stored; /* valid until the scanner is next used */
 };
 
-/* Fails if the file starts like something else that can be named. */
-bool scan_init(struct scanner *scanner, int fd, struct error *err);
+/*
+ * Fails if the file starts like something else that can be named. For a pipe, @unread is as in
+ * struct reader_options, and so is @peeks.
+ */
+bool scan_init(struct scanner *scanner, int fd, struct buffer *unread, bool peeks,
+	       struct error *err);
+/* Leaves the file, or else @unread, at the first byte that the scan has not passed. */
+bool scan_leave(struct scanner *scanner, struct buffer *unread, struct error *err);
 void scan_release(struct scanner *scanner);
 
 /* Fails on a read error or a newer version. */

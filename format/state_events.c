@@ -5,25 +5,22 @@
 
 /* The end of a request or of a task can be lost, so the table needs a limit. */
 #define STATE_MAX_ENTRIES (1U << 18)
-#define TASK_MAX_SUBJECTS 12
+#define TASK_MAX_SUBJECTS 16
 
 /* The type of its event is EVENT_NONE while it is empty. */
 struct entry {
 	u64 order;
-	struct event event; /* followed by room for the cells of any event of its subject */
+	size_t room_bytes;
+	struct event event; /* followed by its cells */
 };
 
 struct task_entries {
 	struct entry *entries[TASK_MAX_SUBJECTS];
 };
 
-struct subject {
-	unsigned id; /* shared by the types of one subject; an index where it is PER_TASK */
-	size_t event_bytes;
-};
-
 struct state_events {
-	struct subject subjects[EVENT_TYPE_COUNT];
+	const char *task_subjects[TASK_MAX_SUBJECTS];
+	u8 task_subject_of[EVENT_TYPE_COUNT]; /* for the types that are PER_TASK */
 	struct map keyed; /* of struct entry, by the hash of subject and key */
 	struct map tasks; /* of struct task_entries */
 	u32 last_task;
@@ -31,37 +28,30 @@ struct state_events {
 	u64 order;
 };
 
+/* Its index, or TASK_MAX_SUBJECTS if there is no room for another. */
+static unsigned task_subject(struct state_events *state, const char *subject)
+{
+	unsigned index = 0;
+
+	for (; index < TASK_MAX_SUBJECTS; index++) {
+		state->task_subjects[index] = state->task_subjects[index] ?: subject;
+		if (!strcmp(state->task_subjects[index], subject))
+			break;
+	}
+	return index;
+}
+
 struct state_events *state_events_new(void)
 {
 	struct state_events *state = xcalloc(1, sizeof(*state));
-	unsigned per_task = 0, others = TASK_MAX_SUBJECTS;
 
-	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++) {
-		const struct event_info *info = &event_infos[type];
-		struct subject *subject = &state->subjects[type];
-		unsigned first = type;
-
-		if (!info->subject)
-			continue;
-		for (unsigned other = EVENT_TYPE_COUNT; --other;) {
-			if (!event_infos[other].subject ||
-			    strcmp(event_infos[other].subject, info->subject) != 0)
-				continue;
-			first = other;
-			subject->event_bytes = MAX(subject->event_bytes, event_size(other));
+	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
+		if (event_infos[type].key == PER_TASK) {
+			state->task_subject_of[type] =
+				(u8)task_subject(state, event_infos[type].subject);
+			assert(state->task_subject_of[type] < TASK_MAX_SUBJECTS);
 		}
-		if (first < type)
-			subject->id = state->subjects[first].id;
-		else
-			subject->id = info->key == PER_TASK ? per_task++ : others++;
-		assert(per_task <= TASK_MAX_SUBJECTS && info->key <= PER_TASK);
-	}
 	return state;
-}
-
-static struct entry *entry_new(const struct subject *subject)
-{
-	return xcalloc(1, offsetof(struct entry, event) + subject->event_bytes);
 }
 
 static void entry_clear(struct entry *entry)
@@ -70,12 +60,22 @@ static void entry_clear(struct entry *entry)
 	entry->event.type = EVENT_NONE;
 }
 
-static void entry_set(struct state_events *state, struct entry *entry, const struct event *event)
+/* Returns @entry, or a larger one in its place. It may be NULL. */
+static struct entry *entry_set(struct state_events *state, struct entry *entry,
+			       const struct event *event)
 {
+	const size_t size_bytes = event_size(event);
+
 	event_hold(event);
-	event_drop(&entry->event);
-	memcpy(&entry->event, event, event_size(event->type));
+	if (LIKELY(entry))
+		event_drop(&entry->event);
+	if (UNLIKELY(!entry || entry->room_bytes < size_bytes)) {
+		entry = xrealloc(entry, offsetof(struct entry, event) + size_bytes);
+		entry->room_bytes = size_bytes;
+	}
+	memcpy(&entry->event, event, size_bytes);
 	entry->order = state->order++;
+	return entry;
 }
 
 static void entry_free(struct entry *entry)
@@ -94,8 +94,12 @@ static void task_entries_free(struct task_entries *task)
 
 static void task_note(struct state_events *state, const struct event *event, bool sets)
 {
-	const struct subject *subject = &state->subjects[event->type];
+	unsigned subject = LIKELY(event_base(event))
+				   ? state->task_subject_of[event_base(event)]
+				   : task_subject(state, event_info(event)->subject);
 
+	if (subject == TASK_MAX_SUBJECTS)
+		return;
 	if (!state->last_entries || state->last_task != event->task) {
 		state->last_task = event->task;
 		state->last_entries = map_get(&state->tasks, event->task);
@@ -106,49 +110,56 @@ static void task_note(struct state_events *state, const struct event *event, boo
 		state->last_entries = xcalloc(1, sizeof(struct task_entries));
 		map_add(&state->tasks, event->task, state->last_entries);
 	}
-	struct entry **entry = &state->last_entries->entries[subject->id];
+	struct entry **entry = &state->last_entries->entries[subject];
 
-	if (!*entry)
-		*entry = entry_new(subject);
 	if (sets)
-		entry_set(state, *entry, event);
-	else
+		*entry = entry_set(state, *entry, event);
+	else if (*entry)
 		entry_clear(*entry);
+}
+
+/* The cell that points to the table of an event of no built-in type comes before its fields. */
+static const union cell *key_cells(const struct event *event)
+{
+	return event_cells(event) + !event_base(event);
+}
+
+u64 state_event_key(const struct event *event)
+{
+	const struct event_info *info = event_info(event);
+	u64 hash = hash_mix(hash_bytes(info->subject, strlen(info->subject)),
+			    info->key & PER_CPU ? event->cpu : 0);
+
+	return hash_mix(hash,
+			hash_bytes(key_cells(event), KEY_FIELDS(info->key) * sizeof(union cell)));
 }
 
 static bool same_key(const void *entry, const void *wanted)
 {
 	const struct event *a = &((const struct entry *)entry)->event, *b = wanted;
-	const struct event_info *info = &event_infos[b->type];
+	const struct event_info *info = event_info(b);
 
-	return !strcmp(event_infos[a->type].subject, info->subject) &&
-	       !memcmp(event_cells(a), event_cells(b), info->key * sizeof(union cell));
+	return event_info(a)->key == info->key && !strcmp(event_info(a)->subject, info->subject) &&
+	       (!(info->key & PER_CPU) || a->cpu == b->cpu) &&
+	       !memcmp(key_cells(a), key_cells(b), KEY_FIELDS(info->key) * sizeof(union cell));
 }
 
 static void keyed_note(struct state_events *state, const struct event *event, bool sets)
 {
-	const struct subject *subject = &state->subjects[event->type];
-	size_t key_bytes = event_infos[event->type].key * sizeof(union cell);
-	u64 hash = hash_mix(hash_bytes(event_cells(event), key_bytes), subject->id);
+	u64 hash = state_event_key(event);
 	struct entry *entry = map_find(&state->keyed, hash, same_key, event);
 
-	if (!sets) {
-		if (entry)
-			entry_free(map_remove(&state->keyed, hash, entry));
-		return;
-	}
-	if (!entry) {
-		if (state->keyed.count >= STATE_MAX_ENTRIES)
-			return;
-		entry = entry_new(subject);
-		map_add(&state->keyed, hash, entry);
-	}
-	entry_set(state, entry, event);
+	if (entry)
+		map_remove(&state->keyed, hash, entry);
+	if (!sets)
+		entry_free(entry);
+	else if (state->keyed.count < STATE_MAX_ENTRIES)
+		map_add(&state->keyed, hash, entry_set(state, entry, event));
 }
 
 void state_events_note(struct state_events *state, const struct event *event)
 {
-	const struct event_info *info = &event_infos[event->type];
+	const struct event_info *info = event_info(event);
 
 	if (info->role == STATE_ENDS_TASK) {
 		task_entries_free(map_remove(&state->tasks, event->task, NULL));
@@ -199,6 +210,26 @@ struct event_list state_events_list(const struct state_events *state)
 	}
 	vec_sort(&list, order_compare);
 	return list;
+}
+
+static int slot_order(const void *a, const void *b)
+{
+	const struct event *const *slot_a = *(const struct event *const *const *)a;
+	const struct event *const *slot_b = *(const struct event *const *const *)b;
+
+	return COMPARE((*slot_a)->time_ns, (*slot_b)->time_ns) ?: COMPARE(slot_a, slot_b);
+}
+
+void event_list_sort(struct event_list *list)
+{
+	AUTO_VEC struct event_list unsorted = TAKE_LEAVING(*list, (struct event_list){ 0 });
+	AUTO_VEC VEC(const struct event **) order = { 0 };
+
+	vec_each(&unsorted, slot)
+		vec_push(&order, slot);
+	vec_sort(&order, slot_order);
+	vec_each(&order, slot)
+		vec_push(list, **slot);
 }
 
 void state_events_free(struct state_events *state)

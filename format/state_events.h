@@ -22,3 +22,9 @@ struct event_list {
 
 /* In the order in which they came, and valid until the next state_events_note(). */
 struct event_list state_events_list(const struct state_events *state);
+
+/* By time. Events of equal times keep their order. */
+void event_list_sort(struct event_list *list);
+
+/* Equal for the state events that replace or end one another, unless they are PER_TASK. */
+u64 state_event_key(const struct event *event);

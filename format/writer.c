@@ -32,6 +32,7 @@ struct writer {
 	u64 events, last_ns;
 	bool in_segment;
 	u64 segment_first_event, segment_end_ns;
+	VEC(struct event *) carried_once; /* given to writer_carry(), but no state events */
 	size_t carried_count;
 	size_t segment_end_weight;
 };
@@ -68,10 +69,18 @@ struct writer *writer_new(const struct writer_options *options)
 	return writer;
 }
 
+static void carried_once_release(struct writer *writer)
+{
+	vec_each(&writer->carried_once, event)
+		event_free(*event);
+	vec_release(&writer->carried_once);
+}
+
 void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
+	carried_once_release(writer);
 	packer_free(writer->packer);
 	state_events_free(writer->state);
 	encoder_release(&writer->encoder);
@@ -98,6 +107,7 @@ static void chunk_close(struct writer *writer, enum chunk_type type, u64 to_ns)
 static bool chunk_full(const struct writer *writer)
 {
 	return writer->encoder.events >= writer->options.chunk_events ||
+	       encoder_is_crowded(&writer->encoder) ||
 	       writer->encoder.defined.pending.count >= CHUNK_DEFINITION_BYTES ||
 	       writer->encoder.defined.weight >= writer->segment_end_weight;
 }
@@ -108,6 +118,11 @@ static void segment_open(struct writer *writer)
 	struct encoder *encoder = &writer->encoder;
 	u64 now_ns = writer->next.from_ns;
 
+	if (!writer->next.sequence && writer->carried_once.count) {
+		vec_each(&writer->carried_once, event)
+			vec_push(&carried, *event);
+		event_list_sort(&carried);
+	}
 	defined_release(&encoder->defined);
 	writer->next.segment += writer->next.sequence > 0;
 	writer->next.flags = CHUNK_OPENS_SEGMENT;
@@ -119,6 +134,7 @@ static void segment_open(struct writer *writer)
 		encoder_add(encoder, carried.items[i]);
 	}
 	chunk_close(writer, CHUNK_CARRIED, now_ns);
+	carried_once_release(writer);
 	encoder->base_ns = now_ns;
 	writer->in_segment = true;
 	writer->segment_first_event = writer->events;
@@ -142,8 +158,14 @@ static void events_close(struct writer *writer, u64 to_ns)
 void writer_carry(struct writer *writer, const struct event *event)
 {
 	assert(!writer->next.sequence && writer->options.start_ns >= event->time_ns);
-	if (event_infos[event->type].role)
+	if (event_info(event)->role)
 		state_events_note(writer->state, event);
+}
+
+void writer_carry_once(struct writer *writer, const struct event *event)
+{
+	assert(!writer->next.sequence && writer->options.start_ns >= event->time_ns);
+	vec_push(&writer->carried_once, event_copy(event));
 }
 
 void writer_add(struct writer *writer, const struct event *event)
@@ -154,7 +176,7 @@ void writer_add(struct writer *writer, const struct event *event)
 	writer->last_ns = event->time_ns;
 	writer->events++;
 	encoder_add(&writer->encoder, event);
-	if (event_infos[event->type].role)
+	if (event_info(event)->role)
 		state_events_note(writer->state, event);
 	if (UNLIKELY(chunk_full(writer)))
 		events_close(writer, event->time_ns);
@@ -207,7 +229,7 @@ void writer_restart(struct writer *writer)
 			wall_clock_moved(*event, next->from_ns - next->start_ns);
 		struct any_event copy;
 
-		memcpy(&copy, *event, event_size((*event)->type));
+		memcpy(&copy, *event, event_size(*event));
 		if (clock)
 			((struct event_fact *)&copy)->value = clock;
 		/* The earlier capture has the count, but the stretch in doubt may reach into this

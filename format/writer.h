@@ -49,6 +49,8 @@ void writer_add_packed(struct writer *writer, struct packed_events *packed);
 
 /* Makes @event hold from before the capture's start, as a carried event. Before any add. */
 void writer_carry(struct writer *writer, const struct event *event);
+/* The same for an event that is no state event, which only the first segment then carries. */
+void writer_carry_once(struct writer *writer, const struct event *event);
 
 /* Closes the chunk, with the promise that no later event is earlier than @watermark_ns. */
 bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err);

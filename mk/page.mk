@@ -1,2 +1,2 @@
 # The style sheet of the HTML report is assembled into the program.
-$(BUILD)/obj/analyze/reports/report/page.o: analyze/reports/report/page.css
+$(BUILD)/obj/analyze/render/html.o: analyze/render/page.css

@@ -44,6 +44,7 @@ static inline _Bool serial_follows(u64 earlier, u64 later, u64 steps)
 
 /* How a field is stored. The values are part of the file format. */
 enum column_type {
+	COLUMN_NONE = 0, /* never in a file; see format/event_types.h */
 	COLUMN_UINT = 1,
 	COLUMN_SINT = 2,
 	COLUMN_TEXT = 3,
@@ -69,17 +70,21 @@ enum column_type {
  * A state event says what stays true: a task's name, a disk's geometry, a request in flight. The
  * writer repeats those that still hold at the start of each segment, so that it stands alone.
  * An event replaces, or ends, the one of the same subject and key. The key is the first N fields,
- * or the task under PER_TASK; all state of a task ends with it.
+ * with the CPU under PER_CPU, or the task under PER_TASK; all state of a task ends with it.
  */
 #define PER_TASK 8
+#define PER_CPU 16
+#define KEY_FIELDS(key) ((key) % PER_TASK)
 #define STATELESS STATE_NONE, 0, 0
 #define SETS(subject, key) STATE_SETS, #subject, key
 #define ENDS(subject, key) STATE_ENDS, #subject, key
 #define ENDS_TASK STATE_ENDS_TASK, 0, 0
 
+/* The values are part of the file format. */
 enum state_role {
 	STATE_NONE,
 	STATE_SETS,
 	STATE_ENDS,
 	STATE_ENDS_TASK,
+	STATE_DESCRIBES, /* only in a file: STATE_SETS, of a subject that nothing ends */
 };

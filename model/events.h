@@ -20,12 +20,14 @@
 #include "model/events/locks.h"
 #include "model/events/notes.h"
 #include "model/events/sched.h"
+#include "model/events/schema.h"
 #include "model/events/syscalls.h"
 #include "model/events/tasks.h"
 #include "model/events/tcp.h"
 
 #define EVENTS(EVENT) \
 	EVENTS_NOTES(EVENT) \
+	EVENTS_SCHEMA(EVENT) \
 	EVENTS_TASKS(EVENT) \
 	EVENTS_CPU(EVENT) \
 	EVENTS_SCHED(EVENT) \

@@ -37,9 +37,7 @@ enum filter_opcode {
 };
 
 struct filter_step {
-	u8 opcode;
-	u8 field;
-	u16 slot;
+	u32 opcode : 5, field : 16, slot : 11;
 	u32 yes, no, absent;
 	s64 low, high;
 };
@@ -54,12 +52,16 @@ struct pattern_state {
 	u8 accepts;
 };
 
+/* The fields that the kernel can test are among the first 64, so that a set of them is a u64. */
+#define FIELD_BIT(name) (1ULL << FIELD_##name)
+
 #define FILTER_KERNEL_SLOTS 8
 #define FILTER_MAX_PATTERNS 64
 #define FILTER_MAX_CHOICES 16
 
 /* The texts that the kernel runs patterns on. Any other is one of a list, matched beforehand. */
-#define FILTER_SCANNED_FIELDS (HAS(comm) | HAS(cgroup) | HAS(device) | HAS(partition))
+#define FILTER_SCANNED_FIELDS \
+	(FIELD_BIT(comm) | FIELD_BIT(cgroup) | FIELD_BIT(device) | FIELD_BIT(partition))
 
 struct filter_pattern {
 	u16 field;

@@ -1,156 +1,117 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Span kinds and their fields. Filters, `--by`, JSON and CSV all derive from these two tables.
- * Both are append-only: scripts rely on the names.
- */
+/* The built-in kinds of span. Names are never changed: scripts rely on them. */
 #pragma once
 
 #include "model/event.h"
+#include "model/fields.h"
 #include "model/sources.h"
 
-enum value_type {
-	VALUE_INT,
-	VALUE_TIME, /* nanoseconds; in output the field's name ends in _ns */
-	VALUE_SIZE, /* bytes */
-	VALUE_BOOL,
-	VALUE_ERRNO, /* positive, and 0 for success */
-	VALUE_TEXT,
-	VALUE_STACK,
+/* All that a report may know about a kind. */
+enum kind_property {
+	/* A capture can give these to a kind of its own, so the values are part of the format. */
+	PROPERTY_INSTANT = 1 << 0, /* it happens at its start; any duration is only a weight */
+	PROPERTY_THREAD_BOUND = 1 << 1, /* it is a part of one thread's time */
+	PROPERTY_STACKLESS = 1 << 2, /* its name stands in for a stack */
+
+	PROPERTY_SAMPLE = 1 << 3, /* it is one of many, and stands for a period of running */
+	PROPERTY_RUNNING = 1 << 4, /* a thread is always running, queued or blocked */
+	PROPERTY_QUEUED = 1 << 5,
+	PROPERTY_BLOCKED = 1 << 6,
+	PROPERTY_REQUEST = 1 << 7, /* it is a struct request, on a disk */
+	PROPERTY_NESTS = 1 << 8, /* it is a struct call, with a tree beneath it */
+	PROPERTY_INTERRUPT = 1 << 9, /* it belongs to a CPU, and takes it from a thread */
+	PROPERTY_KERNEL_WORK = 1 << 10, /* the kernel runs it for no program in particular */
+	PROPERTY_LIFETIME = 1 << 11, /* its length says nothing about speed */
+	PROPERTY_ASYNCHRONOUS = 1 << 12, /* its thread may do other things meanwhile */
+	PROPERTY_LATE = 1 << 13, /* its only event comes at its end */
+	PROPERTY_CUT_BY_LOSS = 1 << 14, /* lost events of its source could hide its true end */
+	PROPERTY_SLOWED_BY_BURSTS = 1 << 15, /* krec's bursts of probes distort it */
 };
 
-/* FIELD(name, type, summary). Every kind has the common ones, though a value may be absent. */
-#define COMMON_FIELDS(FIELD) \
-	FIELD(kind, TEXT, "the kind of span") \
-	FIELD(name, TEXT, "what the span is called") \
-	FIELD(id, INT, "a number of its own") \
-	FIELD(parent, INT, "the id of the call, syscall or interrupt around it") \
-	FIELD(partial, BOOL, "cut by an edge or by loss") \
-	FIELD(time, TIME, "its start, from the capture's start") \
-	FIELD(duration, TIME, "its length") \
-	FIELD(pid, INT, "process id") \
-	FIELD(tid, INT, "thread id") \
-	FIELD(comm, TEXT, "thread name") \
-	FIELD(cpu, INT, "the CPU on which it started") \
-	FIELD(cgroup, TEXT, "cgroup path") \
-	FIELD(stack, STACK, "kernel and user frames") \
-	FIELD(function, TEXT, "the function of its leaf frame") \
-	FIELD(object, TEXT, "the binary of its leaf frame") \
-	FIELD(host, TEXT, "the recorded machine") \
-	FIELD(capture, TEXT, "the capture's file name") \
-	FIELD(syscall, TEXT, "the system call around it") \
-	FIELD(path, TEXT, "its file, or that of the system call around it")
+#define DECLARABLE_PROPERTIES (PROPERTY_INSTANT | PROPERTY_THREAD_BOUND | PROPERTY_STACKLESS)
+#define WAIT_PROPERTIES (PROPERTY_QUEUED | PROPERTY_BLOCKED)
+#define STATE_PROPERTIES (PROPERTY_RUNNING | WAIT_PROPERTIES)
+/* Of the spans that take time from a thread's own work. */
+#define STALL_PROPERTIES (WAIT_PROPERTIES | PROPERTY_INTERRUPT)
 
-#define OWN_FIELDS(FIELD) \
-	FIELD(state, TEXT, "how the thread was blocked: S, D, I, T, t or P") \
-	FIELD(reason, TEXT, "lock, futex, io, sleep, poll, idle or other") \
-	FIELD(lock, TEXT, "the lock or futex") \
-	FIELD(waker, TEXT, "the thread or interrupt that ended the wait") \
-	FIELD(waker_tid, INT, "the waker's thread id") \
-	FIELD(waker_stack, STACK, "where the waker was") \
-	FIELD(device, TEXT, "the whole disk") \
-	FIELD(partition, TEXT, "the partition") \
-	FIELD(op, TEXT, "read, write, flush, discard, zeroes, other, open or sync") \
-	FIELD(flags, TEXT, "the request's flags") \
-	FIELD(sector, INT, "512-byte units from the start of the disk") \
-	FIELD(bytes, SIZE, "the size of the transfer") \
-	FIELD(delay, TIME, "the wait before its start") \
-	FIELD(errno, ERRNO, "why it failed, or 0") \
-	FIELD(ret, INT, "the return value") \
-	FIELD(self, TIME, "its duration less that of its children") \
-	FIELD(depth, INT, "levels beneath the root call") \
-	FIELD(args, TEXT, "the arguments") \
-	FIELD(ppid, INT, "the parent's process id") \
-	FIELD(status, INT, "the exit status, or 128 plus the fatal signal") \
-	FIELD(fs, TEXT, "the type of filesystem") \
-	FIELD(offset, SIZE, "the position in the file") \
-	FIELD(saddr, TEXT, "source address") \
-	FIELD(daddr, TEXT, "destination address") \
-	FIELD(dport, INT, "destination port") \
-	FIELD(request, INT, "the id of the block request that it waited for")
+#define PAIRED_IN_THREAD (PROPERTY_THREAD_BOUND | PROPERTY_CUT_BY_LOSS)
+#define KERNEL_HANDLER \
+	(PROPERTY_KERNEL_WORK | PROPERTY_STACKLESS | PROPERTY_CUT_BY_LOSS | \
+	 PROPERTY_SLOWED_BY_BURSTS)
 
-/* CHOICES(field, values): the fields that hold one of a few words. Filters refuse any other. */
-#define FIELD_CHOICES(CHOICES) \
-	CHOICES(state, "S", "D", "I", "T", "t", "P") \
-	CHOICES(reason, "lock", "futex", "io", "sleep", "poll", "idle", "other") \
-	CHOICES(op, "read", "write", "flush", "discard", "zeroes", "other", "open", "sync")
-
-/* Users of these tables must paste or quote `name` at once: `errno` is also a macro of libc. */
-#define FIELDS(FIELD) COMMON_FIELDS(FIELD) OWN_FIELDS(FIELD)
-
-#define FIELD_ENUMERATOR(name, type, summary) FIELD_##name,
-enum field {
-	FIELDS(FIELD_ENUMERATOR) FIELD_COUNT
-};
-
-/* A set of fields is a u64. */
-#define HAS(name) (1ULL << FIELD_##name)
-#define FIELD_IN_SET(name, type, summary) | 1ULL << FIELD_##name
-#define COMMON_FIELD_SET (0 COMMON_FIELDS(FIELD_IN_SET))
-_Static_assert(FIELD_COUNT <= 64, "a set of fields is 64 bits");
-
-/* KIND(name, source, own fields, what one span is). A set of kinds is a u32. */
+/* KIND(name, source, what one span is, properties, own fields, other members of struct kind_info)
+ */
+// clang-format off
 #define KINDS(KIND) \
-	KIND(cpu, cpu, 0, "a timer sample, lasting one period") \
-	KIND(oncpu, sched, 0, "a thread running") \
-	KIND(offcpu, sched, \
-	     HAS(state) | HAS(reason) | HAS(lock) | HAS(waker) | HAS(waker_tid) | \
-		     HAS(waker_stack) | HAS(request), \
-	     "a thread blocked, until woken") \
-	KIND(runq, sched, 0, "a thread woken or preempted, until it runs") \
-	KIND(io, block, \
-	     HAS(device) | HAS(partition) | HAS(op) | HAS(flags) | HAS(sector) | HAS(bytes) | \
-		     HAS(delay) | HAS(errno), \
-	     "a block request, issue to completion") \
-	KIND(call, calls, HAS(ret) | HAS(self) | HAS(depth) | HAS(request), \
-	     "a function, entry to exit") \
-	KIND(exec, tasks, HAS(args) | HAS(ppid) | HAS(status), "a program, exec to exit") \
-	KIND(syscall, syscalls, HAS(ret) | HAS(errno) | HAS(args), "a system call") \
-	KIND(file, files, \
-	     HAS(op) | HAS(fs) | HAS(offset) | HAS(bytes) | HAS(errno) | HAS(request), \
-	     "a file read, write, open or sync") \
-	KIND(irq, kwork, HAS(delay), "an interrupt handler running") \
-	KIND(softirq, kwork, HAS(delay), "a softirq handler running") \
-	KIND(work, kwork, HAS(delay), "a work item running") \
-	KIND(lock, locks, HAS(lock), "a contended kernel lock, until it is taken") \
-	KIND(tcp, tcp, HAS(saddr) | HAS(daddr) | HAS(dport) | HAS(errno), \
-	     "a connect, until it succeeds or fails") \
-	KIND(swapin, swap, 0, "a fault that waited for swap")
+	KIND(cpu, cpu, "a timer sample, lasting one period", \
+	     PROPERTY_INSTANT | PROPERTY_SAMPLE | PROPERTY_SLOWED_BY_BURSTS, , \
+	     .columns = "time,comm,tid,cpu,object,name", .grouping = "name,comm", \
+	     .title = "CPU", .noun = "CPU samples", .unit = "samples") \
+	KIND(oncpu, sched, "a thread running", \
+	     PROPERTY_RUNNING | PAIRED_IN_THREAD | PROPERTY_SLOWED_BY_BURSTS, , \
+	     .columns = "time,duration,comm,tid,cpu", .title = "On-CPU", .noun = "CPU use") \
+	KIND(offcpu, sched, "a thread blocked, until woken", \
+	     PROPERTY_BLOCKED | PAIRED_IN_THREAD, \
+	     OWN(state) OWN(reason) OWN(lock) OWN(waker) OWN(waker_tid) OWN(waker_stack) \
+	     OWN(request) OWN(idle), \
+	     .columns = "time,duration,comm,tid,state,waker,name", .grouping = "name,comm", \
+	     .title = "Off-CPU", .noun = "waits") \
+	KIND(runq, sched, "a thread woken or preempted, until it runs", \
+	     PROPERTY_QUEUED | PAIRED_IN_THREAD | PROPERTY_SLOWED_BY_BURSTS, , \
+	     .columns = "time,duration,comm,tid,cpu", .title = "Run queue", \
+	     .noun = "waits for a CPU", .expected = true) \
+	KIND(io, block, "a block request, issue to completion", \
+	     PROPERTY_REQUEST, \
+	     OWN(device) OWN(partition) OWN(op) OWN(flags) OWN(sector) OWN(bytes) OWN(delay) \
+	     OWN(errno) OWN(layer), \
+	     .columns = "time,comm,pid,device,op,flags,sector,bytes,delay,duration,errno,path", \
+	     .grouping = "device,op", .title = "Block I/O", .noun = "block requests", \
+	     .unit = "requests", .expected = true) \
+	KIND(call, calls, "a function, entry to exit", \
+	     PROPERTY_NESTS | PAIRED_IN_THREAD, \
+	     OWN(ret) OWN(self) OWN(depth) OWN(request) OWN(counted), \
+	     .columns = "time,duration,comm,tid,cpu,depth,self,name,ret", \
+	     .title = "Measured calls", .noun = "measured calls", .unit = "calls") \
+	KIND(exec, tasks, "a program, exec to exit", \
+	     PROPERTY_LIFETIME | PROPERTY_THREAD_BOUND, \
+	     OWN(args) OWN(ppid) OWN(status), \
+	     .columns = "time,duration,pid,ppid,status,name,args", .title = "Programs", \
+	     .noun = "programs") \
+	KIND(syscall, syscalls, "a system call", \
+	     PROPERTY_STACKLESS | PAIRED_IN_THREAD | PROPERTY_SLOWED_BY_BURSTS, \
+	     OWN(errno) OWN(ret) OWN(args), \
+	     .columns = "time,duration,comm,tid", .description = "CALL", \
+	     .title = "System calls", .noun = "system calls", .expected = true) \
+	KIND(file, files, "a file read, write, open or sync", \
+	     PAIRED_IN_THREAD, \
+	     OWN(op) OWN(bytes) OWN(errno) OWN(fs) OWN(offset) OWN(request), \
+	     .columns = "time,comm,pid,op,fs,offset,bytes,duration,errno,path", \
+	     .title = "File operations", .noun = "file operations", .expected = true) \
+	KIND(irq, kwork, "an interrupt handler running", \
+	     PROPERTY_INTERRUPT | KERNEL_HANDLER, OWN(delay), \
+	     .title = "Interrupts", .noun = "interrupts") \
+	KIND(softirq, kwork, "a softirq handler running", \
+	     PROPERTY_INTERRUPT | KERNEL_HANDLER, OWN(delay) OWN(counted), \
+	     .title = "Softirqs", .noun = "softirqs") \
+	KIND(work, kwork, "a work item running", \
+	     PROPERTY_THREAD_BOUND | KERNEL_HANDLER, OWN(delay) OWN(counted), \
+	     .title = "Work items", .noun = "work items") \
+	KIND(lock, locks, "a contended kernel lock, until it is taken", \
+	     PROPERTY_THREAD_BOUND | PROPERTY_LATE, OWN(lock), \
+	     .columns = "time,duration,comm,tid,cpu,lock,function", .title = "Kernel locks", \
+	     .noun = "contended locks") \
+	KIND(tcp, tcp, "a connect, until it succeeds or fails", \
+	     PAIRED_IN_THREAD | PROPERTY_ASYNCHRONOUS, \
+	     OWN(errno) OWN(saddr) OWN(daddr) OWN(dport), \
+	     .columns = "time,duration,comm,pid,saddr,name,errno", .title = "Connects", \
+	     .noun = "TCP connects") \
+	KIND(swapin, swap, "a fault that waited for swap", \
+	     PROPERTY_THREAD_BOUND | PROPERTY_LATE, , \
+	     .columns = "time,duration,comm,pid,tid", .title = "Swap-ins", .noun = "swap-ins")
+// clang-format on
 
-#define KIND_ENUMERATOR(name, source, fields, summary) KIND_##name,
+/* The kinds that captures declare have the numbers from KIND_COUNT on. */
+#define KIND_ENUMERATOR(name, ...) KIND_##name,
 enum kind {
 	KINDS(KIND_ENUMERATOR) KIND_COUNT
 };
-
-#define KIND_BIT(name) (1U << KIND_##name)
-
-#ifndef __bpf__
-struct field_info {
-	const char *name;
-	enum value_type type;
-	const char *summary;
-};
-
-struct kind_info {
-	const char *name;
-	enum source_id source;
-	u64 fields; /* the common ones included */
-	const char *summary;
-};
-
-#define FIELD_INFO(name, type, summary) { #name, VALUE_##type, summary },
-static inline const struct field_info *field_info(enum field field)
-{
-	static const struct field_info table[] = { FIELDS(FIELD_INFO) };
-
-	return &table[field];
-}
-
-#define KIND_INFO(name, source, fields, summary) \
-	{ #name, SOURCE_##source, COMMON_FIELD_SET | (fields), summary },
-static inline const struct kind_info *kind_info(enum kind kind)
-{
-	static const struct kind_info table[] = { KINDS(KIND_INFO) };
-
-	return &table[kind];
-}
-#endif

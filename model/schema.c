@@ -1,141 +1,248 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/schema.h"
 
-#include "base/options.h"
-#include "base/suggest.h"
+#include <string.h>
 
-#define TIME_KEY(name, type, summary) #name "_ns",
+#define NAME_MAX_BYTES 128
+#define SUMMARY_MAX_BYTES 300
+#define COLUMNS_MAX_BYTES 2000
 
-const char *field_key(enum field field)
+#define FIELD_ROW(name, type, summary) \
+	{ FIELD_##name, #name, VALUE_##type == VALUE_TIME ? #name "_ns" : #name, VALUE_##type, \
+	  summary },
+const struct field_info builtin_fields[FIELD_COUNT] = { FIELDS(FIELD_ROW) };
+
+#define OWN(name) &builtin_fields[FIELD_##name],
+#define COMMON(name, type, summary) &builtin_fields[FIELD_##name],
+#define KIND_ROW(kind, of_source, what, its_properties, own, ...) \
+	{ .id = KIND_##kind, \
+	  .name = #kind, \
+	  .summary = what, \
+	  .source = SOURCE_##of_source, \
+	  .source_name = #of_source, \
+	  .properties = (its_properties), \
+	  .fields = (const struct field_info *const[]){ COMMON_FIELDS(COMMON) own NULL }, \
+	  __VA_ARGS__ },
+const struct kind_info builtin_kinds[KIND_COUNT] = { KINDS(KIND_ROW) };
+
+struct declared_kind {
+	struct kind_info info; /* it owns its name, summary, noun and columns */
+	VEC(const struct field_info *) fields;
+};
+
+size_t schema_kind_count(const struct schema *schema)
 {
-	static const char *const time_keys[] = { FIELDS(TIME_KEY) };
-
-	return field_info(field)->type == VALUE_TIME ? time_keys[field] : field_info(field)->name;
+	return KIND_COUNT + (schema ? schema->kinds.count : 0);
 }
 
-bool field_parse(const char *name, enum field *out, struct error *err)
+size_t schema_field_count(const struct schema *schema)
 {
-	struct suggestions near = { .wanted = name };
+	return FIELD_COUNT + (schema ? schema->fields.count : 0);
+}
 
-	for (*out = 0; *out < FIELD_COUNT; (*out)++) {
-		if (!strcmp(name, field_info(*out)->name) || !strcmp(name, field_key(*out)))
+size_t schema_source_count(const struct schema *schema)
+{
+	return SOURCE_COUNT + (schema ? schema->sources.count : 0);
+}
+
+const struct kind_info *schema_kind(const struct schema *schema, size_t id)
+{
+	return id < KIND_COUNT ? &builtin_kinds[id] : &schema->kinds.items[id - KIND_COUNT]->info;
+}
+
+const struct field_info *schema_field(const struct schema *schema, size_t id)
+{
+	return id < FIELD_COUNT ? &builtin_fields[id] : schema->fields.items[id - FIELD_COUNT];
+}
+
+const char *schema_source_name(const struct schema *schema, size_t id)
+{
+	if (id < SOURCE_COUNT)
+		return source_name((enum source_id)id);
+	return id < schema_source_count(schema) ? schema->sources.items[id - SOURCE_COUNT] : "any";
+}
+
+static u64 name_hash(const char *name)
+{
+	return hash_bytes(name, strlen(name));
+}
+
+static bool kind_is_called(const void *kind, const void *name)
+{
+	return !strcmp(((const struct kind_info *)kind)->name, name);
+}
+
+const struct kind_info *schema_find_kind(const struct schema *schema, const char *name)
+{
+	for (size_t id = 0; id < KIND_COUNT; id++)
+		if (kind_is_called(&builtin_kinds[id], name))
+			return &builtin_kinds[id];
+	return schema ? map_find(&schema->kinds_by_name, name_hash(name), kind_is_called, name)
+		      : NULL;
+}
+
+bool kind_has(const struct kind_info *kind, const struct field_info *field)
+{
+	kind_each_field(kind, own)
+		if (*own == field)
 			return true;
-		suggest_consider(&near, field_info(*out)->name);
-	}
-	error_set(err, ERR_USAGE, "there is no field '%s'", name);
-	if (!suggest_append(&near, err))
-		error_append(err, "; `kanalyze fields` lists them");
 	return false;
 }
 
-u64 kinds_fields(u32 kinds)
+const struct field_info *kind_find_field(const struct kind_info *kind, const char *name)
 {
-	u64 fields = 0;
-
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		if (kinds >> kind & 1)
-			fields |= kind_info(kind)->fields;
-	return fields;
+	kind_each_field(kind, field)
+		if (!strcmp(name, (*field)->name) || !strcmp(name, (*field)->key))
+			return *field;
+	return NULL;
 }
 
-struct kind_names kinds_format(u32 kinds)
+const struct kind_info *kind_with(u32 properties)
 {
-	struct kind_names out = { "" };
-	size_t used = 0;
+	size_t id = 0;
 
-	for (enum kind kind = 0; kind < KIND_COUNT && used < sizeof(out.text); kind++)
-		if (kinds >> kind & 1)
-			used += (size_t)snprintf(out.text + used, sizeof(out.text) - used, "%s%s",
-						 used ? "," : "", kind_info(kind)->name);
-	return out;
+	while (id + 1 < KIND_COUNT && !(builtin_kinds[id].properties & properties))
+		id++;
+	return &builtin_kinds[id];
 }
 
-u32 kinds_having(enum field field)
+/* Such a name needs no escaping as a key, a column or a table. A field's is a word of filters. */
+static bool name_is_plain(const char *name, const char *punctuation)
 {
-	u32 having = 0;
+	const size_t length = strlen(name);
 
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		having |= (u32)(kind_info(kind)->fields >> field & 1) << kind;
-	return having;
-}
+	for (const char *at = name; *at; at++) {
+		bool letter = (*at >= 'a' && *at <= 'z') || (*at >= 'A' && *at <= 'Z');
 
-bool field_belongs(enum field field, u32 kinds, struct error *err)
-{
-	u32 having = kinds_having(field);
-
-	return having & kinds ||
-	       fail(err, ERR_USAGE, "%s spans have no field '%s'; it belongs to -k %s",
-		    kinds_format(kinds).text, field_info(field)->name, kinds_format(having).text);
-}
-
-u64 field_list_set(const struct field_list *list)
-{
-	u64 set = 0;
-
-	for (unsigned i = 0; i < list->count; i++)
-		set |= 1ULL << list->items[i];
-	return set;
-}
-
-void field_list_add(struct field_list *list, enum field field)
-{
-	if (!(field_list_set(list) >> field & 1))
-		list->items[list->count++] = field;
-}
-
-bool field_list_check(const struct field_list *list, u32 kinds, struct error *err)
-{
-	for (unsigned i = 0; i < list->count; i++)
-		if (!field_belongs(list->items[i], kinds, err))
+		if (!letter && (*at < '0' || *at > '9') && !strchr(punctuation, *at))
 			return false;
-	return true;
+	}
+	return length && length <= NAME_MAX_BYTES;
 }
 
-static bool kind_add(const char *name, u32 *kinds, struct error *err)
+enum source_id schema_declare_source(struct schema *schema, const char *name)
 {
-	struct suggestions near = { .wanted = name };
-	u32 of_source = 0;
+	size_t id = 0;
 
-	if (!strcmp(name, "all")) {
-		*kinds = ALL_KINDS;
-		return true;
-	}
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-		if (!strcmp(name, kind_info(kind)->name)) {
-			*kinds |= 1U << kind;
-			return true;
-		}
-		suggest_consider(&near, kind_info(kind)->name);
-		of_source |= (u32)!strcmp(name, source_name(kind_info(kind)->source)) << kind;
-	}
-	error_set(err, ERR_USAGE, "there is no kind '%s'", name);
-	if (of_source)
-		error_append(err, "; that source gives -k %s", kinds_format(of_source).text);
-	else if (!suggest_append(&near, err))
-		error_append(err, "; the kinds are %s", kinds_format(ALL_KINDS).text);
-	return false;
+	if (!name || !strcmp(name, "any") || !name_is_plain(name, "_.:-"))
+		return SOURCE_ANY;
+	while (id < schema_source_count(schema) &&
+	       strcmp(name, schema_source_name(schema, id)) != 0)
+		id++;
+	if (id == schema_source_count(schema) && id < SOURCE_ANY)
+		vec_push(&schema->sources, xstrdup(name));
+	return (enum source_id)id;
 }
 
-bool option_kinds(const char *value, void *into, struct error *err)
+const struct kind_info *schema_declare_kind(struct schema *schema,
+					    const struct kind_declaration *declaration)
 {
-	AUTO_LIST struct strings names = list_split(value);
+	const char *name = declaration->name;
+	const struct kind_info *known = schema_find_kind(schema, name);
+	const u32 properties = declaration->properties & DECLARABLE_PROPERTIES;
 
-	vec_each(&names, name)
-		if (!kind_add(*name, into, err))
-			return false;
-	return names.count || fail(err, ERR_USAGE, "the list is empty");
+	if (known)
+		return known->schema ? known : NULL;
+	if (!name_is_plain(name, "_.:-") || !strcmp(name, "all") ||
+	    schema_kind_count(schema) == KINDS_MAX)
+		return NULL;
+
+	struct declared_kind *kind = xcalloc(1, sizeof(*kind));
+	const enum source_id source = schema_declare_source(schema, declaration->source);
+	const char *columns = declaration->columns;
+
+	for (size_t id = 0; id < COMMON_FIELD_COUNT; id++)
+		vec_push(&kind->fields, &builtin_fields[id]);
+	vec_push(&kind->fields, NULL);
+	kind->info = (struct kind_info){
+		.id = (enum kind)schema_kind_count(schema),
+		.schema = schema,
+		.name = xstrdup(name),
+		.summary = xstrndup(declaration->summary ?: "", SUMMARY_MAX_BYTES),
+		.source = source,
+		.source_name = schema_source_name(schema, source),
+		.properties = properties | (properties & PROPERTY_INSTANT ? 0 : PROPERTY_LATE),
+		.fields = kind->fields.items,
+		.noun = xasprintf("%s spans", name),
+		.columns = columns && *columns ? xstrndup(columns, COLUMNS_MAX_BYTES) : NULL,
+	};
+	kind->info.title = kind->info.name;
+	vec_push(&schema->kinds, kind);
+	map_add(&schema->kinds_by_name, name_hash(name), kind);
+	return &kind->info;
 }
 
-bool option_fields(const char *value, void *into, struct error *err)
+static bool field_equals(const void *known, const void *wanted)
 {
-	AUTO_LIST struct strings names = list_split(value);
+	const struct field_info *a = known, *b = wanted;
 
-	vec_each(&names, name) {
-		enum field field;
+	return a->type == b->type && !strcmp(a->key, b->key);
+}
 
-		if (!field_parse(*name, &field, err))
-			return false;
-		field_list_add(into, field);
+static const struct field_info *field_intern(struct schema *schema, struct field_info wanted)
+{
+	struct field_info *field =
+		map_find(&schema->fields_by_name, name_hash(wanted.key), field_equals, &wanted);
+
+	for (size_t id = 0; id < FIELD_COUNT; id++)
+		if (field_equals(&builtin_fields[id], &wanted))
+			return &builtin_fields[id];
+	if (field || schema_field_count(schema) == FIELDS_MAX)
+		return field;
+	field = xmalloc(sizeof(*field));
+	*field = (struct field_info){ (enum field)schema_field_count(schema), xstrdup(wanted.name),
+				      xstrdup(wanted.key), wanted.type,
+				      xstrndup(wanted.summary, SUMMARY_MAX_BYTES) };
+	vec_push(&schema->fields, field);
+	map_add(&schema->fields_by_name, name_hash(field->key), field);
+	return field;
+}
+
+const struct field_info *schema_declare_field(struct schema *schema, const struct kind_info *kind,
+					      const char *name, enum value_type type,
+					      const char *summary)
+{
+	const size_t length = strlen(name), suffix = strlen("_ns");
+	const bool has_suffix =
+		type == VALUE_TIME && length > suffix && !strcmp(name + length - suffix, "_ns");
+	AUTO_FREE char *stem = xstrndup(name, length - (has_suffix ? suffix : 0));
+	AUTO_FREE char *key = xasprintf("%s%s", stem, type == VALUE_TIME ? "_ns" : "");
+	const struct field_info wanted = { 0, stem, key, type, summary ?: "" };
+	const struct field_info *field = kind_find_field(kind, stem) ?: kind_find_field(kind, key);
+	struct declared_kind *owner = schema->kinds.items[kind->id - KIND_COUNT];
+
+	if (field)
+		return field_equals(field, &wanted) ? field : NULL;
+	if (!name_is_plain(name, "_.") || owner->fields.count > KIND_MAX_FIELDS)
+		return NULL;
+	field = field_intern(schema, wanted);
+	if (field) {
+		vec_last(&owner->fields) = field;
+		vec_push(&owner->fields, NULL);
+		owner->info.fields = owner->fields.items;
 	}
-	return names.count || fail(err, ERR_USAGE, "the list is empty");
+	return field;
+}
+
+void schema_release(struct schema *schema)
+{
+	vec_each(&schema->kinds, kind) {
+		free((char *)(*kind)->info.name);
+		free((char *)(*kind)->info.summary);
+		free((char *)(*kind)->info.noun);
+		free((char *)(*kind)->info.columns);
+		vec_release(&(*kind)->fields);
+	}
+	vec_each(&schema->fields, field) {
+		free((char *)(*field)->name);
+		free((char *)(*field)->key);
+		free((char *)(*field)->summary);
+	}
+	vec_each(&schema->sources, source)
+		free((char *)*source);
+	vec_release(&schema->kinds);
+	vec_release(&schema->fields);
+	vec_release(&schema->sources);
+	map_release_values(&schema->kinds_by_name);
+	map_release_values(&schema->fields_by_name);
 }

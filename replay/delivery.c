@@ -25,36 +25,50 @@ static bool span_clip(const struct replay *replay, struct span *span, u64 end_ns
 		/* After a seek, only some of the spans around it would be known. */
 		span->parent = 0;
 	}
+	if (UNLIKELY(end_ns > replay->capture->to_ns) && !span_is(span, PROPERTY_INSTANT)) {
+		end_ns = replay->capture->to_ns;
+		span->partial = true;
+	}
 	span->duration_ns = end_ns - MIN(span->start_ns, end_ns);
-	if (span->class->traits & TRAIT_CUT_BY_LOSS)
-		span->partial |= span->start_ns <
-				 replay->lost_until_ns[kind_info(span->class->kind)->source];
+	if (span_is(span, PROPERTY_CUT_BY_LOSS))
+		span->partial |= span->start_ns < replay->lost_until_ns[span->class->kind->source];
 	return true;
 }
 
-static void span_deliver(struct replay *replay, const struct span *span)
+inline bool replay_close_span(struct replay *replay, struct span *span, u64 end_ns)
 {
-	const struct pass *pass = replay->pass;
-	struct analysis *analysis = replay->analysis;
-	u32 kind = 1U << span->class->kind;
+	const u8 use = replay->uses[span->class->kind->id];
 
-	if (replay->observed & kind)
+	if (!use || !span_clip(replay, span, end_ns))
+		return false;
+	if (use & USE_OBSERVED)
 		vec_each(&replay->stages, stage)
-			if ((*stage)->module->observes & kind)
+			if (span_is(span, (*stage)->module->observes))
 				(*stage)->module->observe(*stage, span);
-	if (replay->delivered & kind && !analysis->stopped &&
-	    (pass->unfiltered ||
-	     (analysis_accepts(analysis, span) &&
-	      (kind != KIND_BIT(offcpu) || !apart_takes(&analysis->apart, span)))))
-		pass->span(pass->context, span);
-	vocabulary_sweep(&analysis->vocabulary);
+	return use & USE_DELIVERED;
+}
+
+inline void replay_deliver_span(struct replay *replay, const struct span *span)
+{
+	if (replay_accepts(replay, span))
+		replay->request->consumer.span(replay->request->consumer.context, span);
 }
 
 void replay_end_span(struct replay *replay, struct span *span, u64 end_ns)
 {
-	if (replay->kinds >> span->class->kind & 1 && span_clip(replay, span, end_ns))
-		span_deliver(replay, span);
+	if (replay_close_span(replay, span, end_ns))
+		replay_deliver_span(replay, span);
+	vocabulary_sweep(&replay->tables->vocabulary);
 	span_release(span);
+}
+
+void replay_tell_missing(const struct replay *replay, struct missing missing)
+{
+	const struct replay_consumer *consumer = &replay->request->consumer;
+
+	missing.capture = replay->capture;
+	if (consumer->missing)
+		consumer->missing(consumer->context, &missing);
 }
 
 void replay_cut_span(struct replay *replay, struct span *span)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Block devices are facts about the machine, so every pass learns them. */
-#include "replay/module.h"
+#include "replay/modules.h"
 
 static struct devices *devices_of(void *self)
 {
@@ -24,10 +24,9 @@ static void on_layer(void *self, struct task *task UNUSED, const struct event *e
 	devices_stack(devices_of(self), (struct layer){ layer->device, layer->lower });
 }
 
-static const struct replay_module devices_module = {
+const struct replay_module devices_module = {
 	.always = true,
 	.on = { [EVENT_device] = on_device,
 		[EVENT_device_label] = on_label,
 		[EVENT_device_layer] = on_layer },
 };
-REPLAY_MODULE(devices_module);

@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Replay turns events into spans. A module is one file that handles some events and makes some
- * kinds; it registers itself, and runs only when a pass needs what it makes. cpu.c is the smallest
- * example, and exec.c one that pairs events.
+ * A module is one file or folder that handles some events and makes some kinds. It has a row in
+ * replay/modules.h, and runs only when a request needs what it makes. kinds/cpu.c is the smallest
+ * example, and kinds/exec.c one that pairs events.
  *
- * A module gets these guarantees and duties:
- * - Before --time's start it sees only events that stand (model/event.h), just as it would after a
- *   seek. replay_end_span() clips spans to the window and marks them, so it need not care.
+ * - Before the window it sees only state events (model/event.h) and those of calls, just as it
+ *   would after a seek. replay_end_span() clips spans to the window, so it need not care.
+ * - After the window it may see events that reach back into it (format/lookahead.h).
  * - At a gap and at the end, its `cut` functions close whatever is open.
- * - After a gap, standing events come again with their old times, while `replay->carried` is set.
+ * - After a gap, state events come again with their old times, while `replay->carried` is set.
  *   It must ignore one that is older than what it knows.
  */
 #pragma once
 
-#include "analyze/query/pass.h"
-#include "base/registry.h"
+#include "replay/replay.h"
 
 /* A span around a thread's work. `id` is 0 for none. */
 struct enclosure {
@@ -66,26 +65,35 @@ typedef void event_handler(void *self, struct task *task, const struct event *ev
 
 /* Every function is optional. */
 struct replay_module {
-	u32 kinds; /* it runs when one of these is needed, */
-	u64 fields; /* or one of these, which it supplies to other kinds, */
+	bool kinds[KIND_COUNT]; /* it runs when one of these is needed, */
+	struct field_set fields; /* or one of these, which it supplies to other kinds, */
+	bool (*is_asked_for)(const struct replay_request *request); /* or when this says so, */
 	bool always; /* or always */
-	u32 observes; /* kinds that it needs to see in `observe`, before any test */
-	u64 observes_fields;
+	u32 observes; /* properties of the kinds that it must see in `observe`, before any test */
+	struct field_set observes_fields;
+
 	size_t state_bytes; /* of a struct that starts with a struct stage; zeroed */
 	size_t task_bytes; /* of its state in each task; zeroed */
-	event_handler *on[EVENT_TYPE_COUNT];
+	event_handler *on[EVENT_TYPE_COUNT]; /* EVENT_NONE stands for types that are not built in */
 	event_handler *on_any;
 	void (*start)(void *self);
 	void (*observe)(void *self, const struct span *span);
 	/* These call replay_cut_span(). `cut_task` also runs when a task ends, and must free. */
 	void (*cut_task)(void *self, struct task *task);
 	void (*cut)(void *self);
+	void (*cut_first)(void *self); /* for what lies inside the spans of tasks */
 	void (*free_task)(void *self, struct task *task); /* for what must outlast its cut */
-	void (*gap)(void *self, u64 from_ns, u64 to_ns); /* after the cuts */
+	void (*pause)(void *self); /* after each batch of events */
 	void (*finish)(void *self); /* after the last cuts; it frees the state's contents */
 };
 
-#define REPLAY_MODULE(module) REGISTER(replay_modules, module)
+#define MAKES(name) [KIND_##name] = true
+
+enum kind_use {
+	USE_MADE = 1,
+	USE_OBSERVED = 2,
+	USE_DELIVERED = 4,
+};
 
 struct hook {
 	event_handler *handle;
@@ -98,17 +106,16 @@ struct ended_task {
 };
 
 struct replay {
-	struct analysis *analysis;
-	const struct pass *pass;
+	struct replay_tables *tables;
+	const struct replay_request *request;
 	struct capture *capture;
-	u32 kinds; /* those that are needed: delivered or observed */
-	u32 delivered, observed;
-	u64 fields; /* those that are needed */
+	struct field_set fields; /* those that are needed */
+
 	u64 now_ns;
-	u64 floor_ns; /* nothing is known before this: the start of --time, or the end of a gap */
+	u64 floor_ns; /* nothing is known before this: the window's start, or the end of a gap */
 	bool carried, in_burst;
-	bool in_earlier_gap; /* the gap being played was in the file that this one was cut from */
-	u64 lost_until_ns[SOURCE_COUNT]; /* the end of the latest loss that can hide events */
+	bool long_waits_marked; /* by `long_wait` events */
+	u64 lost_until_ns[SOURCE_ANY + 1]; /* the end of the latest loss that can hide events */
 	VEC(struct interruption) interruptions; /* by CPU */
 	VEC(struct completion) completions; /* the last on each CPU */
 
@@ -120,10 +127,34 @@ struct replay {
 	struct task *last_task;
 	VEC(struct ended_task) ended;
 	size_t first_ended;
+	u8 uses[KINDS_MAX]; /* enum kind_use */
 };
 
-/* Plays a gap that `cut` wrote down, as if it were in this file. */
-void replay_earlier_gap(struct replay *replay, u64 from_ns, u64 to_ns);
+/* Whatever happened between these times is unknown. */
+void replay_gap(struct replay *replay, u64 from_ns, u64 to_ns);
+
+/* Notes that the capture has, or has not, recorded @kind. */
+void replay_set_recorded(struct replay *replay, const struct kind_info *kind, bool recorded);
+
+/* The state of @module, or NULL if it is not running. */
+void *replay_stage(const struct replay *replay, const struct replay_module *module);
+
+static inline bool replay_makes(const struct replay *replay, const struct kind_info *kind)
+{
+	return replay->uses[kind->id] & USE_MADE;
+}
+
+static inline bool replay_delivers(const struct replay *replay, const struct kind_info *kind)
+{
+	return replay->uses[kind->id] & USE_DELIVERED;
+}
+
+static inline void replay_tally(struct replay *replay, const char *what, u64 count)
+{
+	tallies_add(replay->request->tallies, what, count);
+}
+
+void replay_tell_missing(const struct replay *replay, struct missing missing);
 
 static inline void *task_state(const void *self, struct task *task)
 {
@@ -177,8 +208,8 @@ static inline void replay_begin_span(struct replay *replay, struct span *span,
 		.who = identity_hold(task->who),
 		.task = task->key,
 		.cpu = event->cpu,
-		.in_burst = replay->in_burst && class->traits & TRAIT_SLOWED_BY_BURSTS,
-		.id = span_id(replay, class->kind, event, salt),
+		.in_burst = replay->in_burst && class->kind->properties & PROPERTY_SLOWED_BY_BURSTS,
+		.id = span_id(replay, class->kind->id, event, salt),
 		.parent = in_call ? task->call.id : task->syscall.id,
 		.start_ns = event->time_ns,
 		.syscall = name_hold(task->syscall_name),
@@ -200,6 +231,19 @@ static inline bool span_is_open(const struct span *span)
 /* Delivers @span, if it is wanted, and then drops its references, which leaves it closed. */
 void replay_end_span(struct replay *replay, struct span *span, u64 end_ns);
 
+/* The two steps of that, for a span that must wait. The first says whether it is to be delivered.
+ */
+bool replay_close_span(struct replay *replay, struct span *span, u64 end_ns);
+void replay_deliver_span(struct replay *replay, const struct span *span);
+
+/* Whether whoever drives the replay wants @span. */
+static inline bool replay_accepts(const struct replay *replay, const struct span *span)
+{
+	const struct replay_request *request = replay->request;
+
+	return !*request->stopped && (!request->accepts || request->accepts(request->driver, span));
+}
+
 /* Ends @span now as partial, if it is open. */
 void replay_cut_span(struct replay *replay, struct span *span);
 
@@ -207,3 +251,10 @@ void replay_cut_span(struct replay *replay, struct span *span);
 void replay_abandon_span(struct replay *replay, struct span *span);
 /* Closes @span without delivering it. */
 void span_release(struct span *span);
+
+/* Of the time from @start_ns to @end_ns, what does not lie before the window or a gap. */
+static inline u64 replay_seen_ns(const struct replay *replay, u64 start_ns, u64 end_ns)
+{
+	start_ns = MAX(start_ns, replay->floor_ns);
+	return end_ns - MIN(start_ns, end_ns);
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Facts, coverage, loss and bursts: what every report needs to say how far it can be trusted. */
-#include "replay/module.h"
+#include "base/options.h"
+#include "replay/modules.h"
 #include "replay/replay.h"
 #include <inttypes.h>
 
@@ -8,7 +9,7 @@
 
 struct notes {
 	struct stage stage;
-	u64 loss_totals[SOURCE_COUNT + 1][LOSS_CAUSE_COUNT];
+	u64 loss_totals[SOURCE_ANY + 1][LOSS_CAUSE_COUNT];
 	bool bursting;
 	u64 burst_since_ns;
 };
@@ -26,7 +27,9 @@ static void sources_set(struct replay *replay, u32 sources)
 	replay->capture->sources = sources | SOURCE_BIT(tasks);
 	/* Measured calls bring some switches and interrupts, which must not pass for all of them.
 	 */
-	replay->delivered = replay->pass->kinds & sources_kinds(replay->capture->sources);
+	for (size_t id = 0; id < KIND_COUNT; id++)
+		replay_set_recorded(replay, &builtin_kinds[id],
+				    replay->capture->sources >> builtin_kinds[id].source & 1);
 }
 
 static void sources_parse(struct replay *replay, const char *list)
@@ -35,8 +38,8 @@ static void sources_parse(struct replay *replay, const char *list)
 	u32 sources = 0;
 
 	vec_each(&names, name)
-		sources |= 1U << source_find(*name, strlen(*name));
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+		sources |= 1U << schema_declare_source(&replay->tables->vocabulary.schema, *name);
+	for (enum source_id source = 0; source < SOURCE_ANY; source++)
 		sources |= (u32)replay->capture->coverage[source].ever_live << source;
 	replay->capture->sources_known = true;
 	sources_set(replay, sources);
@@ -53,6 +56,7 @@ static void on_fact(void *self, struct task *task UNUSED, const struct event *ev
 	if (text_equals(fact->key, "host"))
 		name_assign(&capture->host, fact->value);
 	capture->redacted |= text_equals(fact->key, "redacted");
+	replay->long_waits_marked |= text_equals(fact->key, "long_waits_marked");
 	if (text_equals(fact->key, "sources") && fact->value)
 		sources_parse(replay, fact->value->bytes);
 	vec_each(&capture->facts, known)
@@ -87,9 +91,9 @@ static void on_clock_step(void *self, struct task *task, const struct event *eve
 		MAKE_EVENT(fact, event->time_ns, CPU_NONE, 0, .key = key, .value = value));
 }
 
-static enum source_id source_of(const struct text *name)
+static enum source_id source_of(struct replay *replay, const struct text *name)
 {
-	return name ? source_find(name->bytes, name->length) : SOURCE_COUNT;
+	return schema_declare_source(&replay->tables->vocabulary.schema, name ? name->bytes : NULL);
 }
 
 static void coverage_close(const struct capture *capture, struct coverage *coverage, u64 now_ns)
@@ -103,9 +107,9 @@ static void on_coverage(void *self, struct task *task UNUSED, const struct event
 {
 	struct replay *replay = stage_replay(self);
 	const struct event_coverage *stated = EVENT_AS(coverage, event);
-	enum source_id source = source_of(stated->source);
+	enum source_id source = source_of(replay, stated->source);
 
-	if (source == SOURCE_COUNT)
+	if (source == SOURCE_ANY)
 		return;
 
 	struct coverage *coverage = &replay->capture->coverage[source];
@@ -128,8 +132,8 @@ static void on_coverage(void *self, struct task *task UNUSED, const struct event
 
 static void loss_taint(struct replay *replay, enum source_id lost, u64 until_ns)
 {
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++)
-		if (lost == SOURCE_COUNT || lost == source)
+	for (enum source_id source = 0; source < SOURCE_ANY; source++)
+		if (lost >= SOURCE_COUNT || lost == source)
 			replay->lost_until_ns[source] =
 				MAX(replay->lost_until_ns[source], until_ns);
 }
@@ -139,12 +143,20 @@ static void on_loss(void *self, struct task *task UNUSED, const struct event *ev
 	struct notes *notes = self;
 	struct replay *replay = stage_replay(self);
 	const struct event_loss *loss = EVENT_AS(loss, event);
-	enum source_id source = source_of(loss->source);
+	enum source_id source = source_of(replay, loss->source);
 	u64 cause = loss->cause < LOSS_CAUSE_COUNT ? loss->cause : LOSS_RING;
 	u64 until_ns = event->time_ns + MIN(loss->duration_ns, UINT64_MAX - 1 - event->time_ns);
 	u64 *total = &notes->loss_totals[source][cause];
 	u64 count = loss->count;
 
+	/* What is carried over a gap is a repeat, but the first segment carries losses of its own.
+	 */
+	if (count && (!replay->carried || replay->floor_ns == replay->capture->from_ns))
+		replay_tell_missing(replay, (struct missing){ .cause = cause,
+							      .count = count,
+							      .time_ns = event->time_ns,
+							      .duration_ns = loss->duration_ns,
+							      .source = loss->source });
 	/* The running total repairs what a gap hid, and shows a repeat for what it is. */
 	if (replay->carried && loss->total && loss->total <= *total)
 		return;
@@ -154,7 +166,7 @@ static void on_loss(void *self, struct task *task UNUSED, const struct event *ev
 	if (until_ns >= replay->capture->from_ns)
 		replay->capture->lost[source][cause] += count;
 	if (cause == LOSS_DAMAGE && !replay->carried)
-		replay_earlier_gap(replay, event->time_ns, until_ns);
+		replay_gap(replay, event->time_ns, until_ns);
 	else if (loss_can_hide_events(cause))
 		loss_taint(replay, source, until_ns + 1);
 }
@@ -181,7 +193,7 @@ static void on_burst(void *self, struct task *task UNUSED, const struct event *e
 	burst_close(notes, event->time_ns);
 	notes->bursting = active;
 	notes->burst_since_ns = event->time_ns;
-	replay->in_burst = active && !replay->analysis->query->bursts;
+	replay->in_burst = active;
 }
 
 static void notes_finish(void *self)
@@ -189,11 +201,11 @@ static void notes_finish(void *self)
 	struct capture *capture = stage_replay(self)->capture;
 
 	burst_close(self, capture->to_ns);
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+	for (enum source_id source = 0; source < SOURCE_ANY; source++)
 		coverage_close(capture, &capture->coverage[source], capture->to_ns);
 }
 
-static const struct replay_module notes_module = {
+const struct replay_module notes_module = {
 	.always = true,
 	.state_bytes = sizeof(struct notes),
 	.on = { [EVENT_fact] = on_fact,
@@ -204,4 +216,3 @@ static const struct replay_module notes_module = {
 		[EVENT_burst] = on_burst },
 	.finish = notes_finish,
 };
-REPLAY_MODULE(notes_module);

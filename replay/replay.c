@@ -1,159 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Chooses the modules that a pass needs, and feeds them a capture's events. */
+/* Feeds a capture's events to the modules: those in the window, and those that reach into it. */
 #include "replay/replay.h"
 
-#include "base/registry.h"
 #include "base/units.h"
+#include "format/lookahead.h"
+#include "format/open_calls.h"
+#include "replay/stages.h"
 #include "replay/tasks.h"
 
-REGISTRY_DECLARE(replay_modules, struct replay_module);
-
-u32 sources_kinds(u32 sources)
-{
-	u32 kinds = 0;
-
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		kinds |= (sources >> kind_info(kind)->source & 1) << kind;
-	return kinds;
-}
-
-u64 replay_wanted_events(const struct pass *pass)
-{
-	u64 wanted = 0;
-
-	if (pass->kinds || pass->listener)
-		return 0;
-	registry_each(replay_modules, slot)
-		for (enum event_type type = 0; (*slot)->always && type < EVENT_TYPE_COUNT; type++)
-			wanted |= (u64)((*slot)->on[type] != NULL) << type;
-	return wanted;
-}
-
-static bool module_is_needed(const struct replay *replay, const struct replay_module *module)
-{
-	return module->always || module->kinds & replay->kinds || module->fields & replay->fields;
-}
-
-static void needs_add(struct replay *replay, const struct replay_module *module)
-{
-	replay->observed |= module->observes;
-	replay->kinds |= module->observes;
-	replay->fields |= module->observes_fields;
-}
-
-/* What one module observes can call for another. */
-static void needs_settle(struct replay *replay)
-{
-	const struct pass *pass = replay->pass;
-
-	replay->kinds = replay->delivered = pass->kinds;
-	replay->fields = pass->fields | apart_fields(&replay->analysis->apart);
-	if (!pass->unfiltered && pass->kinds)
-		vec_each(&replay->analysis->tests, test)
-			replay->fields |= test->fields;
-	if (pass->listener)
-		needs_add(replay, pass->listener);
-	for (bool grew = true; grew;) {
-		u32 kinds = replay->kinds;
-		u64 fields = replay->fields;
-
-		registry_each(replay_modules, slot)
-			if (module_is_needed(replay, *slot))
-				needs_add(replay, *slot);
-		grew = kinds != replay->kinds || fields != replay->fields;
-	}
-}
-
-static void stage_add(struct replay *replay, const struct replay_module *module)
-{
-	struct stage *stage = xcalloc(1, MAX(module->state_bytes, sizeof(*stage)));
-
-	*stage = (struct stage){ replay, module, replay->task_bytes };
-	replay->task_bytes += (module->task_bytes + 7) & ~(size_t)7;
-	vec_push(&replay->stages, stage);
-	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
-		if (module->on[type])
-			vec_push(&replay->hooks[type], (struct hook){ module->on[type], stage });
-		if (module->on_any)
-			vec_push(&replay->hooks[type], (struct hook){ module->on_any, stage });
-	}
-}
-
-static void stages_start(struct replay *replay)
-{
-	needs_settle(replay);
-	/* A task is described before any module hears of it, and is forgotten after. */
-	vec_push(&replay->hooks[EVENT_task], (struct hook){ tasks_describe, replay });
-	registry_each(replay_modules, slot)
-		if (module_is_needed(replay, *slot))
-			stage_add(replay, *slot);
-	if (replay->pass->listener)
-		stage_add(replay, replay->pass->listener);
-	vec_push(&replay->hooks[EVENT_task_end], (struct hook){ tasks_end, replay });
-	vec_each(&replay->stages, stage)
-		if ((*stage)->module->start)
-			(*stage)->module->start(*stage);
-}
-
-static void stages_cut(struct replay *replay, u64 at_ns)
-{
-	replay->now_ns = MAX(replay->now_ns, MIN(at_ns, replay->capture->to_ns));
-	tasks_cut(replay);
-	vec_each(&replay->stages, stage)
-		if ((*stage)->module->cut)
-			(*stage)->module->cut(*stage);
-}
-
-static void stages_finish(struct replay *replay)
-{
-	vec_each(&replay->stages, stage)
-		if ((*stage)->module->finish)
-			(*stage)->module->finish(*stage);
-	tasks_release(replay);
-	vec_each(&replay->stages, stage)
-		free(*stage);
-	vec_release(&replay->stages);
-	for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
-		vec_release(&replay->hooks[type]);
-	vec_release(&replay->interruptions);
-	vec_release(&replay->completions);
-}
+struct playback {
+	struct replay replay;
+	struct reader *reader;
+	struct lookahead lookahead;
+	struct event_types wanted, late_types;
+	bool past_window, looks_ahead;
+	u64 resumed_ns; /* the end of the last gap */
+};
 
 static inline void event_dispatch(struct replay *replay, const struct event *event)
 {
-	const struct hook *hook = replay->hooks[event->type].items;
-	size_t count = replay->hooks[event->type].count;
+	const struct hook *hook = replay->hooks[event_base(event)].items;
+	size_t count = replay->hooks[event_base(event)].count;
 
 	if (!count)
 		return;
 
 	struct task *task = tasks_get(replay, event->task);
-	struct enricher *enricher = &replay->analysis->enricher;
+	struct enricher *enricher = &replay->tables->enricher;
 	struct any_event room;
 
-	if (UNLIKELY(enricher->symbolizer) && event_infos[event->type].stack_columns)
+	if (UNLIKELY(enricher->symbolizer) &&
+	    (event->type & EVENT_EXTENDED || event_info(event)->stack_columns))
 		event = enrich_event(enricher, event, &room);
-
 	for (; count--; hook++)
 		hook->handle(hook->self, task, event);
 }
 
-/* Returns false at the end of --time. */
-static bool events_play(struct replay *replay, const struct batch *batch)
+static void late_play(void *replay, const struct event *event)
 {
+	event_dispatch(replay, event);
+}
+
+static bool task_is_known(void *replay, u32 key)
+{
+	const struct task *task = replay_find_task(replay, key);
+
+	return task && task->who->known;
+}
+
+/* Whether a span that is wanted can have its first event after it has ended. */
+static bool wants_late_events(const struct replay *replay)
+{
+	const struct capture *capture = replay->capture;
+
+	kinds_each(&replay->request->kinds, kind)
+		if (replay_delivers(replay, kind) && (kind->properties & PROPERTY_LATE ||
+						      capture->coverage[kind->source].threshold_ns))
+			return true;
+	return replay->request->consumer.reading;
+}
+
+static void window_close(struct playback *playback)
+{
+	struct replay *replay = &playback->replay;
+
+	if (TAKE_LEAVING(playback->past_window, true))
+		return;
+	playback->looks_ahead |= wants_late_events(replay);
+	playback->lookahead =
+		(struct lookahead){ replay->capture->to_ns, task_is_known, late_play, replay };
+	playback->late_types = lookahead_types();
+	reader_want(playback->reader, &playback->late_types);
+}
+
+/* A capture that was cut out of a longer one ends with the events that reached back into it. */
+static bool ends_excerpt(struct playback *playback, const struct event *event)
+{
+	if (playback->replay.request->consumer.event)
+		return false;
+	playback->replay.capture->to_ns = event->time_ns;
+	playback->looks_ahead = true;
+	return true;
+}
+
+static bool matters_before_window(const struct event *event)
+{
+	return event_info(event)->role || event_is_of_call(event_base(event));
+}
+
+/* Returns how many of the events come before the window's end. */
+static size_t window_play(struct playback *playback, const struct batch *batch)
+{
+	struct replay *replay = &playback->replay;
 	const u64 from_ns = replay->capture->from_ns, to_ns = replay->capture->to_ns;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = batch->events[i];
 
-		if (UNLIKELY(event->time_ns >= to_ns))
-			return false;
-		if (UNLIKELY(event->time_ns < from_ns) && !event_infos[event->type].role)
+		if (UNLIKELY(event->time_ns >= to_ns) ||
+		    (UNLIKELY(event->type == EVENT_overrun) && ends_excerpt(playback, event)))
+			return i;
+		if (UNLIKELY(event->time_ns < from_ns) && !matters_before_window(event))
 			continue;
 		replay->now_ns = event->time_ns;
 		event_dispatch(replay, event);
 	}
-	return batch->to_ns < to_ns;
+	return batch->count;
+}
+
+static void events_play(struct playback *playback, const struct batch *batch)
+{
+	size_t played = playback->past_window ? 0 : window_play(playback, batch);
+
+	if (played < batch->count || batch->to_ns >= playback->replay.capture->to_ns)
+		window_close(playback);
+	for (; played < batch->count && playback->looks_ahead; played++)
+		lookahead_offer(&playback->lookahead, batch->events[played]);
 }
 
 /* Tasks first, for the others refer to them; then by time, and by place for equal times. */
@@ -162,7 +124,7 @@ static int carried_order(const void *a, const void *b)
 	struct event *const *slot_a = *(struct event *const *const *)a;
 	struct event *const *slot_b = *(struct event *const *const *)b;
 
-	return COMPARE((*slot_a)->type != EVENT_task, (*slot_b)->type != EVENT_task)
+	return COMPARE(event_base(*slot_a) != EVENT_task, event_base(*slot_b) != EVENT_task)
 		       ?: COMPARE((*slot_a)->time_ns, (*slot_b)->time_ns)
 				  ?: COMPARE(slot_a, slot_b);
 }
@@ -185,99 +147,155 @@ static void carried_play(struct replay *replay, const struct batch *batch, u64 r
 	replay->carried = false;
 }
 
-/* Returns false if --time ends inside the gap. */
-static bool gap_play(struct replay *replay, const struct batch *batch)
+void replay_gap(struct replay *replay, u64 gap_from_ns, u64 gap_to_ns)
 {
 	struct capture *capture = replay->capture;
-	u64 from_ns = MAX(batch->from_ns, replay->floor_ns);
-	u64 to_ns = MIN(batch->to_ns, capture->to_ns);
+	u64 to_ns = MIN(gap_to_ns, capture->to_ns);
 
-	stages_cut(replay, batch->from_ns);
-	capture->gap_ns += to_ns - MIN(from_ns, to_ns);
+	stages_cut(replay, gap_from_ns);
+	capture->gap_ns += replay_seen_ns(replay, gap_from_ns, to_ns);
 	replay->floor_ns = MAX(replay->floor_ns, to_ns);
 	replay->now_ns = MAX(replay->now_ns, to_ns);
-	vec_each(&replay->stages, stage)
-		if ((*stage)->module->gap)
-			(*stage)->module->gap(*stage, batch->from_ns, batch->to_ns);
-	return batch->to_ns < capture->to_ns;
 }
 
-void replay_earlier_gap(struct replay *replay, u64 from_ns, u64 to_ns)
+static void gap_play(struct playback *playback, const struct batch *batch)
 {
-	replay->in_earlier_gap = true;
-	gap_play(replay, &(struct batch){ .type = BATCH_GAP, .from_ns = from_ns, .to_ns = to_ns });
-	replay->in_earlier_gap = false;
+	struct replay *replay = &playback->replay;
+
+	replay_gap(replay, batch->from_ns, batch->to_ns);
+	replay_tell_missing(replay,
+			    (struct missing){ .cause = MISSING_DAMAGE,
+					      .time_ns = batch->from_ns,
+					      .duration_ns = batch->to_ns -
+							     MIN(batch->from_ns, batch->to_ns) });
+	playback->resumed_ns = batch->to_ns;
+	if (batch->to_ns >= replay->capture->to_ns)
+		window_close(playback);
 }
 
 /* A live stream that can never answer the question should say so at once. */
 static bool is_hopeless(const struct replay *replay)
 {
-	const struct pass *pass = replay->pass;
-
-	return replay->analysis->inputs.count == 1 && pass->kinds && !pass->optional &&
-	       !replay->delivered;
+	kinds_each(&replay->request->kinds, kind)
+		if (replay_delivers(replay, kind))
+			return false;
+	return replay->request->required && replay->capture->sources_known &&
+	       replay->capture->offset_bytes < 0 &&
+	       replay->now_ns > replay->capture->status.start_ns;
 }
 
-static bool batches_play(struct replay *replay, struct reader *reader, struct error *err)
+static bool batches_play(struct playback *playback, struct error *err)
 {
-	const struct pass *pass = replay->pass;
-	u64 resumed_ns = UINT64_MAX;
+	struct replay *replay = &playback->replay;
+	const struct replay_request *request = replay->request;
 
-	for (bool more = true; more && !replay->analysis->stopped && !is_hopeless(replay);) {
+	while (!*request->stopped && (!playback->past_window || playback->looks_ahead) &&
+	       !is_hopeless(replay)) {
 		struct batch batch;
 
-		if (!reader_next(reader, &batch, err))
+		if (!reader_next(playback->reader, &batch, err))
 			return false;
-		switch (batch.type) {
-		case BATCH_EVENTS:
-			more = events_play(replay, &batch);
+		replay->capture->read_to_end = batch.type == BATCH_END;
+		if (batch.type == BATCH_END)
 			break;
-		case BATCH_CARRIED:
-			carried_play(replay, &batch, resumed_ns);
-			break;
-		case BATCH_GAP:
-			more = gap_play(replay, &batch);
-			resumed_ns = batch.to_ns;
-			break;
-		case BATCH_END:
-			replay->capture->read_to_end = true;
-			return true;
-		}
-		progress_show(&replay->analysis->progress, reader_status(reader)->bytes);
-		if (pass->pause && !pass->pause(pass->context))
-			replay->analysis->stopped = true;
+		if (batch.type == BATCH_EVENTS)
+			events_play(playback, &batch);
+		else if (batch.type == BATCH_CARRIED && !playback->past_window)
+			carried_play(replay, &batch, playback->resumed_ns);
+		else if (!playback->past_window)
+			gap_play(playback, &batch);
+		stages_pause(replay);
+		if (request->pause)
+			request->pause(request->driver, reader_status(playback->reader)->bytes);
 	}
 	return true;
 }
 
-/* Damage and a missing end are reported wherever they are, but a live stream is not waited for. */
-static bool rest_check(struct capture *capture, struct reader *reader, struct error *err)
+static bool rest_check(struct playback *playback, struct error *err)
 {
+	const struct replay_request *request = playback->replay.request;
 	struct batch end;
 
-	capture->read_to_end = true;
-	return reader_skip_rest(reader, err) && reader_next(reader, &end, err);
+	if (!request->checks_rest || *request->stopped ||
+	    TAKE_LEAVING(playback->replay.capture->read_to_end, true))
+		return true;
+	return reader_skip_rest(playback->reader, err) && reader_next(playback->reader, &end, err);
 }
 
-bool replay_run(struct analysis *analysis, struct reader *reader,
-		const struct replay_request *request, struct error *err)
+static bool type_is_declared(const void *capture, const char *type)
 {
-	struct capture *capture = request->capture;
-	struct replay replay = { .analysis = analysis, .pass = request->pass, .capture = capture };
+	const struct kinds *declared = &((const struct capture *)capture)->declared;
+	const struct kind_info *kind = schema_find_kind(declared->schema, type);
 
-	capture->status = *reader_status(reader);
+	return kind && kinds_have(declared, kind);
+}
+
+static void playback_finish(struct playback *playback)
+{
+	struct replay *replay = &playback->replay;
+	struct capture *capture = replay->capture;
+
+	capture->status = *reader_status(playback->reader);
+	capture->to_ns = MIN(capture->to_ns, MAX(capture->status.end_ns, replay->now_ns));
+	capture->unknown_events =
+		reader_unknown_events(playback->reader, type_is_declared, capture);
+	if (capture->read_to_end)
+		capture->length_ns = capture->status.end_ns - capture->status.start_ns;
+	stages_cut(replay, capture->to_ns);
+	if (capture_is_cut(capture))
+		replay_tell_missing(replay, (struct missing){ .cause = MISSING_END,
+							      .time_ns = capture->status.end_ns });
+	stages_finish(replay);
+	lookahead_release(&playback->lookahead);
+	capture->replay = NULL;
+}
+
+static bool reader_start(struct playback *playback, int fd, struct reader_options options,
+			 struct error *err)
+{
+	const struct replay_request *request = playback->replay.request;
+	const struct replay_consumer *consumer = &request->consumer;
+
+	/* A request for nothing but the facts of a capture needs few of its chunks. */
+	if (!consumer->span && !consumer->reading && !consumer->missing && !consumer->thread &&
+	    !consumer->event) {
+		playback->wanted = stages_basic_events();
+		options.wanted = &playback->wanted;
+	}
+	options.names = &playback->replay.tables->vocabulary.pool;
+	options.skip_before_ns = request->from_ns;
+	options.whole_calls =
+		kinds_any(request->kinds, PROPERTY_NESTS) || request->fields.has[FIELD_parent];
+	options.defined = consumer->stack;
+	options.context = consumer->context;
+	playback->reader = reader_open(fd, &options, err);
+	return playback->reader;
+}
+
+bool replay_run(struct replay_tables *tables, const struct replay_request *request, int fd,
+		struct reader_options reading, struct capture *capture, struct error *err)
+{
+	struct playback playback = {
+		.replay = { .tables = tables, .request = request, .capture = capture },
+		.resumed_ns = UINT64_MAX,
+	};
+
+	capture->vocabulary = &tables->vocabulary;
+	capture->sources = ~0U;
+	if (!reader_start(&playback, fd, reading, err))
+		return false;
+	capture->replay = &playback.replay;
+	capture->status = *reader_status(playback.reader);
 	capture->from_ns = add_saturating(capture->status.start_ns, request->from_ns);
 	capture->to_ns = add_saturating(capture->status.start_ns, request->to_ns);
-	replay.floor_ns = capture->from_ns;
-	stages_start(&replay);
+	playback.replay.floor_ns = capture->from_ns;
+	stages_start(&playback.replay);
 
-	bool ok = batches_play(&replay, reader, err);
+	bool ok = batches_play(&playback, err) && rest_check(&playback, err);
 
-	if (ok && request->seekable && !capture->read_to_end && !analysis->stopped)
-		ok = rest_check(capture, reader, err);
-	capture->status = *reader_status(reader);
-	capture->to_ns = MIN(capture->to_ns, MAX(capture->status.end_ns, replay.now_ns));
-	stages_cut(&replay, capture->to_ns);
-	stages_finish(&replay);
+	playback_finish(&playback);
+	ok = ok && (!capture->read_to_end || !capture->status.followed ||
+		    reader_leave(playback.reader, err));
+	reader_free(playback.reader);
 	return ok;
 }

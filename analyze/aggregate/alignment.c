@@ -11,15 +11,17 @@ void alignment_init(struct alignment *alignment, const struct numbers *boundarie
 	*alignment = (struct alignment){
 		.boundaries = *boundaries,
 		.groups = { *by, interval_ns, state_bytes },
-		.owners = { { 3, { FIELD_comm, FIELD_path, FIELD_device } }, 0, state_bytes },
+		.owners = { FIELD_LIST(FIELD_OF(comm), FIELD_OF(path), FIELD_OF(device)), 0,
+			    state_bytes },
 	};
-	field_list_add(&alignment->groups.by, FIELD_device);
+	field_list_add(&alignment->groups.by, FIELD_OF(device));
 }
 
-u64 alignment_fields(const struct alignment *alignment)
+struct field_set alignment_fields(const struct alignment *alignment)
 {
-	return field_list_set(&alignment->groups.by) | field_list_set(&alignment->owners.by) |
-	       HAS(partition) | HAS(op) | HAS(sector) | HAS(bytes);
+	return field_set_union(
+		field_list_set(&alignment->groups.by),
+		FIELD_SET(HAS(comm), HAS(path), HAS(partition), HAS(op), HAS(sector), HAS(bytes)));
 }
 
 u64 sector_excess(const struct device *disk, u64 sector, u64 boundary)
@@ -120,24 +122,28 @@ static void judgement_add(struct judgement *judgement, const struct request *req
 		&judgement->latencies[request->op][size_class(request->bytes + request->bytes / 3)];
 
 	fit_add(&judgement->fits[request->op], fit);
-	if (span_is_exact(&request->span) && !request->error)
+	if (!request->span.partial && !request->error)
 		histogram_add(fit->misaligned.requests ? &like->misaligned : &like->aligned,
 			      request->span.duration_ns);
 	if (partition_is_off(request, judgement->boundary))
 		bad_partition_add(judgement, request->partition);
 }
 
+static struct bounded_fit *bounded_fit_of(struct group_fits *fits, u64 boundary)
+{
+	vec_each(fits, one)
+		if (one->boundary == boundary)
+			return one;
+	vec_push(fits, (struct bounded_fit){ .boundary = boundary });
+	return &vec_last(fits);
+}
+
 static void group_add(struct group *group, u64 boundary, enum io_op op, const struct fit *fit)
 {
-	struct group_fits *fits = group->state;
-	size_t i = 0;
+	struct bounded_fit *sum = bounded_fit_of(group->state, boundary);
 
-	while (i < fits->count && fits->items[i].boundary != boundary)
-		i++;
-	if (i == fits->count)
-		vec_push(fits, (struct bounded_fit){ .boundary = boundary });
-	fit_add(&fits->items[i].fit, fit);
-	fits->items[i].misaligned_in[op] += fit->misaligned.requests;
+	fit_add(&sum->fit, fit);
+	sum->misaligned_in[op] += fit->misaligned.requests;
 }
 
 static void judgement_begin(struct disk_report *report, u64 boundary)
@@ -169,29 +175,30 @@ static struct disk_report *report_find(const struct alignment *alignment,
 	return NULL;
 }
 
-static struct disk_report *report_new(struct alignment *alignment, const struct request *request)
+static struct disk_report *report_new(struct alignment *alignment, const struct capture *capture,
+				      const struct device *disk)
 {
 	struct disk_report *report = xcalloc(1, sizeof(*report));
 
-	report->capture = request->span.capture;
-	report->disk = request->disk;
+	report->capture = capture;
+	report->disk = disk;
 	vec_each(&alignment->boundaries, boundary)
 		judgement_begin(report, *boundary);
-	if (!report->judgements.count && request->disk->physical_bytes)
-		judgement_begin(report, request->disk->physical_bytes);
+	if (!report->judgements.count && disk->physical_bytes)
+		judgement_begin(report, disk->physical_bytes);
 	vec_push(&alignment->disks, report);
 	return report;
 }
 
-static struct disk_report *report_for(struct alignment *alignment, const struct request *request)
+static struct disk_report *report_for(struct alignment *alignment, const struct capture *capture,
+				      const struct device *disk)
 {
-	struct disk_report *report = map_get(&alignment->by_device, (uintptr_t)request->disk);
+	struct disk_report *report = map_get(&alignment->by_device, (uintptr_t)disk);
 
 	if (report)
 		return report;
-	report = report_find(alignment, request->span.capture, request->disk)
-			 ?: report_new(alignment, request);
-	map_add(&alignment->by_device, (uintptr_t)request->disk, report);
+	report = report_find(alignment, capture, disk) ?: report_new(alignment, capture, disk);
+	map_add(&alignment->by_device, (uintptr_t)disk, report);
 	return report;
 }
 
@@ -208,7 +215,7 @@ static void distributions_add(struct disk_report *report, const struct request *
 void alignment_add(struct alignment *alignment, const struct span *span)
 {
 	const struct request *request = request_of(span);
-	struct disk_report *report = report_for(alignment, request);
+	struct disk_report *report = report_for(alignment, span->capture, request->disk);
 	enum io_op op = request->op <= IO_WRITE && !request->bytes ? IO_OTHER : request->op;
 
 	amount_add(&report->amounts[op], (struct amount){ 1, request->bytes });
@@ -232,6 +239,58 @@ void alignment_add(struct alignment *alignment, const struct span *span)
 	}
 }
 
+static void judgement_merge(struct judgement *into, const struct judgement *from)
+{
+	for (size_t op = 0; op < DIRECTIONS; op++) {
+		fit_add(&into->fits[op], &from->fits[op]);
+		for (size_t size = 0; size < SIZE_CLASSES; size++) {
+			struct like_sized *like = &into->latencies[op][size];
+
+			histogram_merge(&like->aligned, &from->latencies[op][size].aligned);
+			histogram_merge(&like->misaligned, &from->latencies[op][size].misaligned);
+		}
+	}
+	vec_each(&from->bad_partitions, partition)
+		bad_partition_add(into, *partition);
+}
+
+static void report_merge(struct disk_report *into, const struct disk_report *from)
+{
+	for (size_t i = 0; i < into->judgements.count; i++)
+		judgement_merge(into->judgements.items[i], from->judgements.items[i]);
+	for (size_t op = 0; op < DIRECTIONS; op++)
+		for (size_t size = 0; size < SIZE_CLASSES; size++) {
+			into->sizes[op][size] += from->sizes[op][size];
+			into->natural[op][size] += from->natural[op][size];
+		}
+	for (size_t op = 0; op < IO_OP_COUNT; op++) {
+		amount_add(&into->amounts[op], from->amounts[op]);
+		into->time_ns[op] += from->time_ns[op];
+	}
+	into->stacked += from->stacked;
+	into->empty_flushes += from->empty_flushes;
+}
+
+static void fits_merge(void *context UNUSED, void *into, const void *from)
+{
+	vec_each((const struct group_fits *)from, one) {
+		struct bounded_fit *sum = bounded_fit_of(into, one->boundary);
+
+		fit_add(&sum->fit, &one->fit);
+		for (size_t op = 0; op < DIRECTIONS; op++)
+			sum->misaligned_in[op] += one->misaligned_in[op];
+	}
+}
+
+void alignment_merge(struct alignment *into, const struct alignment *from)
+{
+	vec_each(&from->disks, report)
+		report_merge(report_for(into, (*report)->capture, (*report)->disk), *report);
+	groups_merge(&into->groups, &from->groups, fits_merge, NULL);
+	groups_merge(&into->owners, &from->owners, fits_merge, NULL);
+	into->unjudged += from->unjudged;
+}
+
 static int report_order(const void *a, const void *b)
 {
 	const struct disk_report *first = *(struct disk_report *const *)a;
@@ -248,7 +307,7 @@ static int report_order(const void *a, const void *b)
 void alignment_finish(struct alignment *alignment, struct analysis *analysis)
 {
 	vec_sort(&alignment->disks, report_order);
-	vec_each(&analysis->captures, capture)
+	vec_each(&analysis->result.captures, capture)
 		vec_each(&(*capture)->devices.all, device) {
 			struct disk_report *report =
 				map_get(&alignment->by_device, (uintptr_t)*device);
@@ -271,7 +330,8 @@ static void span_add(void *context, const struct span *span)
 
 bool alignment_collect(struct alignment *alignment, struct analysis *analysis, struct error *err)
 {
-	const struct pass pass = { KIND_BIT(io), alignment_fields(alignment), alignment, span_add };
+	const struct pass pass = { kinds_with(PROPERTY_REQUEST), alignment_fields(alignment),
+				   alignment, span_add };
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Judges block requests against boundaries. It prints nothing: see alignment_tables.h for that. */
+/* Judges block requests against boundaries. It prints nothing: see reports/ioalign/ for that. */
 #pragma once
 
 #include "analyze/aggregate/groups.h"
-#include "analyze/aggregate/histogram.h"
 #include "analyze/query/pass.h"
+#include "base/histogram.h"
 #include "replay/kinds/io/request.h"
 
 /* Reads and writes, by enum io_op. */
@@ -87,9 +87,12 @@ void alignment_release(struct alignment *alignment);
 
 /* For a report that feeds several things from one pass: `io` spans with these fields, then finish.
  */
-u64 alignment_fields(const struct alignment *alignment);
+struct field_set alignment_fields(const struct alignment *alignment);
 void alignment_add(struct alignment *alignment, const struct span *span);
 void alignment_finish(struct alignment *alignment, struct analysis *analysis);
+
+/* @from must be finished, have the same boundaries, and its captures must stay. */
+void alignment_merge(struct alignment *into, const struct alignment *from);
 
 /* A whole pass. */
 bool alignment_collect(struct alignment *alignment, struct analysis *analysis, struct error *err);

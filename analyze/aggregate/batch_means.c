@@ -24,6 +24,13 @@ void batch_means_add(struct batch_means *batches, u64 position, double amount)
 	batches->sums[position >> batches->width_bits] += amount;
 }
 
+void batch_means_merge(struct batch_means *into, const struct batch_means *from, u64 offset)
+{
+	for (u64 i = 0; i < BATCH_COUNT; i++)
+		if (from->sums[i])
+			batch_means_add(into, offset + (i << from->width_bits), from->sums[i]);
+}
+
 struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent)
 {
 	struct batch_means all = *batches;

@@ -25,6 +25,9 @@ struct estimate {
 /* @position is a time, or the number of a span. */
 void batch_means_add(struct batch_means *batches, u64 position, double amount);
 
+/* Adds @from, moved on by @offset. Each of its batches goes whole to where it starts. */
+void batch_means_merge(struct batch_means *into, const struct batch_means *from, u64 offset);
+
 /* The amount for each unit of position, over the positions below @extent. */
 struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent);
 

@@ -3,34 +3,53 @@
 
 #include <math.h>
 
+u64 step_tree_hash(const void *key)
+{
+	return step_key_hash(key);
+}
+
+bool step_tree_equals(const void *key, const void *other)
+{
+	return step_key_equals(key, other);
+}
+
+void step_tree_hold(const void *key)
+{
+	step_key_hold(key);
+}
+
+static void node_add(void *into, const void *from)
+{
+	struct call_node *node = into;
+	const struct call_node *other = from;
+
+	node->calls += other->calls;
+	node->total_ns += other->total_ns;
+	node->inside_ns += other->inside_ns;
+	node->outside_ns += other->outside_ns;
+	node->roots += other->roots;
+}
+
+static void node_release(void *node)
+{
+	step_key_drop(&((struct call_node *)node)->key);
+}
+
+static const struct tree_type call_type = { TREE_LAYOUT(struct call_node, key),
+					    step_tree_hash,
+					    step_tree_equals,
+					    step_tree_hold,
+					    node_add,
+					    node_release };
+
 const struct call_node *node_find(const struct call_node *node, const struct step_key *key)
 {
-	vec_each(&node->children, child)
-		if (step_key_equals(&(*child)->key, key))
-			return *child;
-	return NULL;
+	return tree_find(&call_type, node, key);
 }
 
 struct call_node *node_child(struct call_node *node, const struct step_key *key)
 {
-	size_t count = node->children.count;
-
-	/* Calls mostly come in the order in which they came last time. */
-	for (size_t tried = 0, i = node->hint; tried < count; tried++, i++) {
-		if (i >= count)
-			i = 0;
-		if (step_key_equals(&node->children.items[i]->key, key)) {
-			node->hint = i + 1;
-			return node->children.items[i];
-		}
-	}
-
-	struct call_node *child = xcalloc(1, sizeof(*child));
-
-	child->key = *key;
-	step_key_hold(key);
-	vec_push(&node->children, child);
-	return child;
+	return tree_child(&call_type, node, key);
 }
 
 struct merging {
@@ -69,18 +88,18 @@ static void step_merge(const struct merging *merging, struct call_node *node,
 		children_merge(merging, node, step);
 }
 
-static void share_add(struct call_tree *tree, const struct call *call)
+static void share_add(struct call_tree *tree, struct live_share share)
 {
 	size_t at = tree->shares.count;
 
-	while (at && tree->shares.items[at - 1].set != call->live)
+	while (at && tree->shares.items[at - 1].set != share.set)
 		at--;
 	if (!at) {
-		vec_push(&tree->shares, (struct live_share){ call->live });
-		at = tree->shares.count;
+		vec_push(&tree->shares, share);
+		return;
 	}
-	tree->shares.items[at - 1].calls++;
-	tree->shares.items[at - 1].total_ns += call->span.duration_ns;
+	tree->shares.items[at - 1].calls += share.calls;
+	tree->shares.items[at - 1].total_ns += share.total_ns;
 }
 
 bool call_tree_add(struct call_tree *tree, const struct call *call)
@@ -98,12 +117,30 @@ bool call_tree_add(struct call_tree *tree, const struct call *call)
 	} else {
 		step_merge(&(struct merging){ call->live, tree->root.calls + 1 }, &tree->root,
 			   call->steps);
-		share_add(tree, call);
+		share_add(tree, (struct live_share){ call->live, 1, call->span.duration_ns });
 		tree->uncalibrated_calls += !call->calibrated;
 		tree->noise_ns = MAX(tree->noise_ns, call->noise_ns);
 		return true;
 	}
 	return false;
+}
+
+void call_tree_merge(struct call_tree *into, const struct call_tree *from)
+{
+	if (!into->root.key.name) {
+		into->root.key = from->root.key;
+		step_key_hold(&into->root.key);
+	}
+	tree_merge(&call_type, &into->root, &from->root);
+	vec_each(&from->shares, share)
+		share_add(into, *share);
+	into->sampled |= from->sampled;
+	into->partial_calls += from->partial_calls;
+	into->partial_ns += from->partial_ns;
+	into->broken_calls += from->broken_calls;
+	into->recursive_calls += from->recursive_calls;
+	into->uncalibrated_calls += from->uncalibrated_calls;
+	into->noise_ns = MAX(into->noise_ns, from->noise_ns);
 }
 
 static u64 less(u64 amount, u64 part)
@@ -213,19 +250,9 @@ void call_tree_finish(struct call_tree *tree)
 		node_share(&tree->root, &all);
 }
 
-static void node_release(struct call_node *node)
-{
-	vec_each(&node->children, child) {
-		node_release(*child);
-		free(*child);
-	}
-	vec_release(&node->children);
-	step_key_drop(&node->key);
-}
-
 void call_tree_release(struct call_tree *tree)
 {
-	node_release(&tree->root);
+	tree_release(&call_type, &tree->root);
 	vec_release(&tree->shares);
 	*tree = (struct call_tree){ 0 };
 }

@@ -2,12 +2,13 @@
 /* Many calls of one function, merged into one tree; or an estimate of that, made from stacks. */
 #pragma once
 
+#include "base/tree.h"
 #include "replay/kinds/calls/call.h"
 
 /* A function on one path from the root, or a wait or an interrupt directly inside one. */
 struct call_node {
+	TREE_NODE(struct call_node);
 	struct step_key key;
-	VEC(struct call_node *) children; /* in order of first appearance */
 	u64 calls; /* in a sampled tree, the samples */
 	u64 total_ns;
 	u64 roots; /* the calls of the root in which it appeared */
@@ -27,8 +28,12 @@ struct call_node {
 	/* Private. */
 	u64 inside_ns, outside_ns, cost_ns, probed;
 	u64 last_root;
-	size_t hint;
 };
+
+/* For any tree whose key is a struct step_key. */
+u64 step_tree_hash(const void *key);
+bool step_tree_equals(const void *key, const void *other);
+void step_tree_hold(const void *key);
 
 struct live_share {
 	const struct live_set *set;
@@ -55,6 +60,9 @@ bool call_tree_add(struct call_tree *tree, const struct call *call);
 /* The child of @node with @key, which is made if need be; or else NULL. */
 struct call_node *node_child(struct call_node *node, const struct step_key *key);
 const struct call_node *node_find(const struct call_node *node, const struct step_key *key);
+
+/* Before either is finished. */
+void call_tree_merge(struct call_tree *into, const struct call_tree *from);
 
 void call_tree_finish(struct call_tree *tree);
 void call_tree_release(struct call_tree *tree);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analyze/query/pass.h"
+#include "base/tree.h"
 
 enum link_type {
 	LINK_RUNNING,
@@ -22,12 +23,16 @@ struct sampled_function {
 	u64 count;
 };
 
-struct link {
+struct link_key {
 	enum link_type type;
 	struct identity *who; /* the thread that it is about, or NULL */
 	struct text *label;
+};
+
+struct link {
+	TREE_NODE(struct link);
+	struct link_key key;
 	u64 total_ns; /* that of its children, if it has any, adds up to this */
-	VEC(struct link *) children;
 	VEC(struct sampled_function) samples; /* of a running link */
 };
 
@@ -35,23 +40,17 @@ struct chain {
 	struct link root;
 	u64 spans; /* how many it explains */
 	size_t link_count;
-	struct map links; /* by parent, thread and label */
 };
 
 struct chain_request {
-	u32 kinds;
+	struct kinds kinds; /* with PROPERTY_THREAD_BOUND */
 	const struct numbers *tids; /* empty for any thread */
 	u64 min_ns; /* shorter spans are left out */
 };
 
-/* The kinds whose spans are a part of one thread's time. */
-#define CHAIN_KINDS \
-	(KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(call) | \
-	 KIND_BIT(syscall) | KIND_BIT(file) | KIND_BIT(lock) | KIND_BIT(work) | KIND_BIT(swapin) | \
-	 KIND_BIT(exec) | KIND_BIT(tcp))
-
 /* @chain starts as all zeros. Afterwards each link's children are in order, the longest first. */
 bool chain_collect(struct chain *chain, struct analysis *analysis,
 		   const struct chain_request *request, struct error *err);
+void chain_merge(struct chain *into, const struct chain *from);
 void chain_release(struct chain *chain);
 #define AUTO_CHAIN AUTO(chain_release)

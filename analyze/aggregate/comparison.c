@@ -83,27 +83,36 @@ static bool has_every_probe(const struct root_probes *probes, const struct live_
 	return true;
 }
 
-static struct subject *subject_new(struct comparison *comparison, const struct subject *model)
+static void subject_release(void *subject)
 {
-	struct subject *subject = xmemdup(model, sizeof(*model));
+	step_key_drop(&((struct subject *)subject)->key);
+}
 
-	step_key_hold(&subject->key);
-	vec_push(&comparison->subjects, subject);
+/* A group's state is a subject. For calls it is only the parent of their roots, and has no row. */
+static const struct tree_type subject_type = { TREE_LAYOUT(struct subject, key), step_tree_hash,
+					       step_tree_equals, step_tree_hold,
+					       .release = subject_release };
+
+/* Gives @subject a row, unless it has one. */
+static struct subject *subject_list(struct comparison *comparison, struct subject *subject,
+				    const struct kind_info *kind, const struct group *group)
+{
+	if (!subject->kind)
+		vec_push(&comparison->subjects, subject);
+	subject->kind = kind;
+	subject->group = group;
 	return subject;
 }
 
-struct part_key {
-	const void *owner; /* its parent; or for a root, its group */
-	struct step_key step;
-};
-
-static bool part_matches(const void *value, const void *wanted)
+static struct subject *whole_of(struct comparison *comparison, const struct kind_info *kind)
 {
-	const struct subject *part = value;
-	const struct part_key *key = wanted;
+	struct subject *whole = map_get(&comparison->wholes, kind->id);
 
-	return (part->parent ? (const void *)part->parent : part->group) == key->owner &&
-	       step_key_equals(&part->key, &key->step);
+	if (!whole) {
+		whole = xmemdup(&(struct subject){ .whole = true }, sizeof(*whole));
+		map_add(&comparison->wholes, kind->id, whole);
+	}
+	return subject_list(comparison, whole, kind, NULL);
 }
 
 /* Without a @parent, it is the whole of a root's calls in @group. */
@@ -111,21 +120,16 @@ static struct subject *part_find(struct comparison *comparison, const struct gro
 				 struct subject *parent, const struct step_key *step)
 {
 	/* Who ended a wait, and which interrupt it was, vary by chance. */
-	struct part_key key = { parent ? (const void *)parent : group,
-				step->type == STEP_CALL
-					? *step
-					: (struct step_key){ step->type, .place = step->place } };
-	u64 hash = hash_mix((uintptr_t)key.owner, (uintptr_t)key.step.name);
-	struct subject *part = map_find(&comparison->parts, hash, part_matches, &key);
+	const struct step_key key = step->type == STEP_CALL
+					    ? *step
+					    : (struct step_key){ step->type, .place = step->place };
+	struct subject *part = tree_child(&subject_type, parent ?: group->state, &key);
 
-	if (!part) {
-		part = subject_new(comparison,
-				   &(struct subject){ KIND_call, !parent, group, .parent = parent,
-						      .key = key.step });
-		part->root = parent ? parent->root : part;
-		map_add(&comparison->parts, hash, part);
-	}
-	return part;
+	if (part->kind)
+		return part;
+	part->whole = !parent;
+	part->root = parent ? parent->root : part;
+	return subject_list(comparison, part, kind_with(PROPERTY_NESTS), group);
 }
 
 struct descent {
@@ -147,12 +151,12 @@ static void step_charge(const struct descent *descent, struct subject *part,
 
 		if (!child->key.function || is_compared(descent->probes, child->key.function)) {
 			owner = part_find(descent->comparison, part->group, part, &child->key);
-			owner->sides[descent->side].count += child->count;
+			owner->sides[descent->side].all.count += child->count;
 		}
 		own_ns -= MIN(child->total_ns, own_ns);
 		step_charge(descent, owner, child);
 	}
-	measures->total_ns += own_ns;
+	measures->all.amount += own_ns;
 	batch_means_add(&measures->each, part->root->sides[descent->side].exact, (double)own_ns);
 }
 
@@ -161,8 +165,7 @@ static void subject_add(struct comparison *comparison, struct subject *subject,
 {
 	struct measures *measures = &subject->sides[side_being_read(comparison->sides)];
 
-	measures->count++;
-	measures->total_ns += span_counted_ns(span);
+	total_add(&measures->all, span);
 	batch_means_add(&measures->load, side_position_ns(comparison->sides, span),
 			(double)span_counted_ns(span));
 	if (exact)
@@ -186,7 +189,7 @@ static void call_add(struct comparison *comparison, const struct call *call)
 	struct subject *whole = part_find(comparison, group, NULL, &call->steps->key);
 	struct subject *own = part_find(comparison, group, whole, &call->steps->key);
 
-	own->sides[descent.side].count++;
+	own->sides[descent.side].all.count++;
 	step_charge(&descent, own, call->steps);
 	subject_add(comparison, whole, &call->span, true);
 }
@@ -194,21 +197,17 @@ static void call_add(struct comparison *comparison, const struct call *call)
 static void on_span(void *context, const struct span *span)
 {
 	struct comparison *comparison = context;
-	enum kind kind = span->class->kind;
-	bool exact = span_is_exact(span) && !(span->class->traits & TRAIT_INSTANT);
+	const struct kind_info *kind = span->class->kind;
+	bool exact = span_is_exact(span, comparison->sides->analysis->query->bursts) &&
+		     !(span_is(span, PROPERTY_INSTANT));
 
-	if (kind == KIND_call)
+	if (span_is(span, PROPERTY_NESTS))
 		return call_add(comparison, call_of(span));
 
 	const struct group *group = groups_find(&comparison->groups, span);
-	struct subject **slot = (struct subject **)group->state;
 
-	if (!*slot)
-		*slot = subject_new(comparison, &(struct subject){ kind, false, group });
-	if (!comparison->wholes[kind])
-		comparison->wholes[kind] = subject_new(comparison, &(struct subject){ kind, true });
-	subject_add(comparison, *slot, span, exact);
-	subject_add(comparison, comparison->wholes[kind], span, exact);
+	subject_add(comparison, subject_list(comparison, group->state, kind, group), span, exact);
+	subject_add(comparison, whole_of(comparison, kind), span, exact);
 }
 
 static void name_list(struct buffer *list, unsigned *count, const struct function *function)
@@ -229,7 +228,7 @@ static bool probes_settle(struct comparison *comparison)
 	map_each(&comparison->probes, slot)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			usual_choose(slot->value, side);
-	vec_each(&analysis->functions.all, function) {
+	vec_each(&analysis->tables->functions.all, function) {
 		const struct root_probes *own = map_get(&comparison->probes, (*function)->index);
 		bool lone = false;
 
@@ -260,10 +259,14 @@ static bool probes_settle(struct comparison *comparison)
 static bool probes_collect(struct comparison *comparison, bool named, struct error *err)
 {
 	struct sides *sides = comparison->sides;
-	struct pass pass = { KIND_BIT(call), 0,
-			     comparison,     probes_count,
-			     .trees = true,  .optional = !named,
-			     .again = true };
+	struct pass pass = { kinds_with(PROPERTY_NESTS),
+			     { { 0 } },
+			     comparison,
+			     probes_count,
+			     .trees = true,
+			     .optional = !named,
+			     .again = true,
+			     .operands_apart = true };
 
 	if (!analysis_run(sides->analysis, &pass, err))
 		return false;
@@ -274,46 +277,93 @@ static bool probes_collect(struct comparison *comparison, bool named, struct err
 		    side_label(sides, BEFORE), side_label(sides, AFTER));
 }
 
-bool comparison_collect(struct comparison *comparison, struct sides *sides, u32 kinds, bool named,
-			struct error *err)
+bool comparison_collect(struct comparison *comparison, struct sides *sides, struct kinds kinds,
+			bool named, struct error *err)
 {
 	struct analysis *analysis = sides->analysis;
 	const struct field_list *by = &analysis->query->by;
-	struct pass pass = {
-		kinds, 0, comparison, on_span, .trees = kinds & KIND_BIT(call), .optional = true
-	};
+	struct pass pass = { kinds,
+			     { { 0 } },
+			     comparison,
+			     on_span,
+			     .trees = kinds_any(kinds, PROPERTY_NESTS),
+			     .optional = true,
+			     .operands_apart = true };
 
 	comparison->sides = sides;
 	comparison->kinds = kinds;
-	comparison->groups.state_bytes = sizeof(struct subject *);
+	comparison->groups.state_bytes = sizeof(struct subject);
 	if (kinds_several(kinds))
-		field_list_add(&comparison->groups.by, FIELD_kind);
+		field_list_add(&comparison->groups.by, FIELD_OF(kind));
 	for (unsigned i = 0; i < by->count; i++)
 		field_list_add(&comparison->groups.by, by->items[i]);
 	if (!by->count || pass.trees)
-		field_list_add(&comparison->groups.by, FIELD_name);
+		field_list_add(&comparison->groups.by, FIELD_OF(name));
 	pass.fields = field_list_set(&comparison->groups.by);
 	if ((pass.trees && !probes_collect(comparison, named, err)) ||
 	    !analysis_run(analysis, &pass, err))
 		return false;
-	analysis_tally(analysis, "Calls left out, as they ran with fewer probes than the rest",
-		       comparison->unlike_calls);
+	tallies_add(&analysis->result.tallies,
+		    "Calls left out, as they ran with fewer probes than the rest",
+		    comparison->unlike_calls);
 	return sides_share_kinds(sides, &comparison->kinds, named, err);
+}
+
+/* The subject of @into that is about the same as @other. Its parent has one already. */
+static struct subject *counterpart_find(struct comparison *into, const struct subject *other,
+					const struct map *known)
+{
+	if (!other->group)
+		return whole_of(into, other->kind);
+
+	const struct group *group = groups_with_keys(&into->groups, 0, other->group->keys);
+
+	if (!other->root)
+		return subject_list(into, group->state, other->kind, group);
+	return part_find(into, group, map_get(known, (uintptr_t)other->parent), &other->key);
+}
+
+void comparison_merge(struct comparison *into, const struct comparison *from,
+		      const u64 earlier_ns[SIDE_COUNT])
+{
+	struct map known = { 0 };
+
+	vec_each(&from->subjects, other)
+		map_add(&known, (uintptr_t)*other, counterpart_find(into, *other, &known));
+	/* Parts come after their roots, and go by the numbers that those have given out so far. */
+	for (size_t i = from->subjects.count; i--;) {
+		const struct subject *other = from->subjects.items[i];
+		struct subject *subject = map_get(&known, (uintptr_t)other);
+
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			struct measures *measures = &subject->sides[side];
+			const struct measures *more = &other->sides[side];
+
+			batch_means_merge(&measures->each, &more->each,
+					  (subject->root ?: subject)->sides[side].exact);
+			batch_means_merge(&measures->load, &more->load, earlier_ns[side]);
+			total_merge(&measures->all, &more->all);
+			measures->exact += more->exact;
+		}
+	}
+	into->unlike_calls += from->unlike_calls;
+	map_release(&known);
+}
+
+static void group_release(void *state)
+{
+	tree_release(&subject_type, state);
 }
 
 void comparison_release(struct comparison *comparison)
 {
-	vec_each(&comparison->subjects, subject) {
-		step_key_drop(&(*subject)->key);
-		free(*subject);
-	}
 	vec_release(&comparison->subjects);
 	map_each(&comparison->probes, slot)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			vec_release(&((struct root_probes *)slot->value)->shares[side]);
 	map_release_values(&comparison->probes);
-	map_release(&comparison->parts);
-	groups_release(&comparison->groups, NULL);
+	map_release_values(&comparison->wholes);
+	groups_release(&comparison->groups, group_release);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
@@ -321,7 +371,7 @@ void subject_add_path(const struct subject *subject, struct buffer *path)
 {
 	const struct step_key *key = &subject->key;
 
-	if (subject->parent && subject->parent->parent) {
+	if (!subject->whole && !subject->parent->whole) {
 		subject_add_path(subject->parent, path);
 		buffer_add_byte(path, ';');
 	}

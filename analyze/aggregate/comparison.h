@@ -5,10 +5,11 @@
 #include "analyze/aggregate/batch_means.h"
 #include "analyze/aggregate/groups.h"
 #include "analyze/aggregate/sides.h"
+#include "base/tree.h"
 #include "replay/kinds/calls/call.h"
 
 struct measures {
-	u64 count, total_ns;
+	struct total all;
 	u64 exact; /* the spans that `each` has */
 	struct batch_means each; /* by the number of the span; in a tree, of the root's call */
 	struct batch_means load; /* by time */
@@ -16,30 +17,40 @@ struct measures {
 
 /* What one row is about. */
 struct subject {
-	enum kind kind;
+	TREE_NODE(struct subject);
+	const struct kind_info *kind;
 	bool whole; /* every span of the kind, or the calls of a root with all beneath them */
 	const struct group *group; /* NULL for a whole kind */
 	struct measures sides[SIDE_COUNT];
 	/* In a tree. A part has a function's own CPU time, or a wait directly inside it. */
-	struct subject *root, *parent;
+	struct subject *root;
 	struct step_key key;
 };
 
 struct comparison {
 	struct sides *sides;
-	u32 kinds;
+	struct kinds kinds;
 	struct groups groups;
 	VEC(struct subject *) subjects;
 	/* Private. */
-	struct subject *wholes[KIND_COUNT];
-	struct map parts, probes;
+	struct map wholes; /* by kind */
+	struct map probes;
 	u64 unlike_calls;
 };
 
 /* @comparison starts as all zeros, and must be released even if this fails. */
-bool comparison_collect(struct comparison *comparison, struct sides *sides, u32 kinds, bool named,
-			struct error *err);
+bool comparison_collect(struct comparison *comparison, struct sides *sides, struct kinds kinds,
+			bool named, struct error *err);
+
+/* Adds @from, whose captures come after those of @into, which last @earlier_ns on each side. */
+void comparison_merge(struct comparison *into, const struct comparison *from,
+		      const u64 earlier_ns[SIDE_COUNT]);
 void comparison_release(struct comparison *comparison);
+
+static inline bool subject_is_part(const struct subject *subject)
+{
+	return subject->root && !subject->whole;
+}
 
 /* "root;left;leaf", for a subject in a tree. Not escaped. */
 void subject_add_path(const struct subject *subject, struct buffer *path);

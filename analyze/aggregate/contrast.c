@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/contrast.h"
 
-#include "analyze/aggregate/histogram.h"
-#include "analyze/aggregate/stall_log.h"
+#include "base/histogram.h"
+#include "replay/history/stall_log.h"
 #include "replay/spans/frames.h"
 
 /* The slow set is the top 1%, but never so few that one span decides everything. */
@@ -12,16 +12,18 @@
 
 /* Fields that only repeat the duration, or that differ in every span. */
 #define NOT_TRAITS \
-	(HAS(id) | HAS(parent) | HAS(partial) | HAS(duration) | HAS(self) | HAS(request) | \
-	 HAS(args) | HAS(sector) | HAS(offset) | HAS(function) | HAS(object) | HAS(waker_stack))
+	FIELD_SET(HAS(id), HAS(parent), HAS(partial), HAS(duration), HAS(self), HAS(request), \
+		  HAS(args), HAS(sector), HAS(offset), HAS(function), HAS(object), \
+		  HAS(waker_stack), HAS(counted), HAS(idle), HAS(layer))
 
 struct gathering {
 	struct contrast *contrast;
 	struct histogram durations;
 	const struct function *function;
 	bool several_functions;
-	u64 fields, span_number;
-	struct stall_log log;
+	struct fields fields;
+	u64 span_number;
+	bool keeps_bursts;
 };
 
 void contrast_release(struct contrast *contrast)
@@ -38,29 +40,31 @@ void contrast_release(struct contrast *contrast)
 		call_tree_release(&contrast->trees[cohort]);
 }
 
-static bool span_is_usable(const struct span *span)
+static bool span_is_usable(const struct gathering *gathering, const struct span *span)
 {
-	return span_is_exact(span) && (span->class->kind != KIND_call || !call_of(span)->broken);
+	return span_is_exact(span, gathering->keeps_bursts) &&
+	       (!span_is(span, PROPERTY_NESTS) || !call_of(span)->broken);
 }
 
 /* A recursive call is a part of the one around it. */
 static bool span_is_inner(const struct span *span)
 {
-	return span->class->kind == KIND_call && call_of(span)->recursive;
+	return span_is(span, PROPERTY_NESTS) && call_of(span)->recursive;
 }
 
 static void duration_note(void *context, const struct span *span)
 {
 	struct gathering *gathering = context;
 
+	total_add(&gathering->contrast->all, span);
 	if (span_is_inner(span))
 		return;
-	if (!span_is_usable(span)) {
+	if (!span_is_usable(gathering, span)) {
 		gathering->contrast->left_out++;
 		return;
 	}
 	histogram_add(&gathering->durations, span->duration_ns);
-	if (span->class->kind != KIND_call)
+	if (!span_is(span, PROPERTY_NESTS))
 		return;
 	gathering->several_functions |=
 		gathering->function && gathering->function != call_of(span)->function;
@@ -85,23 +89,28 @@ static bool stall_matches(const void *stall, const void *key)
 	return step_key_equals(&((const struct stall *)stall)->key, key);
 }
 
+static struct stall *stall_get(struct contrast *contrast, const struct step_key *key)
+{
+	struct stall *stall = map_find(&contrast->stalls, step_key_hash(key), stall_matches, key);
+
+	if (!stall) {
+		stall = xmemdup(&(struct stall){ *key }, sizeof(*stall));
+		step_key_hold(key);
+		map_add(&contrast->stalls, step_key_hash(key), stall);
+	}
+	return stall;
+}
+
 static void stall_add(struct gathering *gathering, enum cohort cohort, const struct step *step)
 {
-	struct map *stalls = &gathering->contrast->stalls;
 	/* Who ends a wait can differ each time, while the cause is one. */
 	struct step_key key = step->key;
 
 	if (key.type == STEP_BLOCKED && key.place)
 		key.name = NULL;
 
-	u64 hash = hash_mix(hash_mix(key.type, (uintptr_t)key.name), (uintptr_t)key.place);
-	struct stall *stall = map_find(stalls, hash, stall_matches, &key);
+	struct stall *stall = stall_get(gathering->contrast, &key);
 
-	if (!stall) {
-		stall = xmemdup(&(struct stall){ key }, sizeof(*stall));
-		step_key_hold(&key);
-		map_add(stalls, hash, stall);
-	}
 	if (cohort == COHORT_SLOW && step->total_ns > stall->longest_ns) {
 		stall->longest_ns = step->total_ns;
 		name_assign(&stall->waker, key.type == STEP_BLOCKED ? step->key.name : NULL);
@@ -121,9 +130,9 @@ static bool trait_matches(const void *value, const void *wanted)
 }
 
 static struct value trait_value(const struct contrast *contrast, const struct span *span,
-				enum field field)
+				const struct field_info *field)
 {
-	struct value value = span_field(span, field);
+	struct value value = span_field(span, field->id);
 
 	if (value.form == FORM_MOMENT)
 		value.bits -= value.bits % contrast->moment_ns;
@@ -133,31 +142,28 @@ static struct value trait_value(const struct contrast *contrast, const struct sp
 		value.stack = stack_named(value.stack);
 	else if (value.form == FORM_HEX && value.bits)
 		value = span_word(span, "a pointer");
-	else if (field == FIELD_ret && value.form != FORM_BOOL && value.number > 0)
+	else if (field == FIELD_OF(ret) && value.form != FORM_BOOL && value.number > 0)
 		value = value_of(FORM_COUNT, bucket_low(bucket_of(value.bits)));
 	return value;
 }
 
-static void trait_add(struct contrast *contrast, enum cohort cohort, const struct span *span,
-		      enum field field)
+static void trait_add(struct contrast *contrast, const struct trait *more)
 {
-	struct trait wanted = { field, trait_value(contrast, span, field) };
-	u64 hash = hash_mix(field, wanted.value.bits);
-	struct trait *trait = map_find(&contrast->traits, hash, trait_matches, &wanted);
+	u64 hash = hash_mix(more->field->id, more->value.bits);
+	struct trait *trait = map_find(&contrast->traits, hash, trait_matches, more);
 
-	if (!trait && wanted.value.form && contrast->traits.count < MAX_TRAITS) {
-		trait = xmemdup(&wanted, sizeof(wanted));
-		value_hold(trait->value);
-		map_add(&contrast->traits, hash, trait);
-	}
-	if (trait)
-		trait->spans[cohort]++;
+	for (enum cohort cohort = 0; trait && cohort < COHORT_COUNT; cohort++)
+		trait->spans[cohort] += more->spans[cohort];
+	if (trait || !more->value.form || contrast->traits.count >= MAX_TRAITS)
+		return;
+	value_hold(more->value);
+	map_add(&contrast->traits, hash, xmemdup(more, sizeof(*more)));
 }
 
 static void parts_add(struct gathering *gathering, enum cohort cohort, const struct span *span)
 {
-	if (span->class->kind != KIND_call) {
-		AUTO_VEC struct steps inside = stall_log_inside(&gathering->log, span);
+	if (!span_is(span, PROPERTY_NESTS)) {
+		AUTO_VEC struct steps inside = stalls_inside(span);
 
 		vec_each(&inside, step)
 			stall_add(gathering, cohort, step);
@@ -175,12 +181,12 @@ static void parts_add(struct gathering *gathering, enum cohort cohort, const str
 
 static void span_gather(void *context, const struct span *span)
 {
-	struct gathering *gathering = CONTAINER_OF(context, struct gathering, log);
+	struct gathering *gathering = context;
 	struct contrast *contrast = gathering->contrast;
 	enum cohort cohort =
 		span->duration_ns >= contrast->slow_from_ns ? COHORT_SLOW : COHORT_TYPICAL;
 
-	if (span_is_inner(span) || !span_is_usable(span) ||
+	if (span_is_inner(span) || !span_is_usable(gathering, span) ||
 	    (cohort == COHORT_TYPICAL && (span->duration_ns < contrast->typical_from_ns ||
 					  span->duration_ns > contrast->typical_to_ns)))
 		return;
@@ -188,15 +194,19 @@ static void span_gather(void *context, const struct span *span)
 	contrast->spans[cohort]++;
 	contrast->total_ns[cohort] += span->duration_ns;
 	parts_add(gathering, cohort, span);
-	for (u64 fields = gathering->fields; fields; fields &= fields - 1)
-		trait_add(contrast, cohort, span, __builtin_ctzll(fields));
+	vec_each(&gathering->fields, field) {
+		struct trait trait = { *field, trait_value(contrast, span, *field) };
+
+		trait.spans[cohort] = 1;
+		trait_add(contrast, &trait);
+	}
 }
 
 static u64 longest_capture_ns(const struct analysis *analysis)
 {
 	u64 longest_ns = 0;
 
-	vec_each(&analysis->captures, capture)
+	vec_each(&analysis->result.captures, capture)
 		longest_ns = MAX(longest_ns, capture_duration_ns(*capture));
 	return longest_ns;
 }
@@ -205,20 +215,23 @@ static bool cohorts_gather(struct gathering *gathering, struct analysis *analysi
 			   struct error *err)
 {
 	struct contrast *contrast = gathering->contrast;
-	bool calls = contrast->kinds & KIND_BIT(call);
+	bool calls = kinds_any(contrast->kinds, PROPERTY_NESTS);
 
 	/* A call's stack is its path, which says nothing that its depth does not. */
-	gathering->fields = kinds_fields(contrast->kinds) & ~NOT_TRAITS & ~(calls ? HAS(stack) : 0);
+	struct field_set ignored = field_set_with(NOT_TRAITS, calls ? FIELD_OF(stack) : NULL),
+			 read = { 0 };
+	AUTO_VEC struct fields all = kinds_fields(contrast->kinds);
+
+	vec_each(&all, field)
+		if (!field_set_has(&ignored, *field)) {
+			vec_push(&gathering->fields, *field);
+			read = field_set_with(read, *field);
+		}
 	contrast->moment_ns = longest_capture_ns(analysis) / MOMENTS + 1;
 	ranges_choose(contrast, &gathering->durations);
 
-	struct pass pass = { contrast->kinds,
-			     gathering->fields,
-			     &gathering->log,
-			     span_gather,
-			     .listener = stall_log_listener(contrast->kinds),
-			     .trees = calls,
-			     .again = true };
+	struct pass pass = { contrast->kinds, read,	      gathering,    span_gather,
+			     .stalls = true,  .trees = calls, .again = true };
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;
@@ -229,8 +242,10 @@ static bool cohorts_gather(struct gathering *gathering, struct analysis *analysi
 
 bool contrast_collect(struct contrast *contrast, struct analysis *analysis, struct error *err)
 {
-	struct gathering gathering = { contrast };
-	struct pass pass = { analysis->query->kinds, 0, &gathering, duration_note, .again = true };
+	struct gathering gathering = { contrast, .keeps_bursts = analysis->query->bursts };
+	struct pass pass = {
+		analysis->query->kinds, { { 0 } }, &gathering, duration_note, .again = true
+	};
 	bool ok = analysis_run(analysis, &pass, err);
 
 	contrast->kinds = pass.kinds;
@@ -238,5 +253,35 @@ bool contrast_collect(struct contrast *contrast, struct analysis *analysis, stru
 	ok = ok &&
 	     (contrast->count < CONTRAST_MIN_SPANS || cohorts_gather(&gathering, analysis, err));
 	histogram_release(&gathering.durations);
+	vec_release(&gathering.fields);
 	return ok;
+}
+
+static void stall_merge(struct stall *into, const struct stall *from)
+{
+	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
+		into->total_ns[cohort] += from->total_ns[cohort];
+		into->spans[cohort] += from->spans[cohort];
+	}
+	into->recorder_ns += from->recorder_ns;
+	if (from->longest_ns > into->longest_ns)
+		name_assign(&into->waker, from->waker);
+	into->longest_ns = MAX(into->longest_ns, from->longest_ns);
+}
+
+void contrast_merge(struct contrast *into, const struct contrast *from)
+{
+	total_merge(&into->all, &from->all);
+	into->count += from->count;
+	into->left_out += from->left_out;
+	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
+		into->spans[cohort] += from->spans[cohort];
+		into->total_ns[cohort] += from->total_ns[cohort];
+		call_tree_merge(&into->trees[cohort], &from->trees[cohort]);
+	}
+	map_each(&from->stalls, slot)
+		stall_merge(stall_get(into, &((const struct stall *)slot->value)->key),
+			    slot->value);
+	map_each(&from->traits, slot)
+		trait_add(into, slot->value);
 }

@@ -28,13 +28,14 @@ struct stall {
 
 /* One value of one field. Sizes and times stand for the power of two that holds them. */
 struct trait {
-	enum field field;
+	const struct field_info *field;
 	struct value value;
 	u64 spans[COHORT_COUNT];
 };
 
 struct contrast {
-	u32 kinds;
+	struct kinds kinds;
+	struct total all;
 	u64 count, left_out; /* whole spans; and those that are partial or broken */
 	u64 slow_from_ns, typical_from_ns, typical_to_ns;
 	u64 spans[COHORT_COUNT], total_ns[COHORT_COUNT];
@@ -48,6 +49,9 @@ struct contrast {
 
 /* Of the spans that the query selects. Too few of them is no failure: `spans` stays zero. */
 bool contrast_collect(struct contrast *contrast, struct analysis *analysis, struct error *err);
+
+/* @from must have the same ranges. The trees must be finished again. */
+void contrast_merge(struct contrast *into, const struct contrast *from);
 void contrast_release(struct contrast *contrast);
 
 static inline double contrast_mean(const struct contrast *contrast, const u64 totals[COHORT_COUNT],

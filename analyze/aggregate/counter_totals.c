@@ -1,68 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/counter_totals.h"
 
-#include "replay/module.h"
-
 #define MAX_GROUPS 200000
 
-struct counter_listener {
-	struct stage stage;
-	size_t count;
-	size_t columns[COUNTERS_MAX]; /* of this capture's counters, in the totals */
-};
-
-/* What both kinds of event say. */
-struct reading {
-	u64 start_ns, end_ns;
-	u64 enabled_ns, runs, run_ns;
-	const u64 *values, *paused_ns;
-};
-
-/* A reading of running has the fields of an `oncpu` span, for --by and --filter. */
-static const struct span_class reading_class = { .kind = KIND_oncpu,
-						 .get = { [FIELD_name] = span_comm } };
-
-static struct counter_totals *totals_of(const void *self)
+/* The column of the counter @name, which is added if need be; or TOTALS_MAX_COUNTERS. */
+static size_t column_of(struct counter_totals *totals, struct text *name)
 {
-	return stage_replay(self)->pass->context;
+	size_t column = 0;
+
+	while (column < totals->names.count && totals->names.items[column] != name)
+		column++;
+	if (column == totals->names.count && column < TOTALS_MAX_COUNTERS)
+		vec_push(&totals->names, name_hold(name));
+	return column;
 }
 
-static void on_fact(void *self, struct task *task UNUSED, const struct event *event)
+static void columns_follow(struct counter_totals *totals, const struct capture *capture)
 {
-	const struct event_fact *fact = EVENT_AS(fact, event);
-	struct counter_listener *listener = self;
-	struct counter_totals *totals = totals_of(self);
+	const struct text *listed = capture_fact(capture, "counters");
 
-	if (!text_equals(fact->key, "counters") || !fact->value)
+	if (listed == TAKE_LEAVING(totals->listed, listed))
 		return;
-	AUTO_LIST struct strings names = list_split(fact->value->bytes);
 
-	for (listener->count = 0; listener->count < MIN(names.count, COUNTERS_MAX);) {
-		const char *name = names.items[listener->count];
-		size_t column = 0;
+	AUTO_LIST struct strings names = list_split(listed ? listed->bytes : "");
 
-		while (column < totals->names.count &&
-		       !text_equals(totals->names.items[column], name))
-			column++;
+	for (totals->listed_count = 0; totals->listed_count < MIN(names.count, COUNTERS_MAX);) {
+		AUTO_NAME struct text *name =
+			text_from(&capture->vocabulary->pool, names.items[totals->listed_count]);
+		const size_t column = column_of(totals, name);
+
 		if (column == TOTALS_MAX_COUNTERS)
 			return;
-		if (column == totals->names.count)
-			vec_push(&totals->names,
-				 text_from(&stage_replay(self)->capture->vocabulary->pool, name));
-		listener->columns[listener->count++] = column;
+		totals->columns[totals->listed_count++] = column;
 	}
-}
-
-static struct reading reading_of(const struct event *event)
-{
-	const u64 *fields = (const u64 *)(event + 1);
-	u64 elapsed_ns = MIN(MAX(fields[0], 1), event->time_ns);
-
-	return (struct reading){ .start_ns = event->time_ns - elapsed_ns,
-				 .end_ns = event->time_ns,
-				 .enabled_ns = elapsed_ns,
-				 .values = fields + 1,
-				 .paused_ns = fields + 1 + COUNTERS_MAX };
 }
 
 /* The share of @amount between two times. Shares that adjoin add up exactly. */
@@ -75,13 +45,13 @@ static u64 share(const struct reading *reading, u64 amount, u64 from_ns, u64 to_
 		     wide * (from_ns - reading->start_ns) / length_ns);
 }
 
-static void part_add(const struct counter_listener *listener, struct counter_sums *sums,
+static void part_add(const struct counter_totals *totals, struct counter_sums *sums,
 		     const struct reading *reading, u64 from_ns, u64 to_ns)
 {
 	sums->runs += share(reading, reading->runs, from_ns, to_ns);
 	sums->run_ns += share(reading, reading->run_ns, from_ns, to_ns);
-	for (size_t i = 0; i < listener->count; i++) {
-		struct counter_sum *sum = &sums->counters[listener->columns[i]];
+	for (size_t i = 0; i < totals->listed_count; i++) {
+		struct counter_sum *sum = &sums->counters[totals->columns[i]];
 
 		sum->value += share(reading, reading->values[i], from_ns, to_ns);
 		sum->enabled_ns += share(reading, reading->enabled_ns, from_ns, to_ns);
@@ -89,70 +59,45 @@ static void part_add(const struct counter_listener *listener, struct counter_sum
 	}
 }
 
-/* Spreads @reading evenly over the intervals, from @from_ns, which lies in @group's. */
-static void reading_add(void *self, struct group *group, const struct reading *reading, u64 from_ns)
+static struct group *group_of(struct groups *groups, const struct reading *reading)
 {
-	struct counter_totals *totals = totals_of(self);
-	struct groups *groups = &totals->groups;
-	u64 origin_ns = stage_replay(self)->capture->status.start_ns;
+	const struct value keys[] = { value_of(FORM_INT, reading->program),
+				      value_text(reading->program_name) };
+	const u64 time_ns = reading->from_ns - reading->capture->status.start_ns;
 
+	if (reading->span)
+		return groups_find(groups, reading->span);
+	return groups_with_keys(
+		groups, groups->interval_ns ? time_ns - time_ns % groups->interval_ns : 0, keys);
+}
+
+/* Spreads it evenly over the intervals. */
+static void on_reading(void *context, const struct reading *reading)
+{
+	struct counter_totals *totals = context;
+	struct groups *groups = &totals->groups;
+	const u64 origin_ns = reading->capture->status.start_ns;
+	u64 from_ns = reading->from_ns;
+
+	if (totals->by_program == (reading->span != NULL))
+		return;
+
+	struct group *group = group_of(groups, reading);
+
+	columns_follow(totals, reading->capture);
 	while (groups->interval_ns &&
-	       reading->end_ns - origin_ns - group->interval_start_ns > groups->interval_ns) {
+	       reading->to_ns - origin_ns - group->interval_start_ns > groups->interval_ns) {
 		u64 to_ns = origin_ns + group->interval_start_ns + groups->interval_ns;
 
 		totals->overflowed = groups->all.count > MAX_GROUPS;
 		if (totals->overflowed)
 			return;
-		part_add(self, group->state, reading, from_ns, to_ns);
+		part_add(totals, group->state, reading, from_ns, to_ns);
 		from_ns = to_ns;
 		group = groups_next_interval(groups, group);
 	}
-	part_add(self, group->state, reading, from_ns, reading->end_ns);
+	part_add(totals, group->state, reading, from_ns, reading->to_ns);
 }
-
-static void on_counts(void *self, struct task *task, const struct event *event)
-{
-	struct replay *replay = stage_replay(self);
-	const struct reading reading = reading_of(event);
-	AUTO(span_release) struct span span = { 0 };
-	u64 from_ns = MAX(reading.start_ns, replay->capture->from_ns);
-
-	if (totals_of(self)->by_program || from_ns >= reading.end_ns)
-		return;
-	replay_begin_span(replay, &span, &reading_class, task, event, 0);
-	span.start_ns = from_ns;
-	span.duration_ns = reading.end_ns - from_ns;
-	if (analysis_accepts(replay->analysis, &span))
-		reading_add(self, groups_find(&totals_of(self)->groups, &span), &reading, from_ns);
-	vocabulary_sweep(&replay->analysis->vocabulary);
-}
-
-static void on_program_counts(void *self, struct task *task UNUSED, const struct event *event)
-{
-	const struct event_program_counts *counts = EVENT_AS(program_counts, event);
-	const struct value keys[] = { value_of(FORM_INT, counts->program),
-				      value_text(counts->name) };
-	const struct capture *capture = stage_replay(self)->capture;
-	struct groups *groups = &totals_of(self)->groups;
-	struct reading reading = reading_of(event);
-	u64 from_ns = MAX(reading.start_ns, capture->from_ns);
-	u64 time_ns = from_ns - capture->status.start_ns;
-
-	if (!totals_of(self)->by_program || from_ns >= reading.end_ns)
-		return;
-	reading.enabled_ns = counts->counted_ns;
-	reading.runs = counts->runs;
-	reading.run_ns = counts->run_ns;
-	time_ns = groups->interval_ns ? time_ns - time_ns % groups->interval_ns : 0;
-	reading_add(self, groups_with_keys(groups, time_ns, keys), &reading, from_ns);
-}
-
-static const struct replay_module counter_listener = {
-	.state_bytes = sizeof(struct counter_listener),
-	.on = { [EVENT_fact] = on_fact,
-		[EVENT_counts] = on_counts,
-		[EVENT_program_counts] = on_program_counts },
-};
 
 static bool has_room(void *context)
 {
@@ -165,15 +110,47 @@ bool counter_totals_collect(struct counter_totals *totals, struct analysis *anal
 	struct pass pass = { .fields = field_list_set(&totals->groups.by),
 			     .context = totals,
 			     .pause = has_room,
-			     .listener = &counter_listener };
+			     .reading = on_reading };
 
-	vec_each(&analysis->tests, test)
-		pass.fields |= test->fields;
 	totals->groups.state_bytes = sizeof(struct counter_sums);
-	return analysis_run(analysis, &pass, err) &&
-	       (!totals->overflowed ||
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	vec_each(&analysis->result.captures, capture)
+		columns_follow(totals, *capture);
+	return (!totals->overflowed ||
 		fail(err, ERR_FAILED,
 		     "--interval makes too many rows; lengthen it, narrow --time, or group by less"));
+}
+
+struct merging {
+	size_t count, columns[TOTALS_MAX_COUNTERS];
+};
+
+static void sums_merge(void *context, void *into, const void *from)
+{
+	const struct merging *merging = context;
+	const struct counter_sums *other = from;
+	struct counter_sums *sums = into;
+
+	sums->runs += other->runs;
+	sums->run_ns += other->run_ns;
+	for (size_t i = 0; i < merging->count && merging->columns[i] < TOTALS_MAX_COUNTERS; i++) {
+		struct counter_sum *sum = &sums->counters[merging->columns[i]];
+
+		sum->value += other->counters[i].value;
+		sum->enabled_ns += other->counters[i].enabled_ns;
+		sum->paused_ns += other->counters[i].paused_ns;
+	}
+}
+
+void counter_totals_merge(struct counter_totals *into, const struct counter_totals *from)
+{
+	struct merging merging = { 0 };
+
+	vec_each(&from->names, name)
+		merging.columns[merging.count++] = column_of(into, *name);
+	groups_merge(&into->groups, &from->groups, sums_merge, &merging);
+	into->overflowed |= from->overflowed;
 }
 
 void counter_totals_release(struct counter_totals *totals)

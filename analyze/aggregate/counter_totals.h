@@ -4,6 +4,7 @@
 
 #include "analyze/aggregate/groups.h"
 #include "analyze/query/pass.h"
+#include "model/events.h"
 
 /* Several captures may each have counters of their own. */
 #define TOTALS_MAX_COUNTERS 24
@@ -24,10 +25,15 @@ struct counter_totals {
 	struct groups groups;
 	VEC(struct text *) names;
 	bool overflowed;
+
+	/* Private: the fact `counters` of the capture in hand, and the column of each. */
+	const struct text *listed;
+	size_t listed_count, columns[COUNTERS_MAX];
 };
 
 bool counter_totals_collect(struct counter_totals *totals, struct analysis *analysis,
 			    struct error *err);
+void counter_totals_merge(struct counter_totals *into, const struct counter_totals *from);
 void counter_totals_release(struct counter_totals *totals);
 
 /* What it would have counted without its pauses. False if it never counted. */

@@ -7,34 +7,32 @@
 #include "replay/spans/frames.h"
 
 /* The state of a group. */
-/* These have a name in place of a stack. */
-#define NAMED_KINDS (KIND_BIT(syscall) | KIND_BIT(irq) | KIND_BIT(softirq) | KIND_BIT(work))
-
 struct sum {
 	u64 weight; /* for calls, of those that have no tree */
 	struct call_tree *calls;
 };
 
-bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
+bool folding_init(struct folding *folding, struct analysis *analysis, struct kinds kinds,
 		  const struct field_list *labels, const char *weight, struct error *err)
 {
-	*folding = (struct folding){
-		&analysis->vocabulary, kinds, WEIGHT_COUNT, { .state_bytes = sizeof(struct sum) }
-	};
-	if (kinds & KIND_BIT(call) && kinds_several(kinds))
+	*folding = (struct folding){ &analysis->tables->vocabulary,
+				     kinds,
+				     WEIGHT_COUNT,
+				     { .state_bytes = sizeof(struct sum) } };
+	if (kinds_any(kinds, PROPERTY_NESTS) && kinds_several(kinds))
 		return fail(err, ERR_USAGE,
 			    "a call includes the other spans inside it; fold -k call by itself");
 	for (unsigned i = 0; i < labels->count; i++)
-		if (labels->items[i] != FIELD_stack)
+		if (labels->items[i] != FIELD_OF(stack))
 			field_list_add(&folding->groups.by, labels->items[i]);
-	field_list_add(&folding->groups.by, FIELD_stack);
-	if (kinds == KIND_BIT(call) || !(kinds & ~NAMED_KINDS))
-		field_list_add(&folding->groups.by, FIELD_name);
+	field_list_add(&folding->groups.by, FIELD_OF(stack));
+	if (kinds_are(kinds, PROPERTY_NESTS) || kinds_are(kinds, PROPERTY_STACKLESS))
+		field_list_add(&folding->groups.by, FIELD_OF(name));
 	/* A wait for a CPU has the stack of the wait before it, so only a mark tells them apart. */
-	folding->marks_waits = kinds_several(kinds) && !(field_list_set(labels) & HAS(kind));
+	folding->marks_waits = kinds_several(kinds) && !field_list_has(labels, FIELD_OF(kind));
 	if (folding->marks_waits)
-		field_list_add(&folding->groups.by, FIELD_kind);
-	if (weight ? !strcmp(weight, "count") : kinds == KIND_BIT(cpu))
+		field_list_add(&folding->groups.by, FIELD_OF(kind));
+	if (weight ? !strcmp(weight, "count") : kinds_are(kinds, PROPERTY_SAMPLE))
 		return true;
 	return summary_value_parse(weight, kinds, &folding->weight, err);
 }
@@ -52,22 +50,21 @@ void folding_release(struct folding *folding)
 	groups_release(&folding->groups, sum_release);
 }
 
-u64 folding_fields(const struct folding *folding)
+struct field_set folding_fields(const struct folding *folding)
 {
-	return field_list_set(&folding->groups.by) |
-	       (folding->weight == WEIGHT_COUNT ? 0 : 1ULL << folding->weight);
+	return field_set_with(field_list_set(&folding->groups.by), folding->weight);
 }
 
 static u64 weight_of(const struct folding *folding, const struct span *span)
 {
-	if (folding->weight == FIELD_duration || folding->weight == FIELD_self)
+	if (folding->weight == FIELD_OF(duration) || folding->weight == FIELD_OF(self))
 		return span_counted_ns(span);
-	return folding->weight == WEIGHT_COUNT ? 1 : span_field(span, folding->weight).bits;
+	return folding->weight == WEIGHT_COUNT ? 1 : span_field(span, folding->weight->id).bits;
 }
 
 void folding_add(struct folding *folding, const struct span *span)
 {
-	bool is_call = span->class->kind == KIND_call;
+	bool is_call = span_is(span, PROPERTY_NESTS);
 
 	if (is_call && call_of(span)->nested)
 		return;
@@ -80,6 +77,23 @@ void folding_add(struct folding *folding, const struct span *span)
 		sum->weight += weight_of(folding, span);
 }
 
+static void sums_merge(void *context UNUSED, void *into, const void *from)
+{
+	struct sum *sum = into;
+	const struct sum *other = from;
+
+	sum->weight += other->weight;
+	if (other->calls && !sum->calls)
+		sum->calls = xcalloc(1, sizeof(*sum->calls));
+	if (other->calls)
+		call_tree_merge(sum->calls, other->calls);
+}
+
+void folding_merge(struct folding *into, const struct folding *from)
+{
+	groups_merge(&into->groups, &from->groups, sums_merge, NULL);
+}
+
 static void on_span(void *context, const struct span *span)
 {
 	folding_add(context, span);
@@ -88,7 +102,7 @@ static void on_span(void *context, const struct span *span)
 bool folding_collect(struct folding *folding, struct analysis *analysis, struct error *err)
 {
 	struct pass pass = { folding->kinds, folding_fields(folding), folding, on_span,
-			     .trees = folding->kinds == KIND_BIT(call) };
+			     .trees = kinds_are(folding->kinds, PROPERTY_NESTS) };
 
 	return analysis_run(analysis, &pass, err);
 }
@@ -97,27 +111,27 @@ bool folding_run(struct folding *folding, struct analysis *analysis, const struc
 		 struct error *err)
 {
 	const struct query *query = analysis->query;
-	const struct field_list by_comm = { 1, { FIELD_comm } };
+	const struct field_list by_comm = FIELD_LIST(FIELD_OF(comm));
 
 	if (args->kernel && args->user)
 		return fail(err, ERR_USAGE,
 			    "choose one of --kernel and --user; neither gives both");
-	if (args->waker && !(query->kinds & KIND_BIT(offcpu)))
+	if (args->waker && !(kinds_any(query->kinds, PROPERTY_BLOCKED)))
 		return fail(err, ERR_USAGE, "--waker is about waits; add -k offcpu");
 	if (!folding_init(folding, analysis, query->kinds, query->by.count ? &query->by : &by_comm,
 			  args->value, err))
 		return false;
 	folding->args = *args;
 	if (args->waker) {
-		field_list_add(&folding->groups.by, FIELD_waker);
-		field_list_add(&folding->groups.by, FIELD_waker_stack);
+		field_list_add(&folding->groups.by, FIELD_OF(waker));
+		field_list_add(&folding->groups.by, FIELD_OF(waker_stack));
 	}
 	if (!folding_collect(folding, analysis, err))
 		return false;
 	if (!folding->groups.all.count)
 		analysis_note(analysis, "There are no %s spans to fold.",
 			      kinds_format(query->kinds).text);
-	if (query->kinds & KIND_BIT(cpu) && query->kinds & KIND_BIT(oncpu))
+	if (kinds_any(query->kinds, PROPERTY_SAMPLE) && kinds_any(query->kinds, PROPERTY_RUNNING))
 		analysis_note(analysis,
 			      "cpu and oncpu are the same time, which here counts twice.");
 	return true;
@@ -164,8 +178,8 @@ static void stack_push(const struct folding *folding, struct fold_line *line,
 		remark_push(folding, line, folding->args.user ? "[kernel]" : "[user]");
 }
 
-static void label_push(const struct folding *folding, struct fold_line *line, enum field field,
-		       struct value value)
+static void label_push(const struct folding *folding, struct fold_line *line,
+		       const struct field_info *field, struct value value)
 {
 	struct vocabulary *vocabulary = folding->vocabulary;
 	AUTO_BUFFER struct buffer label = { 0 };
@@ -175,10 +189,10 @@ static void label_push(const struct folding *folding, struct fold_line *line, en
 	if (value.form == FORM_TEXT && value.text->length) {
 		buffer_add(&label, value.text->bytes, value.text->length);
 	} else if (value_is_integer(value)) {
-		buffer_printf(&label, "%s=", field_info(field)->name);
+		buffer_printf(&label, "%s=", field->name);
 		value_add_text(&label, value);
 	} else {
-		buffer_printf(&label, "[no %s]", field_info(field)->name);
+		buffer_printf(&label, "[no %s]", field->name);
 	}
 
 	struct text *name = text_intern(&vocabulary->pool, label.items, label.count);
@@ -197,21 +211,12 @@ static void reverse_from(struct fold_line *line, size_t first)
 	}
 }
 
-static struct value key_of(const struct folding *folding, const struct group *group,
-			   enum field field)
-{
-	for (unsigned i = 0; i < folding->groups.by.count; i++)
-		if (folding->groups.by.items[i] == field)
-			return group->keys[i];
-	return NO_VALUE;
-}
-
 /* The waker hangs from the top, leaf first, so that the two stacks meet where the wake-up was. */
 static void waker_push(const struct folding *folding, struct fold_line *line,
 		       const struct group *group)
 {
-	struct value waker = key_of(folding, group, FIELD_waker);
-	struct value stack = key_of(folding, group, FIELD_waker_stack);
+	struct value waker = group_key(&folding->groups, group, FIELD_OF(waker));
+	struct value stack = group_key(&folding->groups, group, FIELD_OF(waker_stack));
 
 	if (!waker.form)
 		return;
@@ -219,35 +224,49 @@ static void waker_push(const struct folding *folding, struct fold_line *line,
 
 	size_t first = line->frames.count;
 
-	label_push(folding, line, FIELD_waker, waker);
+	label_push(folding, line, FIELD_OF(waker), waker);
 	if (stack.form)
-		label_push(folding, line, FIELD_waker_stack, stack);
+		label_push(folding, line, FIELD_OF(waker_stack), stack);
 	reverse_from(line, first);
 	for (size_t i = first; i < line->frames.count; i++)
 		line->frames.items[i].origin = ORIGIN_WAKER;
+}
+
+static void wait_mark_push(const struct folding *folding, struct fold_line *line,
+			   const struct text *kind)
+{
+	struct vocabulary *vocabulary = folding->vocabulary;
+	AUTO_FREE char *mark = xasprintf("[%s]", kind->bytes);
+
+	if (schema_find_kind(&vocabulary->schema, kind->bytes)->properties & WAIT_PROPERTIES)
+		vec_push(&line->frames,
+			 (struct fold_frame){
+				 vocabulary_keep(vocabulary, text_from(&vocabulary->pool, mark)),
+				 ORIGIN_LABEL });
 }
 
 static void line_fill(const struct folding *folding, struct fold_line *line,
 		      const struct group *group)
 {
 	const struct field_list *by = &folding->groups.by;
-	const struct text *kind = key_of(folding, group, FIELD_kind).text;
+	const struct text *kind = group_key(&folding->groups, group, FIELD_OF(kind)).text;
 	bool named = false;
 
 	line->frames.count = 0;
 	line->weight = ((const struct sum *)group->state)->weight;
-	for (unsigned i = 0; by->items[i] != FIELD_stack; i++) {
+	for (unsigned i = 0; by->items[i] != FIELD_OF(stack); i++) {
 		label_push(folding, line, by->items[i], group->keys[i]);
-		named |= by->items[i] == FIELD_name;
+		named |= by->items[i] == FIELD_OF(name);
 	}
-	if (!(folding->kinds & ~NAMED_KINDS) && !named)
-		label_push(folding, line, FIELD_name, key_of(folding, group, FIELD_name));
-	if (folding->kinds & ~NAMED_KINDS && folding->kinds != KIND_BIT(call))
-		label_push(folding, line, FIELD_stack, key_of(folding, group, FIELD_stack));
-	if (folding->marks_waits && text_equals(kind, "offcpu"))
-		remark_push(folding, line, "[offcpu]");
-	if (folding->marks_waits && text_equals(kind, "runq"))
-		remark_push(folding, line, "[runq]");
+	if (kinds_are(folding->kinds, PROPERTY_STACKLESS) && !named)
+		label_push(folding, line, FIELD_OF(name),
+			   group_key(&folding->groups, group, FIELD_OF(name)));
+	if (!kinds_are(folding->kinds, PROPERTY_STACKLESS) &&
+	    !kinds_are(folding->kinds, PROPERTY_NESTS))
+		label_push(folding, line, FIELD_OF(stack),
+			   group_key(&folding->groups, group, FIELD_OF(stack)));
+	if (folding->marks_waits)
+		wait_mark_push(folding, line, kind);
 	if (folding->args.waker)
 		waker_push(folding, line, group);
 }
@@ -326,10 +345,9 @@ void folding_visit(const struct folding *folding,
 
 const char *folding_unit(const struct folding *folding)
 {
+	const struct kind_info *only = kinds_only(folding->kinds);
+
 	if (folding->weight == WEIGHT_COUNT)
-		return folding->kinds == KIND_BIT(cpu)	  ? "samples"
-		       : folding->kinds == KIND_BIT(io)	  ? "requests"
-		       : folding->kinds == KIND_BIT(call) ? "calls"
-							  : "spans";
-	return field_info(folding->weight)->type == VALUE_TIME ? "ns" : "bytes";
+		return only && only->unit ? only->unit : "spans";
+	return folding->weight->type == VALUE_TIME ? "ns" : "bytes";
 }

@@ -26,7 +26,7 @@ struct fold_line {
 };
 
 /* A weight of one for each span. */
-#define WEIGHT_COUNT FIELD_COUNT
+#define WEIGHT_COUNT NULL
 
 /* What `folded` and `flame` let the user choose. */
 struct fold_args {
@@ -47,8 +47,8 @@ struct fold_args {
 
 struct folding {
 	struct vocabulary *vocabulary;
-	u32 kinds;
-	enum field weight; /* a time, a size, or WEIGHT_COUNT */
+	struct kinds kinds;
+	const struct field_info *weight; /* a time, a size, or WEIGHT_COUNT */
 	struct groups groups; /* by the labels, then by stack, then by what follows the stack */
 	struct fold_args args;
 	bool marks_waits;
@@ -61,13 +61,16 @@ struct folding {
  * or a size; NULL means a count for samples alone, and nanoseconds for anything else. Measured
  * calls bring their trees, which are weighed by self time.
  */
-bool folding_init(struct folding *folding, struct analysis *analysis, u32 kinds,
+bool folding_init(struct folding *folding, struct analysis *analysis, struct kinds kinds,
 		  const struct field_list *labels, const char *weight, struct error *err);
 void folding_release(struct folding *folding);
 
 /* For a pass that also feeds others: it needs these fields, and `trees` for calls. */
-u64 folding_fields(const struct folding *folding);
+struct field_set folding_fields(const struct folding *folding);
 void folding_add(struct folding *folding, const struct span *span);
+
+/* @from must have been set up alike. */
+void folding_merge(struct folding *into, const struct folding *from);
 
 /* A whole pass. */
 bool folding_collect(struct folding *folding, struct analysis *analysis, struct error *err);

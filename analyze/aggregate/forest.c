@@ -41,10 +41,10 @@ static bool function_tree_matches(const void *value, const void *wanted)
 	return entry->group == key->group && step_key_equals(&entry->merged.root.key, key->root);
 }
 
-struct function_tree *forest_tree(struct forest *forest, const struct span *span,
-				  const struct step_key *root)
+static struct function_tree *tree_in_group(struct forest *forest, const struct group *group,
+					   const struct step_key *root)
 {
-	struct function_tree_key key = { groups_find(&forest->groups, span), root };
+	struct function_tree_key key = { group, root };
 	u64 hash = hash_mix((uintptr_t)key.group, (uintptr_t)root->name);
 	struct function_tree *entry = map_find(&forest->by_key, hash, function_tree_matches, &key);
 
@@ -60,35 +60,39 @@ struct function_tree *forest_tree(struct forest *forest, const struct span *span
 	return entry;
 }
 
+struct function_tree *forest_tree(struct forest *forest, const struct span *span,
+				  const struct step_key *root)
+{
+	return tree_in_group(forest, groups_find(&forest->groups, span), root);
+}
+
 static u64 single_total_ns(const struct single_call *single)
 {
 	return single->steps.items[0].total_ns;
 }
 
-static void single_keep(struct forest *forest, struct function_tree *entry, const struct call *call)
+/* Takes its own copy of @single, whose steps are borrowed, if it is among those to be kept. */
+static void single_keep(const struct forest *forest, struct function_tree *entry,
+			struct single_call single)
 {
-	const struct span *span = &call->span;
+	const struct step *root = single.steps.items;
 
 	if (entry->singles.count == forest->singles) {
 		if (!forest->slowest ||
-		    span->duration_ns <= single_total_ns(&vec_last(&entry->singles)))
+		    root->total_ns <= single_total_ns(&vec_last(&entry->singles)))
 			return;
 		single_release(&entry->singles.items[--entry->singles.count]);
 	}
 
-	struct single_call single = {
-		.who = identity_hold(span->who),
-		.capture = name_hold(span->capture->name),
-		.time_ns = span->start_ns - span->capture->status.start_ns,
-		.cpu = span->cpu,
-		.calibrated = call->calibrated,
-	};
 	size_t at = entry->singles.count;
 
-	steps_copy(&single.steps, call->steps);
+	identity_hold(single.who);
+	name_hold(single.capture);
+	single.steps = (struct steps){ 0 };
+	steps_copy(&single.steps, root);
 	vec_push(&entry->singles, single);
 	for (; forest->slowest && at &&
-	       single_total_ns(&entry->singles.items[at - 1]) < span->duration_ns;
+	       single_total_ns(&entry->singles.items[at - 1]) < root->total_ns;
 	     at--)
 		entry->singles.items[at] = entry->singles.items[at - 1];
 	entry->singles.items[at] = single;
@@ -101,7 +105,28 @@ void forest_add(struct forest *forest, const struct span *span)
 	struct function_tree *entry = forest_tree(forest, span, &root);
 
 	if (call_tree_add(&entry->merged, call) && forest->singles)
-		single_keep(forest, entry, call);
+		single_keep(forest, entry,
+			    (struct single_call){ .steps.items = (struct step *)call->steps,
+						  .who = span->who,
+						  .capture = span->capture->name,
+						  .time_ns = span->start_ns -
+							     span->capture->status.start_ns,
+						  .cpu = span->cpu,
+						  .calibrated = call->calibrated });
+}
+
+void forest_merge(struct forest *into, const struct forest *from)
+{
+	vec_each(&from->trees, slot) {
+		const struct function_tree *other = *slot;
+		const struct group *group = groups_with_keys(
+			&into->groups, other->group->interval_start_ns, other->group->keys);
+		struct function_tree *entry = tree_in_group(into, group, &other->merged.root.key);
+
+		call_tree_merge(&entry->merged, &other->merged);
+		vec_each(&other->singles, single)
+			single_keep(into, entry, *single);
+	}
 }
 
 static void on_call(void *context, const struct span *span)
@@ -111,9 +136,12 @@ static void on_call(void *context, const struct span *span)
 
 bool forest_measure(struct forest *forest, struct analysis *analysis, struct error *err)
 {
-	struct pass pass = { KIND_BIT(call), field_list_set(&forest->groups.by),
-			     forest,	     on_call,
-			     .trees = true,  .optional = true,
+	struct pass pass = { kinds_with(PROPERTY_NESTS),
+			     field_list_set(&forest->groups.by),
+			     forest,
+			     on_call,
+			     .trees = true,
+			     .optional = true,
 			     .again = true };
 
 	return analysis_run(analysis, &pass, err);

@@ -56,5 +56,8 @@ bool forest_estimate(struct forest *forest, struct analysis *analysis,
 		     const struct strings *patterns, const struct strings *required,
 		     struct error *err);
 
+/* Before either is finished. The single calls of @from count as the later ones. */
+void forest_merge(struct forest *into, const struct forest *from);
+
 /* Finishes each tree, and orders them by interval and then by total, the largest first. */
 void forest_finish(struct forest *forest);

@@ -50,11 +50,11 @@ static struct group *groups_intern(struct groups *groups, const struct wanted *w
 
 struct group *groups_find(struct groups *groups, const struct span *span)
 {
-	struct value keys[FIELD_COUNT];
+	struct value keys[FIELD_LIST_MAX];
 	struct wanted wanted = { 0, groups->by.count, keys };
 
 	for (unsigned i = 0; i < wanted.count; i++) {
-		keys[i] = span_field(span, groups->by.items[i]);
+		keys[i] = span_field(span, groups->by.items[i]->id);
 		if (keys[i].form == FORM_STACK)
 			keys[i].stack = stack_named(keys[i].stack);
 	}
@@ -76,6 +76,25 @@ struct group *groups_next_interval(struct groups *groups, const struct group *gr
 {
 	return groups_with_keys(groups, group->interval_start_ns + groups->interval_ns,
 				group->keys);
+}
+
+void groups_merge(struct groups *into, const struct groups *from,
+		  void (*merge_state)(void *context, void *into, const void *from), void *context)
+{
+	vec_each(&from->all, group)
+		merge_state(
+			context,
+			groups_with_keys(into, (*group)->interval_start_ns, (*group)->keys)->state,
+			(*group)->state);
+}
+
+struct value group_key(const struct groups *groups, const struct group *group,
+		       const struct field_info *field)
+{
+	for (unsigned i = 0; i < groups->by.count; i++)
+		if (groups->by.items[i] == field)
+			return group->keys[i];
+	return NO_VALUE;
 }
 
 void groups_release(struct groups *groups, void (*release_state)(void *state))
@@ -115,12 +134,12 @@ void group_add_cells(const struct groups *groups, const struct group *group, str
 		table_add(table, group->keys[i]);
 }
 
-void group_write_keys(const struct groups *groups, const struct group *group, struct json *json)
+void group_write_keys(const struct groups *groups, const struct group *group, struct document *doc)
 {
 	if (groups->interval_ns)
-		json_number(json, INTERVAL_KEY, group->interval_start_ns);
+		document_number(doc, INTERVAL_KEY, group->interval_start_ns);
 	for (unsigned i = 0; i < groups->by.count; i++)
-		json_value(json, field_key(groups->by.items[i]), group->keys[i]);
+		document_value(doc, groups->by.items[i]->key, group->keys[i]);
 }
 
 void group_add_label(const struct groups *groups, const struct group *group, struct buffer *label)
@@ -134,7 +153,7 @@ void group_add_label(const struct groups *groups, const struct group *group, str
 	}
 	for (unsigned i = 0; i < groups->by.count; i++) {
 		buffer_printf(label, "%s%s =", label->count > start ? ", " : "",
-			      field_info(groups->by.items[i])->name);
+			      groups->by.items[i]->name);
 		if (group->keys[i].form == FORM_STACK)
 			continue;
 		buffer_add_byte(label, ' ');
@@ -142,17 +161,16 @@ void group_add_label(const struct groups *groups, const struct group *group, str
 	}
 }
 
-void group_print_heading(const struct groups *groups, const struct group *group, struct output *out)
+void group_print_heading(const struct groups *groups, const struct group *group,
+			 struct document *doc)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	group_add_label(groups, group, &text);
 	if (!text.count)
 		return;
-	output_fitted(out, STYLE_HEADING, &text);
-	text.count = 0;
+	document_escaped_line(doc, STYLE_HEADING, &text);
 	for (unsigned i = 0; i < groups->by.count; i++)
 		if (group->keys[i].form == FORM_STACK)
-			stack_add_lines(&text, group->keys[i].stack, out->width);
-	fputs(buffer_string(&text), out->file);
+			document_stack(doc, group->keys[i].stack);
 }

@@ -2,8 +2,9 @@
 /* Sorts spans into groups by the values of some fields, and by interval. Stacks merge by name. */
 #pragma once
 
+#include "analyze/render/document.h"
 #include "analyze/render/table.h"
-#include "model/schema.h"
+#include "model/field_set.h"
 #include "replay/spans/span.h"
 
 struct group {
@@ -31,6 +32,14 @@ struct group *groups_with_keys(struct groups *groups, u64 interval_start_ns,
 /* The group with the keys of @group in the next interval. */
 struct group *groups_next_interval(struct groups *groups, const struct group *group);
 
+/* Adds each group of @from, which is by the same fields. @merge_state gets the two states. */
+void groups_merge(struct groups *into, const struct groups *from,
+		  void (*merge_state)(void *context, void *into, const void *from), void *context);
+
+/* The value of @field in @group; absent if the groups are not by it. */
+struct value group_key(const struct groups *groups, const struct group *group,
+		       const struct field_info *field);
+
 /* @release_state may be NULL. */
 void groups_release(struct groups *groups, void (*release_state)(void *state));
 
@@ -42,9 +51,9 @@ void groups_add_columns(const struct groups *groups, struct table *table);
 void group_add_cells(const struct groups *groups, const struct group *group, struct table *table);
 
 /* The same as members of a JSON object; and as escaped text, "comm = cat, cpu = 1", less stacks. */
-void group_write_keys(const struct groups *groups, const struct group *group, struct json *json);
+void group_write_keys(const struct groups *groups, const struct group *group, struct document *doc);
 void group_add_label(const struct groups *groups, const struct group *group, struct buffer *label);
 
 /* The label as a heading, with any stacks beneath it. Nothing, if there is only ever one group. */
 void group_print_heading(const struct groups *groups, const struct group *group,
-			 struct output *out);
+			 struct document *doc);

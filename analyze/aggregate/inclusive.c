@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/inclusive.h"
 
-#include "base/registry.h"
 #include "replay/spans/frames.h"
 
-#define FRAME_FIELDS (HAS(name) | HAS(function) | HAS(object))
+#define FRAME_FIELDS FIELD_SET(HAS(name), HAS(function), HAS(object))
 
 struct stack_time {
 	struct stack *stack; /* named, and held */
@@ -17,15 +16,14 @@ struct inclusive {
 	const struct stack_time *counted; /* the last, so that recursion counts once */
 };
 
-static bool is_profile(u32 kinds)
+static bool is_profile(struct kinds kinds)
 {
-	return kinds == KIND_BIT(cpu);
+	return kinds_are(kinds, PROPERTY_SAMPLE);
 }
 
-static void inclusive_add(void *state, const struct span *span)
+static void stack_time_add(void *state, struct stack *stack, u64 time_ns)
 {
 	struct map *stacks = &((struct inclusive *)state)->stacks;
-	struct stack *stack = stack_named(span->stack);
 	struct stack_time *sum = map_get(stacks, (uintptr_t)stack);
 
 	if (!sum) {
@@ -33,7 +31,21 @@ static void inclusive_add(void *state, const struct span *span)
 		sum->stack = name_hold(stack);
 		map_add(stacks, (uintptr_t)stack, sum);
 	}
-	sum->time_ns += span_counted_ns(span);
+	sum->time_ns += time_ns;
+}
+
+static void inclusive_add(void *state, const struct span *span)
+{
+	stack_time_add(state, stack_named(span->stack), span_counted_ns(span));
+}
+
+static void inclusive_merge(void *into, const void *from)
+{
+	map_each(&((const struct inclusive *)from)->stacks, slot) {
+		const struct stack_time *sum = slot->value;
+
+		stack_time_add(into, sum->stack, sum->time_ns);
+	}
 }
 
 static void inclusive_fill(const void *state, const struct stats *stats UNUSED,
@@ -54,23 +66,23 @@ static void inclusive_release(void *state)
 	map_release_values(stacks);
 }
 
-static const struct top_extension inclusive_extension = {
+const struct top_extension inclusive_extension = {
 	.applies = is_profile,
-	.fields = HAS(stack),
+	.fields = FIELD_SET(HAS(stack)),
 	.columns = (const struct table_column[]){ { "inclusive_ns",
 						    SHOW_DATA_ONLY | SHOW_BREAKS_TIES },
 						  { "inclusive_share", 0, "INCLUSIVE" },
 						  { 0 } },
 	.state_bytes = sizeof(struct inclusive),
 	.add = inclusive_add,
+	.merge = inclusive_merge,
 	.fill = inclusive_fill,
 	.release = inclusive_release,
 };
-TOP_EXTENSION(inclusive_extension);
 
 static struct inclusive *inclusive_of(const struct group *group, size_t offset)
 {
-	return (struct inclusive *)(((struct stats *)group->state)->extras + offset);
+	return (struct inclusive *)((char *)group->state + offset);
 }
 
 static void count_once(struct inclusive *inclusive, const struct stack_time *sum)
@@ -84,22 +96,22 @@ static void count_once(struct inclusive *inclusive, const struct stack_time *sum
 static struct group *group_of_caller(struct groups *groups, const struct group *group,
 				     struct frame *frame)
 {
-	struct value keys[FIELD_COUNT];
+	struct value keys[FIELD_LIST_MAX];
 
 	for (unsigned i = 0; i < groups->by.count; i++) {
-		enum field field = groups->by.items[i];
+		const struct field_info *field = groups->by.items[i];
 
 		keys[i] = group->keys[i];
-		if (FRAME_FIELDS >> field & 1)
-			keys[i] = value_text(field == FIELD_object ? object_name(frame->object)
-								   : frame_name(frame));
+		if (field_set_has(&FRAME_FIELDS, field))
+			keys[i] = value_text(field == FIELD_OF(object) ? object_name(frame->object)
+								       : frame_name(frame));
 	}
 	return groups_with_keys(groups, group->interval_start_ns, keys);
 }
 
 static u64 spread_group(struct groups *groups, const struct group *group, size_t offset)
 {
-	bool by_frame = field_list_set(&groups->by) & FRAME_FIELDS;
+	bool by_frame = field_sets_meet(field_list_set(&groups->by), FRAME_FIELDS);
 	u64 own_ns = 0;
 
 	map_each(&inclusive_of(group, offset)->stacks, slot) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The columns that `top` adds for block requests and for files. */
 #include "analyze/aggregate/summary.h"
-#include "base/registry.h"
 #include "base/units.h"
 #include "replay/kinds/io/request.h"
 
@@ -10,14 +9,16 @@ struct traffic {
 	u64 transfers, sequential;
 };
 
-static bool is_io(u32 kinds)
+static bool is_io(struct kinds kinds)
 {
-	return kinds == KIND_BIT(io);
+	return kinds_are(kinds, PROPERTY_REQUEST);
 }
 
-static bool is_file(u32 kinds)
+/* One kind with a size, such as file operations. */
+static bool has_bytes(struct kinds kinds)
 {
-	return kinds == KIND_BIT(file);
+	return kinds_only(kinds_having(kinds, FIELD_OF(bytes))) && !kinds_several(kinds) &&
+	       !is_io(kinds);
 }
 
 static void traffic_add(void *state, const struct span *span)
@@ -28,6 +29,16 @@ static void traffic_add(void *state, const struct span *span)
 	traffic->bytes += request->bytes;
 	traffic->transfers += request_moves_data(request);
 	traffic->sequential += request->sequential;
+}
+
+static void traffic_merge(void *into, const void *from)
+{
+	struct traffic *traffic = into;
+	const struct traffic *other = from;
+
+	traffic->bytes += other->bytes;
+	traffic->transfers += other->transfers;
+	traffic->sequential += other->sequential;
 }
 
 static struct value per_elapsed(double amount, u64 elapsed_ns)
@@ -41,21 +52,21 @@ static void traffic_fill(const void *state, const struct stats *stats, u64 elaps
 	const struct traffic *traffic = state;
 
 	table_add(table, value_of(FORM_SIZE, traffic->bytes));
-	table_add(table, per_elapsed((double)stats->count * NS_PER_S, elapsed_ns));
+	table_add(table, per_elapsed((double)stats->all.count * NS_PER_S, elapsed_ns));
 	table_add(table, value_share(traffic->sequential, traffic->transfers));
 }
 
-static const struct top_extension traffic_extension = {
+const struct top_extension traffic_extension = {
 	.applies = is_io,
-	.fields = HAS(bytes),
+	.fields = FIELD_SET(HAS(bytes)),
 	.columns =
 		(const struct table_column[]){
 			{ "bytes" }, { "iops" }, { "sequential_share", 0, "SEQUENTIAL" }, { 0 } },
 	.state_bytes = sizeof(struct traffic),
 	.add = traffic_add,
+	.merge = traffic_merge,
 	.fill = traffic_fill,
 };
-TOP_EXTENSION(traffic_extension);
 
 static void depth_add(void *state UNUSED, const struct span *span UNUSED)
 {
@@ -65,18 +76,16 @@ static void depth_add(void *state UNUSED, const struct span *span UNUSED)
 static void depth_fill(const void *state UNUSED, const struct stats *stats, u64 elapsed_ns,
 		       struct table *table)
 {
-	table_add(table, per_elapsed((double)stats->total, elapsed_ns));
+	table_add(table, per_elapsed((double)stats->all.amount, elapsed_ns));
 }
 
-static const struct top_extension depth_extension = {
+const struct top_extension depth_extension = {
 	.applies = is_io,
 	.of_duration = true,
-	.order = 1,
 	.columns = (const struct table_column[]){ { "queue_depth", 0, "DEPTH" }, { 0 } },
 	.add = depth_add,
 	.fill = depth_fill,
 };
-TOP_EXTENSION(depth_extension);
 
 static void bytes_add(void *sum, const struct span *span)
 {
@@ -89,12 +98,12 @@ static void bytes_fill(const void *sum, const struct stats *stats UNUSED, u64 el
 	table_add(table, value_of(FORM_SIZE, *(const u64 *)sum));
 }
 
-static const struct top_extension bytes_extension = {
-	.applies = is_file,
-	.fields = HAS(bytes),
+const struct top_extension bytes_extension = {
+	.applies = has_bytes,
+	.fields = FIELD_SET(HAS(bytes)),
 	.columns = (const struct table_column[]){ { "bytes" }, { 0 } },
 	.state_bytes = sizeof(u64),
 	.add = bytes_add,
+	.merge = sum_merge,
 	.fill = bytes_fill,
 };
-TOP_EXTENSION(bytes_extension);

@@ -5,6 +5,7 @@
 #include "analyze/aggregate/forest.h"
 #include "base/suggest.h"
 #include "replay/spans/frames.h"
+#include "symbols/kernel_roles.h"
 
 struct known_name {
 	struct text *name;
@@ -17,31 +18,18 @@ struct estimator {
 	struct map names; /* every function seen, by the address of its name */
 };
 
-bool function_enters_interrupt(const struct text *name)
-{
-	static const char *const prefixes[] = {
-		"asm_sysvec_", "asm_common_interrupt", "asm_exc_nmi",	  "el1h_64_irq",
-		"el0t_64_irq", "__do_softirq",	       "handle_softirqs",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(name->bytes, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return false;
-}
-
 u32 sampled_leaf(const struct span *span, const struct stack *stack)
 {
 	const struct text *place = NULL;
 
-	if (span->class->kind == KIND_cpu)
+	if (span_is(span, PROPERTY_SAMPLE))
 		return 0;
-	if (span->class->kind == KIND_offcpu)
+	if (span_is(span, PROPERTY_BLOCKED))
 		place = span_field(span, FIELD_name).text;
 	for (u32 i = 0; i < stack->count; i++) {
 		const struct text *name = frame_name(stack->frames[i]);
 
-		if (place ? name == place : !strstr(name->bytes, "sched"))
+		if (place ? name == place : !kernel_function_is(name->bytes, KERNEL_SCHEDULER))
 			return i;
 	}
 	return 0;
@@ -55,7 +43,8 @@ static const struct known_name *name_look_up(struct estimator *estimator, struct
 	if (known)
 		return known;
 	known = xcalloc(1, sizeof(*known));
-	known->enters_interrupt = function_enters_interrupt(name);
+	known->enters_interrupt =
+		kernel_function_is(name->bytes, KERNEL_INTERRUPT | KERNEL_SOFTIRQ);
 	known->name = name_hold(name);
 	vec_each(estimator->patterns, pattern)
 		known->wanted |= function_pattern_matches(*pattern, name, frame->object->path);
@@ -65,7 +54,7 @@ static const struct known_name *name_look_up(struct estimator *estimator, struct
 
 static struct call_node *node_charge(struct call_node *node, const struct span *span)
 {
-	node->calls += span->class->kind == KIND_cpu;
+	node->calls += span_is(span, PROPERTY_SAMPLE);
 	node->total_ns += span->duration_ns;
 	return node;
 }
@@ -82,7 +71,7 @@ static void path_add(struct estimator *estimator, const struct span *span,
 
 		/* A thread can be preempted on its way out of an interrupt: that is still a wait.
 		 */
-		if (known->enters_interrupt && span->class->kind != KIND_cpu)
+		if (known->enters_interrupt && !span_is(span, PROPERTY_SAMPLE))
 			break;
 		key = (struct step_key){ known->enters_interrupt ? STEP_INTERRUPT : STEP_CALL, NULL,
 					 known->name };
@@ -90,9 +79,9 @@ static void path_add(struct estimator *estimator, const struct span *span,
 		if (known->enters_interrupt)
 			return;
 	}
-	if (span->class->kind == KIND_cpu)
+	if (span_is(span, PROPERTY_SAMPLE))
 		return;
-	key = (struct step_key){ span->class->kind == KIND_runq ? STEP_RUNQ : STEP_BLOCKED, NULL,
+	key = (struct step_key){ span_is(span, PROPERTY_QUEUED) ? STEP_RUNQ : STEP_BLOCKED, NULL,
 				 span_field(span, FIELD_waker).text };
 	node_charge(node_child(node, &key), span);
 }
@@ -144,7 +133,7 @@ static bool unknown_fail(const struct estimator *estimator, const struct analysi
 		  analysis_label(analysis));
 	map_each(&estimator->names, slot)
 		vec_push(&names, ((const struct known_name *)slot->value)->name->bytes);
-	vec_each(&analysis->functions.all, function) {
+	vec_each(&analysis->tables->functions.all, function) {
 		if ((*function)->note && function_matches(*function, pattern))
 			error_append(err, " (%.300s)", (*function)->note->bytes);
 		else if ((*function)->ever_live)
@@ -192,7 +181,8 @@ bool forest_estimate(struct forest *forest, struct analysis *analysis,
 {
 	struct estimator estimator = { forest, patterns };
 	struct pass pass = { SAMPLED_KINDS,
-			     field_list_set(&forest->groups.by) | HAS(stack) | HAS(waker),
+			     field_set_union(field_list_set(&forest->groups.by),
+					     FIELD_SET(HAS(stack), HAS(waker))),
 			     &estimator, on_span, .optional = true };
 	bool ok = analysis_run(analysis, &pass, err);
 

@@ -4,13 +4,10 @@
 
 #include "replay/spans/span.h"
 
-#define SAMPLED_KINDS (KIND_BIT(cpu) | KIND_BIT(offcpu) | KIND_BIT(runq))
+#define SAMPLED_KINDS kinds_with(PROPERTY_SAMPLE | WAIT_PROPERTIES)
 
 /*
- * The innermost frame of @stack, the named stack of @span, that is a part of the thread's own path.
- * A wait's stack ends in the scheduler, which every wait shares.
+ * The innermost frame of @stack, the named stack of @span, that is a part of the thread's
+ * own path. A wait's stack ends in the scheduler, which every wait shares.
  */
 u32 sampled_leaf(const struct span *span, const struct stack *stack);
-
-/* Whether the kernel enters an interrupt through this function. */
-bool function_enters_interrupt(const struct text *name);

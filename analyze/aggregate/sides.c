@@ -10,23 +10,19 @@
 bool sides_init(struct sides *sides, struct analysis *analysis, struct error *err)
 {
 	const struct strings *paths = &analysis->query->paths;
-	AUTO(inputs_release) struct inputs before = { 0 };
 
 	if (paths->count != SIDE_COUNT)
 		return fail(
 			err, ERR_USAGE,
 			"diff takes two captures, before and after; for several on a side, name "
 			"a folder of them");
-	if (!inputs_find(&before, &(struct strings){ paths->items, 1 }, err))
-		return false;
-	*sides = (struct sides){ analysis, before.count };
+	*sides = (struct sides){ analysis };
 	return true;
 }
 
 #define side_each(sides, side, capture) \
-	vec_each(&(sides)->analysis->captures, capture) \
-		if (side_of(sides, (size_t)((capture) - (sides)->analysis->captures.items)) == \
-		    (side))
+	vec_each(&(sides)->analysis->result.captures, capture) \
+		if ((*(capture))->operand == (side))
 
 u64 side_position_ns(struct sides *sides, const struct span *span)
 {
@@ -54,61 +50,61 @@ u64 side_duration_ns(const struct sides *sides, enum side side)
 	return total_ns;
 }
 
-u64 side_exposure_ns(const struct sides *sides, enum side side, enum kind kind)
+u64 side_exposure_ns(const struct sides *sides, enum side side, const struct kind_info *kind)
 {
-	const enum source_id source = kind_info(kind)->source;
-	const bool skips_bursts = kind == KIND_cpu && !sides->analysis->query->bursts;
+	const enum source_id source = kind->source;
+	const bool skips_bursts =
+		kind->properties & PROPERTY_SAMPLE && !sides->analysis->query->bursts;
 	u64 total_ns = 0;
 
 	side_each(sides, side, slot)
 	{
 		const struct capture *capture = *slot;
+		const struct kinds recorded = capture_kinds(capture);
 		const struct coverage *coverage = &capture->coverage[source];
 		u64 live_ns =
 			coverage->mentioned ? coverage->live_ns : capture_duration_ns(capture);
 		u64 hidden_ns = capture->gap_ns + (skips_bursts ? capture->burst_ns : 0);
 
-		if (capture->sources >> source & 1)
+		if (kinds_have(&recorded, kind))
 			total_ns += live_ns - MIN(hidden_ns, live_ns);
 	}
 	return total_ns;
 }
 
-bool sides_share_kinds(const struct sides *sides, u32 *kinds, bool named, struct error *err)
+bool sides_share_kinds(const struct sides *sides, struct kinds *kinds, bool named,
+		       struct error *err)
 {
-	u32 has[SIDE_COUNT] = { 0 };
+	struct kinds has[SIDE_COUNT] = { 0 };
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		side_each(sides, side, capture) has[side] |=
-			*kinds & sources_kinds((*capture)->sources);
+		side_each(sides, side, capture) has[side] =
+			kinds_union(has[side], kinds_intersection(*kinds, capture_kinds(*capture)));
 		if (!side_duration_ns(sides, side))
 			return fail(err, ERR_FAILED, "there is no recorded time to compare in %s%s",
 				    side_label(sides, side),
 				    window_is_set(&sides->analysis->query->window)
 					    ? ": --time lies outside it"
 					    : "");
-		if (!named || has[side] == *kinds)
-			continue;
 
-		const struct kind_info *kind = kind_info(__builtin_ctz(*kinds & ~has[side]));
+		const struct kinds missing = kinds_difference(*kinds, has[side]);
 
-		return fail(
-			err, ERR_FAILED,
-			"there are no %s spans in %s: the source %s was not recorded\nRecord them "
-			"with: krec %s%s -- COMMAND",
-			kind->name, side_label(sides, side), source_name(kind->source),
-			kind->source == SOURCE_calls ? "-f " : "-e +",
-			kind->source == SOURCE_calls ? "FUNCTION" : source_name(kind->source));
+		if (named && kinds_count(missing))
+			return kind_absence_fail(kinds_next(&missing, 0), side_label(sides, side),
+						 NULL, err);
 	}
-	*kinds = has[BEFORE] & has[AFTER];
-	if (!*kinds)
+	*kinds = kinds_intersection(has[BEFORE], has[AFTER]);
+
+	const struct kinds lone = kinds_difference(kinds_union(has[BEFORE], has[AFTER]), *kinds);
+
+	if (!kinds_count(*kinds))
 		return fail(err, ERR_FAILED,
 			    "%s and %s have no source in common; record both with the same -e",
 			    side_label(sides, BEFORE), side_label(sides, AFTER));
-	if (has[BEFORE] != has[AFTER])
+	if (kinds_count(lone))
 		analysis_note(sides->analysis,
 			      "Recorded on one side only, and so not compared: %s.",
-			      kinds_format(has[BEFORE] ^ has[AFTER]).text);
+			      kinds_format(lone).text);
 	return true;
 }
 
@@ -163,7 +159,11 @@ static void setting_compare(const struct sides *sides, const char *fact, enum so
 	if (!value_compare(cells[BEFORE], cells[AFTER]))
 		return;
 	table_add(table,
-		  table_printf(table, "%s%s", fact ? "" : "source ", fact ?: source_name(source)));
+		  table_printf(
+			  table, "%s%s", fact ? "" : "source ",
+			  fact
+				  ?: schema_source_name(&sides->analysis->tables->vocabulary.schema,
+							source)));
 	table_add(table, cells[BEFORE]);
 	table_add(table, cells[AFTER]);
 }
@@ -172,7 +172,7 @@ static void setting_compare(const struct sides *sides, const char *fact, enum so
 static bool fact_is_incidental(const char *key)
 {
 	static const char *const keys[] = { "wall_clock_ns", "command_line", "sources",
-					    "calls_nested_skips" };
+					    "calls_nested_skips", "long_waits_marked" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (!strcmp(key, keys[i]))
@@ -188,7 +188,7 @@ void sides_differences(const struct sides *sides, struct table *table)
 	AUTO_VEC struct strings keys = { 0 };
 
 	table_add_columns(table, columns);
-	vec_each(&sides->analysis->captures, capture)
+	vec_each(&sides->analysis->result.captures, capture)
 		vec_each(&(*capture)->facts, fact)
 			if (fact->key && !fact_is_incidental(fact->key->bytes))
 				vec_push(&keys, fact->key->bytes);
@@ -196,6 +196,7 @@ void sides_differences(const struct sides *sides, struct table *table)
 	vec_each(&keys, key)
 		if (key == keys.items || string_order(key - 1, key))
 			setting_compare(sides, *key, 0, table);
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+	for (enum source_id source = 0;
+	     source < schema_source_count(&sides->analysis->tables->vocabulary.schema); source++)
 		setting_compare(sides, NULL, source, table);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The two sides of a comparison. One pass reads both: the inputs of `before` come first. */
+/* The two sides of a comparison. One pass reads both: each is an operand. */
 #pragma once
 
 #include "analyze/query/pass.h"
@@ -12,7 +12,6 @@ enum side {
 
 struct sides {
 	struct analysis *analysis;
-	size_t first_after; /* among the inputs, and the captures of a pass */
 	/* Private: a side's captures are laid end to end. */
 	const struct capture *current;
 	u64 offset_ns;
@@ -21,15 +20,10 @@ struct sides {
 /* The query must name two captures or folders. */
 bool sides_init(struct sides *sides, struct analysis *analysis, struct error *err);
 
-static inline enum side side_of(const struct sides *sides, size_t capture)
-{
-	return capture >= sides->first_after ? AFTER : BEFORE;
-}
-
 /* During a pass. */
 static inline enum side side_being_read(const struct sides *sides)
 {
-	return side_of(sides, sides->analysis->captures.count - 1);
+	return (enum side)vec_last(&sides->analysis->result.captures)->operand;
 }
 
 u64 side_position_ns(struct sides *sides, const struct span *span);
@@ -39,10 +33,11 @@ const char *side_label(const struct sides *sides, enum side side);
 u64 side_duration_ns(const struct sides *sides, enum side side);
 
 /* The part of that during which spans of @kind could be seen. */
-u64 side_exposure_ns(const struct sides *sides, enum side side, enum kind kind);
+u64 side_exposure_ns(const struct sides *sides, enum side side, const struct kind_info *kind);
 
 /* Of @kinds, those that both recorded. If the user @named them, all must be; and some always. */
-bool sides_share_kinds(const struct sides *sides, u32 *kinds, bool named, struct error *err);
+bool sides_share_kinds(const struct sides *sides, struct kinds *kinds, bool named,
+		       struct error *err);
 
 /* Fills an empty table with the facts and settings that differ: "setting", "before", "after". */
 struct table;

@@ -129,7 +129,7 @@ bool sorter_add(struct sorter *sorter, struct value key, const struct buffer *li
 
 	vec_extend(records, start + sizeof(record));
 	if (value_is_integer(key))
-		record.number = key.form < FORM_UNSIGNED ? key.bits ^ 1ULL << 63 : key.bits;
+		record.number = key.bits ^ 1ULL << 63;
 	else
 		value_add_text(records, key);
 	record.key_bytes = (u32)(records->count - start - sizeof(record));

@@ -1,55 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/summary.h"
 
-#include "base/registry.h"
 #include "base/units.h"
 
 /* Where spreading spans over intervals gives up, well before memory does. */
 #define MAX_SPREAD_GROUPS 400000
 
-REGISTRY_DECLARE(top_extensions, struct top_extension);
-
-bool summary_value_parse(const char *name, u32 kinds, enum field *value, struct error *err)
+bool summary_value_parse(const char *name, struct kinds kinds, const struct field_info **value,
+			 struct error *err)
 {
-	if (!field_parse(name ?: "duration", value, err) || !field_belongs(*value, kinds, err)) {
+	if (!field_parse(kinds, name ?: "duration", value, err)) {
 		error_prepend(err, "--value: ");
 		return false;
 	}
-	return field_info(*value)->type == VALUE_TIME || field_info(*value)->type == VALUE_SIZE ||
+	return (*value)->type == VALUE_TIME || (*value)->type == VALUE_SIZE ||
 	       fail(err, ERR_USAGE,
 		    "--value takes a time or a size, such as duration, delay or bytes; to count "
 		    "spans by %s, use --by",
 		    name);
 }
 
-void summary_init(struct summary *summary, const struct query *query, u32 kinds,
-		  const struct field_list *by, enum field value)
+void summary_init(struct summary *summary, const struct query *query, struct kinds kinds,
+		  const struct field_list *by, const struct field_info *value)
 {
-	*summary =
-		(struct summary){ kinds, value, { *by, query->interval_ns, sizeof(struct stats) } };
-}
-
-static int extra_order(const void *a, const void *b)
-{
-	const struct top_extension *first = ((const struct summary_extra *)a)->extension;
-	const struct top_extension *second = ((const struct summary_extra *)b)->extension;
-
-	return COMPARE(first->order, second->order)
-		       ?: strcmp(first->columns->key, second->columns->key);
+	*summary = (struct summary){ kinds,
+				     value,
+				     { *by, query->interval_ns, sizeof(struct stats) },
+				     .keeps_bursts = query->bursts };
 }
 
 void summary_extend(struct summary *summary)
 {
-	registry_each(top_extensions, slot) {
+#define EXTENSION_ROW(name) &name##_extension,
+	static const struct top_extension *const all[] = { TOP_EXTENSIONS(EXTENSION_ROW) NULL };
+
+	for (const struct top_extension *const *slot = all; *slot; slot++) {
 		if (!(*slot)->applies(summary->kinds) ||
-		    ((*slot)->of_duration && summary->value != FIELD_duration))
+		    ((*slot)->of_duration && summary->value != FIELD_OF(duration)))
 			continue;
 		vec_push(&summary->extras,
-			 (struct summary_extra){ *slot, summary->groups.state_bytes -
-								sizeof(struct stats) });
+			 (struct summary_extra){ *slot, summary->groups.state_bytes });
 		summary->groups.state_bytes += ((*slot)->state_bytes + 7) & ~(size_t)7;
 	}
-	vec_sort(&summary->extras, extra_order);
 }
 
 void summary_release(struct summary *summary)
@@ -60,18 +52,19 @@ void summary_release(struct summary *summary)
 		histogram_release(&stats->histogram);
 		vec_each(&summary->extras, extra)
 			if (extra->extension->release)
-				extra->extension->release(stats->extras + extra->offset);
+				extra->extension->release((char *)stats + extra->offset);
 	}
 	groups_release(&summary->groups, NULL);
 	vec_release(&summary->extras);
 }
 
-u64 summary_fields(const struct summary *summary)
+struct field_set summary_fields(const struct summary *summary)
 {
-	u64 fields = field_list_set(&summary->groups.by) | 1ULL << summary->value;
+	struct field_set fields =
+		field_set_with(field_list_set(&summary->groups.by), summary->value);
 
 	vec_each(&summary->extras, extra)
-		fields |= extra->extension->fields;
+		fields = field_set_union(fields, extra->extension->fields);
 	return fields;
 }
 
@@ -84,7 +77,7 @@ static void time_spread(struct summary *summary, struct group *group, const stru
 
 	for (u64 room_ns = groups->interval_ns - offset_ns; left_ns > room_ns;
 	     room_ns = groups->interval_ns) {
-		((struct stats *)group->state)->total += room_ns;
+		((struct stats *)group->state)->all.amount += room_ns;
 		left_ns -= room_ns;
 		if (groups->all.count > MAX_SPREAD_GROUPS) {
 			summary->overflowed = true;
@@ -92,35 +85,48 @@ static void time_spread(struct summary *summary, struct group *group, const stru
 		}
 		group = groups_next_interval(groups, group);
 	}
-	((struct stats *)group->state)->total += left_ns;
+	((struct stats *)group->state)->all.amount += left_ns;
 }
 
 void summary_add(struct summary *summary, const struct span *span)
 {
 	struct group *group = groups_find(&summary->groups, span);
 	struct stats *stats = group->state;
-	bool of_duration = summary->value == FIELD_duration;
+	bool of_duration = summary->value == FIELD_OF(duration);
 	struct value value = of_duration ? value_of(FORM_TIME, span->duration_ns)
-					 : span_field(span, summary->value);
+					 : span_field(span, summary->value->id);
 	u64 counted = of_duration ? span_counted_ns(span) : value.bits;
 
-	summary->count++;
-	summary->total += counted;
-	stats->count++;
-	if (summary->groups.interval_ns && of_duration && !(span->class->traits & TRAIT_INSTANT))
+	summary->all.count++;
+	summary->all.amount += counted;
+	if (summary->groups.interval_ns && of_duration && !(span_is(span, PROPERTY_INSTANT)))
 		time_spread(summary, group, span);
 	else
-		stats->total += counted;
-	if (!span_is_exact(span)) {
-		stats->partial += span->partial;
-		stats->in_bursts += !span->partial;
-	} else if (value.form) {
-		if (value.bits > stats->histogram.max || !stats->histogram.count)
-			stats->max_time_ns = span->start_ns - span->capture->status.start_ns;
-		histogram_add(&stats->histogram, value.bits);
-	}
+		stats->all.amount += counted;
+	stats_count(stats, span, value, summary->keeps_bursts);
 	vec_each(&summary->extras, extra)
-		extra->extension->add(stats->extras + extra->offset, span);
+		extra->extension->add((char *)stats + extra->offset, span);
+}
+
+void sum_merge(void *into, const void *from)
+{
+	*(u64 *)into += *(const u64 *)from;
+}
+
+static void state_merge(void *context, void *into, const void *from)
+{
+	stats_merge(into, from);
+	vec_each(&((const struct summary *)context)->extras, extra)
+		if (extra->extension->state_bytes)
+			extra->extension->merge((char *)into + extra->offset,
+						(const char *)from + extra->offset);
+}
+
+void summary_merge(struct summary *into, const struct summary *from)
+{
+	groups_merge(&into->groups, &from->groups, state_merge, into);
+	total_merge(&into->all, &from->all);
+	into->overflowed |= from->overflowed;
 }
 
 static void on_span(void *context, const struct span *span)
@@ -148,32 +154,28 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 	vec_each(&summary->groups.all, group) {
 		const struct stats *stats = (*group)->state;
 
-		analysis_tally(analysis,
-			       "Partial spans (cut by an edge or by loss), not in percentiles",
-			       stats->partial);
-		analysis_tally(
-			analysis,
-			"Spans slowed by krec's bursts of probes, not in percentiles (--bursts "
-			"keeps them)",
-			stats->in_bursts);
+		tallies_add(&analysis->result.tallies,
+			    "Partial spans (cut by an edge or by loss), not in percentiles",
+			    stats->partial);
+		tallies_add(&analysis->result.tallies,
+			    "Spans slowed by krec's bursts of probes, not in percentiles (--bursts "
+			    "keeps them)",
+			    stats->in_bursts);
 	}
 	return true;
 }
 
 struct value summary_value(const struct summary *summary, bool present, u64 amount)
 {
-	return value_if(present,
-			field_info(summary->value)->type == VALUE_TIME ? FORM_TIME : FORM_SIZE,
+	return value_if(present, summary->value->type == VALUE_TIME ? FORM_TIME : FORM_SIZE,
 			amount);
 }
 
 void summary_add_columns(const struct summary *summary, struct table *table)
 {
 	/* Every sample lasts one period, so their distribution says nothing. */
-	u32 spread = summary->kinds == KIND_BIT(cpu) ? SHOW_DATA_ONLY : 0;
-	u32 timed = summary->kinds & ~(KIND_BIT(irq) | KIND_BIT(softirq) | KIND_BIT(work))
-			    ? SHOW_DATA_ONLY
-			    : SHOW_IF_ROOM;
+	u32 spread = kinds_are(summary->kinds, PROPERTY_SAMPLE) ? SHOW_DATA_ONLY : 0;
+	u32 timed = kinds_are(summary->kinds, PROPERTY_KERNEL_WORK) ? SHOW_IF_ROOM : SHOW_DATA_ONLY;
 	const struct table_column columns[] = {
 		{ "count", 0, spread ? "SAMPLES" : NULL },
 		{ "partial_count", SHOW_IF_ANY, "PARTIAL" },
@@ -202,8 +204,8 @@ static u64 elapsed_ns(const struct analysis *analysis, const struct groups *grou
 	u64 total_ns = 0;
 
 	if (!groups->interval_ns)
-		return analysis_duration_ns(analysis);
-	vec_each(&analysis->captures, slot) {
+		return result_duration_ns(&analysis->result);
+	vec_each(&analysis->result.captures, slot) {
 		const struct capture *capture = *slot;
 		u64 start_ns = capture->status.start_ns + group->interval_start_ns;
 		u64 end_ns = MIN(start_ns + groups->interval_ns, capture->to_ns);
@@ -220,11 +222,11 @@ static void stats_add_cells(const struct summary *summary, const struct stats *s
 	const struct histogram *histogram = &stats->histogram;
 	bool any = histogram->count;
 
-	table_add(table, value_of(FORM_COUNT, stats->count));
+	table_add(table, value_of(FORM_COUNT, stats->all.count));
 	table_add(table, value_of(FORM_COUNT, stats->partial));
 	table_add(table, value_of(FORM_COUNT, stats->in_bursts));
-	table_add(table, summary_value(summary, true, stats->total));
-	table_add(table, value_share(stats->total, summary->total));
+	table_add(table, summary_value(summary, true, stats->all.amount));
+	table_add(table, value_share(stats->all.amount, summary->all.amount));
 	table_add(table, summary_value(summary, any, histogram->min));
 	table_add(table, summary_value(summary, any, histogram_mean(histogram)));
 	table_add(table, summary_value(summary, any, histogram_percentile(histogram, 500)));
@@ -243,7 +245,7 @@ void summary_add_rows(const struct summary *summary, const struct analysis *anal
 		group_add_cells(&summary->groups, *group, table);
 		stats_add_cells(summary, stats, table);
 		vec_each(&summary->extras, extra)
-			extra->extension->fill(stats->extras + extra->offset, stats,
+			extra->extension->fill((char *)stats + extra->offset, stats,
 					       elapsed_ns(analysis, &summary->groups, *group),
 					       table);
 	}

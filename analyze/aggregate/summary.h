@@ -3,67 +3,64 @@
 #pragma once
 
 #include "analyze/aggregate/groups.h"
-#include "analyze/aggregate/histogram.h"
+#include "analyze/aggregate/stats.h"
 #include "analyze/query/pass.h"
 
-/* The state of each group. A span counts in the interval where it starts; its time is spread. */
-struct stats {
-	u64 count; /* of every span, `partial` and `in_bursts` included */
-	u64 partial, in_bursts;
-	u64 total;
-	struct histogram histogram; /* of the rest, where the field is present */
-	u64 max_time_ns; /* when the largest started, from the capture's start */
-	_Alignas(8) char extras[];
-};
-
-/*
- * Columns that `top` adds for some kinds. To add some, write a file that ends with
- * TOP_EXTENSION(); top_sums.c is an example.
- */
+/* Columns that `top` adds for some kinds. Each has a row in TOP_EXTENSIONS. */
 struct top_extension {
 	/* Whether it applies to a summary of @kinds. */
-	bool (*applies)(u32 kinds);
+	bool (*applies)(struct kinds kinds);
 	bool of_duration; /* and only where the summary's value is the duration */
-	int order; /* among the extensions, lowest first */
-	u64 fields; /* those that `add` reads */
+	struct field_set fields; /* those that `add` reads */
 	const struct table_column *columns;
 	size_t state_bytes; /* for each group; zeroed */
 	void (*add)(void *state, const struct span *span);
 	/* Adds a cell for each column. @elapsed_ns is the time that the row covers. */
 	void (*fill)(const void *state, const struct stats *stats, u64 elapsed_ns,
 		     struct table *table);
+	void (*merge)(void *into, const void *from);
 	void (*release)(void *state); /* optional */
 };
 
-#define TOP_EXTENSION(extension) REGISTER(top_extensions, extension)
+/* In the order of their columns. */
+#define TOP_EXTENSIONS(ROW) ROW(bytes) ROW(traffic) ROW(inclusive) ROW(self) ROW(depth) ROW(errors)
+#define EXTENSION_DECLARE(name) extern const struct top_extension name##_extension;
+TOP_EXTENSIONS(EXTENSION_DECLARE)
+
+/* The `merge` of a state that is one u64. */
+void sum_merge(void *into, const void *from);
 
 struct summary_extra {
 	const struct top_extension *extension;
-	size_t offset; /* in `stats.extras` */
+	size_t offset; /* in a group's state */
 };
 
+/* A group's state starts with a struct stats. A span counts where it starts; its time is spread. */
 struct summary {
-	u32 kinds;
-	enum field value;
+	struct kinds kinds;
+	const struct field_info *value;
 	struct groups groups;
 	VEC(struct summary_extra) extras;
-	u64 total, count;
-	bool overflowed;
+	struct total all;
+	bool keeps_bursts, overflowed;
 };
 
 #define AUTO_SUMMARY AUTO(summary_release)
 
 /* Groups by @by, and by the query's interval. @value is a time or a size. */
-void summary_init(struct summary *summary, const struct query *query, u32 kinds,
-		  const struct field_list *by, enum field value);
+void summary_init(struct summary *summary, const struct query *query, struct kinds kinds,
+		  const struct field_list *by, const struct field_info *value);
 
 /* Adds the extensions that apply. Before any span. */
 void summary_extend(struct summary *summary);
 void summary_release(struct summary *summary);
 
 /* For a report that feeds several summaries from one pass. */
-u64 summary_fields(const struct summary *summary);
+struct field_set summary_fields(const struct summary *summary);
 void summary_add(struct summary *summary, const struct span *span);
+
+/* @from must have been set up alike. */
+void summary_merge(struct summary *into, const struct summary *from);
 
 /* A whole pass, and notes about what stayed out of the percentiles. */
 bool summary_collect(struct summary *summary, struct analysis *analysis, struct error *err);
@@ -76,7 +73,8 @@ void summary_add_rows(const struct summary *summary, const struct analysis *anal
 /* A total or a percentile, as a time or a size; and "p50_ns" or "p50_bytes" for "p50". */
 struct value summary_value(const struct summary *summary, bool present, u64 amount);
 #define SUMMARY_KEY(summary, name) \
-	(field_info((summary)->value)->type == VALUE_TIME ? name "_ns" : name "_bytes")
+	((summary)->value->type == VALUE_TIME ? name "_ns" : name "_bytes")
 
 /* Reads --value, where NULL means `duration`. */
-bool summary_value_parse(const char *name, u32 kinds, enum field *value, struct error *err);
+bool summary_value_parse(const char *name, struct kinds kinds, const struct field_info **value,
+			 struct error *err);

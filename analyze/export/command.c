@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/export/export.h"
 
-#include "analyze/reports/command.h"
+#include "analyze/query/command.h"
 #include "base/suggest.h"
 
 #define FORMAT_NAMES "perfetto|pprof|sqlite"
@@ -37,7 +37,8 @@ static bool option_format(const char *value, void *into, struct error *err)
 	return false;
 }
 
-static bool export_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool export_run(struct analysis *analysis, void *args, struct document *doc,
+		       struct error *err)
 {
 	const struct export_args *chosen = args;
 	const struct export_format *format = chosen->format;
@@ -45,7 +46,7 @@ static bool export_run(struct analysis *analysis, void *args, struct output *out
 
 	if (!format)
 		return fail(err, ERR_USAGE, "say which format, with --to " FORMAT_NAMES);
-	if (out->terminal)
+	if (doc->out->terminal)
 		return fail(err, ERR_USAGE, "%s is binary and will not go to a terminal; add -o %s",
 			    format->name, format->usual_file);
 	if (!format->sums && (chosen->value || analysis->query->by.count))
@@ -53,11 +54,12 @@ static bool export_run(struct analysis *analysis, void *args, struct output *out
 			    "--by and --value are for pprof; %s gets every span and field",
 			    format->name);
 	if (!format->sums)
-		analysis->apart = (struct apart){ 0 };
-	else if (request.kinds == ALL_KINDS)
-		request.kinds = KIND_BIT(cpu);
-	return field_list_check(&analysis->query->by, request.kinds, err) &&
-	       format->write(analysis, &request, out, err);
+		analysis->selector.defaults[DEFAULT_IDLE] = false;
+	else if (request.kinds.all)
+		request.kinds = kinds_with(PROPERTY_SAMPLE);
+	return field_list_parse(request.kinds, &analysis->query->by_lists,
+				&(struct field_list){ 0 }, err) &&
+	       format->write(analysis, &request, doc->out, err);
 }
 
 static const struct option_spec options[] = {
@@ -68,7 +70,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command export_command = {
+const struct command export_command = {
 	.name = "export",
 	.summary = "a Perfetto trace, a pprof profile or an SQLite database",
 	.details =
@@ -79,9 +81,8 @@ static const struct command export_command = {
 			 "kanalyze export boot.krec --to pprof -k offcpu --by comm -o waits.pb.gz",
 			 "kanalyze export boot.krec --to sqlite -o boot.db"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY,
-	.default_kinds = ALL_KINDS,
+	.default_kinds = "all",
 	.options = options,
 	.args_bytes = sizeof(struct export_args),
 	.run = export_run,
 };
-COMMAND(export_command);

@@ -6,7 +6,7 @@
 #include "analyze/render/output.h"
 
 struct export_request {
-	u32 kinds;
+	struct kinds kinds;
 	const char *value; /* --value, or NULL */
 };
 

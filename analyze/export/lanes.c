@@ -80,7 +80,7 @@ static void held_place(struct lane *lane, struct packets *packets, struct held *
 void lanes_add(struct lanes *lanes, struct packets *packets, const struct slice *slice)
 {
 	const struct span *span = slice->span;
-	bool instant = span->class->traits & TRAIT_INSTANT;
+	bool instant = span_is(span, PROPERTY_INSTANT);
 	u64 start_ns = span_field(span, FIELD_time).bits;
 	u64 end_ns = start_ns + (instant ? 0 : span->duration_ns);
 	struct held new = { start_ns, span_field(span, FIELD_depth).bits, span->parent };

@@ -27,7 +27,6 @@ enum perfetto_field {
 	TRACKEVENT_TYPE = 9,
 	TRACKEVENT_TRACK_UUID = 11,
 	ANNOTATION_BOOL = 2,
-	ANNOTATION_UINT = 3,
 	ANNOTATION_INT = 4,
 	ANNOTATION_POINTER = 7,
 	INTERNED_IID = 1,
@@ -116,9 +115,9 @@ static void word_add(struct packets *packets, struct buffer *out, enum word_tabl
 
 static unsigned number_field(enum form form)
 {
-	static const unsigned fields[FORM_HEX + 1] = { [FORM_BOOL] = ANNOTATION_BOOL,
-						       [FORM_UNSIGNED] = ANNOTATION_UINT,
-						       [FORM_HEX] = ANNOTATION_POINTER };
+	static const unsigned fields[FORM_HEX + 1] = {
+		[FORM_BOOL] = ANNOTATION_BOOL, [FORM_HEX] = ANNOTATION_POINTER
+	};
 
 	return fields[form] ?: ANNOTATION_INT;
 }
@@ -128,7 +127,8 @@ static struct value constant(struct packets *packets, const char *word)
 	return value_text(vocabulary_word(packets->vocabulary, word));
 }
 
-static void annotation_add(struct packets *packets, enum field field, struct value value)
+static void annotation_add(struct packets *packets, const struct field_info *field,
+			   struct value value)
 {
 	struct buffer *annotation = &packets->annotation;
 
@@ -136,7 +136,7 @@ static void annotation_add(struct packets *packets, enum field field, struct val
 		value.stack = stack_named(value.stack);
 	if (!value_is_name(value) && !value_is_integer(value))
 		return;
-	word_add(packets, annotation, WORDS_KEYS, constant(packets, field_key(field)));
+	word_add(packets, annotation, WORDS_KEYS, constant(packets, field->key));
 	if (value_is_name(value))
 		word_add(packets, annotation, WORDS_VALUES, value);
 	else
@@ -154,9 +154,12 @@ void packets_event(struct packets *packets, struct buffer *out, u64 track, u64 t
 	if (slice) {
 		word_add(packets, event, WORDS_CATEGORIES, constant(packets, slice->category));
 		word_add(packets, event, WORDS_EVENTS, value_text(slice->name));
-		for (enum field field = 0; field < FIELD_COUNT; field++)
-			if (slice->fields >> field & 1)
-				annotation_add(packets, field, span_field(slice->span, field));
+	}
+	if (slice && slice->span) {
+		kind_each_field(slice->span->class->kind, field)
+			if (!field_set_has(&slice->implied, *field))
+				annotation_add(packets, *field,
+					       span_field(slice->span, (*field)->id));
 	}
 	proto_number(packet, PACKET_TIMESTAMP, time_ns);
 	proto_number(packet, PACKET_SEQUENCE_ID, ONLY_SEQUENCE);

@@ -46,8 +46,8 @@ struct track {
 struct slice {
 	const char *category; /* a constant */
 	struct text *name;
-	const struct span *span; /* optional: its `fields` become the arguments */
-	u64 fields;
+	const struct span *span; /* optional: its fields become the arguments, */
+	struct field_set implied; /* but for these */
 };
 
 /* Returns the uuid. */

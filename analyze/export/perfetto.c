@@ -5,14 +5,15 @@
 #include "analyze/export/export.h"
 #include "analyze/export/lanes.h"
 
-/* A thread is in one of these at a time, so they share its own track. */
-#define STATE_KINDS (KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq))
-#define CPU_KINDS (KIND_BIT(irq) | KIND_BIT(softirq))
 /* The slice itself, or its track, shows these. */
 #define IMPLIED_FIELDS \
-	(HAS(kind) | HAS(name) | HAS(time) | HAS(duration) | HAS(function) | HAS(object) | \
-	 HAS(host) | HAS(capture))
-#define THREAD_FIELDS (HAS(pid) | HAS(tid) | HAS(comm))
+	FIELD_SET(HAS(kind), HAS(name), HAS(time), HAS(duration), HAS(function), HAS(object), \
+		  HAS(host), HAS(capture))
+#define THREAD_FIELDS FIELD_SET(HAS(pid), HAS(tid), HAS(comm))
+/* A CPU's track only says who ran. */
+#define BESIDES_THREAD \
+	FIELD_SET(HAS(id), HAS(parent), HAS(partial), HAS(cpu), HAS(cgroup), HAS(stack), \
+		  HAS(syscall), HAS(path))
 
 enum owner_type {
 	OWNER_PROCESS,
@@ -23,7 +24,7 @@ enum owner_type {
 };
 
 struct row {
-	enum kind kind;
+	const struct kind_info *kind;
 	struct lanes lanes;
 };
 
@@ -39,6 +40,7 @@ struct timeline {
 	struct packets packets;
 	struct map by_key;
 	VEC(struct owner *) owners;
+	struct analysis *analysis;
 };
 
 static struct owner *owner_get(struct timeline *timeline, enum owner_type type, u64 number)
@@ -102,61 +104,68 @@ static struct owner *thread_owner(struct timeline *timeline, const struct span *
 	return owner_name(timeline, thread, track, who->comm);
 }
 
-static struct lanes *row_get(struct owner *owner, enum kind kind, bool is_state)
+static struct lanes *row_get(struct owner *owner, const struct kind_info *kind, bool is_state)
 {
 	vec_each(&owner->rows, row)
 		if (row->kind == kind)
 			return &row->lanes;
 
 	const struct track track = { is_state ? owner->uuid : 0, owner->uuid,
-				     is_state ? "state" : kind_info(kind)->name };
+				     is_state ? "state" : kind->name };
 
 	vec_push(&owner->rows,
-		 (struct row){ kind, { .track = track, .nests = kind == KIND_call } });
+		 (struct row){ kind,
+			       { .track = track, .nests = kind->properties & PROPERTY_NESTS } });
 	return &vec_last(&owner->rows).lanes;
 }
 
 static void state_add(struct timeline *timeline, struct slice slice)
 {
 	const struct span *span = slice.span;
-	struct slice occupant = { "occupant", slice.name, span, THREAD_FIELDS };
+	struct slice occupant = { "occupant", slice.name, span,
+				  field_set_union(IMPLIED_FIELDS, BESIDES_THREAD) };
 
-	if (span->class->kind == KIND_oncpu && span->cpu != CPU_NONE)
-		lanes_add(row_get(cpu_owner(timeline, span->cpu), KIND_oncpu, false),
-			  &timeline->packets, &occupant);
-	if (span->class->kind != KIND_offcpu)
+	if (span_is(span, PROPERTY_RUNNING) && span->cpu != CPU_NONE)
+		lanes_add(
+			row_get(cpu_owner(timeline, span->cpu), kind_with(PROPERTY_RUNNING), false),
+			&timeline->packets, &occupant);
+	if (!span_is(span, PROPERTY_BLOCKED))
 		slice.name =
-			span_word(span, span->class->kind == KIND_oncpu ? "Running" : "Runnable")
+			span_word(span, span_is(span, PROPERTY_RUNNING) ? "Running" : "Runnable")
 				.text;
-	slice.fields &= ~THREAD_FIELDS;
-	lanes_add(row_get(thread_owner(timeline, span), KIND_oncpu, true), &timeline->packets,
-		  &slice);
+	slice.implied = field_set_union(slice.implied, THREAD_FIELDS);
+	lanes_add(row_get(thread_owner(timeline, span), kind_with(PROPERTY_RUNNING), true),
+		  &timeline->packets, &slice);
 }
 
 static void on_span(void *context, const struct span *span)
 {
 	struct timeline *timeline = context;
-	enum kind kind = span->class->kind;
+	const struct kind_info *kind = span->class->kind;
 	struct text *device = span_field(span, FIELD_device).text;
-	struct slice slice = { kind_info(kind)->name,
+	struct slice slice = { kind->name,
 			       span_field(span, FIELD_name).text
 				       ?: span_field(span, FIELD_kind).text,
-			       span, kind_info(kind)->fields & ~IMPLIED_FIELDS };
+			       span, IMPLIED_FIELDS };
 	struct owner *owner;
 
-	if (!span->partial)
-		slice.fields &= ~HAS(partial);
-	if (STATE_KINDS >> kind & 1)
+	if (timeline->analysis->result.captures.count > 1) {
+		timeline->analysis->result.stopped = true;
+		return;
+	}
+	slice.implied.has[FIELD_partial] = !span->partial;
+	/* A thread is in one state at a time, so these share its own track. */
+	if (span_is(span, STATE_PROPERTIES))
 		return state_add(timeline, slice);
 	if (device) {
 		owner = owner_name(timeline, owner_get(timeline, OWNER_DEVICE, device->name.hash),
 				   (struct track){ 0 }, device);
 	} else if (span->cpu != CPU_NONE &&
-		   (CPU_KINDS >> kind & 1 || span->who->flags & TASK_IDLE)) {
+		   (span_is(span, PROPERTY_INTERRUPT) || span->who->flags & TASK_IDLE)) {
 		owner = cpu_owner(timeline, span->cpu);
 	} else {
 		owner = thread_owner(timeline, span);
-		slice.fields &= ~THREAD_FIELDS;
+		slice.implied = field_set_union(slice.implied, THREAD_FIELDS);
 	}
 	lanes_add(row_get(owner, kind, false), &timeline->packets, &slice);
 }
@@ -170,12 +179,13 @@ static void remarks_write(struct packets *packets, struct analysis *analysis)
 {
 	AUTO_LIST struct strings remarks = export_remarks(analysis);
 	AUTO_BUFFER struct buffer bytes = { 0 };
-	const struct capture *capture = analysis->captures.items[0];
+	const struct capture *capture = analysis->result.captures.items[0];
 	u64 start_ns = capture->from_ns - MIN(capture->status.start_ns, capture->from_ns);
 	u64 track = packets_describe(packets, &(struct track){ .name = "notes" });
 
 	vec_each(&remarks, remark) {
-		AUTO_NAME struct text *name = text_from(&analysis->vocabulary.pool, *remark);
+		AUTO_NAME struct text *name =
+			text_from(&analysis->tables->vocabulary.pool, *remark);
 
 		packets_event(packets, &bytes, track, start_ns, SLICE_INSTANT,
 			      &(struct slice){ "note", name });
@@ -200,16 +210,19 @@ bool perfetto_export(struct analysis *analysis, const struct export_request *req
 		     struct output *out, struct error *err)
 {
 	AUTO(timeline_finish)
-	struct timeline timeline = { out, { out->file, &analysis->vocabulary } };
-	const struct pass pass = { request->kinds, kinds_fields(request->kinds), &timeline, on_span,
-				   on_pause };
+	struct timeline timeline = { out,
+				     { out->file, &analysis->tables->vocabulary },
+				     .analysis = analysis };
+	const struct pass pass = { request->kinds, kinds_field_set(request->kinds),
+				   &timeline,	   on_span,
+				   on_pause,	   .in_order = true };
 
-	if (analysis->inputs.count > 1)
+	if (analysis->inputs.count == 1 && !analysis_run(analysis, &pass, err))
+		return false;
+	if (analysis->result.captures.count != 1)
 		return fail(err, ERR_USAGE,
 			    "a timeline shows one capture; export each of the %zu by itself",
-			    analysis->inputs.count);
-	if (!analysis_run(analysis, &pass, err))
-		return false;
+			    MAX(analysis->inputs.count, analysis->result.captures.count));
 	remarks_write(&timeline.packets, analysis);
 	return true;
 }

@@ -107,13 +107,14 @@ static void header_add(struct profile *profile, const struct folding *folding)
 static void origin_add(struct profile *profile, const struct analysis *analysis)
 {
 	AUTO_LIST struct strings remarks = export_remarks(analysis);
-	const struct capture *first = analysis->captures.items[0];
+	const struct capture *first = analysis->result.captures.items[0];
 	u64 wall_clock_ns;
 
 	if (capture_fact_number(first, "wall_clock_ns", &wall_clock_ns))
 		proto_number(&profile->bytes, PROFILE_TIME_NANOS,
 			     wall_clock_ns + first->from_ns - first->status.start_ns);
-	proto_number(&profile->bytes, PROFILE_DURATION_NANOS, analysis_duration_ns(analysis));
+	proto_number(&profile->bytes, PROFILE_DURATION_NANOS,
+		     result_duration_ns(&analysis->result));
 	vec_each(&remarks, remark)
 		proto_number(&profile->bytes, PROFILE_COMMENT, string_add(profile, *remark));
 }

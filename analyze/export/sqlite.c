@@ -11,12 +11,12 @@
 #include "replay/spans/frames.h"
 
 enum table {
-	/* The kinds come first. */
-	TABLE_STACKS = KIND_COUNT,
+	TABLE_STACKS,
 	TABLE_FRAMES,
 	TABLE_CAPTURES,
 	TABLE_FACTS,
 	TABLE_NOTES,
+	TABLE_TASKS,
 	TABLE_COUNT,
 };
 
@@ -30,17 +30,25 @@ static const struct fixed_table {
 			     "capture TEXT, host TEXT, time_ns INTEGER, duration_ns INTEGER" },
 	[TABLE_FACTS] = { "facts", "capture TEXT, key TEXT, value TEXT" },
 	[TABLE_NOTES] = { "notes", "note TEXT" },
+	[TABLE_TASKS] = { "tasks",
+			  "capture TEXT, pid INTEGER, tid INTEGER, comm TEXT, cgroup TEXT" },
 };
 
 /* What follows the fields in a kind's table. */
 #define EXTRA_COLUMNS "counted_ns INTEGER, in_burst INTEGER"
 #define EXTRA_COLUMN_COUNT 2
 
+struct kind_table {
+	const char *name; /* NULL until it is made */
+	sqlite3_stmt *insert;
+};
+
 struct database {
 	struct analysis *analysis;
 	sqlite3 *handle;
 	sqlite3_stmt *inserts[TABLE_COUNT];
-	u32 filled_kinds;
+	VEC(struct kind_table) kinds; /* by id */
+	struct strings table_names;
 	struct numbering stacks;
 	struct buffer text;
 	/* After the first failure, which is in `err`, nothing more is done. */
@@ -52,7 +60,7 @@ static void status_check(struct database *db, int status)
 {
 	if (db->failed || status == SQLITE_OK || status == SQLITE_DONE)
 		return;
-	db->failed = db->analysis->stopped = true;
+	db->failed = db->analysis->result.stopped = true;
 	error_set(db->err, ERR_FAILED,
 		  "cannot build the database: %s; set TMPDIR to a folder with room",
 		  sqlite3_errmsg(db->handle));
@@ -66,41 +74,66 @@ static void sql_run(struct database *db, char *sql)
 	free(sql);
 }
 
-static void table_create(struct database *db, unsigned table, const char *name, const char *columns)
+/* SQLite ignores the case of names, so a capture's own may need a `_` to tell them apart. */
+static const char *name_claim(struct strings *taken, const char *wanted)
 {
-	AUTO_BUFFER struct buffer insert = { 0 };
+	struct buffer name = { 0 };
+
+	buffer_printf(&name, "%s%s", strncasecmp(wanted, "sqlite_", strlen("sqlite_")) ? "" : "_",
+		      wanted);
+	for (size_t i = 0; i < taken->count;) {
+		bool clashes = !strcasecmp(buffer_string(&name), taken->items[i]);
+
+		if (clashes)
+			buffer_add_byte(&name, '_');
+		i = clashes ? 0 : i + 1;
+	}
+	vec_push(taken, buffer_string(&name));
+	return vec_last(taken);
+}
+
+/* Returns the statement that inserts a row. */
+static sqlite3_stmt *table_create(struct database *db, const char *name, const char *columns)
+{
+	AUTO_BUFFER struct buffer sql = { 0 };
+	sqlite3_stmt *insert = NULL;
 
 	sql_run(db, xasprintf("CREATE TABLE \"%s\" (%s)", name, columns));
-	buffer_printf(&insert, "INSERT INTO \"%s\" VALUES (?", name);
+	buffer_printf(&sql, "INSERT INTO \"%s\" VALUES (?", name);
 	for (const char *at = columns; (at = strchr(at, ',')); at++)
-		buffer_add_string(&insert, ",?");
-	buffer_add_byte(&insert, ')');
-	status_check(db, sqlite3_prepare_v2(db->handle, buffer_string(&insert), -1,
-					    &db->inserts[table], NULL));
+		buffer_add_string(&sql, ",?");
+	buffer_add_byte(&sql, ')');
+	status_check(db, sqlite3_prepare_v2(db->handle, buffer_string(&sql), -1, &insert, NULL));
+	return insert;
 }
 
-static const char *column_type(enum field field)
+static const char *column_type(const struct field_info *field)
 {
-	if (field_info(field)->type == VALUE_STACK)
+	if (field->type == VALUE_STACK)
 		return "INTEGER REFERENCES stacks";
-	return field_info(field)->type == VALUE_TEXT ? "TEXT" : "INTEGER";
+	return field->type == VALUE_TEXT ? "TEXT" : "INTEGER";
 }
 
-static bool is_column(enum kind kind, enum field field)
+static const struct kind_table *kind_table_of(struct database *db, const struct kind_info *kind)
 {
-	return kind_info(kind)->fields >> field & 1;
-}
+	vec_extend(&db->kinds, kind->id + 1U);
 
-static void kind_create(struct database *db, enum kind kind)
-{
+	struct kind_table *table = &db->kinds.items[kind->id];
 	AUTO_BUFFER struct buffer columns = { 0 };
+	AUTO_LIST struct strings names = { 0 };
 
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (is_column(kind, field))
-			buffer_printf(&columns, "\"%s\" %s, ", field_key(field),
-				      column_type(field));
+	if (table->name)
+		return table;
+	name_claim(&names, "counted_ns");
+	name_claim(&names, "in_burst");
+	kind_each_field(kind, field)
+		if (*field != FIELD_OF(counted))
+			buffer_printf(&columns, "\"%s\" %s, ", name_claim(&names, (*field)->key),
+				      column_type(*field));
 	buffer_add_string(&columns, EXTRA_COLUMNS);
-	table_create(db, kind, kind_info(kind)->name, buffer_string(&columns));
+	table->name = name_claim(&db->table_names, kind->name);
+	table->insert = table_create(db, table->name, buffer_string(&columns));
+	return table;
 }
 
 static int value_bind(struct database *db, sqlite3_stmt *insert, int column, struct value value)
@@ -118,10 +151,9 @@ static int value_bind(struct database *db, sqlite3_stmt *insert, int column, str
 				 SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void row_insert(struct database *db, unsigned table, const struct value *row, size_t count)
+static void row_insert(struct database *db, sqlite3_stmt *insert, const struct value *row,
+		       size_t count)
 {
-	sqlite3_stmt *insert = db->inserts[table];
-
 	if (db->failed)
 		return;
 	for (size_t i = 0; i < count; i++)
@@ -133,7 +165,7 @@ static void row_insert(struct database *db, unsigned table, const struct value *
 #define INSERT(db, table, ...) \
 	do { \
 		const struct value row_[] = { __VA_ARGS__ }; \
-		row_insert(db, table, row_, ARRAY_SIZE(row_)); \
+		row_insert(db, (db)->inserts[table], row_, ARRAY_SIZE(row_)); \
 	} while (0)
 
 static struct value integer(u64 number)
@@ -169,24 +201,27 @@ static struct value cell_of(struct database *db, struct value value)
 static void on_span(void *context, const struct span *span)
 {
 	struct database *db = context;
-	struct value row[FIELD_COUNT + EXTRA_COLUMN_COUNT];
-	enum kind kind = span->class->kind;
+	sqlite3_stmt *insert = kind_table_of(db, span->class->kind)->insert;
+	const size_t fields =
+		(size_t)MAX(sqlite3_bind_parameter_count(insert) - EXTRA_COLUMN_COUNT, 0);
+	struct value row[KIND_MAX_FIELDS + EXTRA_COLUMN_COUNT];
+
 	size_t count = 0;
 
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (is_column(kind, field))
-			row[count++] = cell_of(db, span_field(span, field));
-	row[count++] = integer(span_counted_ns(span));
-	row[count++] = integer(span->in_burst);
-	row_insert(db, kind, row, count);
-	db->filled_kinds |= 1U << kind;
+	/* A later capture can give the kind more fields than its table has. */
+	kind_each_field(span->class->kind, field)
+		if (*field != FIELD_OF(counted) && count < fields)
+			row[count++] = cell_of(db, span_field(span, (*field)->id));
+	row[fields] = integer(span_counted_ns(span));
+	row[fields + 1] = integer(span->in_burst);
+	row_insert(db, insert, row, fields + EXTRA_COLUMN_COUNT);
 }
 
 static void origin_insert(struct database *db)
 {
 	AUTO_LIST struct strings remarks = export_remarks(db->analysis);
 
-	vec_each(&db->analysis->captures, slot) {
+	vec_each(&db->analysis->result.captures, slot) {
 		const struct capture *capture = *slot;
 
 		INSERT(db, TABLE_CAPTURES, value_text(capture->name), value_text(capture->host),
@@ -201,29 +236,24 @@ static void origin_insert(struct database *db)
 }
 
 /* An empty table would say that nothing happened, so a kind that was not recorded has none. */
-static void kinds_finish(struct database *db, u32 kinds)
+static void kinds_finish(struct database *db, struct kinds kinds)
 {
-	u32 kept = db->filled_kinds | analysis_recorded_kinds(db->analysis);
-	AUTO_BUFFER struct buffer tasks = { 0 };
+	const struct kinds recorded =
+		kinds_intersection(kinds, result_kinds(&db->analysis->result));
 
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-		if ((kinds & ~kept) >> kind & 1)
-			sql_run(db, xasprintf("DROP TABLE \"%s\"", kind_info(kind)->name));
-		else if (kinds >> kind & 1)
-			buffer_printf(&tasks,
-				      "%sSELECT capture, pid, tid, comm, cgroup FROM \"%s\"",
-				      tasks.count ? " UNION ALL " : "", kind_info(kind)->name);
-	}
-	sql_run(db, xstrdup("CREATE TABLE tasks "
-			    "(capture TEXT, pid INTEGER, tid INTEGER, comm TEXT, cgroup TEXT)"));
-	if (tasks.count)
-		sql_run(db, xasprintf("INSERT INTO tasks SELECT DISTINCT * FROM (%s) "
-				      "WHERE tid IS NOT NULL",
-				      buffer_string(&tasks)));
+	kinds_each(&recorded, kind)
+		kind_table_of(db, kind);
+	vec_each(&db->kinds, table)
+		if (table->name)
+			sql_run(db,
+				xasprintf(
+					"INSERT INTO tasks SELECT capture, pid, tid, comm, cgroup FROM "
+					"\"%s\" WHERE tid IS NOT NULL EXCEPT SELECT * FROM tasks",
+					table->name));
 }
 
 /* Returns a descriptor of the file, which has no name, or -1. */
-static int database_open(struct database *db, u32 kinds)
+static int database_open(struct database *db)
 {
 	AUTO_FREE char *path = NULL;
 	int fd = temporary_file_create(&path, db->err);
@@ -233,13 +263,11 @@ static int database_open(struct database *db, u32 kinds)
 	status_check(db, sqlite3_open_v2(path, &db->handle,
 					 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
 	sql_run(db, xstrdup("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN"));
-	for (unsigned table = 0; table < TABLE_COUNT && !db->failed; table++) {
-		if (table >= KIND_COUNT)
-			table_create(db, table, fixed_tables[table].name,
+	for (unsigned table = 0; table < TABLE_COUNT && !db->failed; table++)
+		db->inserts[table] =
+			table_create(db, name_claim(&db->table_names, fixed_tables[table].name),
 				     fixed_tables[table].columns);
-		else if (kinds >> table & 1)
-			kind_create(db, table);
-	}
+	name_claim(&db->table_names, "frames_by_stack");
 	unlink(path);
 	return fd;
 }
@@ -248,7 +276,11 @@ static void database_release(struct database *db)
 {
 	for (unsigned table = 0; table < TABLE_COUNT; table++)
 		sqlite3_finalize(db->inserts[table]);
+	vec_each(&db->kinds, table)
+		sqlite3_finalize(table->insert);
 	sqlite3_close(db->handle);
+	vec_release(&db->kinds);
+	list_release(&db->table_names);
 	numbering_release(&db->stacks);
 	vec_release(&db->text);
 }
@@ -267,8 +299,8 @@ bool sqlite_export(struct analysis *analysis, const struct export_request *reque
 		   struct output *out, struct error *err)
 {
 	AUTO(database_release) struct database db = { analysis, .err = err };
-	const struct pass pass = { request->kinds, kinds_fields(request->kinds), &db, on_span };
-	AUTO_CLOSE int fd = database_open(&db, request->kinds);
+	const struct pass pass = { request->kinds, kinds_field_set(request->kinds), &db, on_span };
+	AUTO_CLOSE int fd = database_open(&db);
 
 	if (fd < 0 || db.failed || !analysis_run(analysis, &pass, err))
 		return false;

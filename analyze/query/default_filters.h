@@ -1,29 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Waits that would top a summary and say nothing, and so are totalled on a line of their own. */
+/* The filters that a report applies unless it is told otherwise. It names what each left out. */
 #pragma once
 
 #include "replay/spans/span.h"
 
-struct analysis;
-
-struct apart_total {
-	u64 count, total_ns;
+enum default_filter {
+	DEFAULT_BURSTS,
+	DEFAULT_TOP_LAYER,
+	DEFAULT_IDLE,
+	DEFAULT_LOCKLESS,
+	DEFAULT_FILTER_COUNT,
 };
 
-/* All zeros sets nothing apart. */
-struct apart {
-	bool idle, lockless;
-	struct apart_total idle_total, lockless_total; /* of the last pass */
+struct default_filter_info {
+	const char *name; /* in JSON, the key of its total */
+	const char *keeps; /* in words, or as an expression */
+	const char *lifted_by; /* the option */
+	u32 properties; /* of the kinds that it is about */
+	struct field_set fields; /* those that it reads */
 };
 
-/* For a command that summarizes; after the filters are attached. */
-void apart_choose(struct analysis *analysis);
+extern const struct default_filter_info default_filters[DEFAULT_FILTER_COUNT];
 
-/* The fields that apart_takes() reads. */
-u64 apart_fields(const struct apart *apart);
-
-/* Whether the offcpu span @wait is set apart, and so counted here. */
-bool apart_takes(struct apart *apart, const struct span *wait);
-
-/* Appends the lines, which the caller frees. */
-void apart_describe(const struct apart *apart, struct strings *notes);
+/* The sentence about what @filter left out. The caller frees it. */
+char *default_filter_describe(enum default_filter filter, const struct total *left_out);

@@ -49,7 +49,7 @@ bool path_holds_capture(const char *path)
 
 static void input_add(struct inputs *inputs, char *path)
 {
-	vec_push(inputs, (struct input){ .path = path, .spool_fd = -1 });
+	vec_push(inputs, (struct input){ .path = path, .spool_fd = -1, .pipe_fd = -1 });
 }
 
 static int entry_is_capture(const struct dirent *entry)
@@ -75,12 +75,12 @@ static bool folder_add(struct inputs *inputs, const char *folder, struct error *
 	return count || fail(err, ERR_FAILED, "the folder %s holds no *.krec files", folder);
 }
 
-static bool open_failed(const char *path, struct error *err)
+static bool open_failed(const char *path, bool in_folder, struct error *err)
 {
 	int cause = errno;
 
 	error_set_errno(err, "cannot open %s", path);
-	if (cause == ENOENT)
+	if (cause == ENOENT && !in_folder)
 		error_append(err, "; check the name, or record it with `krec -o %s`", path);
 	else if (cause == EACCES)
 		error_append(err, "; a capture is private to whoever recorded it, so ask its owner "
@@ -94,6 +94,7 @@ bool inputs_find(struct inputs *inputs, const struct strings *paths, struct erro
 
 	vec_each(paths, path) {
 		struct stat status = { 0 };
+		size_t first = inputs->count;
 
 		if (is_stdin(*path) && from_stdin++)
 			return fail(err, ERR_USAGE, "standard input (-) can be named only once");
@@ -102,11 +103,13 @@ bool inputs_find(struct inputs *inputs, const struct strings *paths, struct erro
 				    "standard input is a terminal; pipe a capture in, as in "
 				    "`krec -o - | kanalyze list -`");
 		if (!is_stdin(*path) && stat(*path, &status) != 0)
-			return open_failed(*path, err);
+			return open_failed(*path, false, err);
 		if (!S_ISDIR(status.st_mode))
 			input_add(inputs, xstrdup(*path));
 		else if (!folder_add(inputs, *path, err))
 			return false;
+		for (; first < inputs->count; first++)
+			inputs->items[first].operand = (size_t)(path - paths->items);
 	}
 	return true;
 }
@@ -116,6 +119,8 @@ void inputs_release(struct inputs *inputs)
 	vec_each(inputs, input) {
 		free(input->path);
 		guard_close(&input->spool_fd);
+		guard_close(&input->pipe_fd);
+		vec_release(&input->unread);
 	}
 	vec_release(inputs);
 }
@@ -134,6 +139,12 @@ bool inputs_include(const struct inputs *inputs, const char *path)
 	return false;
 }
 
+static bool spool_failed(const struct input *input, struct error *err)
+{
+	return fail_errno(err, "cannot copy %s to a temporary file (see TMPDIR)",
+			  input_label(input));
+}
+
 static bool spool(struct input *input, int fd, struct error *err)
 {
 	char block[65536];
@@ -142,12 +153,14 @@ static bool spool(struct input *input, int fd, struct error *err)
 	input->spool_fd = temporary_file_open(err);
 	if (input->spool_fd < 0)
 		return false;
+	if (!fd_write_all(input->spool_fd, input->unread.items,
+			  TAKE_LEAVING(input->unread.count, 0)))
+		return spool_failed(input, err);
 	while ((size = read(fd, block, sizeof(block)))) {
 		if (size < 0 && errno != EINTR)
 			return fail_errno(err, "cannot read %s", input_label(input));
 		if (size > 0 && !fd_write_all(input->spool_fd, block, (size_t)size))
-			return fail_errno(err, "cannot copy %s to a temporary file (see TMPDIR)",
-					  input_label(input));
+			return spool_failed(input, err);
 	}
 	return true;
 }
@@ -161,7 +174,7 @@ static int rewound(int fd, struct error *err)
 	return copy;
 }
 
-int input_open(struct input *input, bool again, struct error *err)
+int input_peek(struct input *input, struct error *err)
 {
 	if (input->spool_fd >= 0)
 		return rewound(input->spool_fd, err);
@@ -171,17 +184,27 @@ int input_open(struct input *input, bool again, struct error *err)
 		return -1;
 	}
 
-	AUTO_CLOSE int fd = is_stdin(input->path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-						  : open(input->path, O_RDONLY | O_CLOEXEC);
+	const int known_fd = is_stdin(input->path) ? STDIN_FILENO : input->pipe_fd;
+	int fd = known_fd >= 0 ? fcntl(known_fd, F_DUPFD_CLOEXEC, 0)
+			       : open(input->path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0) {
-		open_failed(input_label(input), err);
-		return -1;
-	}
-	if (lseek(fd, 0, SEEK_SET) == 0)
+	if (fd < 0)
+		open_failed(input_label(input), input->in_folder, err);
+	else if (lseek(fd, 0, SEEK_SET) < 0 && known_fd < 0)
+		input->pipe_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return fd;
+}
+
+int input_open(struct input *input, bool again, struct error *err)
+{
+	AUTO_CLOSE int fd = input_peek(input, err);
+
+	if (fd < 0 || lseek(fd, 0, SEEK_CUR) >= 0)
 		return TAKE_FD(fd);
 	if (again)
 		return spool(input, fd, err) ? rewound(input->spool_fd, err) : -1;
 	input->drained = true;
+	guard_close(&input->pipe_fd);
+	input->pipe_fd = -1;
 	return TAKE_FD(fd);
 }

@@ -2,12 +2,16 @@
 /* The captures named on the command line: files, folders of them, and `-`. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
 
 struct input {
 	char *path;
+	size_t operand; /* which of the paths led to it */
 	int spool_fd; /* a copy of a pipe's contents, or -1 */
+	int pipe_fd; /* a pipe that has been peeked into, or -1 */
+	struct buffer unread; /* what was taken from that; see struct reader_options */
 	bool in_folder; /* the user named its folder, and not it */
 	bool drained; /* a pipe that was read without a copy */
 };
@@ -25,6 +29,9 @@ void inputs_release(struct inputs *inputs);
  * copied to a temporary file, so that it can be opened once more.
  */
 int input_open(struct input *input, bool again, struct error *err);
+
+/* The same, for a reader that only `peeks`. */
+int input_peek(struct input *input, struct error *err);
 
 /* For messages: its path, or "standard input". */
 const char *input_label(const struct input *input);

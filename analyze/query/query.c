@@ -18,13 +18,15 @@ static const struct shared_row {
 	struct option_spec spec;
 } shared_rows[] = {
 	{ TAKES_KINDS,
-	  { "kind", 'k', "KINDS", "the kinds of span, with commas; `kanalyze fields` lists them",
-	    AS(option_kinds, kinds) } },
+	  { "kind", 'k', "KINDS",
+	    "the kinds of span, with commas or globs; `kanalyze fields` lists them",
+	    AS(option_strings, kind_lists) } },
 	{ TAKES_FUNCTIONS,
 	  { "function", 'f', "FUNC", "the calls of FUNC; repeatable, and takes globs",
 	    AS(option_strings, functions) } },
 	{ TAKES_BY,
-	  { "by", 0, "FIELDS", "group by these fields, with commas", AS(option_fields, by) } },
+	  { "by", 0, "FIELDS", "group by these fields, with commas",
+	    AS(option_strings, by_lists) } },
 	{ TAKES_FILTER,
 	  { "filter", 0, "EXPR",
 	    "only the spans that match, such as 'comm ~ \"pg*\" && duration > 10ms'; @FILE reads it from a file; repeatable",
@@ -47,6 +49,9 @@ static const struct shared_row {
 	  { "idle", 0, NULL,
 	    "include the waits that are otherwise totalled apart, such as those of idle threads",
 	    AS(option_flag, idle) } },
+	{ TAKES_KINDS | TAKES_FILTER,
+	  { "all-layers", 0, NULL, "include the block requests that repeat those of a device above",
+	    AS(option_flag, all_layers) } },
 	{ TAKES_SYMBOLS,
 	  { "symbols", 0, "DIR",
 	    "add names and inlined frames from the debug files under DIR; repeatable",
@@ -64,6 +69,7 @@ static const struct shared_row {
 	  { "rows", 'n', "ROWS", "show at most ROWS; 0 shows all",
 	    AS(option_optional_count, rows) } },
 	{ TAKES_JSON, { "json", 0, NULL, "write JSON", AS(option_flag, json) } },
+	{ TAKES_JSON, { "html", 0, NULL, "write an HTML page", AS(option_flag, html) } },
 	{ TAKES_CSV, { "csv", 0, NULL, "write CSV", AS(option_flag, csv) } },
 	{ 0, { "output", 'o', "FILE", "write to FILE", AS(option_string, output_path) } },
 	{ 0,
@@ -83,18 +89,42 @@ struct option_specs query_options(u32 shared)
 	return specs;
 }
 
-bool query_complete(struct query *query, u32 default_kinds, struct error *err)
+static bool kinds_resolve(struct query *query, const struct schema *schema,
+			  const char *default_kinds, struct error *err)
 {
-	if (query->json && query->csv)
-		return fail(err, ERR_USAGE, "choose one of --json and --csv");
-	if (query->functions.count && query->kinds & ~KIND_BIT(call))
+	query->kinds = (struct kinds){ schema };
+	vec_each(&query->kind_lists, list)
+		if (!kinds_parse(schema, *list, &query->kinds, err)) {
+			error_prepend(err, "-k: ");
+			return false;
+		}
+
+	const struct kinds others = kinds_without(query->kinds, PROPERTY_NESTS);
+
+	if (query->functions.count && kinds_count(others))
 		return fail(
 			err, ERR_USAGE,
 			"-f selects measured calls, so it does not go with -k %s; drop one of them",
-			kinds_format(query->kinds & ~KIND_BIT(call)).text);
-	if (!query->kinds)
-		query->kinds = query->functions.count ? KIND_BIT(call) : default_kinds;
-	return !query->kinds || field_list_check(&query->by, query->kinds, err);
+			kinds_format(others).text);
+	if (query->functions.count)
+		query->kinds = kinds_with(PROPERTY_NESTS);
+	return kinds_count(query->kinds) || !default_kinds ||
+	       kinds_parse(schema, default_kinds, &query->kinds, err);
+}
+
+bool query_resolve(struct query *query, const struct schema *schema, const char *default_kinds,
+		   struct error *err)
+{
+	if (query->json + query->csv + query->html > 1)
+		return fail(err, ERR_USAGE, "choose one of --json%s --csv%s",
+			    query->html ? "," : " and", query->html ? " and --html" : "");
+	if (!kinds_resolve(query, schema, default_kinds, err))
+		return false;
+	query->by.count = 0;
+	if (field_list_parse(query->kinds, &query->by_lists, &query->by, err))
+		return true;
+	error_prepend(err, "--by: ");
+	return false;
 }
 
 size_t query_row_limit(const struct query *query, size_t text_default)
@@ -107,6 +137,8 @@ size_t query_row_limit(const struct query *query, size_t text_default)
 void query_release(struct query *query)
 {
 	vec_release(&query->paths);
+	vec_release(&query->kind_lists);
+	vec_release(&query->by_lists);
 	vec_release(&query->functions);
 	vec_release(&query->symbols.paths);
 	vec_release(&query->filters);

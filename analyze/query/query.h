@@ -4,7 +4,7 @@
 
 #include "analyze/query/window.h"
 #include "base/options.h"
-#include "model/schema.h"
+#include "model/field_set.h"
 #include "replay/stacks/symbolizer.h"
 
 enum shared_option {
@@ -16,9 +16,9 @@ enum shared_option {
 	TAKES_INTERVAL = 1 << 5,
 	TAKES_SORT = 1 << 6,
 	TAKES_ROWS = 1 << 7,
-	TAKES_JSON = 1 << 8,
+	TAKES_JSON = 1 << 8, /* and HTML */
 	TAKES_CSV = 1 << 9,
-	TAKES_IDLE = 1 << 10, /* it summarizes, and so sets idle waits apart */
+	TAKES_IDLE = 1 << 10,
 	TAKES_SYMBOLS = 1 << 20,
 	TAKES_SPANS = TAKES_SYMBOLS | TAKES_KINDS | TAKES_FUNCTIONS | TAKES_TIME | TAKES_FILTER,
 	TAKES_TABLE = TAKES_SORT | TAKES_ROWS | TAKES_JSON | TAKES_CSV,
@@ -32,17 +32,20 @@ struct optional_count {
 
 struct query {
 	struct strings paths;
-	u32 kinds;
+	struct strings kind_lists, by_lists; /* as they were typed */
 	struct strings functions; /* -f: names or globs */
 	struct strings filters, durings; /* expressions or @FILE */
-	struct field_list by;
 	struct window window;
 	u64 interval_ns;
 	struct symbolizer_options symbols;
 	const char *sort;
 	struct optional_count rows, threads;
 	const char *output_path;
-	bool json, csv, bursts, idle, help;
+	bool json, csv, html, bursts, idle, all_layers, help;
+
+	/* From query_resolve(). */
+	struct kinds kinds;
+	struct field_list by;
 };
 
 struct option_specs {
@@ -52,8 +55,12 @@ struct option_specs {
 /* The rows for a command that takes @shared, ended as options_parse() needs. Free `items`. */
 struct option_specs query_options(u32 shared);
 
-/* Settles what the options leave open, and refuses those that contradict each other. */
-bool query_complete(struct query *query, u32 default_kinds, struct error *err);
+/*
+ * Looks up its kinds and fields in @schema, and refuses options that contradict each other.
+ * @default_kinds is as for -k, or NULL.
+ */
+bool query_resolve(struct query *query, const struct schema *schema, const char *default_kinds,
+		   struct error *err);
 
 /* The most rows to show: -n, or else @text_default in text, or else all of them. */
 size_t query_row_limit(const struct query *query, size_t text_default);

@@ -32,7 +32,7 @@ static bool range_holds(struct time_range outer, struct time_range inner)
 /* A sample lasts a nanosecond here, so that one taken as a range ends is outside it. */
 static struct time_range range_of(const struct span *span)
 {
-	u64 duration_ns = span->class->traits & TRAIT_INSTANT ? 1 : span->duration_ns;
+	u64 duration_ns = span_is(span, PROPERTY_INSTANT) ? 1 : span->duration_ns;
 
 	return (struct time_range){ span->start_ns, span->start_ns + duration_ns };
 }

@@ -22,7 +22,7 @@ static const struct {
 
 static void loss_add(struct loss_summary *loss, const struct capture *capture)
 {
-	for (size_t source = 0; source <= SOURCE_COUNT; source++)
+	for (size_t source = 0; source <= SOURCE_ANY; source++)
 		for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 			loss->by_cause[cause] += capture->lost[source][cause];
 	loss->events += capture_lost(capture);
@@ -31,20 +31,20 @@ static void loss_add(struct loss_summary *loss, const struct capture *capture)
 	loss->cut |= capture_is_cut(capture);
 }
 
-struct loss_summary loss_summarize(const struct analysis *analysis)
+struct loss_summary loss_summarize(const struct pass_result *result)
 {
-	struct loss_summary loss = { .input_faults = analysis->input_faults.count };
+	struct loss_summary loss = { .input_faults = result->faults.count };
 
-	vec_each(&analysis->captures, capture)
+	vec_each(&result->captures, capture)
 		loss_add(&loss, *capture);
 	return loss;
 }
 
-struct coverage coverage_summarize(const struct analysis *analysis, enum source_id source)
+struct coverage coverage_summarize(const struct pass_result *result, enum source_id source)
 {
 	struct coverage sum = { 0 };
 
-	vec_each(&analysis->captures, slot) {
+	vec_each(&result->captures, slot) {
 		const struct capture *capture = *slot;
 		const struct coverage *one = &capture->coverage[source];
 		bool implied =
@@ -64,14 +64,18 @@ static void lost_events_warn(struct strings *warnings, const struct capture *cap
 {
 	AUTO_BUFFER struct buffer parts = { 0 };
 
-	for (size_t source = 0; source <= SOURCE_COUNT; source++)
+	for (size_t source = 0; source <= SOURCE_ANY; source++)
 		for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 			if (capture->lost[source][cause])
-				buffer_printf(&parts, "%s%s%s%s (%s)", parts.count ? ", " : "",
-					      count_format(capture->lost[source][cause]).text,
-					      source < SOURCE_COUNT ? " of " : "",
-					      source < SOURCE_COUNT ? source_name(source) : "",
-					      causes[cause].because);
+				buffer_printf(
+					&parts, "%s%s%s%s (%s)", parts.count ? ", " : "",
+					count_format(capture->lost[source][cause]).text,
+					source < SOURCE_ANY ? " of " : "",
+					source < SOURCE_ANY
+						? schema_source_name(&capture->vocabulary->schema,
+								     source)
+						: "",
+					causes[cause].because);
 	if (parts.count)
 		vec_push(
 			warnings,
@@ -105,13 +109,13 @@ static void capture_warn(struct strings *warnings, const struct capture *capture
 	if (capture_fact(capture, "context_unknown"))
 		vec_push(warnings, xasprintf("%s: %s.", capture->name->bytes,
 					     capture_fact(capture, "context_unknown")->bytes));
-	if (status->unknown_events)
+	if (capture->unknown_events)
 		vec_push(warnings,
 			 xasprintf(
 				 "%s holds %s event%s of types that this kanalyze does not know; a "
 				 "newer one can use them.",
-				 capture->name->bytes, count_format(status->unknown_events).text,
-				 plural(status->unknown_events)));
+				 capture->name->bytes, count_format(capture->unknown_events).text,
+				 plural(capture->unknown_events)));
 }
 
 struct strings trust_warnings(const struct analysis *analysis)
@@ -119,9 +123,9 @@ struct strings trust_warnings(const struct analysis *analysis)
 	struct strings warnings = { 0 };
 	size_t warned = 0;
 
-	vec_each(&analysis->input_faults, fault)
+	vec_each(&analysis->result.faults, fault)
 		vec_push(&warnings, xstrdup(*fault));
-	vec_each(&analysis->captures, capture) {
+	vec_each(&analysis->result.captures, capture) {
 		AUTO_LIST struct strings own = { 0 };
 
 		capture_warn(&own, *capture);
@@ -140,9 +144,9 @@ struct strings trust_warnings(const struct analysis *analysis)
 static void source_note(struct strings *notes, const struct analysis *analysis,
 			enum source_id source)
 {
-	struct coverage coverage = coverage_summarize(analysis, source);
-	u64 duration_ns = analysis_duration_ns(analysis);
-	const char *name = source_name(source);
+	struct coverage coverage = coverage_summarize(&analysis->result, source);
+	u64 duration_ns = result_duration_ns(&analysis->result);
+	const char *name = schema_source_name(&analysis->tables->vocabulary.schema, source);
 
 	if (coverage.ever_live && (double)coverage.live_ns < WHOLE_SHARE * (double)duration_ns)
 		vec_push(notes, xasprintf("The source %s was live for %s of %s.", name,
@@ -163,26 +167,41 @@ static u64 bursts_total_ns(const struct analysis *analysis)
 {
 	u64 total_ns = 0;
 
-	vec_each(&analysis->captures, capture)
+	vec_each(&analysis->result.captures, capture)
 		total_ns += (*capture)->burst_ns;
 	return total_ns;
 }
 
+static bool has_goroutines(const struct pass_result *result)
+{
+	vec_each(&result->captures, capture)
+		if ((*capture)->has_goroutines)
+			return kinds_any(result->kinds, PROPERTY_NESTS);
+	return false;
+}
+
 struct strings trust_notes(const struct analysis *analysis)
 {
-	const struct symbolizer *symbolizer = analysis->enricher.symbolizer;
+	const struct symbolizer *symbolizer = analysis->tables->enricher.symbolizer;
 	struct strings notes = symbolizer ? symbolizer_notes(symbolizer) : (struct strings){ 0 };
 	u32 sources = 0;
 
-	apart_describe(&analysis->apart, &notes);
+	for (enum default_filter filter = 0; filter < DEFAULT_FILTER_COUNT; filter++)
+		if (analysis->result.left_out[filter].count)
+			vec_push(&notes, default_filter_describe(
+						 filter, &analysis->result.left_out[filter]));
+	if (has_goroutines(&analysis->result))
+		vec_push(
+			&notes,
+			xstrdup("Go functions are measured by goroutine, so their own time includes their waits."));
 	vec_each(&analysis->notes, note)
 		vec_push(&notes, xstrdup(*note));
-	vec_each(&analysis->tallies, tally)
+	vec_each(&analysis->result.tallies, tally)
 		vec_push(&notes,
 			 xasprintf("%s: %s.", tally->what, count_format(tally->count).text));
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		sources |= (analysis->kinds >> kind & 1) << kind_info(kind)->source;
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+	kinds_each(&analysis->result.kinds, kind)
+		sources |= 1U << kind->source;
+	for (enum source_id source = 0; source < SOURCE_ANY; source++)
 		if (sources >> source & 1)
 			source_note(&notes, analysis, source);
 	if (sources & SOURCE_BIT(calls) && bursts_total_ns(analysis))
@@ -191,114 +210,101 @@ struct strings trust_notes(const struct analysis *analysis)
 				 "Calls were measured in bursts, for %s of %s in all: their counts "
 				 "and totals are a sample, not the whole.",
 				 duration_format(bursts_total_ns(analysis)).text,
-				 duration_format(analysis_duration_ns(analysis)).text));
+				 duration_format(result_duration_ns(&analysis->result)).text));
 	return notes;
 }
 
 /* In words, or NULL if every capture is of a whole machine. */
 static const char *scope_of(const struct analysis *analysis)
 {
-	vec_each(&analysis->captures, capture) {
+	vec_each(&analysis->result.captures, capture) {
 		const struct text *scope = capture_fact(*capture, "scope");
 
 		if (text_equals(capture_fact(*capture, "scoped"), "1"))
-			return scope && analysis->captures.count == 1 ? scope->bytes
-								      : "a part of the machine";
+			return scope && analysis->result.captures.count == 1
+				       ? scope->bytes
+				       : "a part of the machine";
 	}
 	return NULL;
 }
 
-static void loss_write(const struct analysis *analysis, struct json *json)
+static void loss_write(const struct analysis *analysis, struct document *doc)
 {
-	struct loss_summary loss = loss_summarize(analysis);
+	struct loss_summary loss = loss_summarize(&analysis->result);
 
-	json_open_object(json, "loss");
-	json_number(json, "events", loss.events);
-	json_number(json, "damaged_chunks", loss.damaged_chunks);
-	json_bool(json, "complete", !loss_is_damage(&loss));
-	json_bool(json, "cut", loss.cut);
-	json_number(json, "hidden_ns", loss.gap_ns);
+	document_open_object(doc, "loss");
+	document_number(doc, "events", loss.events);
+	document_number(doc, "damaged_chunks", loss.damaged_chunks);
+	document_bool(doc, "complete", !loss_is_damage(&loss));
+	document_bool(doc, "cut", loss.cut);
+	document_number(doc, "hidden_ns", loss.gap_ns);
 	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		json_number(json, causes[cause].key, loss.by_cause[cause]);
-	json_close_object(json);
+		document_number(doc, causes[cause].key, loss.by_cause[cause]);
+	document_close_object(doc);
 }
 
-static void coverage_write(const struct analysis *analysis, struct json *json)
+static void coverage_write(const struct analysis *analysis, struct document *doc)
 {
-	json_open_object(json, "coverage");
-	json_number(json, "duration_ns", analysis_duration_ns(analysis));
-	json_string(json, "scope", scope_of(analysis));
-	json_number(json, "burst_ns", bursts_total_ns(analysis));
-	json_open_object(json, "sources");
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++) {
-		struct coverage coverage = coverage_summarize(analysis, source);
+	document_open_object(doc, "coverage");
+	document_number(doc, "duration_ns", result_duration_ns(&analysis->result));
+	document_string(doc, "scope", scope_of(analysis));
+	document_number(doc, "burst_ns", bursts_total_ns(analysis));
+	document_open_object(doc, "sources");
+	for (enum source_id source = 0; source < SOURCE_ANY; source++) {
+		struct coverage coverage = coverage_summarize(&analysis->result, source);
 
 		if (!coverage.mentioned)
 			continue;
-		json_open_object(json, source_name(source));
-		json_number(json, "live_ns", coverage.live_ns);
-		json_value(json, "share",
-			   value_share(coverage.live_ns, analysis_duration_ns(analysis)));
-		json_number(json, "threshold_ns", coverage.threshold_ns);
-		json_number(json, "one_in", coverage.one_in ?: 1);
-		json_text(json, "note", coverage.note);
-		json_close_object(json);
+		document_open_object(
+			doc, schema_source_name(&analysis->tables->vocabulary.schema, source));
+		document_number(doc, "live_ns", coverage.live_ns);
+		document_value(
+			doc, "share",
+			value_share(coverage.live_ns, result_duration_ns(&analysis->result)));
+		document_number(doc, "threshold_ns", coverage.threshold_ns);
+		document_number(doc, "one_in", coverage.one_in ?: 1);
+		document_text(doc, "note", coverage.note);
+		document_close_object(doc);
 	}
-	json_close_object(json);
-	json_close_object(json);
+	document_close_object(doc);
+	document_close_object(doc);
 }
 
-static void sentences_write(struct json *json, const char *key, const struct strings *sentences)
+static void total_write(const struct total *total, struct document *doc)
 {
-	json_open_array(json, key);
-	vec_each(sentences, sentence)
-		json_string(json, NULL, *sentence);
-	json_close_array(json);
+	document_number(doc, "count", total->count);
+	document_number(doc, "total_ns", total->amount);
+	document_close_object(doc);
 }
 
-void report_begin(struct output *out)
+static void defaults_write(const struct analysis *analysis, struct document *doc)
 {
-	if (out->format == FORMAT_JSON)
-		json_open_object(&out->json, NULL);
+	const struct pass_result *result = &analysis->result;
+
+	for (enum default_filter filter = 0; filter < DEFAULT_FILTER_COUNT; filter++) {
+		const struct default_filter_info *info = &default_filters[filter];
+
+		if (!analysis->selector.defaults[filter] ||
+		    !kinds_any(result->kinds, info->properties))
+			continue;
+		document_open_object(doc, info->name);
+		document_string(doc, "keeps", info->keeps);
+		document_string(doc, "lifted_by", info->lifted_by);
+		total_write(&result->left_out[filter], doc);
+	}
 }
 
-static void apart_write(const struct apart_total *total, const char *key, struct json *json)
-{
-	json_open_object(json, key);
-	json_number(json, "count", total->count);
-	json_number(json, "total_ns", total->total_ns);
-	json_close_object(json);
-}
-
-void report_end(const struct analysis *analysis, struct output *out)
+void report_end(const struct analysis *analysis, struct document *doc)
 {
 	AUTO_LIST struct strings warnings = trust_warnings(analysis);
 	AUTO_LIST struct strings notes = trust_notes(analysis);
 
-	if (out->format == FORMAT_CSV)
-		return;
-	out->notes_shown = true;
-	if (out->format == FORMAT_JSON) {
-		if (analysis->apart.idle)
-			apart_write(&analysis->apart.idle_total, "idle", &out->json);
-		if (analysis->apart.lockless)
-			apart_write(&analysis->apart.lockless_total, "without_lock", &out->json);
-		loss_write(analysis, &out->json);
-		coverage_write(analysis, &out->json);
-		sentences_write(&out->json, "warnings", &warnings);
-		sentences_write(&out->json, "notes", &notes);
-		json_close_object(&out->json);
-		return;
-	}
-	if (analysis->kinds && scope_of(analysis))
+	defaults_write(analysis, doc);
+	loss_write(analysis, doc);
+	coverage_write(analysis, doc);
+	document_strings(doc, "warnings", &warnings);
+	document_strings(doc, "notes", &notes);
+	if (kinds_count(analysis->result.kinds) && scope_of(analysis))
 		vec_push(&notes, xasprintf("Only this was recorded: %s.", scope_of(analysis)));
-	/* Warnings always go to stderr. A saved report must carry them too. */
-	if (out->terminal)
-		list_release(&warnings);
-	if (notes.count || warnings.count)
-		fputc('\n', out->file);
-	vec_each(&notes, note)
-		output_prose(out, STYLE_FAINT, "%s", *note);
-	vec_each(&warnings, warning)
-		output_prose(out, STYLE_NOTICE, "Warning: %s", *warning);
+	document_end(doc, &notes, &warnings);
 }

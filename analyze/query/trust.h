@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/query/pass.h"
-#include "analyze/render/output.h"
+#include "analyze/render/document.h"
 
 struct loss_summary {
 	u64 by_cause[LOSS_CAUSE_COUNT];
@@ -12,7 +12,7 @@ struct loss_summary {
 	bool cut, input_faults;
 };
 
-struct loss_summary loss_summarize(const struct analysis *analysis);
+struct loss_summary loss_summarize(const struct pass_result *result);
 
 /* Whether the results come from a cut or damaged file, which is exit status 3. */
 static inline bool loss_is_damage(const struct loss_summary *loss)
@@ -21,15 +21,14 @@ static inline bool loss_is_damage(const struct loss_summary *loss)
 }
 
 /* The sum over the captures; `note` is borrowed from the first that has one. */
-struct coverage coverage_summarize(const struct analysis *analysis, enum source_id source);
+struct coverage coverage_summarize(const struct pass_result *result, enum source_id source);
 
 /* Sentences, not yet escaped. Free them with list_release(). */
 struct strings trust_warnings(const struct analysis *analysis);
 struct strings trust_notes(const struct analysis *analysis);
 
 /*
- * Around the body of every report that is one document. In JSON they make the outermost object,
- * with "loss", "coverage", "warnings" and "notes"; in text the notes form the foot.
+ * Ends a report's document with what the last pass says about it: for programs "loss", "coverage",
+ * "warnings" and "notes", and for people a foot.
  */
-void report_begin(struct output *out);
-void report_end(const struct analysis *analysis, struct output *out);
+void report_end(const struct analysis *analysis, struct document *doc);

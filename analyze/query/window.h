@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "model/event.h"
+#include "replay/spans/capture.h"
 
 enum bound_type {
 	BOUND_OPEN,
@@ -35,15 +36,6 @@ static inline bool window_needs_clock(const struct window *window)
 {
 	return window->from.type > BOUND_RELATIVE || window->to.type > BOUND_RELATIVE;
 }
-
-/* The recording machine's time of day was set to @unix_ns, @offset_ns into the capture. */
-struct clock_step {
-	u64 offset_ns, unix_ns;
-};
-
-struct clock_steps {
-	VEC_MEMBERS(struct clock_step);
-};
 
 struct wall_clock {
 	u64 start_ns; /* Unix time */

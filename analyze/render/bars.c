@@ -26,8 +26,9 @@ struct quantity bound_format(u64 bound, enum form form)
 	return out;
 }
 
-void bars_print(const struct histogram *histogram, enum form form, struct output *out)
+void bars_add(struct document *doc, const struct histogram *histogram, enum form form)
 {
+	const struct output *out = doc->out;
 	unsigned first = bucket_of(histogram->min), last = bucket_of(histogram->max);
 	u64 counts[HISTOGRAM_BUCKETS], tallest = 1;
 	int bound_width = (int)strlen("at least");
@@ -44,21 +45,21 @@ void bars_print(const struct histogram *histogram, enum form form, struct output
 	size_t used = 2 * (size_t)bound_width + (size_t)count_width + strlen("      100.0%  ");
 	size_t room = MAX(MIN(out->width - MIN(used, out->width), BAR_WIDTH), SHORTEST_BAR);
 
-	output_line(out, STYLE_HEADING, "%*s  %*s  %*s  %6s", bound_width, "at least", bound_width,
-		    "under", count_width, "count", "share");
+	document_line(doc, STYLE_HEADING, "%*s  %*s  %*s  %6s", bound_width, "at least",
+		      bound_width, "under", count_width, "count", "share");
 	for (unsigned i = first; i <= last; i++) {
 		size_t length = (size_t)((double)room * (double)counts[i] / (double)tallest);
 
-		fprintf(out->file, "%*s  %*s  %*s  %5.1f%%", bound_width,
-			bound_format(bucket_low(i), form).text, bound_width,
-			bound_format(bucket_high(i), form).text, count_width,
-			count_format(counts[i]).text,
-			100 * (double)counts[i] / (double)histogram->count);
+		AUTO_BUFFER struct buffer line = { 0 };
+
+		buffer_printf(&line, "%*s  %*s  %*s  %5.1f%%", bound_width,
+			      bound_format(bucket_low(i), form).text, bound_width,
+			      bound_format(bucket_high(i), form).text, count_width,
+			      count_format(counts[i]).text,
+			      100 * (double)counts[i] / (double)histogram->count);
 		if (counts[i])
-			fprintf(out->file, "  %s%.*s%s", output_style(out, STYLE_BAR),
-				length ? (int)length : 1,
-				length ? "########################################" : ".",
-				output_style(out, STYLE_PLAIN));
-		fputc('\n', out->file);
+			buffer_printf(&line, "  %.*s", length ? (int)length : 1,
+				      length ? "########################################" : ".");
+		document_escaped_line(doc, STYLE_PLAIN, &line);
 	}
 }

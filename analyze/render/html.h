@@ -15,3 +15,12 @@ void html_sentences(struct buffer *out, const char *tag, struct strings sentence
 
 /* The columns that text would show. Nothing, for a table without rows. */
 void html_table(struct buffer *out, const struct table *table, const char *caption);
+
+/* One row of it, or for NULL its heading. */
+void html_row(struct buffer *out, const struct table *table, const struct value *row);
+
+/* Text that escape_text() has seen, cut to @most_bytes. */
+void html_escaped(struct buffer *out, const struct buffer *plain, size_t most_bytes);
+
+/* A page up to the start of its body. */
+void html_head(struct buffer *out, const char *title);

@@ -18,24 +18,3 @@ void json_close_object(struct json *json);
 void json_open_array(struct json *json, const char *key);
 void json_close_array(struct json *json);
 void json_value(struct json *json, const char *key, struct value value);
-
-static inline void json_number(struct json *json, const char *key, u64 number)
-{
-	json_value(json, key, value_of(FORM_UNSIGNED, number));
-}
-
-static inline void json_bool(struct json *json, const char *key, bool truth)
-{
-	json_value(json, key, value_of(FORM_BOOL, truth));
-}
-
-/* These two write null for NULL. */
-static inline void json_string(struct json *json, const char *key, const char *string)
-{
-	json_value(json, key, value_string(string));
-}
-
-static inline void json_text(struct json *json, const char *key, struct text *text)
-{
-	json_value(json, key, value_text(text));
-}

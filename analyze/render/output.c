@@ -51,22 +51,21 @@ static size_t terminal_width(int fd)
 	return SIZE_MAX;
 }
 
-void output_open(struct output *out, const char *path, enum output_format format)
+void output_open(struct output *out, const char *path)
 {
 	const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
 
 	if (path && !strcmp(path, "-"))
 		path = NULL;
-	*out = (struct output){ .format = format, .path = path, .fd = path ? -1 : STDOUT_FILENO };
+	*out = (struct output){ .path = path, .fd = path ? -1 : STDOUT_FILENO };
 	out->terminal = !path && isatty(out->fd);
 	out->width = out->terminal ? terminal_width(out->fd) : SIZE_MAX;
-	out->colour = out->terminal && format == FORMAT_TEXT && !(no_colour && *no_colour) &&
-		      !(term && !strcmp(term, "dumb"));
+	out->colour =
+		out->terminal && !(no_colour && *no_colour) && !(term && !strcmp(term, "dumb"));
 	out->file = fopencookie(out, "w", (cookie_io_functions_t){ .write = cookie_write });
 	if (!out->file)
 		abort();
 	__fsetlocking(out->file, FSETLOCKING_BYCALLER);
-	out->json.file = out->file;
 }
 
 bool output_flush(struct output *out)
@@ -78,7 +77,6 @@ bool output_flush(struct output *out)
 bool output_close(struct output *out, bool create, struct error *err)
 {
 	fclose(out->file);
-	vec_release(&out->json.text);
 	if (create)
 		file_create(out);
 	if (out->path && out->fd >= 0 && close(out->fd) != 0 && !out->failure)
@@ -92,8 +90,10 @@ bool output_close(struct output *out, bool create, struct error *err)
 const char *output_style(const struct output *out, enum style style)
 {
 	static const char *const codes[] = {
-		[STYLE_PLAIN] = "\033[0m",   [STYLE_HEADING] = "\033[1m", [STYLE_FAINT] = "\033[2m",
-		[STYLE_NOTICE] = "\033[33m", [STYLE_BAR] = "\033[36m",
+		[STYLE_PLAIN] = "\033[0m",
+		[STYLE_HEADING] = "\033[1m",
+		[STYLE_FAINT] = "\033[2m",
+		[STYLE_NOTICE] = "\033[33m",
 	};
 
 	return out->colour ? codes[style] : "";
@@ -123,42 +123,12 @@ void output_fitted(struct output *out, enum style style, const struct buffer *li
 			   "...");
 }
 
-PRINTF_LIKE(2, 0)
-static void escaped_vprintf(struct buffer *line, const char *format, va_list arguments)
+void output_wrapped(struct output *out, enum style style, const struct buffer *prose)
 {
-	char *raw;
-	int length = vasprintf(&raw, format, arguments);
+	const size_t width = out->terminal ? MIN(out->width, PROSE_WIDTH) : SIZE_MAX;
+	const char *at = (const char *)prose->items;
 
-	if (length < 0)
-		return;
-	escape_text(line, raw, (size_t)length);
-	free(raw);
-}
-
-void output_line(struct output *out, enum style style, const char *format, ...)
-{
-	AUTO_BUFFER struct buffer line = { 0 };
-	va_list arguments;
-
-	va_start(arguments, format);
-	escaped_vprintf(&line, format, arguments);
-	va_end(arguments);
-	output_fitted(out, style, &line);
-}
-
-void output_prose(struct output *out, enum style style, const char *format, ...)
-{
-	AUTO_BUFFER struct buffer prose = { 0 };
-	size_t width = out->terminal ? MIN(out->width, PROSE_WIDTH) : SIZE_MAX;
-	va_list arguments;
-
-	va_start(arguments, format);
-	escaped_vprintf(&prose, format, arguments);
-	va_end(arguments);
-
-	const char *at = buffer_string(&prose);
-
-	for (size_t left = prose.count; left;) {
+	for (size_t left = prose->count; left;) {
 		size_t length = text_fitting(at, left, width);
 		const char *blank = length < left ? memrchr(at + 1, ' ', length) : NULL;
 

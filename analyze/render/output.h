@@ -2,33 +2,25 @@
 /* Where results go, and what that place can show. */
 #pragma once
 
-#include "analyze/query/progress.h"
-#include "analyze/render/json.h"
+#include "analyze/render/progress.h"
+#include "base/buffer.h"
 #include "base/error.h"
-
-enum output_format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_CSV,
-};
+#include "model/event.h"
+#include <stdio.h>
 
 enum style {
 	STYLE_PLAIN,
 	STYLE_HEADING,
 	STYLE_FAINT,
 	STYLE_NOTICE,
-	STYLE_BAR,
 };
 
 struct output {
 	bool keeps_earlier; /* a file at `path` moves aside, */
 	char *moved_to; /* to here, which the caller frees */
 	FILE *file;
-	enum output_format format;
-	struct json json; /* writes to `file` */
 	bool terminal, colour;
 	size_t width; /* of the terminal; SIZE_MAX elsewhere, where nothing is cut to fit */
-	bool notes_shown; /* report_end() wrote them, so that they need not go to stderr */
 	struct progress *progress; /* optional: it ends with the first write */
 	/* Private. */
 	const char *path;
@@ -39,7 +31,7 @@ struct output {
  * To @path, or to standard output for NULL or "-". The file is made at the first write, so a
  * command that fails leaves an older one alone. @out must not move afterwards.
  */
-void output_open(struct output *out, const char *path, enum output_format format);
+void output_open(struct output *out, const char *path);
 
 /* Returns false once writing has failed, as when the reader of a pipe has left. */
 bool output_flush(struct output *out);
@@ -50,11 +42,8 @@ bool output_close(struct output *out, bool create, struct error *err);
 /* The terminal's code for @style, or "". */
 const char *output_style(const struct output *out, enum style style);
 
-/* One line of text, which is escaped, so it may hold names from a capture. */
-void output_line(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
-
-/* The same for prose, which is wrapped to the terminal. */
-void output_prose(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
-
-/* A line that is already escaped. It is cut to fit the terminal. */
+/* One line that is already escaped. It is cut to fit the terminal. */
 void output_fitted(struct output *out, enum style style, const struct buffer *line);
+
+/* The same for prose, which is wrapped. */
+void output_wrapped(struct output *out, enum style style, const struct buffer *prose);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/render/table.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <strings.h>
 
+#include "analyze/render/values.h"
 #include "base/options.h"
 #include "base/suggest.h"
-#include "model/schema.h"
+#include "model/field_set.h"
 
 void table_release(struct table *table)
 {
@@ -14,10 +16,11 @@ void table_release(struct table *table)
 		value_drop(*cell);
 	vec_release(&table->cells);
 	vec_release(&table->columns);
+	vec_release(&table->levels);
 	list_release(&table->strings);
 }
 
-struct table_column field_column(enum field field)
+struct table_column field_column(const struct field_info *field)
 {
 	static const u32 shows[] = {
 		[VALUE_TEXT] = SHOW_LEFT,
@@ -25,13 +28,16 @@ struct table_column field_column(enum field field)
 		[VALUE_STACK] = SHOW_LEFT | SHOW_BELOW,
 	};
 
-	return (struct table_column){ field_key(field), field == FIELD_time
-								? SHOW_ASCENDING
-								: shows[field_info(field)->type] };
+	return (struct table_column){ field->key, field == FIELD_OF(time) ? SHOW_ASCENDING
+									  : shows[field->type] };
 }
 
 void table_add_column(struct table *table, struct table_column column)
 {
+	/* Rows can be grouped by a field that they also add up, such as bytes. */
+	for (size_t i = 0; i < table->columns.count; i++)
+		if (!strcmp(table->columns.items[i].key, column.key))
+			column.key = table_printf(table, "sum_%s", column.key).string;
 	vec_push(&table->columns, column);
 }
 
@@ -157,4 +163,24 @@ void table_limit(struct table *table, size_t sections, size_t limit)
 	}
 	table->omitted += rows - kept;
 	table->cells.count = kept * columns;
+}
+
+bool column_is_shown(const struct table *table, size_t column)
+{
+	u32 show = table->columns.items[column].show;
+	bool any = !(show & SHOW_IF_ANY);
+
+	for (size_t row = 0; !any && row < table_rows(table); row++)
+		any = table_row(table, row)[column].bits;
+	return any && !(show & SHOW_DATA_ONLY);
+}
+
+void cell_add_text(struct buffer *out, const struct table_column *column, const struct value *cell)
+{
+	if (cell)
+		return value_add_text(out, *cell);
+	if (column->title)
+		return buffer_add_string(out, column->title);
+	for (const char *at = column->key; *at && strcmp(at, "_ns") != 0; at++)
+		buffer_add_byte(out, (u8)toupper((u8)*at));
 }

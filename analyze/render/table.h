@@ -2,8 +2,10 @@
 /* Rows of values, which print as aligned text, as JSON objects or as CSV. */
 #pragma once
 
-#include "analyze/render/output.h"
+#include "base/buffer.h"
+#include "model/field_set.h"
 #include "model/kinds.h"
+#include "replay/spans/value.h"
 
 enum column_show {
 	SHOW_LEFT = 1 << 0, /* aligned left, and sorted upwards by default */
@@ -14,6 +16,9 @@ enum column_show {
 	SHOW_BELOW = 1 << 5, /* a stack: text puts its frames on lines of their own */
 	SHOW_ASCENDING = 1 << 6, /* sorted upwards by default */
 	SHOW_BREAKS_TIES = 1 << 7, /* of rows that sort alike, its larger value comes first */
+	SHOW_TREE = 1 << 8, /* the names of a tree's nodes, which are indented by `levels` */
+	SHOW_WHOLE = 1 << 9, /* a stream's line wraps, rather than lose the end of this */
+	SHOW_IF_PRESENT = 1 << 10, /* a stream's JSON has no key for an absent value */
 };
 
 struct table_column {
@@ -30,6 +35,7 @@ struct table_columns {
 struct table {
 	struct table_columns columns;
 	VEC(struct value) cells;
+	struct numbers levels; /* of each row, if they are the nodes of a tree, parents first */
 	struct strings strings;
 	size_t omitted; /* rows that table_limit() removed */
 };
@@ -38,7 +44,7 @@ struct table {
 
 void table_release(struct table *table);
 
-struct table_column field_column(enum field field);
+struct table_column field_column(const struct field_info *field);
 void table_add_column(struct table *table, struct table_column column);
 
 /* @columns ends with a NULL key. */
@@ -60,6 +66,18 @@ static inline struct value *table_row(const struct table *table, size_t row)
 	return table->cells.items + row * table->columns.count;
 }
 
+/* Before the cells of each node of a tree. Its roots have level 0. */
+static inline void table_begin_node(struct table *table, u64 level)
+{
+	vec_push(&table->levels, level);
+}
+
+/* 0 past the last row. */
+static inline u64 table_level(const struct table *table, size_t row)
+{
+	return row < table->levels.count ? table->levels.items[row] : 0;
+}
+
 struct sort_key {
 	size_t column;
 	bool descending;
@@ -78,18 +96,10 @@ void table_sort(struct table *table, size_t sections, struct sort_key key);
 /* Keeps the first @limit rows of each run that agrees in the first @sections columns. */
 void table_limit(struct table *table, size_t sections, size_t limit);
 
-/* In the output's format. In JSON it is an array under @key. */
-void table_print(const struct table *table, const char *key, struct output *out);
+/* Whether people see it: not if it is for programs only, or is empty and optional. */
+bool column_is_shown(const struct table *table, size_t column);
 
-/* One row or heading without its newline, for reports that stream. */
-void row_add_json(struct buffer *line, const struct table_columns *columns,
-		  const struct value *row);
-void row_add_csv(struct buffer *line, const struct table_columns *columns, const struct value *row);
-void heading_add_csv(struct buffer *line, const struct table_columns *columns);
-void column_add_title(struct buffer *out, const struct table_column *column);
+/* Appends @cell for people, escaped; or for NULL, the title of @column. */
+void cell_add_text(struct buffer *out, const struct table_column *column, const struct value *cell);
 
-/* Appends escaped @cell, padded or cut to @width columns. */
-void cell_add_aligned(struct buffer *line, const struct buffer *cell, size_t width, bool left);
-
-/* The frames of @stack, leaf first, each on an indented line. */
-void stack_add_lines(struct buffer *out, struct stack *stack, size_t width);
+#define STACK_INDENT 8

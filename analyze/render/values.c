@@ -12,7 +12,7 @@
 /* Long listings are mostly integers, and printf is slow. */
 static void integer_add(struct buffer *out, struct value value)
 {
-	bool negative = value.number < 0 && (value.form == FORM_INT || value.form == FORM_RESULT);
+	bool negative = value.number < 0;
 	u64 rest = negative ? -value.bits : value.bits;
 	char digits[24], *at = digits + sizeof(digits);
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 
 #include "analyze/aggregate/counter_totals.h"
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
-#include "analyze/reports/command.h"
 
 #define DEFAULT_ROWS 20
 
@@ -107,15 +107,15 @@ static bool grouping_choose(const struct counters_args *args, const struct query
 			    "a BPF program belongs to no task, so --by prog takes no other field, "
 			    "--filter or --during");
 	if (args->by_program) {
-		field_list_add(&totals->groups.by, FIELD_id);
-		field_list_add(&totals->groups.by, FIELD_name);
+		field_list_add(&totals->groups.by, FIELD_OF(id));
+		field_list_add(&totals->groups.by, FIELD_OF(name));
 	} else if (!args->by.count) {
-		field_list_add(&totals->groups.by, FIELD_comm);
+		field_list_add(&totals->groups.by, FIELD_OF(comm));
 	}
 	return true;
 }
 
-static bool counters_run(struct analysis *analysis, void *args, struct output *out,
+static bool counters_run(struct analysis *analysis, void *args, struct document *doc,
 			 struct error *err)
 {
 	const struct query *query = analysis->query;
@@ -136,28 +136,28 @@ static bool counters_run(struct analysis *analysis, void *args, struct output *o
 		row_add(&totals, *group, analysis, &table);
 	table_sort(&table, sections, key);
 	table_limit(&table, sections, query_row_limit(query, DEFAULT_ROWS));
-	report_begin(out);
-	table_print(&table, "rows", out);
-	if (out->format == FORMAT_JSON)
-		json_number(&out->json, "omitted_rows", table.omitted);
-	report_end(analysis, out);
+	document_begin(doc);
+	document_table(doc, &table, "rows", FOR_ALL);
+	document_number(doc, "omitted_rows", table.omitted);
+	report_end(analysis, doc);
 	return true;
 }
 
 static bool option_grouping(const char *value, void *into, struct error *err)
 {
-	const u64 known =
-		HAS(pid) | HAS(tid) | HAS(comm) | HAS(cpu) | HAS(cgroup) | HAS(host) | HAS(capture);
+	const struct field_set known = FIELD_SET(HAS(pid), HAS(tid), HAS(comm), HAS(cpu),
+						 HAS(cgroup), HAS(host), HAS(capture));
 	AUTO_LIST struct strings names = list_split(value);
 	struct counters_args *args = into;
-	enum field field;
+	const struct field_info *field;
 
 	if (!names.count)
 		return fail(err, ERR_USAGE, "the list is empty");
 	vec_each(&names, name) {
 		if (!strcmp(*name, "prog"))
 			args->by_program = true;
-		else if (field_parse(*name, &field, err) && known >> field & 1)
+		else if (field_parse(kinds_all(NULL), *name, &field, err) &&
+			 field_set_has(&known, field))
 			field_list_add(&args->by, field);
 		else
 			return fail(err, ERR_USAGE,
@@ -174,7 +174,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command counters_command = {
+const struct command counters_command = {
 	.name = "counters",
 	.summary = "event counters by task, cgroup or BPF program",
 	.details =
@@ -184,9 +184,8 @@ static const struct command counters_command = {
 			     "kanalyze counters db.krec --by comm,tid --sort page_faults",
 			     "kanalyze counters xdp.krec --by prog"),
 	.shared = TAKES_TIME | TAKES_FILTER | TAKES_INTERVAL | TAKES_TABLE,
-	.default_kinds = KIND_BIT(oncpu),
+	.default_kinds = "oncpu",
 	.options = options,
 	.args_bytes = sizeof(struct counters_args),
 	.run = counters_run,
 };
-COMMAND(counters_command);

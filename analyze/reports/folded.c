@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "analyze/aggregate/folding.h"
+#include "analyze/query/command.h"
 #include "analyze/render/escape.h"
-#include "analyze/reports/command.h"
 
 struct folded_args {
 	struct fold_args fold;
@@ -74,7 +74,8 @@ static void lines_print(struct text_lines *lines, FILE *out)
 	}
 }
 
-static bool folded_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool folded_run(struct analysis *analysis, void *args, struct document *doc,
+		       struct error *err)
 {
 	const struct folded_args *chosen = args;
 	AUTO_FOLDING struct folding folding = { 0 };
@@ -83,7 +84,7 @@ static bool folded_run(struct analysis *analysis, void *args, struct output *out
 	if (!folding_run(&folding, analysis, &chosen->fold, err))
 		return false;
 	folding_visit(&folding, line_keep, &lines);
-	lines_print(&lines, out->file);
+	lines_print(&lines, doc->out->file);
 	return true;
 }
 
@@ -95,7 +96,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command folded_command = {
+const struct command folded_command = {
 	.name = "folded",
 	.summary = "folded stacks, for flamegraph.pl and speedscope",
 	.details =
@@ -106,9 +107,8 @@ static const struct command folded_command = {
 			     "kanalyze folded boot.krec -k offcpu --by comm,state",
 			     "kanalyze folded msg.krec -f do_msgrcv"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY,
-	.default_kinds = KIND_BIT(cpu),
+	.default_kinds = "cpu",
 	.options = options,
 	.args_bytes = sizeof(struct folded_args),
 	.run = folded_run,
 };
-COMMAND(folded_command);

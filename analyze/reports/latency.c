@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/summary.h"
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
-#include "analyze/render/bars.h"
 #include "analyze/render/values.h"
-#include "analyze/reports/command.h"
+#include "base/units.h"
 
 #define DEFAULT_GROUPS 10
 
@@ -59,7 +59,7 @@ static void rows_add(struct latencies *latencies)
 		const struct stats *stats = group->state;
 		const struct histogram *histogram = &stats->histogram;
 
-		if (!stats->count)
+		if (!stats->all.count)
 			continue;
 		group_add_cells(&summary->groups, group, table);
 		table_add(table, value_of(FORM_COUNT, histogram->count));
@@ -70,10 +70,10 @@ static void rows_add(struct latencies *latencies)
 			table_add(table,
 				  summary_value(summary, histogram->count,
 						histogram_percentile(histogram, permilles[p])));
-		table_add(table, summary_value(summary, true, stats->total));
+		table_add(table, summary_value(summary, true, stats->all.amount));
 		table_add(table, value_of(FORM_COUNT, stats->partial));
 		table_add(table, value_of(FORM_COUNT, stats->in_bursts));
-		table_add(table, value_of(FORM_UNSIGNED, i));
+		table_add(table, value_of(FORM_INT, i));
 	}
 }
 
@@ -90,50 +90,51 @@ static const struct histogram *histogram_of(const struct latencies *latencies, s
 	return &((const struct stats *)group_of(latencies, row)->state)->histogram;
 }
 
-static void print_text(const struct latencies *latencies, size_t row, struct output *out)
+static void figures_print(const struct latencies *latencies, size_t row, struct document *doc)
 {
 	const struct table *table = &latencies->table;
 	const struct histogram *histogram = histogram_of(latencies, row);
 	AUTO_TABLE struct table figures = { 0 };
 
-	fputc('\n', out->file);
-	group_print_heading(&latencies->summary.groups, group_of(latencies, row), out);
+	document_gap(doc);
+	group_print_heading(&latencies->summary.groups, group_of(latencies, row), doc);
 	if (histogram->count) {
-		bars_print(histogram, summary_value(&latencies->summary, true, 0).form, out);
-		fputc('\n', out->file);
+		document_histogram(doc, histogram,
+				   summary_value(&latencies->summary, true, 0).form);
+		document_gap(doc);
 	}
 	for (size_t i = latencies->first_figure; i < table->columns.count; i++) {
 		table_add_column(&figures, table->columns.items[i]);
 		table_add(&figures, table_row(table, row)[i]);
 	}
-	table_print(&figures, NULL, out);
+	document_table(doc, &figures, NULL, FOR_PEOPLE);
 }
 
-static void print_json(const struct latencies *latencies, size_t row, struct json *json)
+static void buckets_write(const struct latencies *latencies, size_t row, struct document *doc)
 {
 	const struct table *table = &latencies->table;
 	const struct histogram *histogram = histogram_of(latencies, row);
 	u64 counts[HISTOGRAM_BUCKETS];
 
-	json_open_object(json, NULL);
-	for (size_t i = 0; i + 1 < table->columns.count; i++)
-		json_value(json, table->columns.items[i].key, table_row(table, row)[i]);
-	json_open_array(json, "buckets");
+	document_open_object(doc, NULL);
+	document_members(doc, table, row);
+	document_open_array(doc, "buckets");
 	histogram_buckets(histogram, counts);
 	for (unsigned i = bucket_of(histogram->min);
 	     histogram->count && i <= bucket_of(histogram->max); i++) {
-		json_open_object(json, NULL);
-		json_number(json, SUMMARY_KEY(&latencies->summary, "low"), bucket_low(i));
-		json_number(json, SUMMARY_KEY(&latencies->summary, "high"), bucket_high(i));
-		json_number(json, "count", counts[i]);
-		json_close_object(json);
+		document_open_object(doc, NULL);
+		document_number(doc, SUMMARY_KEY(&latencies->summary, "low"), bucket_low(i));
+		document_number(doc, SUMMARY_KEY(&latencies->summary, "high"),
+				MIN(bucket_high(i), INT64_MAX));
+		document_number(doc, "count", counts[i]);
+		document_close_object(doc);
 	}
-	json_close_array(json);
-	json_close_object(json);
+	document_close_array(doc);
+	document_close_object(doc);
 }
 
 /* A row for each bucket, which repeats the figures of its group. */
-static void print_csv(const struct latencies *latencies, struct output *out)
+static void buckets_tabulate(const struct latencies *latencies, struct document *doc)
 {
 	const struct table *table = &latencies->table;
 	const struct table_column bucket_columns[] = {
@@ -155,18 +156,17 @@ static void print_csv(const struct latencies *latencies, struct output *out)
 		for (unsigned i = bucket_of(histogram->min); i <= bucket_of(histogram->max); i++) {
 			for (size_t c = 0; c < table->columns.count; c++)
 				table_add(&buckets, table_row(table, row)[c]);
-			table_add(&buckets,
-				  value_if(histogram->count, FORM_UNSIGNED, bucket_low(i)));
-			table_add(&buckets,
-				  value_if(histogram->count, FORM_UNSIGNED, bucket_high(i)));
+			table_add(&buckets, value_if(histogram->count, FORM_INT, bucket_low(i)));
+			table_add(&buckets, value_if(histogram->count, FORM_INT,
+						     MIN(bucket_high(i), INT64_MAX)));
 			table_add(&buckets, value_of(FORM_COUNT, counts[i]));
 		}
 	}
-	table_print(&buckets, NULL, out);
+	document_table(doc, &buckets, NULL, FOR_CSV);
 }
 
 static void title_print(const struct latencies *latencies, const struct query *query,
-			struct output *out)
+			struct document *doc)
 {
 	AUTO_BUFFER struct buffer subject = { 0 };
 
@@ -175,37 +175,35 @@ static void title_print(const struct latencies *latencies, const struct query *q
 	if (!subject.count)
 		buffer_printf(&subject, "%s spans", kinds_format(query->kinds).text);
 	if (table_rows(&latencies->table))
-		output_line(out, STYLE_PLAIN, "The %s of %s",
-			    latencies->summary.value == FIELD_self
-				    ? "self time"
-				    : field_info(latencies->summary.value)->name,
-			    buffer_string(&subject));
+		document_line(doc, STYLE_PLAIN, "The %s of %s",
+			      latencies->summary.value == FIELD_OF(self)
+				      ? "self time"
+				      : latencies->summary.value->name,
+			      buffer_string(&subject));
 	else
-		output_line(out, STYLE_PLAIN, "No %s.", buffer_string(&subject));
+		document_line(doc, STYLE_PLAIN, "No %s.", buffer_string(&subject));
 }
 
 static void latencies_print(const struct latencies *latencies, const struct query *query,
-			    struct output *out)
+			    struct document *doc)
 {
 	const struct table *table = &latencies->table;
 
-	if (out->format == FORMAT_CSV) {
-		print_csv(latencies, out);
-	} else if (out->format == FORMAT_JSON) {
-		json_string(&out->json, "value", field_key(latencies->summary.value));
-		json_open_array(&out->json, "groups");
-		for (size_t row = 0; row < table_rows(table); row++)
-			print_json(latencies, row, &out->json);
-		json_close_array(&out->json);
-		json_number(&out->json, "omitted_groups", table->omitted);
-	} else {
-		title_print(latencies, query, out);
-		for (size_t row = 0; row < table_rows(table); row++)
-			print_text(latencies, row, out);
-		if (table->omitted)
-			fprintf(out->file, "\n(%s more group%s; -n 0 shows all)\n",
-				count_format(table->omitted).text, plural(table->omitted));
+	title_print(latencies, query, doc);
+	document_string(doc, "value", latencies->summary.value->key);
+	document_open_array(doc, "groups");
+	for (size_t row = 0; row < table_rows(table); row++) {
+		figures_print(latencies, row, doc);
+		buckets_write(latencies, row, doc);
 	}
+	document_close_array(doc);
+	document_number(doc, "omitted_groups", table->omitted);
+	buckets_tabulate(latencies, doc);
+	if (!table->omitted)
+		return;
+	document_gap(doc);
+	document_line(doc, STYLE_PLAIN, "(%s more group%s; -n 0 shows all)",
+		      count_format(table->omitted).text, plural(table->omitted));
 }
 
 /* One histogram of unlike things describes none of them. */
@@ -216,13 +214,13 @@ static struct field_list latency_grouping(const struct query *query)
 		query->functions.count == 1 && !strpbrk(query->functions.items[0], "*?[");
 
 	if (!by.count && kinds_several(query->kinds))
-		field_list_add(&by, FIELD_kind);
+		field_list_add(&by, FIELD_OF(kind));
 	else if (!by.count && query->functions.count && !one_function)
-		field_list_add(&by, FIELD_name);
+		field_list_add(&by, FIELD_OF(name));
 	return by;
 }
 
-static bool latency_run(struct analysis *analysis, void *args, struct output *out,
+static bool latency_run(struct analysis *analysis, void *args, struct document *doc,
 			struct error *err)
 {
 	const struct query *query = analysis->query;
@@ -230,7 +228,7 @@ static bool latency_run(struct analysis *analysis, void *args, struct output *ou
 	const size_t sections = query->interval_ns != 0;
 	AUTO(latencies_release) struct latencies latencies = { 0 };
 	struct sort_key key;
-	enum field value;
+	const struct field_info *value;
 
 	if (!summary_value_parse(((const struct latency_args *)args)->value, query->kinds, &value,
 				 err))
@@ -243,9 +241,9 @@ static bool latency_run(struct analysis *analysis, void *args, struct output *ou
 	rows_add(&latencies);
 	table_sort(&latencies.table, sections, key);
 	table_limit(&latencies.table, sections, query_row_limit(query, DEFAULT_GROUPS));
-	report_begin(out);
-	latencies_print(&latencies, query, out);
-	report_end(analysis, out);
+	document_begin(doc);
+	latencies_print(&latencies, query, doc);
+	report_end(analysis, doc);
 	return true;
 }
 
@@ -256,7 +254,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command latency_command = {
+const struct command latency_command = {
 	.name = "latency",
 	.summary = "a histogram and percentiles of how long spans took",
 	.details =
@@ -270,4 +268,3 @@ static const struct command latency_command = {
 	.args_bytes = sizeof(struct latency_args),
 	.run = latency_run,
 };
-COMMAND(latency_command);

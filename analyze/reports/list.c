@@ -1,45 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/sorter.h"
-#include "analyze/render/escape.h"
+#include "analyze/query/command.h"
 #include "analyze/render/table.h"
 #include "analyze/render/values.h"
-#include "analyze/reports/command.h"
-#include "analyze/reports/listing.h"
 #include "base/units.h"
 
 #define SORT_MEMORY_BYTES (48 * MIB)
-/* Lines are printed before the widest is known. A column grows to hold a value, up to a point. */
-#define GROWN_MAX_WIDTH 32
 #define PARTIAL_MARK ">"
 
 struct list_args {
-	struct field_list fields;
+	struct strings fields;
 };
 
 struct lister {
 	struct analysis *analysis;
-	struct output *out;
-	struct field_list fields;
-	struct table_columns columns;
-	const struct list_layout *layout; /* if it adds a description */
-	size_t widths[FIELD_COUNT];
+	struct row_stream stream;
+	struct fields fields;
+	bool describes; /* a last column holds span_describe() */
+	bool marks_partial;
+	struct value *row;
 	struct sorter *sorter;
-	enum field sort_field;
+	const struct field_info *sort_field;
 	size_t limit, count;
-	bool headed, failed;
+	bool begun, failed;
 	struct error *err;
-	struct buffer line, cell;
+	struct buffer duration, description;
 };
 
 static void lister_release(struct lister *lister)
 {
 	sorter_free(lister->sorter);
-	vec_release(&lister->columns);
-	vec_release(&lister->line);
-	vec_release(&lister->cell);
+	stream_release(&lister->stream);
+	vec_release(&lister->fields);
+	vec_release(&lister->duration);
+	vec_release(&lister->description);
+	free(lister->row);
 }
 
-static size_t usual_width(enum field field)
+static size_t usual_width(const struct field_info *field)
 {
 	static const size_t by_field[FIELD_COUNT] = {
 		[FIELD_time] = 11,   [FIELD_duration] = 8, [FIELD_comm] = 15, [FIELD_waker] = 15,
@@ -48,203 +46,179 @@ static size_t usual_width(enum field field)
 		[FIELD_sector] = 10, [FIELD_saddr] = 15,
 	};
 
-	return by_field[field] ?: 7;
+	return field->id < FIELD_COUNT && by_field[field->id] ? by_field[field->id] : 7;
 }
 
-/* Moves `cell` to the line, as column @index. */
-static void cell_place(struct lister *lister, size_t index)
+static struct value partial_duration(struct lister *lister, struct value duration)
 {
-	size_t width = text_width(buffer_string(&lister->cell), lister->cell.count);
-
-	lister->widths[index] = MAX(lister->widths[index], MIN(width, GROWN_MAX_WIDTH));
-	if (lister->line.count)
-		buffer_add(&lister->line, "  ", 2);
-	cell_add_aligned(&lister->line, &lister->cell, MAX(width, lister->widths[index]),
-			 lister->columns.items[index].show & SHOW_LEFT);
-	lister->cell.count = 0;
+	lister->duration.count = 0;
+	buffer_add_string(&lister->duration, PARTIAL_MARK);
+	value_add_text(&lister->duration, duration);
+	tallies_add(&lister->analysis->result.tallies,
+		    "Partial spans (cut by an edge or by loss), marked " PARTIAL_MARK, 1);
+	return value_string(buffer_string(&lister->duration));
 }
 
-static void line_fit(struct lister *lister)
+static void row_fill(struct lister *lister, const struct span *span)
 {
-	struct buffer *line = &lister->line;
-	size_t width = lister->out->width;
+	for (size_t i = 0; i < lister->fields.count; i++) {
+		const enum field field = lister->fields.items[i]->id;
 
-	while (line->count && vec_last(line) == ' ')
-		line->count--;
-	if (line->count > width && text_width(buffer_string(line), line->count) > width) {
-		line->count = text_fitting(buffer_string(line), line->count, width - 3);
-		buffer_add_string(line, "...");
+		lister->row[i] = span_field(span, field);
+		if (span->partial && field == FIELD_duration && lister->marks_partial)
+			lister->row[i] = partial_duration(lister, lister->row[i]);
 	}
+	if (!lister->describes)
+		return;
+	lister->description.count = 0;
+	span_describe(span, &lister->description);
+	lister->row[lister->fields.count] = value_string(buffer_string(&lister->description));
 }
 
+/* As late as can be, so that a failure leaves no heading. */
 static void heading_print(struct lister *lister)
 {
-	lister->headed = true;
-	lister->line.count = 0;
-	if (lister->out->format == FORMAT_CSV) {
-		heading_add_csv(&lister->line, &lister->columns);
-		fprintf(lister->out->file, "%s\n", buffer_string(&lister->line));
-	}
-	if (lister->out->format != FORMAT_TEXT)
-		return;
-	for (size_t i = 0; i < lister->columns.count; i++) {
-		if (lister->columns.items[i].show & SHOW_BELOW)
-			continue;
-		column_add_title(&lister->cell, &lister->columns.items[i]);
-		cell_place(lister, i);
-	}
-	if (lister->layout)
-		buffer_printf(&lister->line, "  %s", lister->layout->description_title);
-	line_fit(lister);
-	output_fitted(lister->out, STYLE_HEADING, &lister->line);
-}
-
-static void text_render(struct lister *lister, const struct span *span, const struct value *row)
-{
-	for (size_t i = 0; i < lister->columns.count; i++) {
-		if (lister->columns.items[i].show & SHOW_BELOW)
-			continue;
-		if (span->partial && lister->fields.items[i] == FIELD_duration) {
-			buffer_add_string(&lister->cell, PARTIAL_MARK);
-			analysis_tally(
-				lister->analysis,
-				"Partial spans (cut by an edge or by loss), marked " PARTIAL_MARK,
-				1);
-		}
-		value_add_text(&lister->cell, row[i]);
-		cell_place(lister, i);
-	}
-	if (lister->layout) {
-		lister->layout->describe(span, &lister->cell);
-		buffer_add(&lister->line, "  ", 2);
-		escape_text(&lister->line, buffer_string(&lister->cell), lister->cell.count);
-		lister->cell.count = 0;
-		/* It wraps rather than lose its end, where a call has its result. */
-		return;
-	}
-	line_fit(lister);
-}
-
-static void line_render(struct lister *lister, const struct span *span)
-{
-	enum output_format format = lister->out->format;
-	struct value row[FIELD_COUNT] = { 0 };
-
-	lister->line.count = 0;
-	for (unsigned i = 0; i < lister->fields.count; i++)
-		row[i] = span_field(span, lister->fields.items[i]);
-	if (format == FORMAT_JSON)
-		row_add_json(&lister->line, &lister->columns, row);
-	else if (format == FORMAT_CSV)
-		row_add_csv(&lister->line, &lister->columns, row);
-	else
-		text_render(lister, span, row);
-	buffer_add_byte(&lister->line, '\n');
-	for (unsigned i = 0; format == FORMAT_TEXT && i < lister->fields.count; i++)
-		if (row[i].form == FORM_STACK) {
-			stack_add_lines(&lister->line, row[i].stack, lister->out->width);
-			buffer_add_byte(&lister->line, '\n');
-		}
+	if (!TAKE_LEAVING(lister->begun, true))
+		stream_begin(&lister->stream);
 }
 
 static void on_span(void *context, const struct span *span)
 {
 	struct lister *lister = context;
+	const struct buffer *line = &lister->stream.line;
 
-	if (!lister->headed)
-		heading_print(lister);
-	line_render(lister, span);
+	heading_print(lister);
+	row_fill(lister, span);
+	stream_render(&lister->stream, lister->row);
 	if (lister->sorter) {
-		lister->failed = !sorter_add(lister->sorter, span_field(span, lister->sort_field),
-					     &lister->line, lister->err);
-		lister->analysis->stopped = lister->failed;
+		lister->failed =
+			!sorter_add(lister->sorter, span_field(span, lister->sort_field->id), line,
+				    lister->err);
+		lister->analysis->result.stopped = lister->failed;
 		return;
 	}
-	fwrite(lister->line.items, 1, lister->line.count, lister->out->file);
-	lister->analysis->stopped = ++lister->count >= lister->limit;
+	fwrite(line->items, 1, line->count, lister->stream.doc->out->file);
+	lister->analysis->result.stopped = ++lister->count >= lister->limit;
 }
 
 /* A live stream's lines must not wait in a buffer for the next chunk. */
 static bool on_pause(void *context)
 {
-	return output_flush(((struct lister *)context)->out);
+	return output_flush(((struct lister *)context)->stream.doc->out);
 }
 
-static struct field_list every_field(u32 kinds)
+/* Those that the kind asks for; or else the time, the thread, the name and its own fields. */
+static struct field_list usual_fields(struct kinds kinds)
 {
-	struct field_list list = { 0 };
+	const struct kind_info *only = kinds_only(kinds);
+	struct field_list list = FIELD_LIST(FIELD_OF(time), FIELD_OF(duration), FIELD_OF(comm),
+					    FIELD_OF(tid), FIELD_OF(cpu));
 
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (kinds_fields(kinds) >> field & 1)
-			field_list_add(&list, field);
+	if (only && only->columns && kind_field_list(only, only->columns).count)
+		return kind_field_list(only, only->columns);
+	if (!only)
+		field_list_add(&list, FIELD_OF(kind));
+	field_list_add(&list, FIELD_OF(name));
+	for (size_t i = COMMON_FIELD_COUNT; only && only->fields[i] && list.count < FIELD_LIST_MAX;
+	     i++)
+		if (only->fields[i]->type != VALUE_STACK)
+			field_list_add(&list, only->fields[i]);
 	return list;
 }
 
+static void column_add(struct lister *lister, struct table_column column, size_t width)
+{
+	vec_push(&lister->stream.columns, column);
+	vec_push(&lister->stream.widths, width);
+}
+
+/* People get the most useful fields, and programs every one. */
 static void columns_choose(struct lister *lister, const struct field_list *asked)
 {
-	u32 kinds = lister->analysis->query->kinds;
-	const struct list_layout *layout = list_layout_find(kinds);
+	const struct kinds kinds = lister->analysis->query->kinds;
+	const struct kind_info *only = kinds_only(kinds);
+	const bool for_people = document_is_for(lister->stream.doc, FOR_PEOPLE);
+	const struct field_list list = asked->count ? *asked : usual_fields(kinds);
 
-	lister->fields = *asked;
-	if (!asked->count && lister->out->format != FORMAT_TEXT) {
-		lister->fields = every_field(kinds);
-	} else if (!asked->count) {
-		lister->fields = list_text_fields(kinds);
-		lister->layout = layout && layout->describe ? layout : NULL;
+	if (!asked->count && !for_people)
+		lister->fields = kinds_fields(kinds);
+	for (unsigned i = 0; (asked->count || for_people) && i < list.count; i++)
+		vec_push(&lister->fields, list.items[i]);
+	vec_each(&lister->fields, field) {
+		struct table_column column = field_column(*field);
+
+		/* Among hundreds of declared kinds, each has only a few of all their fields. */
+		column.show |=
+			!only && !asked->count && (*field)->id >= FIELD_COUNT ? SHOW_IF_PRESENT : 0;
+		column_add(lister, column, usual_width(*field));
 	}
-	for (unsigned i = 0; i < lister->fields.count; i++) {
-		vec_push(&lister->columns, field_column(lister->fields.items[i]));
-		lister->widths[i] = usual_width(lister->fields.items[i]);
-	}
+	lister->marks_partial = for_people;
+	lister->describes = for_people && !asked->count && only && only->description;
+	if (lister->describes)
+		column_add(lister,
+			   (struct table_column){ "description", SHOW_LEFT | SHOW_WHOLE,
+						  only->description },
+			   0);
+	lister->row = xcalloc(lister->stream.columns.count, sizeof(struct value));
 }
 
 /* By any field, shown or not. */
 static bool sorter_start(struct lister *lister, const struct query *query, struct error *err)
 {
-	struct field_list fields = every_field(query->kinds);
+	AUTO_VEC struct fields fields = kinds_fields(query->kinds);
 	AUTO_VEC struct table_columns columns = { 0 };
 	struct sort_key key;
 
-	for (unsigned i = 0; i < fields.count; i++)
-		vec_push(&columns, field_column(fields.items[i]));
-	if (!sort_key_parse(&columns, query->sort, &key, err))
+	vec_each(&fields, field)
+		vec_push(&columns, field_column(*field));
+	if (!sort_key_parse(&columns, query->sort, &key, err) ||
+	    !field_parse(query->kinds, columns.items[key.column].key, &lister->sort_field, err))
 		return false;
-	lister->sort_field = fields.items[key.column];
 	lister->sorter = sorter_new(key.descending, lister->limit, SORT_MEMORY_BYTES);
 	return true;
 }
 
-static bool list_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool list_run(struct analysis *analysis, void *args, struct document *doc, struct error *err)
 {
 	const struct query *query = analysis->query;
-	const struct field_list *asked = &((const struct list_args *)args)->fields;
-	AUTO(lister_release) struct lister lister = { analysis, out, .err = err };
+	AUTO(lister_release) struct lister lister = { analysis, { doc }, .err = err };
+	struct pass pass = {
+		.kinds = query->kinds, .context = &lister, .span = on_span, .pause = on_pause
+	};
+	struct field_list asked = { 0 };
 
 	lister.limit = query_row_limit(query, SIZE_MAX);
-	if (!field_list_check(asked, query->kinds, err) ||
-	    (query->sort && !sorter_start(&lister, query, err)))
+	if (!field_list_parse(query->kinds, &((const struct list_args *)args)->fields, &asked,
+			      err)) {
+		error_prepend(err, "--fields: ");
 		return false;
-	columns_choose(&lister, asked);
-
-	struct pass pass = { query->kinds,
-			     field_list_set(&lister.fields) | 1ULL << lister.sort_field, &lister,
-			     on_span, on_pause };
-
-	pass.fields |= lister.layout ? lister.layout->describe_fields : 0;
+	}
+	if (query->sort && !sorter_start(&lister, query, err))
+		return false;
+	columns_choose(&lister, &asked);
+	pass.fields = field_set_with(pass.fields, lister.sort_field);
+	vec_each(&lister.fields, field)
+		pass.fields = field_set_with(pass.fields, *field);
 	if (!analysis_run(analysis, &pass, err) || lister.failed)
 		return false;
-	if (!lister.headed)
-		heading_print(&lister);
-	return !lister.sorter || sorter_write(lister.sorter, out->file, err);
+	heading_print(&lister);
+	if (lister.sorter && !sorter_write(lister.sorter, doc->out->file, err))
+		return false;
+	stream_end(&lister.stream);
+	return true;
+}
+
+static void args_release(void *args)
+{
+	vec_release(&((struct list_args *)args)->fields);
 }
 
 static const struct option_spec options[] = {
-	{ "fields", 0, "FIELDS", "show these fields, with commas",
-	  INTO_AS(option_fields, struct list_args, fields) },
+	{ "fields", 0, "FIELDS", "show these fields, with commas", INTO(struct list_args, fields) },
 	{ 0 },
 };
 
-static const struct command list_command = {
+const struct command list_command = {
 	.name = "list",
 	.summary = "a line for each span, as it ends",
 	.details =
@@ -254,9 +228,10 @@ static const struct command list_command = {
 			     "kanalyze list boot.krec -k offcpu --sort duration -n 5 --fields "
 			     "duration,comm,stack",
 			     "krec -o - | kanalyze list - -k io"),
-	.shared = TAKES_SPANS | TAKES_TABLE,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_TABLE,
+	.habits = SHOWS_IDLE,
 	.options = options,
 	.args_bytes = sizeof(struct list_args),
+	.args_release = args_release,
 	.run = list_run,
 };
-COMMAND(list_command);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/inclusive.h"
 #include "analyze/aggregate/summary.h"
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
-#include "analyze/reports/command.h"
 
 #define DEFAULT_ROWS 20
 
@@ -17,12 +17,12 @@ static struct field_list top_grouping(const struct query *query)
 	if (by.count)
 		return by;
 	if (kinds_several(query->kinds))
-		field_list_add(&by, FIELD_kind);
-	field_list_add(&by, FIELD_name);
+		field_list_add(&by, FIELD_OF(kind));
+	field_list_add(&by, FIELD_OF(name));
 	return by;
 }
 
-static bool top_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool top_run(struct analysis *analysis, void *args, struct document *doc, struct error *err)
 {
 	const struct query *query = analysis->query;
 	const struct field_list by = top_grouping(query);
@@ -30,7 +30,7 @@ static bool top_run(struct analysis *analysis, void *args, struct output *out, s
 	AUTO_SUMMARY struct summary summary = { 0 };
 	AUTO_TABLE struct table table = { 0 };
 	struct sort_key key;
-	enum field value;
+	const struct field_info *value;
 
 	if (!summary_value_parse(((const struct top_args *)args)->value, query->kinds, &value, err))
 		return false;
@@ -44,18 +44,16 @@ static bool top_run(struct analysis *analysis, void *args, struct output *out, s
 	summary_add_rows(&summary, analysis, &table);
 	table_sort(&table, sections, key);
 	table_limit(&table, sections, query_row_limit(query, DEFAULT_ROWS));
-	if (query->kinds & KIND_BIT(call) && !query->functions.count && summary.count)
+	if (kinds_any(query->kinds, PROPERTY_NESTS) && !query->functions.count && summary.all.count)
 		analysis_note(analysis, "A call's total includes the calls beneath it; self times "
 					"add up without overlap.");
 
-	report_begin(out);
-	if (summary.count || out->format != FORMAT_TEXT)
-		table_print(&table, "rows", out);
-	else
-		output_line(out, STYLE_PLAIN, "No %s spans.", kinds_format(query->kinds).text);
-	if (out->format == FORMAT_JSON)
-		json_number(&out->json, "omitted_rows", table.omitted);
-	report_end(analysis, out);
+	document_begin(doc);
+	document_table(doc, &table, "rows", summary.all.count ? FOR_ALL : FOR_PROGRAMS);
+	if (!summary.all.count)
+		document_line(doc, STYLE_PLAIN, "No %s spans.", kinds_format(query->kinds).text);
+	document_number(doc, "omitted_rows", table.omitted);
+	report_end(analysis, doc);
 	return true;
 }
 
@@ -65,7 +63,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command top_command = {
+const struct command top_command = {
 	.name = "top",
 	.summary = "count, total and percentiles for each group of spans",
 	.details =
@@ -76,9 +74,8 @@ static const struct command top_command = {
 			     "kanalyze top boot.krec -k oncpu --by cgroup --interval 1s",
 			     "kanalyze top boot.krec -k io --by device,op --sort p99 --json"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
-	.default_kinds = KIND_BIT(cpu),
+	.default_kinds = "cpu",
 	.options = options,
 	.args_bytes = sizeof(struct top_args),
 	.run = top_run,
 };
-COMMAND(top_command);

@@ -202,13 +202,14 @@ GLOBAL_FUNCTION int filter_run(struct filter_span *span)
 static __always_inline void filter_span_fill(struct filter_span *span,
 					     const struct filter_task *task, u32 cpu)
 {
-	span->present = HAS(cpu);
+	span->present = FIELD_BIT(cpu);
 	span->matches = 0;
 	span->cpu = cpu;
 	if (!task)
 		return;
-	span->present |= HAS(comm) | HAS(cgroup) | task->has_ids * (HAS(pid) | HAS(tid)) |
-			 task->in_syscall * HAS(syscall);
+	span->present |= FIELD_BIT(comm) | FIELD_BIT(cgroup) |
+			 task->has_ids * (FIELD_BIT(pid) | FIELD_BIT(tid)) |
+			 task->in_syscall * FIELD_BIT(syscall);
 	span->matches = task->matches | task->syscall_matches;
 	span->pid = task->pid;
 	span->tid = task->tid;
@@ -247,13 +248,13 @@ static __always_inline void filter_span_release(struct filter_span *span)
 /* @choice counts from 0 in the field's FIELD_CHOICES. For `op`, an enum io_op is that number. */
 static __always_inline void filter_set_op(struct filter_span *span, u64 choice)
 {
-	span->present |= HAS(op);
+	span->present |= FIELD_BIT(op);
 	span->matches |= filter_plan.op_matches[choice % FILTER_MAX_CHOICES];
 }
 
 static __always_inline void filter_set_state(struct filter_span *span, u64 choice)
 {
-	span->present |= HAS(state);
+	span->present |= FIELD_BIT(state);
 	span->matches |= filter_plan.state_matches[choice % FILTER_MAX_CHOICES];
 }
 
@@ -267,7 +268,8 @@ static __always_inline void filter_set_text(struct filter_span *span, enum field
 	filter_match(&span->text, field, &span->matches);
 }
 
-#define FILTER_SET_NUMBER(span, name, value) ((span)->present |= HAS(name), (span)->name = (value))
+#define FILTER_SET_NUMBER(span, name, value) \
+	((span)->present |= FIELD_BIT(name), (span)->name = (value))
 
 /* Returns whether to record it, as a span of @kind. */
 static __always_inline bool filter_span_close(struct filter_span *span, enum kind kind)

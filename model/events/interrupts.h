@@ -25,5 +25,5 @@
 #define EVENTS_INTERRUPTS(EVENT) \
 	EVENT(work_begin, FIELDS_WORK_BEGIN, SETS(work, PER_TASK)) \
 	EVENT(work_end, FIELD_SERIAL, ENDS(work, PER_TASK)) \
-	EVENT(interrupt_enter, FIELDS_INTERRUPT_ENTER, STATELESS) \
-	EVENT(interrupt_exit, FIELDS_INTERRUPT_EXIT, STATELESS)
+	EVENT(interrupt_enter, FIELDS_INTERRUPT_ENTER, SETS(interrupt, PER_CPU | 1)) \
+	EVENT(interrupt_exit, FIELDS_INTERRUPT_EXIT, ENDS(interrupt, PER_CPU | 1))

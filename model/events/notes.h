@@ -52,7 +52,14 @@ enum loss_cause {
  */
 #define FIELDS_CLOCK_STEP(FIELD) FIELD(UINT, unix_ns, PUBLIC)
 
+/*
+ * Only at the end of a capture that was cut out of a longer one. The next event really came `by_ns`
+ * later, and its `elapsed_ns` was that much longer.
+ */
+#define FIELDS_OVERRUN(FIELD) FIELD(UINT, by_ns, PUBLIC)
+
 #define EVENTS_NOTES(EVENT) \
+	EVENT(overrun, FIELDS_OVERRUN, STATELESS) \
 	EVENT(clock_step, FIELDS_CLOCK_STEP, SETS(clock_step, 0)) \
 	EVENT(fact, FIELDS_FACT, SETS(fact, 1)) \
 	EVENT(private_fact, FIELDS_PRIVATE_FACT, SETS(fact, 1)) \

@@ -78,8 +78,13 @@ enum lock_type {
 #define FIELDS_SWITCH_IN(FIELD) \
 	FIELD(UINT, recorder_ns, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, woken, PUBLIC)
 
-/* A scope by CPU hides some switches: an event can arrive in any state, and opens a new span. */
+/*
+ * A scope by CPU hides some switches: an event can arrive in any state, and opens a new span.
+ * `long_wait` is only in a capture that was cut out of a longer one, and has the fact
+ * `long_waits_marked`. The thread's wait that begins at its time lasted for most of the longer one.
+ */
 #define EVENTS_SCHED(EVENT) \
+	EVENT(long_wait, NO_FIELDS, SETS(long_wait, PER_TASK)) \
 	EVENT(thread_found, FIELDS_THREAD_FOUND, SETS(thread, PER_TASK)) \
 	EVENT(switch_in, FIELDS_SWITCH_IN, SETS(thread, PER_TASK)) \
 	EVENT(switch_out, FIELDS_SWITCH_OUT, SETS(thread, PER_TASK)) \

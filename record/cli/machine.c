@@ -25,7 +25,7 @@ static u64 hotplug_time(const struct ring_reader *reader)
 
 void machine_cpus_follow(struct recorder *recorder)
 {
-	vec_each(&recorder->rings.readers, reader) {
+	vec_each(&recorder->recording.rings.readers, reader) {
 		if (hotplug_time(reader) == reader->hotplug_ns)
 			continue;
 
@@ -35,10 +35,10 @@ void machine_cpus_follow(struct recorder *recorder)
 		reader->hotplug_ns = hotplug_time(reader);
 		if (!online)
 			continue;
-		vec_each(&recorder->sources, use)
+		vec_each(&recorder->recording.sources, use)
 			if (use->on && use->source->cpu_online)
-				use->source->cpu_online(use->self, recorder, reader->cpu,
-							reader->hotplug_ns);
+				use->source->cpu_online(use->self, &recorder->recording,
+							reader->cpu, reader->hotplug_ns);
 		userstacks_cpu_online(recorder->userstacks, reader->cpu, reader->hotplug_ns);
 	}
 }
@@ -59,6 +59,7 @@ void machine_clock_follow(struct recorder *recorder)
 
 	(void)!read(recorder->clock_fd, &expirations, sizeof(expirations));
 	clock_gettime(CLOCK_REALTIME, &wall);
-	recorder_note(recorder,
-		      NOTE(clock_step, .unix_ns = (u64)wall.tv_sec * NS_PER_S + (u64)wall.tv_nsec));
+	recording_note(
+		&recorder->recording,
+		NOTE(clock_step, .unix_ns = (u64)wall.tv_sec * NS_PER_S + (u64)wall.tv_nsec));
 }

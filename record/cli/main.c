@@ -7,21 +7,21 @@ const int out_of_memory_status = STATUS_KREC_FAILED;
 static const struct option_spec general_options[] = {
 	{ "output", 'o', "FILE",
 	  "write the capture to FILE (default capture.krec), or to standard output with -; an existing file moves to FILE.1, FILE.2, ...",
-	  INTO(struct recorder_options, output) },
+	  INTO(struct recorder, options.output) },
 	{ "duration", 'd', "TIME", "stop after 500ms, 10s, 2m",
-	  INTO_AS(option_duration, struct recorder_options, duration_ns) },
+	  INTO_AS(option_duration, struct recorder, options.duration_ns) },
 	{ "events", 'e', "LIST",
 	  "the sources, or kinds, to record; +LIST adds to the defaults, -LIST removes, and all is all",
-	  INTO(struct recorder_options, source_lists) },
+	  INTO(struct recorder, options.source_lists) },
 	{ "buffer", 0, "SIZE", "the size of each CPU's ring",
-	  INTO_AS(option_size, struct recorder_options, buffer_bytes) },
+	  INTO_AS(option_size, struct recorder, options.buffer_bytes) },
 	{ "walk-stacks", 0, NULL,
 	  "have the kernel walk the stack of every wait, and recognize none; slower",
-	  INTO(struct recorder_options, walks_every_stack) },
+	  INTO(struct recorder, options.walks_every_stack) },
 	{ "quiet", 'q', NULL, "print only warnings and errors",
-	  INTO(struct recorder_options, quiet) },
+	  INTO(struct recorder, options.quiet) },
 	{ "verbose", 'v', NULL, "show libbpf's and the kernel's own messages",
-	  INTO(struct recorder_options, verbose) },
+	  INTO(struct recorder, recording.verbose) },
 	{ 0 },
 };
 
@@ -32,31 +32,31 @@ static int run(struct recorder *recorder)
 	struct krec_help_request help = { 0 };
 	struct error err;
 
-	vec_push(&groups, (struct option_group){ general_options, &recorder->options });
+	vec_push(&groups, (struct option_group){ general_options, recorder });
 	vec_push(&groups, (struct option_group){ retention_options, &recorder->retention.limits });
 	vec_push(&groups, (struct option_group){ command_options, &recorder->command });
-	vec_push(&groups, (struct option_group){ scope_options, &recorder->scope });
-	vec_each(&recorder->sources, use)
+	vec_push(&groups, (struct option_group){ scope_options, &recorder->recording.scope });
+	vec_each(&recorder->recording.sources, use)
 		vec_push(&groups, (struct option_group){ use->source->options, use->self });
 	vec_push(&groups, (struct option_group){ krec_help_options, &help });
 	if (!options_parse(groups.items, groups.count, recorder->options.argv + 1, OPERANDS_LAST,
 			   &command, &err) ||
 	    !retention_check(&recorder->retention.limits, recorder->options.output, &err) ||
-	    !filter_files_spare(&recorder->scope.filter.arguments, recorder->options.output,
-				&err) ||
-	    !sources_choose(&recorder->sources, &recorder->options.source_lists, &err)) {
-		console_say(&recorder->console, "%s\nSee krec --help.", err.text);
+	    !filter_files_spare(&recorder->recording.scope.filter.arguments,
+				recorder->options.output, &err) ||
+	    !sources_choose(&recorder->recording.sources, &recorder->options.source_lists, &err)) {
+		console_say(&recorder->recording.console, "%s\nSee krec --help.", err.text);
 		return STATUS_KREC_FAILED;
 	}
-	recorder->console.quiet = recorder->options.quiet;
-	if (krec_help_answer(&help, &groups, &recorder->sources, stdout))
+	recorder->recording.console.quiet = recorder->options.quiet;
+	if (krec_help_answer(&help, &groups, &recorder->recording.sources, stdout))
 		return 0;
-	vec_each(&recorder->sources, use) {
+	vec_each(&recorder->recording.sources, use) {
 		if (!use->source->has_query || !use->source->has_query(use->self))
 			continue;
-		if (use->source->answer(use->self, recorder, stdout, &err))
+		if (use->source->answer(use->self, &recorder->recording, stdout, &err))
 			return 0;
-		console_say(&recorder->console, "%s", err.text);
+		console_say(&recorder->recording.console, "%s", err.text);
 		return STATUS_KREC_FAILED;
 	}
 	vec_push(&command, NULL);
@@ -67,10 +67,10 @@ int main(int argc UNUSED, char **argv)
 {
 	struct recorder recorder = {
 		.options = { .output = "capture.krec", .argv = argv },
-		.sources = sources_new(),
+		.recording.sources = sources_new(),
 	};
 
-	console_init(&recorder.console, false);
+	console_init(&recorder.recording.console, false);
 	int status = run(&recorder);
 
 	recorder_release(&recorder);

@@ -12,74 +12,6 @@
 
 #define MISSES_PERIOD_NS NS_PER_S
 
-void recorder_note(struct recorder *recorder, const struct event *note)
-{
-	drain_note(recorder->drain, note);
-}
-
-#define FORMAT_INTO(array, format) \
-	do { \
-		va_list arguments; \
-		va_start(arguments, format); \
-		vsnprintf(array, sizeof(array), format, arguments); \
-		va_end(arguments); \
-	} while (0)
-
-void recorder_fact(struct recorder *recorder, const char *key, const char *format, ...)
-{
-	char value[1024];
-
-	FORMAT_INTO(value, format);
-	recorder_note(recorder, NOTE(fact, .key = NOTE_TEXT(key), .value = NOTE_TEXT(value)));
-}
-
-void recorder_lose(struct recorder *recorder, enum source_id source, enum loss_cause cause,
-		   u64 count, u64 from_ns)
-{
-	if (count)
-		drain_note_at(recorder->drain,
-			      NOTE(loss, .source = NOTE_TEXT(source_name(source)), .cause = cause,
-				   .count = count, .duration_ns = clock_now_ns() - from_ns),
-			      from_ns);
-}
-
-static void coverage_note(struct recorder *recorder, const struct source_use *use)
-{
-	recorder_note(recorder, NOTE(coverage, .source = NOTE_TEXT(source_name(use->source->id)),
-				     .live = use->on, .threshold_ns = use->threshold_ns,
-				     .one_in = use->one_in, .note = NOTE_TEXT(use->note)));
-}
-
-void recorder_cover(struct recorder *recorder, enum source_id source, const char *format, ...)
-{
-	struct source_use *use = sources_find(&recorder->sources, source);
-	char note[2048];
-
-	FORMAT_INTO(note, format);
-	free(use->note);
-	use->note = xstrdup(note);
-	if (recorder->start_ns)
-		coverage_note(recorder, use);
-}
-
-void recorder_observe(struct recorder *recorder, struct observer observer)
-{
-	vec_push(&recorder->observers, observer);
-}
-
-const struct kallsyms *recorder_kallsyms(struct recorder *recorder)
-{
-	return kallsyms_once_get(&recorder->kallsyms);
-}
-
-bool recorder_interrupted(void)
-{
-	sigset_t pending;
-
-	return !sigpending(&pending) &&
-	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
-}
-
 /* Where such a program is skipped, the entry is left unmatched, and is counted as that. */
 static bool closes_pairs(const struct bpf_program *program)
 {
@@ -97,18 +29,18 @@ static bool closes_pairs(const struct bpf_program *program)
 /* Events that the kernel's guard against recursion skipped never reach a ring's own count. */
 static void misses_read(struct recorder *recorder, bool as_loss)
 {
-	vec_each(&recorder->sources, use) {
+	vec_each(&recorder->recording.sources, use) {
 		struct bpf_program *program;
 		u64 misses = 0;
 
-		bpf_object__for_each_program(program, recorder->loader.object)
+		bpf_object__for_each_program(program, recorder->recording.loader.object)
 			if (program_in_group(program, source_name(use->source->id)) &&
 			    !closes_pairs(program))
-				misses += program_misses(
-					loader_fd(&recorder->loader, bpf_program__name(program)));
+				misses += program_misses(loader_fd(&recorder->recording.loader,
+								   bpf_program__name(program)));
 		if (as_loss && use->on)
-			recorder_lose(recorder, use->source->id, LOSS_SKIPPED, misses - use->misses,
-				      recorder->misses_read_ns);
+			recording_lose(&recorder->recording, use->source->id, LOSS_SKIPPED,
+				       misses - use->misses, recorder->misses_read_ns);
 		use->misses = misses;
 	}
 	recorder->misses_read_ns = clock_now_ns();
@@ -129,26 +61,26 @@ static bool capture_begin(struct recorder *recorder, struct error *err)
 	if (!output_await(recorder, err))
 		return false;
 	recorder->clock_fd = machine_clock_watch();
-	vec_each(&recorder->sources, use)
+	vec_each(&recorder->recording.sources, use)
 		if (use->on || use->note)
-			coverage_note(recorder, use);
+			recording_note_coverage(&recorder->recording, use);
 	misses_read(recorder, false);
-	recorder->start_ns = facts_note(recorder);
-	vec_each(&recorder->sources, use)
+	recorder->recording.start_ns = facts_note(recorder);
+	vec_each(&recorder->recording.sources, use)
 		if (use->on && use->source->start)
-			use->source->start(use->self, recorder);
+			use->source->start(use->self, &recorder->recording);
 	recorder->pipeline = pipeline_start(
 		&(struct pipeline_options){
-			.drain = recorder->drain,
+			.drain = recorder->recording.drain,
 			.writer = retention_start(&recorder->retention, &recorder->output,
-						  recorder->start_ns),
+						  recorder->recording.start_ns),
 			.rotate_ns = recorder->retention.limits.rotate_ns,
 			.rotate_bytes = recorder->retention.limits.rotate_bytes,
 			.names = &recorder->names,
 			.userstacks = recorder->userstacks,
-			.kallsyms = &recorder->kallsyms,
-			.observers = &recorder->observers,
-			.console = &recorder->console,
+			.kallsyms = &recorder->recording.kallsyms,
+			.observers = &recorder->recording.observers,
+			.console = &recorder->recording.console,
 			.failed_fd = recorder->failed_fd,
 		},
 		err);
@@ -157,7 +89,7 @@ static bool capture_begin(struct recorder *recorder, struct error *err)
 
 bool recorder_start(struct recorder *recorder, struct error *err)
 {
-	AUTO_VEC struct numbers ids = scope_ids(&recorder->scope);
+	AUTO_VEC struct numbers ids = scope_ids(&recorder->recording.scope);
 
 	if (!output_check(recorder->options.output, err))
 		return false;
@@ -167,13 +99,13 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 		return false;
 	recorder->userstacks = userstacks_new(&(struct userstacks_options){
 		&recorder->names, ids,
-		bpf_map__fd(loader_map(&recorder->loader, "switch_counts")) });
+		bpf_map__fd(loader_map(&recorder->recording.loader, "switch_counts")) });
 	/* They take a while to read, and with one CPU that time would be the workload's. */
 	if (sysconf(_SC_NPROCESSORS_ONLN) == 1)
-		recorder_kallsyms(recorder);
+		recording_kallsyms(&recorder->recording);
 	if (!setup_attach(recorder, err))
 		return false;
-	if (recorder_interrupted())
+	if (recording_interrupted())
 		return fail(err, ERR_FAILED, "interrupted before the recording started");
 	return capture_begin(recorder, err);
 }
@@ -181,9 +113,9 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 void recorder_tick(struct recorder *recorder)
 {
 	machine_cpus_follow(recorder);
-	vec_each(&recorder->sources, use)
+	vec_each(&recorder->recording.sources, use)
 		if (use->on && use->source->tick)
-			use->source->tick(use->self, recorder);
+			use->source->tick(use->self, &recorder->recording);
 	if (clock_now_ns() >= recorder->misses_read_ns + MISSES_PERIOD_NS)
 		misses_read(recorder, true);
 }
@@ -191,42 +123,42 @@ void recorder_tick(struct recorder *recorder)
 bool recorder_stop(struct recorder *recorder, struct error *err)
 {
 	machine_cpus_follow(recorder);
-	vec_each(&recorder->sources, use)
+	vec_each(&recorder->recording.sources, use)
 		if (use->on && use->source->stop)
-			use->source->stop(use->self, recorder);
+			use->source->stop(use->self, &recorder->recording);
 	if (userstacks_lost_changes(recorder->userstacks))
-		recorder_cover(
-			recorder, SOURCE_tasks,
+		recording_cover(
+			&recorder->recording, SOURCE_tasks,
 			"changes to memory mappings were lost, so some user frames lack names");
 	misses_read(recorder, true);
-	recorder->end_ns = drain_stop(recorder->drain);
+	recorder->end_ns = drain_stop(recorder->recording.drain);
 	return pipeline_finish(recorder->pipeline, err);
 }
 
 void recorder_release(struct recorder *recorder)
 {
-	if (recorder->drain)
-		drain_stop(recorder->drain);
+	if (recorder->recording.drain)
+		drain_stop(recorder->recording.drain);
 	pipeline_free(TAKE(recorder->pipeline));
-	vec_each(&recorder->sources, use)
+	vec_each(&recorder->recording.sources, use)
 		if (use->source->release)
-			use->source->release(use->self, recorder);
-	vec_each(&recorder->sources, use) {
+			use->source->release(use->self, &recorder->recording);
+	vec_each(&recorder->recording.sources, use) {
 		free(use->self);
 		free(use->note);
 	}
-	drain_free(TAKE(recorder->drain));
+	drain_free(TAKE(recorder->recording.drain));
 	if (recorder->userstacks)
 		userstacks_free(TAKE(recorder->userstacks));
-	kallsyms_free(TAKE(recorder->kallsyms.loaded));
+	kallsyms_free(TAKE(recorder->recording.kallsyms.loaded));
 	names_release(&recorder->names);
-	rings_release(&recorder->rings);
-	loader_release(&recorder->loader);
+	rings_release(&recorder->recording.rings);
+	loader_release(&recorder->recording.loader);
 	retention_release(&recorder->retention);
 	output_release(&recorder->output);
-	scope_release(&recorder->scope);
-	vec_release(&recorder->sources);
-	vec_release(&recorder->observers);
+	scope_release(&recorder->recording.scope);
+	vec_release(&recorder->recording.sources);
+	vec_release(&recorder->recording.observers);
 	vec_release(&recorder->options.source_lists);
-	console_clear(&recorder->console);
+	console_clear(&recorder->recording.console);
 }

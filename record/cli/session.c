@@ -39,12 +39,13 @@ static bool snapshot_write(struct recorder *recorder, struct error *err)
 
 	if (!retention_snapshot(retention, &totals, err))
 		return false;
-	console_inform(&recorder->console, "wrote %s: the last %s, %s events, %s, %s lost",
+	console_inform(&recorder->recording.console,
+		       "wrote %s: the last %s, %s events, %s, %s lost",
 		       output_label(&recorder->output), duration_format(totals.duration_ns).text,
 		       count_format(totals.events).text, size_format(totals.bytes).text,
 		       count_format(totals.lost).text);
 	if (retention->limits.keep_ns > totals.duration_ns && recent_overflowed(retention->recent))
-		console_say(&recorder->console,
+		console_say(&recorder->recording.console,
 			    "all of --keep-time did not fit; raise --keep-size");
 	return true;
 }
@@ -59,7 +60,7 @@ static void snapshot_tick(struct recorder *recorder)
 	if (!signals->snapshot_ns)
 		return;
 	if (!recorder->retention.recent || !recorder->output.is_file) {
-		console_say(&recorder->console, "%s",
+		console_say(&recorder->recording.console, "%s",
 			    recorder->retention.recent
 				    ? "a stream holds one capture, which is written at the end"
 				    : "SIGUSR2 does nothing without --keep-time or --keep-size");
@@ -71,7 +72,7 @@ static void snapshot_tick(struct recorder *recorder)
 			signals->last_snapshot_ns > reached_ns ? signals->last_snapshot_ns : 0;
 		watchdog_start(&watchdog, recorder, AWAITED_SNAPSHOT);
 		if (!snapshot_write(recorder, &err))
-			console_say(&recorder->console, "%s; still recording", err.text);
+			console_say(&recorder->recording.console, "%s; still recording", err.text);
 	}
 }
 
@@ -79,8 +80,8 @@ static void status_show(struct recorder *recorder, u64 now_ns)
 {
 	struct pipeline_totals totals = pipeline_totals(recorder->pipeline);
 
-	console_status(&recorder->console, "%.1f s, %s events, %s, %s lost%s",
-		       (double)(now_ns - recorder->start_ns) / NS_PER_S,
+	console_status(&recorder->recording.console, "%.1f s, %s events, %s, %s lost%s",
+		       (double)(now_ns - recorder->recording.start_ns) / NS_PER_S,
 		       count_format(totals.events).text, size_format(totals.bytes).text,
 		       count_format(totals.lost).text,
 		       recorder->command.name ? "" : "; Ctrl-C stops");
@@ -108,13 +109,13 @@ static void wait_for_end(struct recorder *recorder)
 			usleep(LAST_SWITCH_US);
 			return;
 		}
-		if (!recorder->command.name && scope_is_deserted(&recorder->scope)) {
-			console_inform(&recorder->console,
+		if (!recorder->command.name && scope_is_deserted(&recorder->recording.scope)) {
+			console_inform(&recorder->recording.console,
 				       "all that was being recorded has exited");
 			return;
 		}
 		if (retention_is_full(&recorder->retention)) {
-			console_say(&recorder->console, "stopped at --max-size");
+			console_say(&recorder->recording.console, "stopped at --max-size");
 			return;
 		}
 		snapshot_tick(recorder);
@@ -131,7 +132,7 @@ static char *next_step(const struct recorder *recorder)
 	const struct source_use *best = NULL;
 
 	buffer_add_shell_word(&path, recorder->output.path);
-	vec_each(&recorder->sources, use)
+	vec_each(&recorder->recording.sources, use)
 		if (use->on && use->source->suggest &&
 		    (!best || (use->named && !(best->named && best->source->id == SOURCE_calls))))
 			best = use;
@@ -145,7 +146,7 @@ static void summary_print(struct recorder *recorder)
 		pipeline_totals_until(recorder->pipeline, recorder->retention.reached_ns);
 	const struct retention *retention = &recorder->retention;
 	const struct output *output = &recorder->output;
-	struct console *console = &recorder->console;
+	struct console *console = &recorder->recording.console;
 	AUTO(watchdog_stop) struct watchdog watchdog;
 
 	watchdog_start(&watchdog, recorder, AWAITED_CONSOLE);
@@ -156,11 +157,11 @@ static void summary_print(struct recorder *recorder)
 		console_inform(console, "moved the earlier %s to %s", output->path,
 			       output->moved_to);
 	if (!retention->recent)
-		console_inform(console, "wrote %s: %s, %s events, %s, %s lost",
-			       output_label(output),
-			       duration_format(retention->reached_ns - recorder->start_ns).text,
-			       count_format(retention->events).text, size_format(totals.bytes).text,
-			       count_format(totals.lost).text);
+		console_inform(
+			console, "wrote %s: %s, %s events, %s, %s lost", output_label(output),
+			duration_format(retention->reached_ns - recorder->recording.start_ns).text,
+			count_format(retention->events).text, size_format(totals.bytes).text,
+			count_format(totals.lost).text);
 	if (retention->files > 1)
 		console_inform(console,
 			       "there were %s files in all, and %s removed; the newest is %s",
@@ -171,7 +172,7 @@ static void summary_print(struct recorder *recorder)
 			console,
 			"%s events did not fit into the rings; narrow the recording, or raise --buffer from %s",
 			count_format(totals.lost_in_rings).text,
-			size_format(recorder->rings.ring_bytes).text);
+			size_format(recorder->recording.rings.ring_bytes).text);
 	if (totals.shed)
 		console_say(
 			console,
@@ -186,7 +187,7 @@ static void summary_print(struct recorder *recorder)
 
 static int failure_report(struct recorder *recorder, const struct error *err, int status)
 {
-	console_say(&recorder->console, "%s", err->text);
+	console_say(&recorder->recording.console, "%s", err->text);
 	command_end(&recorder->command);
 	return status ?: STATUS_KREC_FAILED;
 }
@@ -213,7 +214,8 @@ int session_run(struct recorder *recorder, char *const *argv)
 	sigset_t original;
 
 	if (command->user && !*argv) {
-		console_say(&recorder->console, "--user needs a command to run, after --");
+		console_say(&recorder->recording.console,
+			    "--user needs a command to run, after --");
 		return STATUS_KREC_FAILED;
 	}
 	if (!signals_take(&recorder->signals, &original, &err) ||
@@ -222,7 +224,8 @@ int session_run(struct recorder *recorder, char *const *argv)
 		return failure_report(recorder, &err, command->status);
 	resources_prepare();
 	recorder->failed_fd = eventfd(0, EFD_CLOEXEC);
-	if (!scope_resolve(&recorder->scope, command->pid, &err) || !recorder_start(recorder, &err))
+	if (!scope_resolve(&recorder->recording.scope, command->pid, &err) ||
+	    !recorder_start(recorder, &err))
 		return failure_report(recorder, &err, 0);
 
 	bool started = !*argv || command_start(command, &err);

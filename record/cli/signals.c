@@ -66,15 +66,15 @@ static void wait_explain(const struct watchdog *watchdog)
 	const char *name = output_name(recorder);
 
 	if (watchdog->awaited == AWAITED_READER)
-		console_say(&recorder->console, "waiting for a program to open %s for reading",
-			    name);
+		console_say(&recorder->recording.console,
+			    "waiting for a program to open %s for reading", name);
 	else if (!recorder->output.is_file)
 		console_say(
-			&recorder->console,
+			&recorder->recording.console,
 			"waiting for the reader of %s to take the rest of the capture; a second signal gives up",
 			name);
 	else
-		console_inform(&recorder->console,
+		console_inform(&recorder->recording.console,
 			       "waiting for %s to reach the disk; a second signal gives up", name);
 }
 
@@ -86,9 +86,11 @@ static _Noreturn void give_up(const struct watchdog *watchdog)
 	/* Standard error may be stuck too. */
 	alarm(1);
 	if (watchdog->awaited == AWAITED_READER)
-		console_say(&recorder->console, "interrupted before the recording started");
+		console_say(&recorder->recording.console,
+			    "interrupted before the recording started");
 	else if (watchdog->awaited != AWAITED_CONSOLE)
-		console_say(&recorder->console, "gave up on %s, so the capture may be cut short",
+		console_say(&recorder->recording.console,
+			    "gave up on %s, so the capture may be cut short",
 			    output_name(recorder));
 	_exit(STATUS_KREC_FAILED);
 }

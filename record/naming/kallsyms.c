@@ -247,8 +247,3 @@ const struct kallsyms *kallsyms_once_get(struct kallsyms_once *once)
 	pthread_mutex_unlock(&once->lock);
 	return once->loaded;
 }
-
-bool is_interrupt_entry(const char *name)
-{
-	return !strncmp(name, "asm_", 4) || !strncmp(name, "el1h_", 5);
-}

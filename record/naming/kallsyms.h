@@ -55,6 +55,3 @@ struct kallsyms_once {
 };
 
 const struct kallsyms *kallsyms_once_get(struct kallsyms_once *once);
-
-/* Whether what this function calls runs in an interrupt or an exception, apart from its callers. */
-bool is_interrupt_entry(const char *name);

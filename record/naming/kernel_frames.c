@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "record/naming/bpf_symbols.h"
+#include "symbols/kernel_roles.h"
 
 #define CACHE_MAX_PLACES 100000
 /* Samples keep finding new addresses, most of them only once. */
@@ -23,16 +24,6 @@ enum role {
 	ROLE_UNKNOWN, /* code that nothing names: a trampoline, or something since unloaded */
 	ROLE_INTERRUPT, /* what lies nearer the leaf is not the doing of what lies beyond */
 	ROLE_SOFTIRQ, /* the same, where softirqs are run */
-};
-
-static const char *const machinery[] = {
-	"bpf_trace_run*",	  "__bpf_trace_*",
-	"__traceiter_*",	  "__bpf_prog_enter*",
-	"__bpf_prog_exit*",	  "__bpf_tramp_e*",
-	"trace_call_bpf",	  "*rethook_trampoline*",
-	"*kretprobe_trampoline*", "ftrace_*call*",
-	"return_to_handler",	  "ftrace_stub*",
-	"perf_trace_sys_e*",	  "perf_trace_run_bpf_submit",
 };
 
 static const char *const handlers[] = {
@@ -163,15 +154,14 @@ static struct object *object_of(struct kernel_frames *kernel, const char *module
 
 static enum role role_of(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(machinery); i++)
-		if (!fnmatch(machinery[i], name, 0))
-			return ROLE_MACHINERY;
+	if (kernel_function_is(name, KERNEL_TRACING))
+		return ROLE_MACHINERY;
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
 		if (!fnmatch(handlers[i], name, 0))
 			return ROLE_HANDLER;
-	if (!strcmp(name, "handle_softirqs") || !strcmp(name, "__do_softirq"))
+	if (kernel_function_is(name, KERNEL_SOFTIRQ))
 		return ROLE_SOFTIRQ;
-	return is_interrupt_entry(name) ? ROLE_INTERRUPT : ROLE_PLAIN;
+	return kernel_function_is(name, KERNEL_ENTRY) ? ROLE_INTERRUPT : ROLE_PLAIN;
 }
 
 static void location_in_symbol(struct kernel_frames *kernel, const struct kernel_symbol *symbol,

@@ -8,7 +8,7 @@
 
 struct ring_batch *ring_batch_of_note(const struct event *note, u64 time_ns)
 {
-	size_t fixed_bytes = event_size(note->type);
+	size_t fixed_bytes = event_size(note);
 	AUTO_BUFFER struct buffer texts = { 0 };
 	struct any_event copy;
 

@@ -3,17 +3,19 @@
 
 #include <bpf/bpf.h>
 
-#define TASK_FIELDS (HAS(pid) | HAS(tid) | HAS(comm) | HAS(cpu) | HAS(cgroup) | HAS(syscall))
+#define TASK_FIELDS \
+	(FIELD_BIT(pid) | FIELD_BIT(tid) | FIELD_BIT(comm) | FIELD_BIT(cpu) | FIELD_BIT(cgroup) | \
+	 FIELD_BIT(syscall))
 
 /* What each kind's source tells bpf/lib/filter.h. Add a row only with the call that makes it true.
  */
 static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_cpu] = { TASK_FIELDS },
 	[KIND_oncpu] = { TASK_FIELDS, FIELD_comm },
-	[KIND_offcpu] = { TASK_FIELDS | HAS(state) },
+	[KIND_offcpu] = { TASK_FIELDS | FIELD_BIT(state) },
 	[KIND_runq] = { TASK_FIELDS, FIELD_comm },
-	[KIND_io] = { TASK_FIELDS | HAS(device) | HAS(partition) | HAS(op) | HAS(sector) |
-			      HAS(bytes),
+	[KIND_io] = { TASK_FIELDS | FIELD_BIT(device) | FIELD_BIT(partition) | FIELD_BIT(op) |
+			      FIELD_BIT(sector) | FIELD_BIT(bytes),
 		      FIELD_op },
 	[KIND_call] = { TASK_FIELDS },
 	[KIND_exec] = { TASK_FIELDS },
@@ -22,29 +24,31 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_softirq] = { TASK_FIELDS },
 	[KIND_work] = { TASK_FIELDS },
 	[KIND_tcp] = { TASK_FIELDS },
-	[KIND_file] = { TASK_FIELDS | HAS(op), FIELD_op },
+	[KIND_file] = { TASK_FIELDS | FIELD_BIT(op), FIELD_op },
 	[KIND_lock] = { TASK_FIELDS },
 	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
 };
 
-static u32 kinds_of(u32 sources)
+static struct kinds kinds_filtered(u32 sources)
 {
-	/* Counters are kept for the oncpu spans that the filter keeps. */
-	u32 kinds = sources & SOURCE_BIT(counters) ? KIND_BIT(oncpu) : 0;
+	struct kinds kinds = sources_kinds(sources);
 
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		kinds |= (sources >> kind_info(kind)->source & 1) << kind;
+	/* Counters are kept for the oncpu spans that the filter keeps. */
+	if (sources & SOURCE_BIT(counters))
+		kinds_add(&kinds, KIND_OF(oncpu));
 	return kinds;
 }
 
-static bool usefulness_check(const struct scope_filter *filter, u32 kinds, struct error *err)
+static bool usefulness_check(const struct scope_filter *filter, struct kinds kinds,
+			     struct error *err)
 {
-	if (filter_fields(filter->filter) & HAS(syscall) && !(kinds & KIND_BIT(syscall)))
+	if (filter_fields(filter->filter).has[FIELD_syscall] &&
+	    !kinds_have(&kinds, KIND_OF(syscall)))
 		return fail(
 			err, ERR_USAGE,
 			"spans have a syscall only if system calls are recorded; add -e +syscalls");
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		if (kinds >> kind & 1 && filter->kernel.plan.entries[kind] != FILTER_REJECT)
+	kinds_each(&kinds, kind)
+		if (filter->kernel.plan.entries[kind->id] != FILTER_REJECT)
 			return true;
 	return fail(err, ERR_USAGE,
 		    "no span of the chosen sources can match; add the source with -e +NAME");
@@ -52,7 +56,7 @@ static bool usefulness_check(const struct scope_filter *filter, u32 kinds, struc
 
 bool scope_filter_compile(struct scope_filter *filter, u32 sources, struct error *err)
 {
-	u32 kinds = kinds_of(sources);
+	struct kinds kinds = kinds_filtered(sources);
 
 	if (!filter->arguments.count)
 		return true;

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
 #define DEFAULT_HZ 99
 /* The kernel's timer has a period of at least 10 us. */
@@ -31,7 +31,7 @@ static u64 period_ns(const struct cpu_source *source)
 	return NS_PER_S / source->hz;
 }
 
-static void rate_choose(struct cpu_source *source, struct recorder *recorder)
+static void rate_choose(struct cpu_source *source, struct recording *recording)
 {
 	AUTO_FREE char *text = file_read_string("/proc/sys/kernel/perf_event_max_sample_rate");
 	u64 limit = text ? strtoull(text, NULL, 10) : MAX_HZ;
@@ -40,7 +40,7 @@ static void rate_choose(struct cpu_source *source, struct recorder *recorder)
 	source->hz = source->hz ?: DEFAULT_HZ;
 	if (source->hz <= limit)
 		return;
-	console_say(&recorder->console,
+	console_say(&recording->console,
 		    "sampling at %" PRIu64 " Hz, not %" PRIu64
 		    ": that is the limit of sysctl kernel.perf_event_max_sample_rate",
 		    limit, source->hz);
@@ -67,14 +67,14 @@ static bool timer_start(int timer, const struct loader *loader)
 	       !ioctl(timer, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-static bool cpu_prepare(void *self, struct recorder *recorder, struct error *err)
+static bool cpu_prepare(void *self, struct recording *recording, struct error *err)
 {
 	struct cpu_source *source = self;
 
-	rate_choose(source, recorder);
+	rate_choose(source, recording);
 	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
 		vec_push(&source->timers, -1);
-		if (!scope_has_cpu(&recorder->scope, (u64)cpu))
+		if (!scope_has_cpu(&recording->scope, (u64)cpu))
 			continue;
 		source->timers.items[cpu] = timer_open(source, (u32)cpu);
 		if (source->timers.items[cpu] >= 0 || errno == ENODEV) /* the CPU is offline */
@@ -88,41 +88,41 @@ static bool cpu_prepare(void *self, struct recorder *recorder, struct error *err
 	return true;
 }
 
-static bool cpu_configure(void *self, struct recorder *recorder, struct error *err UNUSED)
+static bool cpu_configure(void *self, struct recording *recording, struct error *err UNUSED)
 {
 	u64 period = period_ns(self);
 
-	loader_set(&recorder->loader, "cpu_period_ns", &period, sizeof(period));
+	loader_set(&recording->loader, "cpu_period_ns", &period, sizeof(period));
 	return true;
 }
 
-static bool cpu_attach(void *self, struct recorder *recorder, struct error *err)
+static bool cpu_attach(void *self, struct recording *recording, struct error *err)
 {
 	struct cpu_source *source = self;
 
 	vec_each(&source->timers, timer)
-		if (*timer >= 0 && !timer_start(*timer, &recorder->loader))
+		if (*timer >= 0 && !timer_start(*timer, &recording->loader))
 			return fail_errno(err, "cannot attach to a timer");
-	recorder_fact(recorder, "sample_hz", "%" PRIu64, source->hz);
+	recording_fact(recording, "sample_hz", "%" PRIu64, source->hz);
 	return true;
 }
 
 /* What the CPU ran meanwhile is not known, so every sample that was due counts as lost. */
-static void cpu_online(void *self, struct recorder *recorder, u32 cpu, u64 since_ns)
+static void cpu_online(void *self, struct recording *recording, u32 cpu, u64 since_ns)
 {
 	struct cpu_source *source = self;
 	int *timer = &source->timers.items[cpu];
 
-	if (!scope_has_cpu(&recorder->scope, cpu))
+	if (!scope_has_cpu(&recording->scope, cpu))
 		return;
 	guard_close(timer);
 	*timer = timer_open(source, cpu);
-	if (*timer < 0 ? errno != ENODEV : !timer_start(*timer, &recorder->loader))
-		recorder_cover(recorder, SOURCE_cpu,
-			       "CPU %u came online and could not be sampled (%s).", cpu,
-			       strerror(errno));
-	recorder_lose(recorder, SOURCE_cpu, LOSS_UNSAMPLED,
-		      (clock_now_ns() - since_ns) / period_ns(source), since_ns);
+	if (*timer < 0 ? errno != ENODEV : !timer_start(*timer, &recording->loader))
+		recording_cover(recording, SOURCE_cpu,
+				"CPU %u came online and could not be sampled (%s).", cpu,
+				strerror(errno));
+	recording_lose(recording, SOURCE_cpu, LOSS_UNSAMPLED,
+		       (clock_now_ns() - since_ns) / period_ns(source), since_ns);
 }
 
 static char *cpu_suggest(const void *self UNUSED, const char *capture)
@@ -130,7 +130,7 @@ static char *cpu_suggest(const void *self UNUSED, const char *capture)
 	return xasprintf("top %s -k cpu", capture);
 }
 
-static void cpu_release(void *self, struct recorder *recorder UNUSED)
+static void cpu_release(void *self, struct recording *recording UNUSED)
 {
 	struct cpu_source *source = self;
 
@@ -139,7 +139,7 @@ static void cpu_release(void *self, struct recorder *recorder UNUSED)
 	vec_release(&source->timers);
 }
 
-static const struct source cpu_source = {
+const struct source cpu_source = {
 	.id = SOURCE_cpu,
 	.by_default = true,
 	.attach_last = true,
@@ -152,4 +152,3 @@ static const struct source cpu_source = {
 	.suggest = cpu_suggest,
 	.release = cpu_release,
 };
-REGISTER(source, cpu_source);

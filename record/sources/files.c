@@ -2,7 +2,7 @@
 #include <sys/syscall.h>
 
 #include "bpf/wire/files.h"
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
 #ifdef __x86_64__
 #define OR_32_BIT_PROGRAMS ""
@@ -54,17 +54,17 @@ static bool files_implied(const void *self)
 	return ((const struct files_source *)self)->threshold_ns;
 }
 
-static bool files_prepare(void *self, struct recorder *recorder, struct error *err UNUSED)
+static bool files_prepare(void *self, struct recording *recording, struct error *err UNUSED)
 {
-	sources_find(&recorder->sources, SOURCE_files)->threshold_ns =
+	sources_find(&recording->sources, SOURCE_files)->threshold_ns =
 		((const struct files_source *)self)->threshold_ns;
-	recorder_cover(recorder, SOURCE_files,
-		       "it cannot see mapped files, io_uring, AIO, splice, sendfile, "
-		       "copy_file_range, " OR_32_BIT_PROGRAMS "or the kernel's own file I/O.");
+	recording_cover(recording, SOURCE_files,
+			"it cannot see mapped files, io_uring, AIO, splice, sendfile, "
+			"copy_file_range, " OR_32_BIT_PROGRAMS "or the kernel's own file I/O.");
 	return true;
 }
 
-static bool files_configure(void *self, struct recorder *recorder, struct error *err UNUSED)
+static bool files_configure(void *self, struct recording *recording, struct error *err UNUSED)
 {
 	struct files_settings settings = { ((const struct files_source *)self)->threshold_ns };
 
@@ -75,7 +75,7 @@ static bool files_configure(void *self, struct recorder *recorder, struct error 
 			syscalls[i].call;
 #endif
 	}
-	loader_set(&recorder->loader, "files_settings", &settings, sizeof(settings));
+	loader_set(&recording->loader, "files_settings", &settings, sizeof(settings));
 	return true;
 }
 
@@ -84,7 +84,7 @@ static char *files_suggest(const void *self UNUSED, const char *capture)
 	return xasprintf("top %s -k file --by op,path", capture);
 }
 
-static const struct source files_source = {
+const struct source files_source = {
 	.id = SOURCE_files,
 	.options = files_options,
 	.state_bytes = sizeof(struct files_source),
@@ -93,4 +93,3 @@ static const struct source files_source = {
 	.configure = files_configure,
 	.suggest = files_suggest,
 };
-REGISTER(source, files_source);

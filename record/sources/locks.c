@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
-static bool locks_prepare(void *self UNUSED, struct recorder *recorder, struct error *err)
+static bool locks_prepare(void *self UNUSED, struct recording *recording, struct error *err)
 {
-	if (!loader_has_tracepoint(&recorder->loader, "contention_begin"))
+	if (!loader_has_tracepoint(&recording->loader, "contention_begin"))
 		return fail(err, ERR_UNSUPPORTED,
 			    "this kernel lacks the tracepoint contention_begin");
-	recorder_cover(recorder, SOURCE_locks, "it cannot see waits that have not ended.");
+	recording_cover(recording, SOURCE_locks, "it cannot see waits that have not ended.");
 	return true;
 }
 
@@ -15,9 +15,8 @@ static char *locks_suggest(const void *self UNUSED, const char *capture)
 	return xasprintf("top %s -k lock", capture);
 }
 
-static const struct source locks_source = {
+const struct source locks_source = {
 	.id = SOURCE_locks,
 	.prepare = locks_prepare,
 	.suggest = locks_suggest,
 };
-REGISTER(source, locks_source);

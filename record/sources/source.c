@@ -2,19 +2,18 @@
 #include "record/sources/source.h"
 
 #include "base/suggest.h"
-#include "model/kinds.h"
+#include "model/schema.h"
 
-REGISTRY_DECLARE(source, struct source);
+#define SOURCE_ROW(name, summary) &name##_source,
+static const struct source *const sources[SOURCE_COUNT] = { SOURCES(SOURCE_ROW) };
 
 struct source_uses sources_new(void)
 {
 	struct source_uses uses = { 0 };
 
 	for (unsigned id = 0; id < SOURCE_COUNT; id++)
-		registry_each(source, slot)
-			if ((*slot)->id == id)
-				vec_push(&uses, (struct source_use){
-							*slot, xcalloc(1, (*slot)->state_bytes) });
+		vec_push(&uses,
+			 (struct source_use){ sources[id], xcalloc(1, sources[id]->state_bytes) });
 	return uses;
 }
 
@@ -46,9 +45,9 @@ static struct source_use *use_named(const struct source_uses *uses, const char *
 		suggest_consider(&near, source_name(use->source->id));
 	}
 	for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
-		struct source_use *use = sources_find(uses, kind_info(kind)->source);
+		struct source_use *use = sources_find(uses, builtin_kinds[kind].source);
 
-		if (use && !strcmp(name, kind_info(kind)->name))
+		if (use && !strcmp(name, builtin_kinds[kind].name))
 			return use;
 	}
 	error_set(err, ERR_USAGE, "-e: '%s' is not a source or a kind", name);

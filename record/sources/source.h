@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A source is a file in bpf/ and one in record/sources/ that ends with REGISTER(source, ...). Its
- * tp_btf programs are loaded and attached for it (see record/load/loader.h), so every step here is
- * optional. `self` is its state, zeroed at first, into which its options are parsed.
+ * A source is a file in bpf/ and one in record/sources/ that defines NAME_source, for its row in
+ * model/sources.h. Its tp_btf programs are loaded and attached for it (see record/load/loader.h),
+ * so every step here is optional. `self` is its state, zeroed at first, into which its options are
+ * parsed.
  *
  * Where a step fails, a source that the user named ends the run; any other is dropped with a line
  * that says why.
@@ -10,10 +11,9 @@
 #pragma once
 
 #include "base/options.h"
-#include "base/registry.h"
 #include "model/sources.h"
 
-struct recorder;
+struct recording;
 
 struct source {
 	enum source_id id;
@@ -26,30 +26,34 @@ struct source {
 	/* Whether its options ask a question in place of a recording, as `--list` does; the answer.
 	 */
 	bool (*has_query)(const void *self);
-	bool (*answer)(void *self, struct recorder *recorder, FILE *out, struct error *err);
+	bool (*answer)(void *self, struct recording *recording, FILE *out, struct error *err);
 	/* Whether its options ask for it, as `-f` does for `calls`. */
 	bool (*implied)(const void *self);
 	/* Once, before loading: checks what it needs of the kernel. */
-	bool (*prepare)(void *self, struct recorder *recorder, struct error *err);
+	bool (*prepare)(void *self, struct recording *recording, struct error *err);
 	/* Before each attempt to load: sets variables, sizes maps and enables optional programs. */
-	bool (*configure)(void *self, struct recorder *recorder, struct error *err);
+	bool (*configure)(void *self, struct recording *recording, struct error *err);
 	/* With the rings on, before the capture starts: what it notes now holds from the start. */
-	bool (*attach)(void *self, struct recorder *recorder, struct error *err);
+	bool (*attach)(void *self, struct recording *recording, struct error *err);
 	/* Just after the capture has started, and before COMMAND does. */
-	void (*start)(void *self, struct recorder *recorder);
+	void (*start)(void *self, struct recording *recording);
 	/* A few times a second, on the main thread. It must be quick. */
-	void (*tick)(void *self, struct recorder *recorder);
+	void (*tick)(void *self, struct recording *recording);
 	/* On the main thread, when @cpu has been online since @since_ns. Its perf events are dead.
 	 */
-	void (*cpu_online)(void *self, struct recorder *recorder, uint32_t cpu, uint64_t since_ns);
+	void (*cpu_online)(void *self, struct recording *recording, uint32_t cpu,
+			   uint64_t since_ns);
 	/* Just before the rings go off. It must be quick, so slow detaching waits for `release`. */
-	void (*stop)(void *self, struct recorder *recorder);
+	void (*stop)(void *self, struct recording *recording);
 	/* The arguments of the kanalyze command that is the natural next step. The caller frees
 	 * them. */
 	char *(*suggest)(const void *self, const char *capture);
 	/* Always, at the very end, whichever steps ran. */
-	void (*release)(void *self, struct recorder *recorder);
+	void (*release)(void *self, struct recording *recording);
 };
+
+#define SOURCE_DECLARE(name, summary) extern const struct source name##_source;
+SOURCES(SOURCE_DECLARE)
 
 /* A source in one run. */
 struct source_use {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <arpa/inet.h>
 
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
-static bool tcp_prepare(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+static bool tcp_prepare(void *self UNUSED, struct recording *recording, struct error *err UNUSED)
 {
-	recorder_cover(recorder, SOURCE_tcp,
-		       "it cannot see a connect that fails before it has a route, or that began "
-		       "before the capture.");
+	recording_cover(recording, SOURCE_tcp,
+			"it cannot see a connect that fails before it has a route, or that began "
+			"before the capture.");
 	return true;
 }
 
@@ -30,9 +30,9 @@ static bool connect_observe(void *context UNUSED, struct pipeline *pipeline, str
 	return true;
 }
 
-static bool tcp_attach(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+static bool tcp_attach(void *self UNUSED, struct recording *recording, struct error *err UNUSED)
 {
-	recorder_observe(recorder, (struct observer){ EVENT_tcp_connect, connect_observe, NULL });
+	recording_observe(recording, (struct observer){ EVENT_tcp_connect, connect_observe, NULL });
 	return true;
 }
 
@@ -41,10 +41,9 @@ static char *tcp_suggest(const void *self UNUSED, const char *capture)
 	return xasprintf("list %s -k tcp", capture);
 }
 
-static const struct source tcp_source = {
+const struct source tcp_source = {
 	.id = SOURCE_tcp,
 	.prepare = tcp_prepare,
 	.attach = tcp_attach,
 	.suggest = tcp_suggest,
 };
-REGISTER(source, tcp_source);

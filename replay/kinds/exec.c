@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/buffer.h"
-#include "replay/module.h"
+#include "replay/modules.h"
 #include "replay/spans/frames.h"
 
 struct program {
@@ -63,7 +63,7 @@ static struct value get_status(const struct span *span)
 }
 
 static const struct span_class exec_class = {
-	.kind = KIND_exec,
+	.kind = KIND_OF(exec),
 	.get = { [FIELD_name] = get_name,
 		 [FIELD_args] = get_args,
 		 [FIELD_ppid] = get_ppid,
@@ -140,10 +140,9 @@ static void programs_cut(void *self)
 	map_release(&programs->running);
 }
 
-static const struct replay_module exec_module = {
-	.kinds = KIND_BIT(exec),
+const struct replay_module exec_module = {
+	.kinds = { MAKES(exec) },
 	.state_bytes = sizeof(struct programs),
 	.on = { [EVENT_exec] = on_exec, [EVENT_process_exit] = on_process_exit },
 	.cut = programs_cut,
 };
-REPLAY_MODULE(exec_module);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads, writes, opens and syncs of files. */
-#include "analyze/reports/listing.h"
 #include "replay/kinds/io/awaited.h"
+#include "replay/modules.h"
 
 struct file_call {
 	struct span span;
@@ -75,8 +75,7 @@ static struct value get_request(const struct span *span)
 }
 
 static const struct span_class file_class = {
-	.kind = KIND_file,
-	.traits = TRAIT_CUT_BY_LOSS,
+	.kind = KIND_OF(file),
 	.get = { [FIELD_name] = get_op,
 		 [FIELD_op] = get_op,
 		 [FIELD_fs] = get_fs,
@@ -85,13 +84,6 @@ static const struct span_class file_class = {
 		 [FIELD_errno] = get_errno,
 		 [FIELD_request] = get_request },
 };
-
-static const struct list_layout file_layout = {
-	KIND_file,
-	LIST_FIELDS(FIELD_time, FIELD_comm, FIELD_pid, FIELD_op, FIELD_fs, FIELD_offset,
-		    FIELD_bytes, FIELD_duration, FIELD_errno, FIELD_path),
-};
-LIST_LAYOUT(file_layout);
 
 static void file_cut(void *self, struct task *task)
 {
@@ -133,9 +125,9 @@ static void on_end(void *self, struct task *task, const struct event *event)
 		replay_abandon_span(replay, &call->span);
 	if (!span_is_open(&call->span)) {
 		if (event->time_ns >= replay->floor_ns)
-			analysis_tally(replay->analysis,
-				       "File operations left out because their start was not seen",
-				       1);
+			replay_tally(replay,
+				     "File operations left out because their start was not seen",
+				     1);
 		return;
 	}
 	if (call->op == FILE_OPEN) {
@@ -149,10 +141,9 @@ static void on_end(void *self, struct task *task, const struct event *event)
 	replay_end_span(replay, &call->span, event->time_ns);
 }
 
-static const struct replay_module files_module = {
-	.kinds = KIND_BIT(file),
+const struct replay_module files_module = {
+	.kinds = { MAKES(file) },
 	.task_bytes = sizeof(struct file_call),
 	.on = { [EVENT_file_begin] = on_begin, [EVENT_file_end] = on_end },
 	.cut_task = file_cut,
 };
-REPLAY_MODULE(files_module);

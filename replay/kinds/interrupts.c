@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Interrupt handlers, which nest on a CPU. Time in a nested one is counted once, as its own. */
-#include "replay/module.h"
-
-#define HANDLER_TRAITS (TRAIT_CUT_BY_LOSS | TRAIT_SLOWED_BY_BURSTS)
+#include "replay/modules.h"
 
 struct handlers {
 	struct span softirq, irq;
-	u64 softirq_delay_ns;
+	u64 softirq_delay_ns, changed_ns;
 	u64 serials[2]; /* by whether it is the softirq */
 };
 
@@ -23,11 +21,10 @@ static struct value get_delay(const struct span *span)
 }
 
 static const struct span_class softirq_class = {
-	.kind = KIND_softirq,
-	.traits = HANDLER_TRAITS,
-	.get = { [FIELD_delay] = get_delay },
+	.kind = KIND_OF(softirq),
+	.get = { [FIELD_delay] = get_delay, [FIELD_counted] = span_counted },
 };
-static const struct span_class irq_class = { .kind = KIND_irq, .traits = HANDLER_TRAITS };
+static const struct span_class irq_class = { .kind = KIND_OF(irq) };
 
 static struct handlers *handlers_of(struct interrupts *interrupts, u16 cpu)
 {
@@ -51,6 +48,15 @@ static bool softirq_is_running(const struct handlers *handlers, const struct tas
 	return span_is_open(&handlers->softirq) && handlers->softirq.task == task->key;
 }
 
+/* As the hard interrupt ends. */
+static void nested_time_note(const struct replay *replay, struct handlers *handlers)
+{
+	if (span_is_open(&handlers->irq) && span_is_open(&handlers->softirq) &&
+	    handlers->softirq.task == handlers->irq.task)
+		handlers->softirq.shared_ns +=
+			replay_seen_ns(replay, handlers->irq.start_ns, replay->now_ns);
+}
+
 static void on_enter(void *self, struct task *task, const struct event *event)
 {
 	struct replay *replay = stage_replay(self);
@@ -59,6 +65,10 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 	bool soft = enter->context == CONTEXT_SOFTIRQ;
 	struct span *span = soft ? &handlers->softirq : &handlers->irq;
 
+	/* After a gap, events of this CPU may have come since. */
+	if (replay->carried && event->time_ns < handlers->changed_ns)
+		return;
+	handlers->changed_ns = event->time_ns;
 	replay_abandon_span(replay, &handlers->irq);
 	replay_abandon_span(replay, span);
 	replay_begin_span(replay, span, soft ? &softirq_class : &irq_class, task, event, 0);
@@ -79,6 +89,7 @@ static void on_exit_event(void *self, struct task *task, const struct event *eve
 	bool soft = exit->context == CONTEXT_SOFTIRQ;
 	struct span *span = soft ? &handlers->softirq : &handlers->irq;
 
+	handlers->changed_ns = event->time_ns;
 	if (soft)
 		replay_abandon_span(replay, &handlers->irq);
 	if (span->task != task->key || !serial_follows(handlers->serials[soft], exit->serial, 0))
@@ -86,8 +97,8 @@ static void on_exit_event(void *self, struct task *task, const struct event *eve
 	if (exit->declined) {
 		span_release(span);
 	} else if (span_is_open(span)) {
-		if (!soft && softirq_is_running(handlers, task))
-			handlers->softirq.shared_ns += event->time_ns - span->start_ns;
+		if (!soft)
+			nested_time_note(replay, handlers);
 		replay_end_span(replay, span, event->time_ns);
 	}
 	interruption_publish(replay, handlers, event->cpu);
@@ -99,18 +110,18 @@ static void interrupts_cut(void *self)
 	struct replay *replay = stage_replay(self);
 
 	vec_each(&interrupts->cpus, handlers) {
-		replay_abandon_span(replay, &handlers->irq);
-		replay_abandon_span(replay, &handlers->softirq);
+		nested_time_note(replay, handlers);
+		replay_cut_span(replay, &handlers->irq);
+		replay_cut_span(replay, &handlers->softirq);
 	}
 	vec_release(&interrupts->cpus);
 	replay->interruptions.count = 0;
 }
 
-static const struct replay_module interrupts_module = {
-	.kinds = KIND_BIT(irq) | KIND_BIT(softirq),
-	.fields = HAS(waker),
+const struct replay_module interrupts_module = {
+	.kinds = { MAKES(irq), MAKES(softirq) },
+	.fields = FIELD_SET(HAS(waker)),
 	.state_bytes = sizeof(struct interrupts),
 	.on = { [EVENT_interrupt_enter] = on_enter, [EVENT_interrupt_exit] = on_exit_event },
-	.cut = interrupts_cut,
+	.cut_first = interrupts_cut,
 };
-REPLAY_MODULE(interrupts_module);

@@ -1,22 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Waits for contended kernel locks. */
-#include "analyze/reports/listing.h"
-#include "replay/module.h"
+#include "replay/modules.h"
 
 static struct value get_lock(const struct span *span)
 {
 	return value_text(span->name);
 }
 
-static const struct span_class lock_class = { .kind = KIND_lock,
+static const struct span_class lock_class = { .kind = KIND_OF(lock),
 					      .get = { [FIELD_lock] = get_lock } };
-
-static const struct list_layout lock_layout = {
-	KIND_lock,
-	LIST_FIELDS(FIELD_time, FIELD_duration, FIELD_comm, FIELD_tid, FIELD_cpu, FIELD_lock,
-		    FIELD_function),
-};
-LIST_LAYOUT(lock_layout);
 
 static void on_lock_wait(void *self, struct task *task, const struct event *event)
 {
@@ -36,8 +28,7 @@ static void on_lock_wait(void *self, struct task *task, const struct event *even
 	replay_end_span(replay, &span, event->time_ns);
 }
 
-static const struct replay_module locks_module = {
-	.kinds = KIND_BIT(lock),
+const struct replay_module locks_module = {
+	.kinds = { MAKES(lock) },
 	.on = { [EVENT_lock_wait] = on_lock_wait },
 };
-REPLAY_MODULE(locks_module);

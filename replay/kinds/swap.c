@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Page faults that waited for swap. */
-#include "analyze/reports/listing.h"
-#include "replay/module.h"
+#include "replay/modules.h"
 
 static const struct span_class swapin_class = {
-	.kind = KIND_swapin,
+	.kind = KIND_OF(swapin),
 	.get = { [FIELD_name] = span_comm },
 };
-
-static const struct list_layout swapin_layout = {
-	KIND_swapin,
-	LIST_FIELDS(FIELD_time, FIELD_duration, FIELD_comm, FIELD_pid, FIELD_tid),
-};
-LIST_LAYOUT(swapin_layout);
 
 static void on_swapin(void *self, struct task *task, const struct event *event)
 {
@@ -26,8 +19,7 @@ static void on_swapin(void *self, struct task *task, const struct event *event)
 	replay_end_span(replay, &span, event->time_ns);
 }
 
-static const struct replay_module swap_module = {
-	.kinds = KIND_BIT(swapin),
+const struct replay_module swap_module = {
+	.kinds = { MAKES(swapin) },
 	.on = { [EVENT_swapin] = on_swapin },
 };
-REPLAY_MODULE(swap_module);

@@ -2,8 +2,7 @@
 /* TCP connects, from the first SYN to the outcome. */
 #include <inttypes.h>
 
-#include "analyze/reports/listing.h"
-#include "replay/module.h"
+#include "replay/modules.h"
 
 struct attempt {
 	struct span span;
@@ -53,21 +52,13 @@ static struct value get_errno(const struct span *span)
 }
 
 static const struct span_class tcp_class = {
-	.kind = KIND_tcp,
-	.traits = TRAIT_CUT_BY_LOSS,
+	.kind = KIND_OF(tcp),
 	.get = { [FIELD_name] = get_name,
 		 [FIELD_saddr] = get_saddr,
 		 [FIELD_daddr] = get_daddr,
 		 [FIELD_dport] = get_dport,
 		 [FIELD_errno] = get_errno },
 };
-
-static const struct list_layout tcp_layout = {
-	KIND_tcp,
-	LIST_FIELDS(FIELD_time, FIELD_duration, FIELD_comm, FIELD_pid, FIELD_saddr, FIELD_name,
-		    FIELD_errno),
-};
-LIST_LAYOUT(tcp_layout);
 
 static void attempt_end(struct attempts *attempts, struct attempt *attempt, u64 end_ns)
 {
@@ -130,10 +121,9 @@ static void attempts_cut(void *self)
 	map_release(&attempts->open);
 }
 
-static const struct replay_module tcp_module = {
-	.kinds = KIND_BIT(tcp),
+const struct replay_module tcp_module = {
+	.kinds = { MAKES(tcp) },
 	.state_bytes = sizeof(struct attempts),
 	.on = { [EVENT_tcp_connect] = on_connect, [EVENT_tcp_outcome] = on_outcome },
 	.cut = attempts_cut,
 };
-REPLAY_MODULE(tcp_module);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Work items. An interrupt's time inside one is counted once, as the interrupt's. */
-#include "replay/module.h"
+#include "replay/modules.h"
 
 struct work_item {
 	struct span span;
@@ -21,9 +21,10 @@ static struct value get_delay(const struct span *span)
 }
 
 static const struct span_class work_class = {
-	.kind = KIND_work,
-	.traits = TRAIT_CUT_BY_LOSS | TRAIT_SLOWED_BY_BURSTS,
-	.get = { [FIELD_name] = get_name, [FIELD_delay] = get_delay },
+	.kind = KIND_OF(work),
+	.get = { [FIELD_name] = get_name,
+		 [FIELD_delay] = get_delay,
+		 [FIELD_counted] = span_counted },
 };
 
 static void on_begin(void *self, struct task *task, const struct event *event)
@@ -67,12 +68,11 @@ static void work_cut(void *self, struct task *task)
 	replay_cut_span(stage_replay(self), &((struct work_item *)task_state(self, task))->span);
 }
 
-static const struct replay_module work_module = {
-	.kinds = KIND_BIT(work),
-	.observes = KIND_BIT(irq) | KIND_BIT(softirq),
+const struct replay_module work_module = {
+	.kinds = { MAKES(work) },
+	.observes = PROPERTY_INTERRUPT,
 	.task_bytes = sizeof(struct work_item),
 	.on = { [EVENT_work_begin] = on_begin, [EVENT_work_end] = on_end },
 	.observe = interrupt_observe,
 	.cut_task = work_cut,
 };
-REPLAY_MODULE(work_module);

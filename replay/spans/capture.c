@@ -4,14 +4,9 @@
 #include "base/units.h"
 #include "replay/spans/value.h"
 
-enum source_id source_find(const char *name, size_t length)
+struct kinds capture_kinds(const struct capture *capture)
 {
-	enum source_id source = 0;
-
-	while (source < SOURCE_COUNT && (strlen(source_name(source)) != length ||
-					 memcmp(source_name(source), name, length) != 0))
-		source++;
-	return source;
+	return kinds_union(sources_kinds(capture->sources), capture->declared);
 }
 
 struct text *capture_fact(const struct capture *capture, const char *key)
@@ -43,7 +38,7 @@ u64 capture_lost(const struct capture *capture)
 {
 	u64 count = 0;
 
-	for (size_t source = 0; source <= SOURCE_COUNT; source++)
+	for (size_t source = 0; source <= SOURCE_ANY; source++)
 		count += capture_lost_by(capture, source);
 	return count;
 }
@@ -59,7 +54,7 @@ void capture_free(struct capture *capture)
 	vec_release(&capture->facts);
 	vec_release(&capture->clock_steps);
 	devices_release(&capture->devices);
-	for (size_t i = 0; i < SOURCE_COUNT; i++)
+	for (size_t i = 0; i <= SOURCE_ANY; i++)
 		name_drop(capture->coverage[i].note);
 	free(capture);
 }

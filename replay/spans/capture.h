@@ -2,8 +2,8 @@
 /* What a pass learned about one capture as a whole: its machine, its coverage and its loss. */
 #pragma once
 
-#include "analyze/query/window.h"
 #include "format/reader.h"
+#include "model/kind_set.h"
 #include "model/sources.h"
 #include "replay/spans/devices.h"
 #include "replay/spans/vocabulary.h"
@@ -29,33 +29,48 @@ struct coverage {
 	struct text *note;
 };
 
+/* The recording machine's time of day was set to @unix_ns, @offset_ns into the capture. */
+struct clock_step {
+	u64 offset_ns, unix_ns;
+};
+
+struct clock_steps {
+	VEC_MEMBERS(struct clock_step);
+};
+
 struct capture {
 	struct vocabulary *vocabulary;
 	struct text *name, *host;
 	struct reader_status status;
-	u64 expected_ns; /* how long the analyzed time will turn out to be; 0 for a pipe */
+	u64 length_ns; /* of all of it, or 0 while that is not known, as in a pipe */
+	size_t operand; /* which word of the command line led to it */
+	s64 offset_bytes; /* where it starts in its file, or -1 in a pipe */
+	const struct replay *replay; /* while it is being replayed */
 	u64 from_ns, to_ns; /* the analyzed time: all of it, or what --time leaves */
 	bool read_to_end;
 	bool redacted; /* private numbers read as 0, and are not known */
 	bool sources_known;
 	u32 sources; /* those recorded; every one until `sources_known` */
+	struct kinds declared; /* the kinds that it declares itself */
 	VEC(struct fact) facts;
 	struct clock_steps clock_steps; /* those after its start */
 	struct devices devices;
-	struct coverage coverage[SOURCE_COUNT];
-	u64 lost[SOURCE_COUNT + 1][LOSS_CAUSE_COUNT]; /* the last row is for any other source */
+	struct coverage coverage[SOURCE_ANY + 1];
+	u64 lost[SOURCE_ANY + 1][LOSS_CAUSE_COUNT];
 	u64 burst_ns, bursts;
 	u64 gap_ns; /* hidden by damage */
+	u64 unknown_events; /* of types that are neither built in nor declared */
+	bool has_goroutines;
 };
 
-/* SOURCE_COUNT for a name that is none of them. */
-enum source_id source_find(const char *name, size_t length);
+/* The kinds that it recorded. */
+struct kinds capture_kinds(const struct capture *capture);
 
 /* NULL if the capture does not state it. */
 struct text *capture_fact(const struct capture *capture, const char *key);
 bool capture_fact_number(const struct capture *capture, const char *key, u64 *out);
 
-/* Events that @source lost, where SOURCE_COUNT stands for any other; and that all of them lost. */
+/* Events that @source lost, and that all of them lost. */
 u64 capture_lost_by(const struct capture *capture, size_t source);
 u64 capture_lost(const struct capture *capture);
 

@@ -31,6 +31,7 @@ struct devices {
 	struct map shapes; /* by a hash of the description */
 	VEC(struct layer) layers;
 	VEC(struct device *) loops; /* those with a `file` */
+	size_t used_count; /* of the disks that have had requests */
 };
 
 void devices_describe(struct devices *devices, const struct event_device *description);

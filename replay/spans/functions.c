@@ -5,15 +5,7 @@
 
 #include "base/suggest.h"
 #include "replay/spans/frames.h"
-
-/* A C++ name can be given whole, brackets and all, or without its parameters. */
-static bool name_matches(const char *pattern, const char *name)
-{
-	size_t length = strlen(pattern);
-
-	return (!strncmp(pattern, name, length) && (!name[length] || name[length] == '(')) ||
-	       !fnmatch(pattern, name, 0);
-}
+#include "symbols/function_pattern.h"
 
 bool function_pattern_matches(const char *pattern, const struct text *name,
 			      const struct text *object)
@@ -21,7 +13,7 @@ bool function_pattern_matches(const char *pattern, const struct text *name,
 	const char *slash = strrchr(pattern, '/');
 	const char *file = slash ? slash + 1 : pattern, *colon = strchr(file, ':');
 
-	if (name_matches(pattern, name->bytes))
+	if (function_name_matches(pattern, name->bytes, false))
 		return true;
 	if (!colon || !object)
 		return false;
@@ -29,13 +21,14 @@ bool function_pattern_matches(const char *pattern, const struct text *name,
 	/* PATH:FUNC. The path was another machine's, so only its last part is compared. */
 	AUTO_FREE char *wanted = xstrndup(file, (size_t)(colon - file));
 
-	return !fnmatch(wanted, path_last_part(object), 0) && name_matches(colon + 1, name->bytes);
+	return !fnmatch(wanted, path_last_part(object), 0) &&
+	       function_name_matches(colon + 1, name->bytes, false);
 }
 
 bool function_matches(const struct function *function, const char *pattern)
 {
 	return function_pattern_matches(pattern, function->name, function->object) ||
-	       (function->alias && name_matches(pattern, function->alias->bytes));
+	       (function->alias && function_name_matches(pattern, function->alias->bytes, false));
 }
 
 static void function_select(const struct functions *functions, struct function *function)
@@ -116,6 +109,12 @@ bool functions_check(const struct functions *functions, const char *label, struc
 		if (!pattern_check(functions, *pattern, label, err))
 			return false;
 	return true;
+}
+
+void functions_restart(struct functions *functions)
+{
+	vec_each(&functions->all, function)
+		(*function)->live_ns = (*function)->entries = (*function)->missed_exits = 0;
 }
 
 void functions_release(struct functions *functions)

@@ -42,4 +42,7 @@ bool function_matches(const struct function *function, const char *pattern);
 /* Fails, with near matches and a cure, unless each -f argument names a function that was live. */
 bool functions_check(const struct functions *functions, const char *label, struct error *err);
 
+/* Before a pass: forgets the figures of the last one. */
+void functions_restart(struct functions *functions);
+
 void functions_release(struct functions *functions);

@@ -51,13 +51,18 @@ struct value span_comm(const struct span *span)
 	return value_text(span->who->comm);
 }
 
+struct value span_counted(const struct span *span)
+{
+	return value_of(FORM_TIME, span_counted_ns(span));
+}
+
 #define GETTER(field, expression) \
 	static struct value span_##field(const struct span *span) \
 	{ \
 		return expression; \
 	}
 
-GETTER(kind, span_word(span, kind_info(span->class->kind)->name))
+GETTER(kind, span_word(span, span->class->kind->name))
 GETTER(name, value_text(span->name))
 GETTER(id, value_of(FORM_INT, span->id))
 GETTER(parent, value_if(span->parent, FORM_INT, span->parent))
@@ -79,7 +84,10 @@ GETTER(path, value_text(span->path))
 struct value span_field(const struct span *span, enum field field)
 {
 	static field_getter *const common[FIELD_COUNT] = { COMMON_FIELDS(COMMON_GETTER) };
-	field_getter *get = span->class->get[field] ?: common[field];
+	field_getter *get =
+		LIKELY(field < FIELD_COUNT) ? span->class->get[field] ?: common[field] : NULL;
 
-	return get ? get(span) : NO_VALUE;
+	if (LIKELY(get))
+		return get(span);
+	return span->class->get_other ? span->class->get_other(span, field) : NO_VALUE;
 }

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "base/buffer.h"
+#include "model/field_set.h"
 #include "model/kinds.h"
 #include "replay/spans/capture.h"
 #include "replay/spans/value.h"
@@ -39,19 +41,17 @@ static inline bool identity_has_ids(const struct identity *identity)
 	return identity->known && !(identity->flags & TASK_FOREIGN);
 }
 
-enum span_trait {
-	TRAIT_INSTANT = 1, /* it happens at its start, and its duration is only a weight */
-	TRAIT_CUT_BY_LOSS = 2, /* lost events of its source could hide its true end */
-	TRAIT_SLOWED_BY_BURSTS = 4, /* krec's probes lengthen it: see `in_burst` */
-};
-
 struct span;
 typedef struct value field_getter(const struct span *span);
 
 struct span_class {
-	enum kind kind;
-	u32 traits;
+	const struct kind_info *kind;
 	field_getter *get[FIELD_COUNT]; /* its own fields, and common ones that it has otherwise */
+
+	/* Optional: any field that has no getter; and a line of text, if the kind has a
+	 * `description`. */
+	struct value (*get_other)(const struct span *span, enum field field);
+	void (*describe)(const struct span *span, struct buffer *out);
 };
 
 /* A report may use a span, and the values of its fields, only while it is being delivered. */
@@ -62,7 +62,7 @@ struct span {
 	u32 task;
 	u16 cpu;
 	bool partial;
-	bool in_burst; /* it began in a burst of probes: it counts, but not in percentiles */
+	bool in_burst; /* it began during a burst of probes, which slows its kind */
 	u64 id, parent;
 	u64 start_ns, duration_ns;
 	u64 shared_ns; /* of its duration, what a nested or enclosing span counts: not for totals */
@@ -76,18 +76,50 @@ struct value span_field(const struct span *span, enum field field);
 /* The `comm` field, as a getter for kinds that are named after their thread. */
 field_getter span_comm, span_function;
 
+/* The field `counted`. */
+field_getter span_counted;
+
 /* For getters: a constant string; and text made for the occasion. */
 struct value span_word(const struct span *span, const char *word);
 struct value span_text(const struct span *span, const void *bytes, size_t length);
 
-/* Whether its duration belongs in percentiles. */
-static inline bool span_is_exact(const struct span *span)
+/* Whether its kind has one of @properties. */
+static inline bool span_is(const struct span *span, u32 properties)
 {
-	return !span->partial && !span->in_burst;
+	return span->class->kind->properties & properties;
+}
+
+/* Whether its duration belongs in percentiles. */
+static inline bool span_is_exact(const struct span *span, bool keeps_bursts)
+{
+	return !span->partial && (!span->in_burst || keeps_bursts);
+}
+
+/* Appends the text for its kind's `description` column, not escaped. */
+static inline void span_describe(const struct span *span, struct buffer *out)
+{
+	span->class->describe(span, out);
 }
 
 /* What it adds to a total of time. */
 static inline u64 span_counted_ns(const struct span *span)
 {
 	return span->duration_ns - MIN(span->shared_ns, span->duration_ns);
+}
+
+/* How many spans, and the sum of their time or of another field. */
+struct total {
+	u64 count, amount;
+};
+
+static inline void total_add(struct total *total, const struct span *span)
+{
+	total->count++;
+	total->amount += span_counted_ns(span);
+}
+
+static inline void total_merge(struct total *into, const struct total *from)
+{
+	into->count += from->count;
+	into->amount += from->amount;
 }

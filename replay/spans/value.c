@@ -29,14 +29,9 @@ static int stack_compare(struct stack *a, struct stack *b)
 	return COMPARE(a->count, b->count) ?: COMPARE(a->name.hash, b->name.hash);
 }
 
-static bool is_signed(struct value value)
-{
-	return value.form >= FORM_INT && value.form <= FORM_BOOL;
-}
-
 int value_compare(struct value a, struct value b)
 {
-	if (is_signed(a) && is_signed(b))
+	if (value_is_integer(a) && value_is_integer(b))
 		return COMPARE(a.number, b.number) ?: COMPARE(a.form, b.form);
 	if (a.form != b.form)
 		return COMPARE(a.form, b.form);

@@ -15,9 +15,7 @@ enum form {
 	FORM_ERRNO, /* positive, and 0 for success */
 	FORM_RESULT, /* a return value, which is an error if it is small and negative */
 	FORM_BOOL,
-	/* In `bits`. */
-	FORM_UNSIGNED,
-	FORM_HEX,
+	FORM_HEX, /* an address, which text shows in hexadecimal */
 	/* In `real`. */
 	FORM_REAL,
 	FORM_SHARE, /* from 0 to 1, and a percentage in text */

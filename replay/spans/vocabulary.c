@@ -26,4 +26,5 @@ void vocabulary_release(struct vocabulary *vocabulary)
 		name_drop(slot->value);
 	map_release(&vocabulary->words);
 	names_release(&vocabulary->pool);
+	schema_release(&vocabulary->schema);
 }

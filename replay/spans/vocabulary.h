@@ -4,8 +4,10 @@
 
 #include "base/vec.h"
 #include "format/names.h"
+#include "model/schema.h"
 
 struct vocabulary {
+	struct schema schema;
 	struct names pool;
 	struct map words; /* a constant's address -> its text */
 	VEC(void *) scratch;

@@ -90,12 +90,12 @@ struct stack *enrich_stack(struct enricher *enricher, struct stack *stack)
 const struct event *enrich_event(struct enricher *enricher, const struct event *event,
 				 struct any_event *room)
 {
-	memcpy(room, event, event_size(event->type));
-	for (u32 left = event_infos[event->type].stack_columns; left; left &= left - 1) {
-		union cell *cell = &room->cells[__builtin_ctz(left)];
+	const struct event_info *info = event_info(event);
 
-		cell->name = enrich_stack(enricher, cell->name);
-	}
+	memcpy(room, event, event_size(event));
+	for (unsigned i = 0; i < info->column_count; i++)
+		if (info->columns[i].type == COLUMN_STACK)
+			room->cells[i].name = enrich_stack(enricher, room->cells[i].name);
 	return &room->head;
 }
 

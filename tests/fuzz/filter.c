@@ -27,7 +27,7 @@ static struct filter *filter_of(const char *text)
 {
 	struct error err;
 
-	return filter_new(&(struct strings){ &text, 1, 1 }, (1U << KIND_COUNT) - 1, &err);
+	return filter_new(&(struct strings){ &text, 1, 1 }, kinds_all(NULL), &err);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size_bytes)

@@ -11,7 +11,7 @@ static void batch_check(const struct batch *batch, u64 *reached_ns)
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = batch->events[i];
 
-		require(event->type && event->type < EVENT_TYPE_COUNT);
+		require(event->type && event_base(event) < EVENT_TYPE_COUNT);
 		require(event->time_ns <= batch->to_ns);
 		event_free(event_copy(event));
 		if (batch->type != BATCH_EVENTS)
@@ -24,9 +24,10 @@ static void batch_check(const struct batch *batch, u64 *reached_ns)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size_bytes)
 {
 	AUTO_CLOSE int fd = memory_file(data, size_bytes);
+	const struct event_types losses = { { [EVENT_loss] = true } };
 	struct names names = { 0 };
 	struct reader_options options = { &names, size_bytes % 4 ? 0 : UINT64_MAX,
-					  .wanted = size_bytes % 3 ? 0 : 1ULL << EVENT_loss };
+					  .wanted = size_bytes % 3 ? NULL : &losses };
 	struct error err;
 	struct reader *reader = reader_open(fd, &options, &err);
 	struct batch batch;

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "base/registry.h"
+#include "tests/harness/registry.h"
 
 struct unit_test {
 	const TTest *const *test;

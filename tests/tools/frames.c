@@ -10,7 +10,7 @@ int main(void)
 	struct scanned chunk = { .found = true };
 	struct scanner scanner;
 	struct error err;
-	bool ok = scan_init(&scanner, STDIN_FILENO, &err);
+	bool ok = scan_init(&scanner, STDIN_FILENO, NULL, false, &err);
 
 	while (ok && (ok = scan_next(&scanner, &chunk, &err)) && chunk.found)
 		ok = fd_write_all(STDOUT_FILENO, chunk.stored, chunk.header.stored_bytes) ||

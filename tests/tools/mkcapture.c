@@ -10,6 +10,9 @@
  * before the start. `cpu` and `task` stay as they were last given. The events `flush` (close the
  * chunk) and `end` (finish the capture) are the tool's own; without `end` it ends at the last line.
  *
+ * A line `type NAME FIELD:TYPE[*]... [sets=SUBJECT,KEY]` adds a type of event, or fields to a known
+ * one, for the lines after it. TYPE is u, s, t or k, and a star marks it as private.
+ *
  * A number is decimal or 0x..., a time (5ms), or constants joined by | (SLEEPING, ROOT|BURST). A
  * text may be in double quotes, with \xNN, \" and \\. A stack is root;...;leaf, where a frame is
  *
@@ -20,6 +23,7 @@
 #include "base/buffer.h"
 #include "base/options.h"
 #include "base/units.h"
+#include "format/extensions.h"
 #include "format/writer.h"
 
 #define START_NS (1000 * NS_PER_S)
@@ -29,6 +33,8 @@ const int out_of_memory_status = 1;
 struct script {
 	struct names names;
 	struct writer *writer;
+	struct extensions extensions;
+	VEC(struct extension *) types;
 	struct event last;
 	bool ended;
 };
@@ -152,7 +158,7 @@ static bool word_read(const char **line, struct buffer *word)
 static bool field_set(struct script *script, struct any_event *event, struct buffer *word,
 		      struct error *err)
 {
-	const struct event_info *info = &event_infos[event->head.type];
+	const struct event_info *info = event_info(&event->head);
 	char *value = buffer_string(word), *name = strsep(&value, "=");
 
 	for (unsigned i = 0; value && i < info->column_count; i++) {
@@ -216,6 +222,11 @@ static bool event_play(struct script *script, const char *line, struct buffer *w
 	for (enum event_type type = EVENT_NONE + 1; type < EVENT_TYPE_COUNT; type++)
 		if (!strcmp(buffer_string(word), event_infos[type].name))
 			event.head.type = (u16)type;
+	vec_each(&script->types, type)
+		if (!strcmp(buffer_string(word), (*type)->info.name)) {
+			event.head.type = (u16)((*type)->base | EVENT_EXTENDED);
+			event.cells[event_infos[(*type)->base].column_count].info = &(*type)->info;
+		}
 	if (!event.head.type)
 		return fail(err, ERR_USAGE, "there is no event '%s'", buffer_string(word));
 	while (ok && word_read(&line, word))
@@ -228,12 +239,48 @@ static bool event_play(struct script *script, const char *line, struct buffer *w
 	return ok;
 }
 
+static bool type_add(struct script *script, const char *line, struct buffer *word,
+		     struct error *err)
+{
+	static const char letters[] = "ustk";
+	AUTO_BUFFER struct buffer name = { 0 }, fields = { 0 };
+	struct type_record record = { 0 };
+
+	word_read(&line, &name);
+	while (word_read(&line, word)) {
+		char *rest = buffer_string(word), *field = strsep(&rest, ":=");
+
+		if (rest && !strcmp(field, "sets")) {
+			const char *subject = strsep(&rest, ",");
+
+			buffer_add_varint(&fields, STATE_DESCRIBES);
+			buffer_add_sized(&fields, subject, strlen(subject));
+			buffer_add_varint(&fields, strtoull(rest ?: "0", NULL, 10));
+			break;
+		}
+		if (!rest || !*rest || !strchr(letters, *rest))
+			return fail(err, ERR_USAGE, "the field '%s' needs a type", field);
+		buffer_add_sized(&fields, field, strlen(field));
+		buffer_add_varint(&fields, COLUMN_UINT + (u64)(strchr(letters, *rest) - letters));
+		buffer_add_varint(&fields, rest[1] == '*');
+		record.field_count++;
+	}
+	record.name = cursor_over(buffer_string(&name), name.count);
+	record.fields = cursor_over(buffer_string(&fields), fields.count);
+	vec_push(&script->types,
+		 extensions_intern(&script->extensions, &record, type_record_base(&record)));
+	return true;
+}
+
 static bool line_play(struct script *script, const char *line, struct error *err)
 {
 	AUTO_BUFFER struct buffer word = { 0 };
 
 	if (!word_read(&line, &word))
 		return true;
+
+	if (!strcmp(buffer_string(&word), "type"))
+		return type_add(script, line, &word, err);
 
 	bool carried = !strcmp(buffer_string(&word), "carry");
 
@@ -274,7 +321,8 @@ int main(int argc UNUSED, char **argv)
 {
 	struct limits limits = { .id = 1 };
 	AUTO_VEC struct strings operands = { 0 };
-	struct script script = { .last = { .time_ns = START_NS } };
+	struct script script = { .extensions.lock = PTHREAD_MUTEX_INITIALIZER,
+				 .last.time_ns = START_NS };
 	int fd = STDOUT_FILENO;
 	struct error err;
 	bool ok = options_parse(&(struct option_group){ options, &limits }, 1, argv + 1,
@@ -291,6 +339,8 @@ int main(int argc UNUSED, char **argv)
 		ok = script_play(&script, &err);
 		writer_free(script.writer);
 	}
+	vec_release(&script.types);
+	extensions_release(&script.extensions);
 	names_release(&script.names);
 	if (!ok)
 		fprintf(stderr, "mkcapture: %s\n", err.text);

@@ -20,7 +20,7 @@ static void event_edit(void *context, struct excerpt *excerpt, const struct even
 {
 	struct dice *dice = context;
 
-	if (event_describes(event->type) || event->type == EVENT_task ||
+	if (event_describes(event_info(event)) || event->type == EVENT_task ||
 	    event->type == EVENT_syscall_strings ||
 	    hash_mix(hash_mix(dice->seed, 1), dice->throws++) % dice->one_in)
 		excerpt_put(excerpt, event);

@@ -3,12 +3,14 @@
 #include "filters/kernel.h"
 #include "tests/unit/filters/generate.h"
 
-#define TASK_FIELDS (HAS(pid) | HAS(cpu) | HAS(comm) | HAS(cgroup))
+#define TASK_FIELDS (FIELD_BIT(pid) | FIELD_BIT(cpu) | FIELD_BIT(comm) | FIELD_BIT(cgroup))
 
 static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_cpu] = { TASK_FIELDS },
-	[KIND_io] = { TASK_FIELDS | HAS(device) | HAS(op) | HAS(sector) | HAS(bytes), FIELD_op },
-	[KIND_syscall] = { TASK_FIELDS | HAS(syscall), FIELD_syscall },
+	[KIND_io] = { TASK_FIELDS | FIELD_BIT(device) | FIELD_BIT(op) | FIELD_BIT(sector) |
+			      FIELD_BIT(bytes),
+		      FIELD_op },
+	[KIND_syscall] = { TASK_FIELDS | FIELD_BIT(syscall), FIELD_syscall },
 };
 
 static bool table_matches(const struct kernel_filter *kernel, s64 pattern, const char *text)
@@ -68,7 +70,7 @@ static void lowered_release(struct lowered *lowered)
 	filter_free(lowered->filter);
 }
 
-static bool lower(struct lowered *lowered, const char *text, u32 kinds)
+static bool lower(struct lowered *lowered, const char *text, struct kinds kinds)
 {
 	lowered->filter = filter_from(text, kinds, &lowered->err);
 	return lowered->filter && kernel_filter_init(&lowered->kernel, lowered->filter, kinds,
@@ -87,7 +89,7 @@ TEST(the_kernel_keeps_what_the_analyzer_would)
 
 		u32 expected = condition_generate(&generator, seed % 3);
 
-		if (!lower(&lowered, buffer_string(&generator.text), KIND_BIT(cpu) | KIND_BIT(io)))
+		if (!lower(&lowered, buffer_string(&generator.text), kinds_named("cpu,io")))
 			ck_abort_msg("seed %u: %s", seed, lowered.err.text);
 		for (size_t i = 0; i < SAMPLE_SPANS; i++) {
 			const struct plain_span *request = &generator.spans[i];
@@ -114,14 +116,14 @@ TEST(only_the_kinds_that_reach_a_test_must_know_it)
 	AUTO(lowered_release) struct lowered lowered = { 0 };
 
 	ck_assert(lower(&lowered, "name =~ '^open' && kind == syscall || kind == tcp",
-			KIND_BIT(cpu) | KIND_BIT(syscall) | KIND_BIT(tcp)));
+			kinds_named("cpu,syscall,tcp")));
 	ck_assert_uint_eq(lowered.kernel.plan.entries[KIND_cpu], FILTER_REJECT);
 	ck_assert_uint_eq(lowered.kernel.plan.entries[KIND_tcp], FILTER_ACCEPT);
 	ck_assert(kernel_keeps(&lowered.kernel, KIND_syscall, &openat));
 	ck_assert(!kernel_keeps(&lowered.kernel, KIND_syscall, &reading));
 }
 
-static void assert_refused(const char *text, u32 kinds, const char *message)
+static void assert_refused(const char *text, struct kinds kinds, const char *message)
 {
 	AUTO(lowered_release) struct lowered lowered = { 0 };
 
@@ -136,15 +138,15 @@ static void assert_chain_refused(const char *test, unsigned count, const char *m
 	for (unsigned i = 0; i < count; i++)
 		buffer_printf(&text, "%s%u || ", test, i);
 	buffer_add_string(&text, "false");
-	assert_refused(buffer_string(&text), KIND_BIT(cpu), message);
+	assert_refused(buffer_string(&text), kinds_named("cpu"), message);
 }
 
 TEST(what_the_kernel_cannot_do_is_refused)
 {
-	assert_refused("op == write && errno == EIO", KIND_BIT(io), "does not know errno");
-	assert_refused("pid == 1", KIND_BIT(cpu) | KIND_BIT(tcp),
-		       "cannot filter spans of kind tcp");
-	assert_refused("1+(1+(1+(1+(1+(1+(1+(1+pid))))))) > 0", KIND_BIT(cpu), "nested too deeply");
+	assert_refused("op == write && errno == EIO", kinds_named("io"), "does not know errno");
+	assert_refused("pid == 1", kinds_named("cpu,tcp"), "cannot filter spans of kind tcp");
+	assert_refused("1+(1+(1+(1+(1+(1+(1+(1+pid))))))) > 0", kinds_named("cpu"),
+		       "nested too deeply");
 	assert_chain_refused("comm == a", 65, "at most 64 tests of text");
 	assert_chain_refused("pid == ", 257, "too long for the kernel");
 }

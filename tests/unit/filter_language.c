@@ -5,8 +5,9 @@
 
 /* Among others, it lacks delay, partition and waker. */
 static const struct plain_span span = {
-	.has_number = HAS(duration) | HAS(time) | HAS(pid) | HAS(cpu) | HAS(sector) | HAS(bytes) |
-		      1ULL << FIELD_errno | HAS(ret) | HAS(partial),
+	.has_number = FIELD_BIT(duration) | FIELD_BIT(time) | FIELD_BIT(pid) | FIELD_BIT(cpu) |
+		      FIELD_BIT(sector) | FIELD_BIT(bytes) | 1ULL << FIELD_errno | FIELD_BIT(ret) |
+		      FIELD_BIT(partial),
 	.numbers = { [FIELD_duration] = 12 * NS_PER_MS,
 		     [FIELD_time] = 2 * NS_PER_S,
 		     [FIELD_pid] = 42,
@@ -92,7 +93,7 @@ TEST(any_comparison_with_an_absent_value_is_false)
 	ASSERT_ALL(true, "!(delay == 0)", "not waker ~ '*'", "0x8000000000000000 % -1 == 0");
 }
 
-static void assert_mistake(const char *text, u32 kinds, const char *message)
+static void assert_mistake(const char *text, struct kinds kinds, const char *message)
 {
 	struct error err = { 0 };
 	AUTO_FILTER struct filter *filter = filter_from(text, kinds, &err);
@@ -158,7 +159,7 @@ TEST(a_mistake_gets_a_suggestion)
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		assert_mistake(rows[i][0], EVERY_KIND, rows[i][1]);
-	assert_mistake("sector > 0", KIND_BIT(cpu) | KIND_BIT(call),
+	assert_mistake("sector > 0", kinds_named("cpu,call"),
 		       "spans of kind cpu or call have no sector; it is a field of io");
 }
 
@@ -215,13 +216,15 @@ TEST(several_filters_must_all_hold)
 	reading.texts[FIELD_op] = "read";
 	ck_assert(plain_span_matches(filter, &span) && !plain_span_matches(filter, &reading));
 	ck_assert_str_eq(printed, "(pid == 42 || cpu in (1, 2..3)) && !(op == read)");
-	ck_assert_uint_eq(filter_fields(filter), HAS(pid) | HAS(cpu) | HAS(op));
+	const struct field_set read = filter_fields(filter);
+
+	ck_assert_mem_eq(&read, &FIELD_SET(HAS(pid), HAS(cpu), HAS(op)), sizeof(read));
 }
 
 TEST(every_field_of_the_table_can_be_tested)
 {
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		const struct field_info *info = field_info(field);
+		const struct field_info *info = schema_field(NULL, field);
 		const char *test = info->type == VALUE_STACK  ? "has x"
 				   : info->type == VALUE_TEXT ? "~ x"
 							      : "== 0";

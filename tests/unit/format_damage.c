@@ -140,7 +140,8 @@ TEST(a_chunk_of_another_capture_is_never_read)
 	struct sample_reading reading = sample_read(mixed.items, mixed.count, PLAIN);
 
 	ck_assert_uint_eq(reading.events, EVENTS_WRITTEN - events_in(&capture, 2));
-	ck_assert_uint_eq(reading.status.damaged_chunks, 2);
+	ck_assert_uint_eq(reading.status.damaged_chunks, 1);
+	ck_assert(reading.status.followed);
 }
 
 TEST(a_failed_write_is_reported_and_keeps_what_came_before)

@@ -31,12 +31,12 @@ static struct buffer records_make(void)
 		u64 dice = hash_mix(1, i);
 
 		event.head.type = dice % 499 ? types[dice % ARRAY_SIZE(types)] : EVENT_task_end;
-		event.head.words = (u16)(event_size(event.head.type) / 8);
+		event.head.words = (u16)(event_size(&event.head) / 8);
 		event.head.time_ns += dice % 211 ? dice % 700 : 32000 + dice % 1500;
 		event.head.task = dice % 307 ? event.head.task : (u32)(dice % 5);
 		for (size_t cell = 0; cell < ARRAY_SIZE(event.cells); cell++)
 			event.cells[cell].number = cell ? dice >> (dice + cell) % 64 : dice % 7;
-		buffer_add(&records, &event, event_size(event.head.type));
+		buffer_add(&records, &event, event_size(&event.head));
 	}
 	return records;
 }

@@ -92,7 +92,7 @@ TEST(unknown_events_fields_and_definitions_are_skipped)
 	ck_assert(!reading.failed && !reading.wrong && !reading.gaps);
 	ck_assert_uint_eq(reading.events, 1);
 	ck_assert_uint_eq(reading.first, 3);
-	ck_assert_uint_eq(reading.status.unknown_events, 1);
+	ck_assert_uint_eq(reading.unknown_events, 1);
 }
 
 TEST(what_is_too_new_is_refused_by_name)

@@ -23,8 +23,8 @@ static struct flame_layout place_all(const struct flame_tree *tree, double least
 		if (box.depth && box.node->weight < least_weight)
 			continue;
 		vec_push(&placed, box);
-		for (const struct flame_node *at = box.node->first_child; at; at = at->next_sibling)
-			vec_push(&pending, (struct flame_box){ at, 0, box.depth + 1 });
+		vec_each(&box.node->children, child)
+			vec_push(&pending, (struct flame_box){ *child, 0, box.depth + 1 });
 		qsort(pending.items + first, pending.count - first, sizeof(box), by_name_backwards);
 		for (size_t i = pending.count; i-- > first;) {
 			pending.items[i].start = box.start;

@@ -2,7 +2,7 @@
 /* Chooses the frames that fit in a file of bounded size, widest first, and places them. */
 #pragma once
 
-#include "analyze/aggregate/flame_tree.h"
+#include "analyze/render/flame/flame_tree.h"
 
 struct flame_box {
 	const struct flame_node *node;

@@ -304,7 +304,7 @@ void flame_draw(const struct flame_tree *tree, const struct flame_look *look, st
 	vec_release(&drawing.scratch);
 	vec_each(&drawn, box)
 		drawing.rows = MAX(drawing.rows, box->depth + 1);
-	drawing.top = draw_heading(&drawing, tree->nodes.count + 1 - listed.count, &heading);
+	drawing.top = draw_heading(&drawing, tree->node_count + 1 - listed.count, &heading);
 	draw_opening(&drawing);
 	buffer_add(out, heading.items, heading.count);
 	if (empty) {

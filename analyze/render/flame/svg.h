@@ -2,7 +2,7 @@
 /* Draws a flame graph as one SVG element, which needs nothing else and stays under 5 MB. */
 #pragma once
 
-#include "analyze/aggregate/flame_tree.h"
+#include "analyze/render/flame/flame_tree.h"
 #include "base/buffer.h"
 
 enum flame_unit {

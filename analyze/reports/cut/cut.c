@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "analyze/reports/command.h"
+#include "analyze/query/command.h"
+#include "analyze/query/visit.h"
 #include "analyze/reports/cut/redact.h"
 #include "analyze/reports/cut/selection.h"
 #include "base/units.h"
 #include "format/excerpt.h"
-#include "replay/module.h"
 
 struct cut_args {
 	struct numbers pids;
@@ -20,7 +20,8 @@ struct cutter {
 	struct names names;
 	struct selection selection;
 	struct excerpt *excerpt;
-	bool stamped;
+	struct long_waits long_waits;
+	bool stamped, marks_waits;
 };
 
 static bool sink_write(void *context, const void *data, size_t size_bytes,
@@ -36,6 +37,15 @@ static void event_keep(void *context, const struct event *event)
 	struct cutter *cutter = context;
 	struct any_event redacted;
 
+	const enum event_type type = event_base(event);
+
+	/* The excerpt is too short to show which waits last for most of the capture. */
+	if (type == EVENT_long_wait && cutter->marks_waits)
+		return;
+	if ((type == EVENT_switch_out || type == EVENT_thread_found) &&
+	    long_waits_have(&cutter->long_waits, event->task, event->time_ns))
+		excerpt_put(cutter->excerpt,
+			    MAKE_EVENT(long_wait, event->time_ns, event->cpu, event->task));
 	if (!cutter->args->redact) {
 		excerpt_put(cutter->excerpt, event);
 	} else if (event_redact(&cutter->names, event, &redacted)) {
@@ -64,6 +74,8 @@ static void stamp(struct cutter *cutter, u64 time_ns)
 		fact_state(cutter, time_ns, "scoped", "1");
 		fact_state(cutter, time_ns, "scope", buffer_string(&pids));
 	}
+	if (cutter->marks_waits)
+		fact_state(cutter, time_ns, "long_waits_marked", "1");
 	if (cutter->args->redact)
 		fact_state(cutter, time_ns, "redacted", "1");
 }
@@ -72,7 +84,7 @@ static bool states_scope(const struct event *event)
 {
 	const struct event_fact *fact = EVENT_AS(fact, event);
 
-	return (event->type == EVENT_fact || event->type == EVENT_private_fact) &&
+	return (event_base(event) == EVENT_fact || event_base(event) == EVENT_private_fact) &&
 	       (text_equals(fact->key, "scoped") || text_equals(fact->key, "scope"));
 }
 
@@ -94,21 +106,20 @@ struct pid_search {
 	struct map found; /* by pid */
 };
 
-static void on_task(void *self, struct task *task UNUSED, const struct event *event)
+static void on_thread(void *context, const struct identity *who)
 {
-	struct pid_search *search = stage_replay(self)->pass->context;
-	const struct event_task *described = EVENT_AS(task, event);
+	struct pid_search *search = context;
 
-	if (task_is_among(described, search->wanted) && !map_get(&search->found, described->pid))
-		map_add(&search->found, described->pid, search);
+	vec_each(search->wanted, pid)
+		if (identity_has_ids(who) && who->pid == *pid && !map_get(&search->found, *pid))
+			map_add(&search->found, *pid, search);
 }
 
 /* The first pass finds the range, the damage and the processes, before anything is written. */
 static bool source_check(struct analysis *analysis, const struct cut_args *args, struct error *err)
 {
-	static const struct replay_module listener = { .on = { [EVENT_task] = on_task } };
 	struct pid_search search = { &args->pids };
-	struct pass pass = { .context = &search, .listener = &listener, .again = true };
+	struct pass pass = { .context = &search, .thread = on_thread, .again = true };
 	bool ok = analysis_run(analysis, &pass, err);
 
 	vec_each(&args->pids, pid)
@@ -122,47 +133,79 @@ static bool source_check(struct analysis *analysis, const struct cut_args *args,
 	return ok;
 }
 
-static bool cut_write(struct analysis *analysis, const struct cut_args *args, struct output *out,
-		      struct error *err)
+/* Of several in one file, --time must leave only one. */
+static const struct capture *source_choose(const struct analysis *analysis, struct error *err)
 {
-	const struct capture *source = analysis->captures.items[0];
-	struct cutter cutter = { args, .selection = { &args->pids, event_keep, &cutter } };
+	const struct capture *source = analysis->result.captures.items[0];
+	size_t count = 0;
+
+	vec_each(&analysis->result.captures, capture)
+		if (capture_duration_ns(*capture) && !count++)
+			source = *capture;
+	if (count < 2)
+		return source;
+	error_set(
+		err, ERR_USAGE,
+		"%s holds %zu captures, and cut takes one; choose it with --time and the dates that "
+		"`kanalyze info` shows",
+		analysis_label(analysis), count);
+	return NULL;
+}
+
+static void cutter_finish(void *context)
+{
+	selection_release(&((struct cutter *)context)->selection);
+}
+
+static bool cut_write(struct analysis *analysis, const struct capture *source,
+		      const struct cut_args *args, struct document *doc, struct error *err)
+{
+	struct cutter cutter = { args, .selection = { &args->pids, event_keep, &cutter },
+				 .marks_waits = window_is_set(&analysis->query->window) };
 	struct excerpt_options options = {
 		.names = &cutter.names,
 		.from_ns = source->from_ns - source->status.start_ns,
 		.to_ns = source->to_ns < source->status.end_ns
 				 ? source->to_ns - source->status.start_ns
 				 : UINT64_MAX,
-		.sink = { sink_write, out },
+		.sink = { sink_write, doc->out },
+		.looks_ahead = true,
 		.edit = event_edit,
+		.finish = cutter_finish,
 		.context = &cutter,
 	};
 	AUTO_CLOSE int fd = input_open(analysis->inputs.items, false, err);
 	struct excerpt_totals totals;
-	bool ok = fd >= 0 && excerpt_write(fd, &options, &totals, err);
+	const struct visit_place place = { analysis, analysis->inputs.items, fd };
+	bool ok = fd >= 0 && capture_return(&place, source, err) &&
+		  (!cutter.marks_waits ||
+		   capture_long_waits(&place, source, &cutter.long_waits, err)) &&
+		  excerpt_write(fd, &options, &totals, err);
 
-	selection_release(&cutter.selection);
+	long_waits_release(&cutter.long_waits);
 	names_release(&cutter.names);
-	if (ok && output_flush(out))
-		analysis_note(analysis, "Wrote %s, %s event%s, %s.%s",
+	if (ok && output_flush(doc->out))
+		analysis_note(analysis, "Wrote %s, %s event%s, %s.",
 			      duration_format(totals.duration_ns).text,
 			      count_format(totals.events).text, plural(totals.events),
-			      size_format(totals.bytes).text,
-			      source->status.unknown_events
-				      ? " Events that this kanalyze does not know are left out."
-				      : "");
+			      size_format(totals.bytes).text);
 	return ok;
 }
 
-static bool cut_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool cut_run(struct analysis *analysis, void *args, struct document *doc, struct error *err)
 {
 	if (analysis->inputs.count != 1)
 		return fail(err, ERR_USAGE, "cut takes one capture at a time");
-	if (out->terminal)
+	if (doc->out->terminal)
 		return fail(err, ERR_USAGE, "a capture is binary; name its file with -o FILE");
 	/* As private as what krec writes. */
 	umask(S_IRWXG | S_IRWXO);
-	return source_check(analysis, args, err) && cut_write(analysis, args, out, err);
+	if (!source_check(analysis, args, err))
+		return false;
+
+	const struct capture *source = source_choose(analysis, err);
+
+	return source && cut_write(analysis, source, args, doc, err);
 }
 
 static void args_release(void *args)
@@ -177,7 +220,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command cut_command = {
+const struct command cut_command = {
 	.name = "cut",
 	.summary = "write a smaller, whole capture; repair or redact one",
 	.details =
@@ -192,4 +235,3 @@ static const struct command cut_command = {
 	.args_release = args_release,
 	.run = cut_run,
 };
-COMMAND(cut_command);

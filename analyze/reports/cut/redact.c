@@ -81,10 +81,8 @@ static struct text *public_text_redact(struct names *pool, const char *field, st
 		const char *field;
 		struct text *(*redact)(struct names *pool, struct text *text);
 	} rules[] = {
-		{ "comm", text_keep },
-		{ "name", text_keep },
-		{ "object", folders_drop },
-		{ "alias", folders_drop },
+		{ "comm", text_keep },	    { "name", text_keep },     { "kind", text_keep },
+		{ "object", folders_drop }, { "alias", folders_drop },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
@@ -96,11 +94,12 @@ static struct text *public_text_redact(struct names *pool, const char *field, st
 /* A number that was dropped must read as absent, and not as 0. */
 static void absence_mark(const struct event *event, struct any_event *out)
 {
-	if (event->type == EVENT_function)
+	if (event_base(event) == EVENT_function)
 		((struct event_function *)out)->return_type = RETURN_VOID;
-	if (event->type == EVENT_syscall_enter_full)
+	if (event_base(event) == EVENT_syscall_enter_full)
 		((struct event_syscall_enter_full *)out)->flags |= SYSCALL_ARGS_UNKNOWN;
-	if (event->type == EVENT_syscall_enter || event->type == EVENT_syscall_enter_args) {
+	if (event_base(event) == EVENT_syscall_enter ||
+	    event_base(event) == EVENT_syscall_enter_args) {
 		struct event_syscall_enter_full full = { *event,
 							 EVENT_AS(syscall_enter, event)->call,
 							 EVENT_AS(syscall_enter, event)->serial,
@@ -110,7 +109,7 @@ static void absence_mark(const struct event *event, struct any_event *out)
 		memcpy(out, &full, sizeof(full));
 	}
 	/* An error is no secret, and without it the call would pass for a success. */
-	if (event->type == EVENT_syscall_exit) {
+	if (event_base(event) == EVENT_syscall_exit) {
 		s64 ret = EVENT_AS(syscall_exit, event)->ret;
 
 		((struct event_syscall_exit *)out)->ret = ret < 0 && ret >= -ERRNO_MAX ? ret : 0;
@@ -119,9 +118,9 @@ static void absence_mark(const struct event *event, struct any_event *out)
 
 bool event_redact(struct names *pool, const struct event *event, struct any_event *out)
 {
-	const struct event_info *info = &event_infos[event->type];
+	const struct event_info *info = event_info(event);
 
-	if (event->type == EVENT_private_fact)
+	if (event_base(event) == EVENT_private_fact)
 		return false;
 	out->head = *event;
 	for (unsigned i = 0; i < info->column_count; i++) {

@@ -2,6 +2,7 @@
 #include "analyze/reports/cut/selection.h"
 
 #include "format/origin.h"
+#include "format/state_events.h"
 
 /* Block I/O can still name a task that has ended, so those that were chosen stay. */
 struct known_task {
@@ -9,7 +10,7 @@ struct known_task {
 	bool chosen, announced;
 };
 
-bool task_is_among(const struct event_task *task, const struct numbers *pids)
+static bool task_is_among(const struct event_task *task, const struct numbers *pids)
 {
 	vec_each(pids, pid)
 		if (*pid == task->pid && !(task->flags & TASK_FOREIGN))
@@ -28,7 +29,8 @@ static void task_describe(struct selection *selection, const struct event_task *
 {
 	struct known_task task = { *described, task_is_among(described, selection->pids) };
 
-	event_hold(&described->head);
+	task.described.head.type = EVENT_task;
+	event_hold(&task.described.head);
 	task_forget(map_remove(&selection->tasks, described->head.task, NULL));
 	map_add(&selection->tasks, described->head.task, xmemdup(&task, sizeof(task)));
 }
@@ -56,9 +58,8 @@ static void waker_announce(struct selection *selection, struct event_wakeup *wak
 /* What is keyed by its fields may end in any task, and its end goes where its start went. */
 static bool keyed_is_kept(struct selection *selection, const struct event *event, bool chosen)
 {
-	const struct event_info *info = &event_infos[event->type];
-	u64 key = hash_mix(hash_bytes(info->subject, strlen(info->subject)),
-			   hash_bytes(event_cells(event), info->key * sizeof(union cell)));
+	const struct event_info *info = event_info(event);
+	u64 key = state_event_key(event);
 	bool was_open = map_remove(&selection->open, key, NULL);
 
 	if (info->role == STATE_ENDS)
@@ -70,11 +71,11 @@ static bool keyed_is_kept(struct selection *selection, const struct event *event
 
 static bool is_kept(struct selection *selection, const struct event *event)
 {
-	const struct event_info *info = &event_infos[event->type];
+	const struct event_info *info = event_info(event);
 	struct known_task *task = map_get(&selection->tasks, event->task);
 	bool chosen = task && task->chosen;
 
-	if (event->type == EVENT_task_end && !chosen) {
+	if (event_base(event) == EVENT_task_end && !chosen) {
 		bool announced = task && task->announced;
 
 		task_forget(map_remove(&selection->tasks, event->task, NULL));
@@ -82,20 +83,20 @@ static bool is_kept(struct selection *selection, const struct event *event)
 	}
 	if (!info->subject || info->key == PER_TASK)
 		return chosen;
-	return event_describes(event->type) || keyed_is_kept(selection, event, chosen);
+	return event_describes(info) || keyed_is_kept(selection, event, chosen);
 }
 
 void selection_offer(struct selection *selection, const struct event *event)
 {
-	struct event_wakeup wakeup;
+	struct any_event wakeup;
 
-	if (event->type == EVENT_task)
+	if (event_base(event) == EVENT_task)
 		task_describe(selection, EVENT_AS(task, event));
 	if (!is_kept(selection, event))
 		return;
-	if (event->type == EVENT_wakeup) {
-		wakeup = *EVENT_AS(wakeup, event);
-		waker_announce(selection, &wakeup);
+	if (event_base(event) == EVENT_wakeup) {
+		memcpy(&wakeup, event, event_size(event));
+		waker_announce(selection, (struct event_wakeup *)&wakeup);
 		event = &wakeup.head;
 	}
 	selection->keep(selection->context, event);

@@ -14,6 +14,5 @@ struct selection {
 	struct map open; /* the requests and the like that were kept and have not ended */
 };
 
-bool task_is_among(const struct event_task *task, const struct numbers *pids);
 void selection_offer(struct selection *selection, const struct event *event);
 void selection_release(struct selection *selection);

@@ -12,7 +12,7 @@ struct judging {
 	double threshold;
 	u64 comparisons;
 	u64 duration_ns[SIDE_COUNT];
-	double exposure_s[SIDE_COUNT][KIND_COUNT];
+	const struct sides *sides;
 	bool calls_sampled; /* so that how often they were seen says nothing */
 };
 
@@ -20,7 +20,8 @@ static struct estimate side_estimate(const struct judging *judging, const struct
 				     enum measure measure, enum side side)
 {
 	const struct measures *measures = &subject->sides[side];
-	double exposure_s = judging->exposure_s[side][subject->kind];
+	double exposure_s =
+		(double)side_exposure_ns(judging->sides, side, subject->kind) / NS_PER_S;
 
 	if (measure != PER_SECOND)
 		return batch_means_estimate(&measures->each,
@@ -33,9 +34,9 @@ static struct estimate side_estimate(const struct judging *judging, const struct
 				(double)judging->duration_ns[side] / exposure_s);
 
 	/* A few samples can fall evenly by luck; they are never surer than their count allows. */
-	if (subject->kind == KIND_cpu && measures->count)
+	if (subject->kind->properties & PROPERTY_SAMPLE && measures->all.count)
 		load.variance =
-			fmax(load.variance, load.value * load.value / (double)measures->count);
+			fmax(load.variance, load.value * load.value / (double)measures->all.count);
 	return load;
 }
 
@@ -45,8 +46,8 @@ static double rate_of(const struct judging *judging, const struct subject *subje
 	double rate = INFINITY;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		rate = fmin(rate, (double)(subject->root ?: subject)->sides[side].count * NS_PER_S /
-					  (double)judging->duration_ns[side]);
+		rate = fmin(rate, (double)(subject->root ?: subject)->sides[side].all.count *
+					  NS_PER_S / (double)judging->duration_ns[side]);
 	return rate;
 }
 
@@ -79,12 +80,13 @@ static struct change change_judge(const struct judging *judging, const struct su
 /* Whether each span takes longer is asked first; and then whether they add up to more. */
 static struct change subject_judge(const struct judging *judging, const struct subject *subject)
 {
-	if (subject->parent)
+	if (subject_is_part(subject))
 		return change_judge(judging, subject, PER_CALL);
 
 	struct change each = change_judge(judging, subject, PER_SPAN);
 
-	if (each.direction != UNCLEAR || (subject->kind == KIND_call && judging->calls_sampled))
+	if (each.direction != UNCLEAR ||
+	    (subject->kind->properties & PROPERTY_NESTS && judging->calls_sampled))
 		return each;
 
 	struct change load = change_judge(judging, subject, PER_SECOND);
@@ -95,7 +97,7 @@ static struct change subject_judge(const struct judging *judging, const struct s
 /* Among several kinds, a wait is more often an effect than a cause. */
 static bool is_effect(const struct subject *subject)
 {
-	return subject->kind == KIND_offcpu || subject->kind == KIND_runq;
+	return subject->kind->properties & WAIT_PROPERTIES;
 }
 
 static int change_order(const void *left, const void *right)
@@ -111,25 +113,23 @@ static int change_order(const void *left, const void *right)
 struct changes changes_find(const struct comparison *comparison, double threshold)
 {
 	const struct sides *sides = comparison->sides;
-	struct judging judging = { threshold };
+	struct judging judging = { .threshold = threshold, .sides = sides };
 	struct changes changes = { 0 };
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum side side = 0; side < SIDE_COUNT; side++)
 		judging.duration_ns[side] = side_duration_ns(sides, side);
-		for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-			judging.exposure_s[side][kind] =
-				(double)side_exposure_ns(sides, side, kind) / NS_PER_S;
-	}
-	vec_each(&sides->analysis->captures, capture)
+	vec_each(&sides->analysis->result.captures, capture)
 		judging.calls_sampled |= (*capture)->bursts || comparison->unlike_calls ||
 					 (*capture)->coverage[SOURCE_calls].one_in > 1;
 	vec_each(&comparison->subjects, slot) {
 		const struct subject *subject = *slot;
 
-		if (!(comparison->kinds >> subject->kind & 1))
+		if (!kinds_have(&comparison->kinds, subject->kind))
 			continue;
 		vec_push(&changes, (struct change){ subject });
-		judging.comparisons += subject->parent || subject->kind == KIND_cpu ? 1 : 2;
+		judging.comparisons +=
+			subject_is_part(subject) || subject->kind->properties & PROPERTY_SAMPLE ? 1
+												: 2;
 	}
 	vec_each(&changes, change) {
 		*change = subject_judge(&judging, change->subject);
@@ -145,7 +145,7 @@ const char *change_verdict(const struct change *change)
 
 	if (change->direction == UNCLEAR)
 		return "unclear";
-	if (!change->subject->sides[worse ? BEFORE : AFTER].count)
+	if (!change->subject->sides[worse ? BEFORE : AFTER].all.count)
 		return worse ? "new" : "gone";
 	if (change->measure == PER_SECOND)
 		return worse ? "more" : "less";

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/reports/command.h"
+#include "analyze/query/command.h"
 #include "analyze/reports/diff/graph.h"
 #include "analyze/reports/diff/print.h"
 
 #define DEFAULT_THRESHOLD 0.1
 #define THRESHOLD_MAX_PERCENT 1e6
-/* `oncpu` is the same time as `cpu`, and how long programs live says little. */
-#define USUAL_KINDS (ALL_KINDS & ~(KIND_BIT(oncpu) | KIND_BIT(exec)))
+/* Running is the same time as the samples, and how long programs live says little. */
+#define NOT_USUALLY_COMPARED (PROPERTY_RUNNING | PROPERTY_LIFETIME)
 
 struct threshold {
 	bool given;
@@ -31,39 +31,43 @@ static bool option_threshold(const char *value, void *into, struct error *err)
 	return true;
 }
 
-static bool graph_run(struct sides *sides, double threshold, struct output *out, struct error *err)
+static bool graph_run(struct sides *sides, double threshold, struct document *doc,
+		      struct error *err)
 {
 	const struct query *query = sides->analysis->query;
 	AUTO_BUFFER struct buffer svg = { 0 };
 
-	if (out->terminal || out->format != FORMAT_TEXT)
+	if (doc->out->terminal || query->json || query->csv || query->html)
 		return fail(err, ERR_USAGE, "--flame writes an SVG file, as with -o diff.svg");
-	if (!diff_graph_draw(sides, query->kinds == USUAL_KINDS ? KIND_BIT(cpu) : query->kinds,
+	if (!diff_graph_draw(sides, query->kinds.all ? kinds_with(PROPERTY_SAMPLE) : query->kinds,
 			     threshold, &svg, err))
 		return false;
-	fwrite(svg.items, 1, svg.count, out->file);
+	fwrite(svg.items, 1, svg.count, doc->out->file);
 	return true;
 }
 
-static bool diff_run(struct analysis *analysis, void *context, struct output *out,
+static bool diff_run(struct analysis *analysis, void *context, struct document *doc,
 		     struct error *err)
 {
 	const struct diff_args *args = context;
 	const double threshold = args->threshold.given ? args->threshold.part : DEFAULT_THRESHOLD;
-	const u32 kinds = analysis->query->kinds;
+	const struct query *query = analysis->query;
+	const struct kinds kinds = query->kind_lists.count
+					   ? query->kinds
+					   : kinds_without(query->kinds, NOT_USUALLY_COMPARED);
 	AUTO(comparison_release) struct comparison comparison = { 0 };
 	struct sides sides;
 
 	if (!sides_init(&sides, analysis, err))
 		return false;
 	if (args->flame)
-		return graph_run(&sides, threshold, out, err);
-	if (!comparison_collect(&comparison, &sides, kinds, kinds != USUAL_KINDS, err))
+		return graph_run(&sides, threshold, doc, err);
+	if (!comparison_collect(&comparison, &sides, kinds, !query->kinds.all, err))
 		return false;
 
 	AUTO_VEC struct changes changes = changes_find(&comparison, threshold);
 
-	changes_print(&comparison, &changes, threshold, out);
+	changes_print(&comparison, &changes, threshold, doc);
 	return true;
 }
 
@@ -75,7 +79,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command diff_command = {
+const struct command diff_command = {
 	.name = "diff",
 	.summary = "what got slower or faster between two captures",
 	.details =
@@ -87,9 +91,8 @@ static const struct command diff_command = {
 			     "kanalyze diff before.krec after.krec -k io --by device,op",
 			     "kanalyze diff before.krec after.krec --flame -o diff.svg"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | (TAKES_TABLE & ~TAKES_SORT),
-	.default_kinds = USUAL_KINDS,
+	.default_kinds = "all",
 	.options = options,
 	.args_bytes = sizeof(struct diff_args),
 	.run = diff_run,
 };
-COMMAND(diff_command);

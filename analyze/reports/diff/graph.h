@@ -6,5 +6,5 @@
 #include "base/buffer.h"
 
 /* Runs its own pass, and appends an SVG file. A change within @threshold stays grey. */
-bool diff_graph_draw(struct sides *sides, u32 kinds, double threshold, struct buffer *out,
+bool diff_graph_draw(struct sides *sides, struct kinds kinds, double threshold, struct buffer *out,
 		     struct error *err);

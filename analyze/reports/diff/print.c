@@ -53,12 +53,12 @@ static double difference_ns(const struct change *change)
 static struct value key_value(const struct comparison *comparison, const struct subject *subject,
 			      unsigned index, struct table *table)
 {
-	enum field field = comparison->groups.by.items[index];
+	const struct field_info *field = comparison->groups.by.items[index];
 	AUTO_BUFFER struct buffer path = { 0 };
 
-	if (field == FIELD_kind)
-		return value_string(kind_info(subject->kind)->name);
-	if (field != FIELD_name || !subject->root)
+	if (field == FIELD_OF(kind))
+		return value_string(subject->kind->name);
+	if (field != FIELD_OF(name) || !subject->root)
 		return subject->group ? subject->group->keys[index] : NO_VALUE;
 	subject_add_path(subject, &path);
 	return table_printf(table, "%s", buffer_string(&path));
@@ -108,9 +108,9 @@ static void row_add(const struct comparison *comparison, const struct change *ch
 	table_add(table, interval->known ? time_value(interval->high, FORM_INT) : NO_VALUE);
 	table_add(table, time_value(change->impact_ns, FORM_INT));
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		table_add(table, value_of(FORM_COUNT, subject->sides[side].count));
+		table_add(table, value_of(FORM_COUNT, subject->sides[side].all.count));
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		table_add(table, value_of(FORM_TIME, subject->sides[side].total_ns));
+		table_add(table, value_of(FORM_TIME, subject->sides[side].all.amount));
 }
 
 /* Returns how many of them are clear. */
@@ -137,10 +137,9 @@ static void subject_describe(const struct comparison *comparison, const struct s
 {
 	if (subject->root)
 		return subject_add_path(subject, text);
-	buffer_printf(text, "%s%s", subject->whole ? "all of " : "",
-		      kind_info(subject->kind)->name);
+	buffer_printf(text, "%s%s", subject->whole ? "all of " : "", subject->kind->name);
 	for (unsigned i = 0; subject->group && i < comparison->groups.by.count; i++) {
-		if (comparison->groups.by.items[i] == FIELD_kind ||
+		if (comparison->groups.by.items[i] == FIELD_OF(kind) ||
 		    subject->group->keys[i].form == FORM_STACK)
 			continue;
 		buffer_add_byte(text, ' ');
@@ -187,52 +186,30 @@ static void outcome_release(struct outcome *outcome)
 	table_release(&outcome->differences);
 }
 
-static void section_print(const struct table *table, const char *title, struct output *out)
+static void outcome_print(const struct sides *sides, struct outcome *outcome, struct document *doc)
 {
-	if (!table_rows(table))
-		return;
-	fputc('\n', out->file);
-	if (title)
-		output_line(out, STYLE_HEADING, "%s", title);
-	table_print(table, NULL, out);
-}
-
-static void text_print(const struct sides *sides, const struct outcome *outcome, struct output *out)
-{
-	vec_each(&outcome->verdict, sentence)
-		output_prose(out, STYLE_HEADING, "%s", *sentence);
-	output_prose(out, STYLE_FAINT, "Before: %s, %s. After: %s, %s.", side_label(sides, BEFORE),
-		     duration_format(side_duration_ns(sides, BEFORE)).text,
-		     side_label(sides, AFTER),
-		     duration_format(side_duration_ns(sides, AFTER)).text);
-	section_print(&outcome->rows, NULL, out);
-	section_print(&outcome->totals, "In all:", out);
-	section_print(&outcome->differences, "The recordings differ in:", out);
-}
-
-static void json_print(const struct sides *sides, const struct outcome *outcome, struct output *out)
-{
-	struct json *json = &out->json;
-
-	json_bool(json, "changed", outcome->changed);
-	json_open_array(json, "verdict");
-	vec_each(&outcome->verdict, sentence)
-		json_string(json, NULL, *sentence);
-	json_close_array(json);
+	document_bool(doc, "changed", outcome->changed);
+	document_sentences(doc, "verdict", STYLE_HEADING,
+			   TAKE_LEAVING(outcome->verdict, (struct strings){ 0 }));
+	document_prose(
+		doc, STYLE_FAINT, "Before: %s, %s. After: %s, %s.", side_label(sides, BEFORE),
+		duration_format(side_duration_ns(sides, BEFORE)).text, side_label(sides, AFTER),
+		duration_format(side_duration_ns(sides, AFTER)).text);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		json_open_object(json, side == BEFORE ? "before" : "after");
-		json_string(json, "capture", side_label(sides, side));
-		json_number(json, "duration_ns", side_duration_ns(sides, side));
-		json_close_object(json);
+		document_open_object(doc, side == BEFORE ? "before" : "after");
+		document_string(doc, "capture", side_label(sides, side));
+		document_number(doc, "duration_ns", side_duration_ns(sides, side));
+		document_close_object(doc);
 	}
-	table_print(&outcome->rows, "rows", out);
-	json_number(json, "omitted_rows", outcome->rows.omitted);
-	table_print(&outcome->totals, "totals", out);
-	table_print(&outcome->differences, "differences", out);
+	document_section(doc, &outcome->rows, "rows", NULL, FOR_ALL);
+	document_number(doc, "omitted_rows", outcome->rows.omitted);
+	document_section(doc, &outcome->totals, "totals", "In all:", FOR_PEOPLE | FOR_JSON);
+	document_section(doc, &outcome->differences, "differences",
+			 "The recordings differ in:", FOR_PEOPLE | FOR_JSON);
 }
 
 void changes_print(const struct comparison *comparison, const struct changes *changes,
-		   double threshold, struct output *out)
+		   double threshold, struct document *doc)
 {
 	struct analysis *analysis = comparison->sides->analysis;
 	AUTO(outcome_release) struct outcome outcome = { 0 };
@@ -256,12 +233,7 @@ void changes_print(const struct comparison *comparison, const struct changes *ch
 		"run to the next.",
 		100 * threshold);
 
-	report_begin(out);
-	if (out->format == FORMAT_TEXT)
-		text_print(comparison->sides, &outcome, out);
-	else if (out->format == FORMAT_JSON)
-		json_print(comparison->sides, &outcome, out);
-	else
-		table_print(&outcome.rows, NULL, out);
-	report_end(analysis, out);
+	document_begin(doc);
+	outcome_print(comparison->sides, &outcome, doc);
+	report_end(analysis, doc);
 }

@@ -2,7 +2,8 @@
 /* A comparison as text, JSON or CSV. */
 #pragma once
 
+#include "analyze/render/document.h"
 #include "analyze/reports/diff/changes.h"
 
 void changes_print(const struct comparison *comparison, const struct changes *changes,
-		   double threshold, struct output *out);
+		   double threshold, struct document *doc);

@@ -280,7 +280,7 @@ static char *trait_describe(const struct contrast *contrast, const struct trait 
 	bool ranged =
 		value.form == FORM_TIME || value.form == FORM_SIZE || value.form == FORM_COUNT;
 
-	buffer_add_string(&text, field_info(trait->field)->name);
+	buffer_add_string(&text, trait->field->name);
 	if (value.form == FORM_MOMENT) {
 		range_add(&text, value, value.bits + contrast->moment_ns);
 		buffer_add_string(&text, " s");
@@ -298,7 +298,7 @@ static char *trait_describe(const struct contrast *contrast, const struct trait 
 }
 
 /* One thread is also one process, one name and one cgroup: the first in a family says it best. */
-static bool field_restates(enum field field, enum field earlier)
+static bool field_restates(const struct field_info *field, const struct field_info *earlier)
 {
 	static const struct {
 		u8 family, rank;
@@ -311,7 +311,9 @@ static bool field_restates(enum field field, enum field earlier)
 		[FIELD_device] = { 4, 0 }, [FIELD_partition] = { 4, 1 },
 	};
 
-	return kin[field].family == kin[earlier].family && kin[field].rank > kin[earlier].rank;
+	return MAX(field->id, earlier->id) < FIELD_COUNT &&
+	       kin[field->id].family == kin[earlier->id].family &&
+	       kin[field->id].rank > kin[earlier->id].rank;
 }
 
 static bool is_restated(const struct contrast *contrast, const struct trait *trait)
@@ -319,7 +321,7 @@ static bool is_restated(const struct contrast *contrast, const struct trait *tra
 	map_each(&contrast->traits, slot) {
 		const struct trait *other = slot->value;
 		/* Many kinds take their name from another field. */
-		bool names_it = trait->field == FIELD_name && other->field != FIELD_name &&
+		bool names_it = trait->field == FIELD_OF(name) && other->field != FIELD_OF(name) &&
 				other->value.bits == trait->value.bits;
 
 		if ((names_it || field_restates(trait->field, other->field)) &&
@@ -336,10 +338,10 @@ static void traits_judge(const struct contrast *contrast, struct causes *causes)
 
 		if (!marks_the_slow(contrast, trait->spans) || is_restated(contrast, trait))
 			continue;
-		vec_push(causes, (struct cause){ field_info(trait->field)->name,
-						 trait_describe(contrast, trait), trait->value,
-						 .share = span_share(contrast, trait->spans),
-						 .spans = { trait->spans[0], trait->spans[1] } });
+		vec_push(causes,
+			 (struct cause){ trait->field->name, trait_describe(contrast, trait),
+					 trait->value, .share = span_share(contrast, trait->spans),
+					 .spans = { trait->spans[0], trait->spans[1] } });
 	}
 }
 

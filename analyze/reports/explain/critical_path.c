@@ -34,13 +34,13 @@ static void thread_describe(const struct identity *who, struct buffer *out)
 
 static void link_describe(const struct link *link, struct buffer *out)
 {
-	if (link->type == LINK_END)
+	if (link->key.type == LINK_END)
 		buffer_add_string(out, "evidence ends: ");
-	if (link->who)
-		thread_describe(link->who, out);
-	if (link->type == LINK_WAKER)
+	if (link->key.who)
+		thread_describe(link->key.who, out);
+	if (link->key.type == LINK_WAKER)
 		buffer_add_string(out, "until woken by ");
-	buffer_add(out, link->label->bytes, link->label->length);
+	buffer_add(out, link->key.label->bytes, link->key.label->length);
 }
 
 static void samples_describe(const struct link *link, struct buffer *out)
@@ -65,20 +65,20 @@ static void causes_gather(const struct link *link, const struct link *first,
 	struct buffer text = { 0 };
 
 	vec_each(&link->children, child)
-		causes_gather(*child, first, link->who ? link : thread, causes);
+		causes_gather(*child, first, link->key.who ? link : thread, causes);
 	if (link->children.count)
 		return;
-	bool about_wait = thread && (link->type == LINK_WAKER || link->type == LINK_END);
+	bool about_wait = thread && (link->key.type == LINK_WAKER || link->key.type == LINK_END);
 
 	if (about_wait) {
 		link_describe(thread, &text);
-		buffer_add_string(&text, link->type == LINK_END ? "; " : ", ");
+		buffer_add_string(&text, link->key.type == LINK_END ? "; " : ", ");
 	}
 	link_describe(link, &text);
 	vec_push(causes,
 		 (struct path_end){
-			 buffer_string(&text), link, link->who && !about_wait ? link : thread,
-			 first == link || (first == thread && about_wait) ? NULL : first->label,
+			 buffer_string(&text), link, link->key.who && !about_wait ? link : thread,
+			 first == link || (first == thread && about_wait) ? NULL : first->key.label,
 			 link->total_ns });
 }
 
@@ -102,7 +102,7 @@ static struct path_ends causes_rank(const struct chain *chain)
 	size_t kept = 0;
 
 	vec_each(&chain->root.children, first)
-		if ((*first)->type != LINK_RUNNING)
+		if ((*first)->key.type != LINK_RUNNING)
 			causes_gather(*first, *first, NULL, &causes);
 	vec_sort(&causes, text_order);
 	vec_each(&causes, cause) {
@@ -128,16 +128,18 @@ static const char *type_name(enum link_type type)
 
 static struct value tid_of(const struct link *link)
 {
-	return link && link->who && identity_has_ids(link->who) ? value_of(FORM_INT, link->who->tid)
-								: NO_VALUE;
+	return link && link->key.who && identity_has_ids(link->key.who)
+		       ? value_of(FORM_INT, link->key.who->tid)
+		       : NO_VALUE;
 }
 
 static struct value comm_of(const struct link *link)
 {
-	return value_text(link && link->who ? link->who->comm : NULL);
+	return value_text(link && link->key.who ? link->key.who->comm : NULL);
 }
 
-static void causes_print(const struct chain *chain, size_t limit, struct output *out)
+static void causes_print(const struct chain *chain, size_t limit, enum audience audience,
+			 struct document *doc)
 {
 	AUTO_VEC struct path_ends causes = causes_rank(chain);
 	AUTO_TABLE struct table table = { 0 };
@@ -154,104 +156,103 @@ static void causes_print(const struct chain *chain, size_t limit, struct output 
 	vec_each(&causes, cause) {
 		table_add(&table, value_of(FORM_TIME, cause->total_ns));
 		table_add(&table, value_share(cause->total_ns, chain->root.total_ns));
-		table_add(&table, value_string(type_name(cause->link->type)));
+		table_add(&table, value_string(type_name(cause->link->key.type)));
 		table_add(&table, tid_of(cause->thread));
 		table_add(&table, comm_of(cause->thread));
 		table_add(&table, value_string(cause->text));
 		table_add(&table, value_text(cause->through));
 	}
 	table_limit(&table, 0, limit);
-	table_print(&table, "causes", out);
+	document_table(doc, &table, "causes", audience);
 	vec_each(&causes, cause)
 		free(cause->text);
 }
 
-static void path_line(const struct chain *chain, u64 total_ns, unsigned depth, const char *text,
-		      struct output *out)
+static void path_row_add(const struct chain *chain, const struct link *link, u64 level,
+			 const char *text, struct table *table)
 {
-	output_line(out, STYLE_PLAIN, "%8s %5.1f%%  %*s%s", duration_format(total_ns).text,
-		    100.0 * (double)total_ns / (double)chain->root.total_ns, (int)(2 * depth), "",
-		    text);
+	table_begin_node(table, level);
+	table_add(table, value_string(type_name(link->key.type)));
+	table_add(table, tid_of(link));
+	table_add(table, comm_of(link));
+	table_add(table, value_text(link->key.label));
+	table_add(table, value_of(FORM_TIME, link->total_ns));
+	table_add(table, value_share(link->total_ns, chain->root.total_ns));
+	table_add(table, value_text(link->samples.count ? link->samples.items[0].name : NULL));
+	table_add(table, table_printf(table, "%s", text));
 }
 
-static void paths_print(const struct chain *chain, const struct link *parent, unsigned depth,
-			struct output *out)
+/* Links shorter than @least_ns are summed up. */
+static void path_rows_add(const struct chain *chain, const struct link *parent, u64 level,
+			  u64 least_ns, struct table *table)
 {
-	u64 small_ns = 0, small = 0;
+	struct link rest = { 0 };
+	u64 small = 0;
 
 	vec_each(&parent->children, slot) {
 		const struct link *link = *slot;
 		AUTO_BUFFER struct buffer text = { 0 };
 
-		if (link->total_ns < chain->root.total_ns / SHOWN_PARTS) {
-			small_ns += link->total_ns;
+		if (link->total_ns < least_ns) {
+			rest.total_ns += link->total_ns;
 			small++;
 			continue;
 		}
 		link_describe(link, &text);
 		samples_describe(link, &text);
-		path_line(chain, link->total_ns, depth, buffer_string(&text), out);
-		paths_print(chain, link, depth + 1, out);
+		path_row_add(chain, link, level, buffer_string(&text), table);
+		path_rows_add(chain, link, level + 1, least_ns, table);
 	}
-	if (small_ns >= chain->root.total_ns / SHOWN_PARTS && small) {
+	if (small && rest.total_ns >= least_ns) {
 		AUTO_FREE char *text =
 			xasprintf("%s more, each under 1%%", count_format(small).text);
 
-		path_line(chain, small_ns, depth, text, out);
+		path_row_add(chain, &rest, level, text, table);
 	}
 }
 
-static void paths_write(const struct chain *chain, const struct link *parent, const char *key,
-			struct json *json)
+static void paths_print(const struct chain *chain, u64 least_ns, enum audience audience,
+			struct document *doc)
 {
-	json_open_array(json, key);
-	vec_each(&parent->children, slot) {
-		const struct link *link = *slot;
+	static const struct table_column columns[] = {
+		{ "type", SHOW_DATA_ONLY },
+		{ "tid", SHOW_DATA_ONLY },
+		{ "comm", SHOW_DATA_ONLY },
+		{ "what", SHOW_DATA_ONLY },
+		{ "total_ns" },
+		{ "share" },
+		{ "function", SHOW_DATA_ONLY },
+		{ "path", SHOW_TEXT_ONLY | SHOW_LEFT | SHOW_TREE },
+		{ 0 },
+	};
+	AUTO_TABLE struct table table = { 0 };
 
-		json_open_object(json, NULL);
-		json_string(json, "type", type_name(link->type));
-		json_value(json, "tid", tid_of(link));
-		json_value(json, "comm", comm_of(link));
-		json_text(json, "what", link->label);
-		json_number(json, "total_ns", link->total_ns);
-		json_value(json, "share", value_share(link->total_ns, chain->root.total_ns));
-		json_text(json, "function",
-			  link->samples.count ? link->samples.items[0].name : NULL);
-		paths_write(chain, link, "children", json);
-		json_close_object(json);
-	}
-	json_close_array(json);
+	table_add_columns(&table, columns);
+	path_rows_add(chain, &chain->root, 0, least_ns, &table);
+	document_section(
+		doc, &table, "path",
+		"The critical path; beneath each wait is what it was waiting for:", audience);
 }
 
 void chain_print(const struct chain *chain, const char *subject, size_t max_causes,
-		 struct output *out)
+		 struct document *doc)
 {
 	u64 running_ns = 0;
 
 	vec_each(&chain->root.children, first)
-		running_ns += (*first)->type == LINK_RUNNING ? (*first)->total_ns : 0;
-	if (out->format == FORMAT_JSON) {
-		json_open_object(&out->json, "chain");
-		json_number(&out->json, "spans", chain->spans);
-		json_number(&out->json, "total_ns", chain->root.total_ns);
-		json_number(&out->json, "running_ns", running_ns);
-	} else if (out->format == FORMAT_TEXT) {
-		output_line(out, STYLE_HEADING, "%c%s took %s: %s running, and %s held up%s",
-			    toupper(*subject), subject + 1,
-			    duration_format(chain->root.total_ns).text,
-			    duration_format(running_ns).text,
-			    duration_format(chain->root.total_ns - running_ns).text,
-			    running_ns < chain->root.total_ns ? ", in the end by:" : ".");
-	}
-	if (running_ns < chain->root.total_ns || out->format != FORMAT_TEXT)
-		causes_print(chain, max_causes, out);
-	if (out->format == FORMAT_JSON) {
-		paths_write(chain, &chain->root, "path", &out->json);
-		json_close_object(&out->json);
-	} else if (out->format == FORMAT_TEXT) {
-		fputc('\n', out->file);
-		output_line(out, STYLE_HEADING,
-			    "The critical path; beneath each wait is what it was waiting for:");
-		paths_print(chain, &chain->root, 0, out);
-	}
+		running_ns += (*first)->key.type == LINK_RUNNING ? (*first)->total_ns : 0;
+	document_open_object(doc, "chain");
+	document_number(doc, "spans", chain->spans);
+	document_number(doc, "total_ns", chain->root.total_ns);
+	document_number(doc, "running_ns", running_ns);
+	document_line(doc, STYLE_HEADING, "%c%s took %s: %s running, and %s held up%s",
+		      toupper(*subject), subject + 1, duration_format(chain->root.total_ns).text,
+		      duration_format(running_ns).text,
+		      duration_format(chain->root.total_ns - running_ns).text,
+		      running_ns < chain->root.total_ns ? ", in the end by:" : ".");
+	causes_print(chain, max_causes, running_ns < chain->root.total_ns ? FOR_ALL : FOR_PROGRAMS,
+		     doc);
+	paths_print(chain, 0, FOR_JSON, doc);
+	paths_print(chain, chain->root.total_ns / SHOWN_PARTS, FOR_PEOPLE, doc);
+	document_close_object(doc);
 }

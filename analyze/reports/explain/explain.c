@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
-#include "analyze/reports/command.h"
 #include "analyze/reports/explain/critical_path.h"
 #include "analyze/reports/explain/slowest.h"
 #include "base/units.h"
@@ -18,18 +18,24 @@ static const struct option_spec options[] = {
 };
 
 static bool threads_explain(struct analysis *analysis, const struct numbers *tids,
-			    struct output *out, struct error *err)
+			    struct document *doc, struct error *err)
 {
 	const struct query *query = analysis->query;
-	const u32 states = KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq);
+	const bool has_kinds = kinds_count(query->kinds);
+	const struct kinds unbound = kinds_without(query->kinds, PROPERTY_THREAD_BOUND);
 	AUTO_CHAIN struct chain chain = { 0 };
 
-	if (query->kinds & ~CHAIN_KINDS)
+	if (kinds_count(unbound))
 		return fail(err, ERR_USAGE,
 			    "-t follows a thread's own time, and %s spans are not that; drop -t",
-			    kinds_format(query->kinds & ~CHAIN_KINDS).text);
+			    kinds_format(unbound).text);
+	/* All of a thread's time is asked about. */
+	analysis->selector.defaults[DEFAULT_IDLE] = false;
 	if (!chain_collect(&chain, analysis,
-			   &(struct chain_request){ query->kinds ?: states, tids, 0 }, err))
+			   &(struct chain_request){ has_kinds ? query->kinds
+							      : kinds_with(STATE_PROPERTIES),
+						    tids, 0 },
+			   err))
 		return false;
 	if (!chain.spans)
 		return fail(
@@ -37,17 +43,17 @@ static bool threads_explain(struct analysis *analysis, const struct numbers *tid
 			"that thread has no such span in %s; `kanalyze top -k offcpu --by tid,comm --idle` lists the threads",
 			analysis_label(analysis));
 	AUTO_FREE char *subject =
-		query->kinds ? xasprintf("%s %s span%s", count_format(chain.spans).text,
-					 kinds_format(query->kinds).text, plural(chain.spans))
-			     : xstrdup(tids->count > 1 ? "these threads" : "this thread");
+		has_kinds ? xasprintf("%s %s span%s", count_format(chain.spans).text,
+				      kinds_format(query->kinds).text, plural(chain.spans))
+			  : xstrdup(tids->count > 1 ? "these threads" : "this thread");
 
-	report_begin(out);
-	chain_print(&chain, subject, query_row_limit(query, DEFAULT_CAUSES), out);
-	report_end(analysis, out);
+	document_begin(doc);
+	chain_print(&chain, subject, query_row_limit(query, DEFAULT_CAUSES), doc);
+	report_end(analysis, doc);
 	return true;
 }
 
-static bool slowest_explain(struct analysis *analysis, struct output *out, struct error *err)
+static bool slowest_explain(struct analysis *analysis, struct document *doc, struct error *err)
 {
 	const struct query *query = analysis->query;
 	AUTO_CONTRAST struct contrast contrast = { 0 };
@@ -59,45 +65,44 @@ static bool slowest_explain(struct analysis *analysis, struct output *out, struc
 	/* With too few to tell slow from typical, each is worth following. */
 	struct chain_request request = { query->kinds, &(struct numbers){ 0 },
 					 contrast.spans[COHORT_SLOW] ? contrast.slow_from_ns : 0 };
-	bool followed = !(query->kinds & ~CHAIN_KINDS) && out->format != FORMAT_CSV &&
-			analysis_recorded_kinds(analysis) & KIND_BIT(offcpu);
+	bool followed = kinds_are(query->kinds, PROPERTY_THREAD_BOUND) && !query->csv &&
+			kinds_any(result_kinds(&analysis->result), PROPERTY_BLOCKED);
 
 	if (followed && !chain_collect(&chain, analysis, &request, err))
 		return false;
-	analysis_tally(analysis, "Left out as partial, broken or slowed by a burst",
-		       contrast.left_out);
-	report_begin(out);
-	contrast_print(&contrast, &causes, query, out);
+	tallies_add(&analysis->result.tallies, "Left out as partial, broken or slowed by a burst",
+		    contrast.left_out);
+	document_begin(doc);
+	contrast_print(&contrast, &causes, query, doc);
 	if (chain.spans) {
 		AUTO_FREE char *subject =
 			xasprintf("%s%s span%s", request.min_ns ? "the slowest " : "",
 				  count_format(chain.spans).text, plural(chain.spans));
 
-		if (out->format == FORMAT_TEXT)
-			fputc('\n', out->file);
-		chain_print(&chain, subject, query_row_limit(query, DEFAULT_CAUSES), out);
+		document_gap(doc);
+		chain_print(&chain, subject, query_row_limit(query, DEFAULT_CAUSES), doc);
 	}
-	report_end(analysis, out);
+	report_end(analysis, doc);
 	return true;
 }
 
-static bool explain_run(struct analysis *analysis, void *args, struct output *out,
+static bool explain_run(struct analysis *analysis, void *args, struct document *doc,
 			struct error *err)
 {
 	const struct numbers *tids = &((const struct explain_args *)args)->tids;
-	u32 kinds = analysis->query->kinds;
+	struct kinds kinds = analysis->query->kinds;
 
-	if (!kinds && !tids->count)
+	if (!kinds_count(kinds) && !tids->count)
 		return fail(
 			err, ERR_USAGE,
 			"say what to explain, with -t TID, -k KIND or -f FUNC\nThe kinds are %s",
-			kinds_format(ALL_KINDS).text);
-	if (kinds & KIND_BIT(cpu))
+			kinds_format(kinds_all(NULL)).text);
+	if (kinds_any(kinds, PROPERTY_SAMPLE))
 		return fail(
 			err, ERR_USAGE,
 			"samples all last one period, so none is slow; `kanalyze top -k cpu` shows where they fall");
-	return tids->count ? threads_explain(analysis, tids, out, err)
-			   : slowest_explain(analysis, out, err);
+	return tids->count ? threads_explain(analysis, tids, doc, err)
+			   : slowest_explain(analysis, doc, err);
 }
 
 static void explain_args_release(void *args)
@@ -105,7 +110,7 @@ static void explain_args_release(void *args)
 	vec_release(&((struct explain_args *)args)->tids);
 }
 
-static const struct command explain_command = {
+const struct command explain_command = {
 	.name = "explain",
 	.summary = "why the slow ones are slow",
 	.details =
@@ -115,11 +120,10 @@ static const struct command explain_command = {
 	.examples = EXAMPLES("kanalyze explain msg.krec -f do_msgrcv",
 			     "kanalyze explain app.krec -t 4021",
 			     "kanalyze explain boot.krec -k io --json"),
-	.shared = TAKES_SPANS | TAKES_ROWS | TAKES_JSON | TAKES_CSV,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_ROWS | TAKES_JSON | TAKES_CSV,
 	.kinds_optional = true,
 	.options = options,
 	.args_bytes = sizeof(struct explain_args),
 	.args_release = explain_args_release,
 	.run = explain_run,
 };
-COMMAND(explain_command);

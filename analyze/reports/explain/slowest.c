@@ -36,41 +36,43 @@ static void causes_tabulate(const struct causes *causes, size_t limit, struct ta
 	}
 }
 
-static void cohorts_write(const struct contrast *contrast, struct json *json)
+static void cohorts_write(const struct contrast *contrast, struct document *doc)
 {
-	json_number(json, "count", contrast->count);
+	document_number(doc, "count", contrast->count);
+	document_number(doc, "all_count", contrast->all.count);
+	document_number(doc, "all_total_ns", contrast->all.amount);
 	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
 		bool any = contrast->spans[cohort];
 
-		json_open_object(json, cohort == COHORT_SLOW ? "slow" : "typical");
-		json_number(json, "count", contrast->spans[cohort]);
-		json_value(json, "mean_ns", value_if(any, FORM_TIME, mean_ns(contrast, cohort)));
-		json_value(json, "from_ns",
-			   value_if(any, FORM_TIME,
-				    cohort == COHORT_SLOW ? contrast->slow_from_ns
-							  : contrast->typical_from_ns));
-		json_close_object(json);
+		document_open_object(doc, cohort == COHORT_SLOW ? "slow" : "typical");
+		document_number(doc, "count", contrast->spans[cohort]);
+		document_value(doc, "mean_ns", value_if(any, FORM_TIME, mean_ns(contrast, cohort)));
+		document_value(doc, "from_ns",
+			       value_if(any, FORM_TIME,
+					cohort == COHORT_SLOW ? contrast->slow_from_ns
+							      : contrast->typical_from_ns));
+		document_close_object(doc);
 	}
 }
 
 static void cause_print(const struct contrast *contrast, const struct cause *cause, size_t rank,
-			struct output *out)
+			struct document *doc)
 {
-	fputc('\n', out->file);
-	output_prose(out, STYLE_HEADING, "%zu. %s", rank, cause->description);
+	document_gap(doc);
+	document_prose(doc, STYLE_HEADING, "%zu. %s", rank, cause->description);
 	if (cause->timed)
-		output_line(
-			out, STYLE_PLAIN, "   %.0f%% of the extra time: %s against %s, on average",
+		document_line(
+			doc, STYLE_PLAIN, "   %.0f%% of the extra time: %s against %s, on average",
 			100 * cause->share, duration_format((u64)cause->mean_ns[COHORT_SLOW]).text,
 			duration_format((u64)cause->mean_ns[COHORT_TYPICAL]).text);
-	output_line(out, STYLE_PLAIN, "   in %s of the %s slow ones, and in %.*f%% of the typical",
-		    count_format(cause->spans[COHORT_SLOW]).text,
-		    count_format(contrast->spans[COHORT_SLOW]).text,
-		    cause->spans[COHORT_TYPICAL] != 0,
-		    100 * contrast_mean(contrast, cause->spans, COHORT_TYPICAL));
+	document_line(
+		doc, STYLE_PLAIN, "   in %s of the %s slow ones, and in %.*f%% of the typical",
+		count_format(cause->spans[COHORT_SLOW]).text,
+		count_format(contrast->spans[COHORT_SLOW]).text, cause->spans[COHORT_TYPICAL] != 0,
+		100 * contrast_mean(contrast, cause->spans, COHORT_TYPICAL));
 }
 
-static void rest_print(const struct causes *causes, struct output *out)
+static void rest_print(const struct causes *causes, struct document *doc)
 {
 	double share = 0;
 
@@ -78,32 +80,33 @@ static void rest_print(const struct causes *causes, struct output *out)
 		share += cause->timed ? cause->share : 0;
 	if (share <= 0 || share >= MOSTLY)
 		return;
-	fputc('\n', out->file);
-	output_prose(
-		out, STYLE_PLAIN,
+	document_gap(doc);
+	document_prose(
+		doc, STYLE_PLAIN,
 		"The other %.0f%% of the extra time is spread too evenly to blame on any part.",
 		100 * (1 - share));
 }
 
-static void nothing_print(const struct contrast *contrast, struct output *out)
+static void nothing_print(const struct contrast *contrast, struct document *doc)
 {
 	if (contrast_ratio(contrast) < SLOWER_AT_LEAST) {
-		output_prose(out, STYLE_HEADING,
-			     "Found no cause: the slowest are hardly slower than the rest.");
+		document_prose(doc, STYLE_HEADING,
+			       "Found no cause: the slowest are hardly slower than the rest.");
 		return;
 	}
-	output_prose(
-		out, STYLE_HEADING,
+	document_prose(
+		doc, STYLE_HEADING,
 		"Found no cause: no function, wait, interrupt, task, CPU, size or moment sets the "
 		"slow ones apart.");
-	if (contrast->kinds == KIND_BIT(call))
-		output_prose(out, STYLE_PLAIN,
-			     "The extra time is spread evenly, or lies in functions that were not "
-			     "probed; a greater --depth when recording can tell.");
+	if (kinds_are(contrast->kinds, PROPERTY_NESTS))
+		document_prose(
+			doc, STYLE_PLAIN,
+			"The extra time is spread evenly, or lies in functions that were not "
+			"probed; a greater --depth when recording can tell.");
 }
 
 static void text_print(const struct contrast *contrast, const struct causes *causes,
-		       const struct query *query, struct output *out)
+		       const struct query *query, struct document *doc)
 {
 	size_t shown = MIN(causes->count, query_row_limit(query, DEFAULT_ROWS));
 	bool one_function = query->functions.count == 1;
@@ -112,13 +115,13 @@ static void text_print(const struct contrast *contrast, const struct causes *cau
 					  : xasprintf("%s spans", kinds_format(query->kinds).text);
 
 	if (contrast->count < CONTRAST_MIN_SPANS)
-		return output_prose(out, STYLE_HEADING,
-				    "Found no cause: it takes %d %s to compare, and there are %s.",
-				    CONTRAST_MIN_SPANS, subject,
-				    count_format(contrast->count).text);
+		return document_prose(
+			doc, STYLE_HEADING,
+			"Found no cause: it takes %d %s to compare, and there are %s.",
+			CONTRAST_MIN_SPANS, subject, count_format(contrast->count).text);
 	if (contrast->spans[COHORT_SLOW])
-		output_prose(
-			out, STYLE_PLAIN,
+		document_prose(
+			doc, STYLE_PLAIN,
 			"The slowest %s of %s %s took %s on average, %.1f times the typical %s.",
 			count_format(contrast->spans[COHORT_SLOW]).text,
 			count_format(contrast->count).text, subject,
@@ -126,23 +129,24 @@ static void text_print(const struct contrast *contrast, const struct causes *cau
 			contrast_ratio(contrast),
 			duration_format(mean_ns(contrast, COHORT_TYPICAL)).text);
 	if (!shown)
-		return nothing_print(contrast, out);
+		return nothing_print(contrast, doc);
 	for (size_t i = 0; i < shown; i++)
-		cause_print(contrast, &causes->items[i], i + 1, out);
-	if (shown < causes->count)
-		fprintf(out->file, "\n(%zu more; -n 0 shows all)\n", causes->count - shown);
-	rest_print(causes, out);
+		cause_print(contrast, &causes->items[i], i + 1, doc);
+	if (shown < causes->count) {
+		document_gap(doc);
+		document_line(doc, STYLE_PLAIN, "(%zu more; -n 0 shows all)",
+			      causes->count - shown);
+	}
+	rest_print(causes, doc);
 }
 
 void contrast_print(const struct contrast *contrast, const struct causes *causes,
-		    const struct query *query, struct output *out)
+		    const struct query *query, struct document *doc)
 {
 	AUTO_TABLE struct table table = { 0 };
 
-	if (out->format == FORMAT_TEXT)
-		return text_print(contrast, causes, query, out);
-	if (out->format == FORMAT_JSON)
-		cohorts_write(contrast, &out->json);
+	text_print(contrast, causes, query, doc);
+	cohorts_write(contrast, doc);
 	causes_tabulate(causes, query_row_limit(query, DEFAULT_ROWS), &table);
-	table_print(&table, "causes", out);
+	document_table(doc, &table, "causes", FOR_PROGRAMS);
 }

@@ -2,9 +2,9 @@
 /* `explain -f` and `explain -k`: the slowest spans against the typical ones. */
 #pragma once
 
-#include "analyze/render/output.h"
+#include "analyze/render/document.h"
 #include "analyze/reports/explain/causes.h"
 
-/* Between report_begin() and report_end(). */
+/* Between document_begin() and report_end(). */
 void contrast_print(const struct contrast *contrast, const struct causes *causes,
-		    const struct query *query, struct output *out);
+		    const struct query *query, struct document *doc);

@@ -93,18 +93,21 @@ static const struct flame_label *label_of(struct flame_tree *tree, char *name)
 	return flame_label(tree, name, tints[strchr(letters, mark[2]) - letters]);
 }
 
-static void add_stack(const struct folded_file *file, char *stack, double count)
+static void add_stack(const struct folded_file *file, struct flame_tree *tree, const char *frames,
+		      double count)
 {
+	AUTO_FREE char *copy = count > 0 ? xstrdup(frames) : NULL;
+	char *stack = copy;
 	AUTO_VEC VEC(const struct flame_label *) labels = { 0 };
-	struct flame_node *node = flame_start(file->tree, count);
+	struct flame_node *node = flame_start(tree, count);
 
 	for (char *name; (name = strsep(&stack, ";"));) {
 		name = trimmed(name);
 		if (*name)
-			vec_push(&labels, label_of(file->tree, name));
+			vec_push(&labels, label_of(tree, name));
 	}
 	for (size_t i = 0; i < labels.count; i++)
-		node = flame_descend(file->tree, node,
+		node = flame_descend(tree, node,
 				     labels.items[file->reverse ? labels.count - 1 - i : i], count);
 }
 
@@ -132,10 +135,18 @@ static const char *read_line(struct folded_file *file, char *line)
 		return "it has a count but no stack";
 	*(blank ?: line) = 0;
 	blank = last_blank(trimmed(line));
-	file->lines_with_two_counts += blank && !read_count(blank + 1, &other);
+
+	const bool has_two = blank && !read_count(blank + 1, &other);
+
+	if (file->before && !has_two)
+		return "it has one count, where the other lines have two";
+	if (file->before) {
+		*blank = 0;
+		add_stack(file, file->before, line, other * file->scale);
+	}
+	file->lines_with_two_counts += has_two;
 	file->good_lines++;
-	if (count > 0)
-		add_stack(file, line, count * file->scale);
+	add_stack(file, file->tree, line, count * file->scale);
 	return NULL;
 }
 

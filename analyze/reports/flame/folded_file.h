@@ -2,7 +2,7 @@
 /* Reads the folded stacks of any tool: "root;caller;leaf COUNT" on each line. */
 #pragma once
 
-#include "analyze/aggregate/flame_tree.h"
+#include "analyze/render/flame/flame_tree.h"
 #include "base/error.h"
 
 struct folded_file {
@@ -12,6 +12,7 @@ struct folded_file {
 	void (*complain)(void *context, u64 line, const char *problem); /* the line is skipped */
 	void *context;
 	double scale; /* multiplies each count */
+	struct flame_tree *before; /* optional: each line has two counts, and the first goes here */
 	/* Counted by the reader. */
 	u64 good_lines, bad_lines;
 	u64 lines_with_two_counts;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
 #include "analyze/render/device_table.h"
 #include "analyze/render/table.h"
-#include "analyze/reports/command.h"
 #include "analyze/reports/info/unnamed.h"
 #include "base/units.h"
 #include "replay/replay.h"
@@ -41,7 +41,8 @@ static void capture_add_row(const struct capture *capture, struct table *table)
 	table_add(table, value_string(condition_of(capture)));
 }
 
-static void captures_print(const struct analysis *analysis, struct output *out)
+static void captures_print(const struct analysis *analysis, enum audience audience,
+			   struct document *doc)
 {
 	static const struct table_column columns[] = {
 		{ "capture", SHOW_LEFT },
@@ -61,13 +62,24 @@ static void captures_print(const struct analysis *analysis, struct output *out)
 	AUTO_TABLE struct table table = { 0 };
 
 	table_add_columns(&table, columns);
-	vec_each(&analysis->captures, capture)
+	vec_each(&analysis->result.captures, capture)
 		capture_add_row(*capture, &table);
-	table_print(&table, "captures", out);
+	document_table(doc, &table, "captures", audience);
 }
 
-static void sources_print(const struct analysis *analysis, struct output *out)
+static struct kinds kinds_of_source(const struct schema *schema, enum source_id source)
 {
+	struct kinds kinds = { 0 };
+
+	for (size_t id = 0; id < schema_kind_count(schema); id++)
+		if (schema_kind(schema, id)->source == source)
+			kinds_add(&kinds, schema_kind(schema, id));
+	return kinds;
+}
+
+static void sources_print(const struct analysis *analysis, struct document *doc)
+{
+	const struct schema *schema = &analysis->tables->vocabulary.schema;
 	static const struct table_column columns[] = {
 		{ "source", SHOW_LEFT },
 		{ "kinds", SHOW_LEFT },
@@ -81,144 +93,139 @@ static void sources_print(const struct analysis *analysis, struct output *out)
 	AUTO_TABLE struct table table = { 0 };
 
 	table_add_columns(&table, columns);
-	for (enum source_id source = 0; source < SOURCE_COUNT; source++) {
-		struct coverage coverage = coverage_summarize(analysis, source);
+	for (enum source_id source = 0; source < schema_source_count(schema); source++) {
+		struct coverage coverage = coverage_summarize(&analysis->result, source);
 		u64 lost = 0;
 
 		if (!coverage.mentioned)
 			continue;
-		vec_each(&analysis->captures, capture)
+		vec_each(&analysis->result.captures, capture)
 			lost += capture_lost_by(*capture, source);
-		table_add(&table, value_string(source_name(source)));
+		table_add(&table, value_string(schema_source_name(schema, source)));
 		table_add(&table, table_printf(&table, "%s",
-					       kinds_format(sources_kinds(1U << source)).text));
-		table_add(&table, coverage.ever_live ? value_share(coverage.live_ns,
-								   analysis_duration_ns(analysis))
-						     : value_string("never"));
+					       kinds_format(kinds_of_source(schema, source)).text));
+		table_add(&table, coverage.ever_live
+					  ? value_share(coverage.live_ns,
+							result_duration_ns(&analysis->result))
+					  : value_string("never"));
 		table_add(&table, value_of(FORM_COUNT, lost));
 		table_add(&table,
 			  value_if(coverage.threshold_ns, FORM_TIME, coverage.threshold_ns));
 		table_add(&table, value_if(coverage.one_in > 1, FORM_COUNT, coverage.one_in));
 		table_add(&table, value_text(coverage.note));
 	}
-	table_print(&table, NULL, out);
+	document_section(doc, &table, NULL, NULL, FOR_PEOPLE);
 }
 
-static void fact_print(const char *label, const struct text *value, struct output *out)
+static void fact_print(const char *label, const struct text *value, struct document *doc)
 {
 	if (value)
-		output_prose(out, STYLE_PLAIN, LABEL "%s", label, value->bytes);
+		document_prose(doc, STYLE_PLAIN, LABEL "%s", label, value->bytes);
 }
 
-static void capture_print(const struct capture *capture, bool verbose, struct output *out)
+static void capture_print(const struct capture *capture, bool verbose, struct document *doc)
 {
 	const struct reader_status *status = &capture->status;
 	u64 wall_clock_ns;
 
-	output_prose(out, STYLE_HEADING, LABEL "%s (%s)", "Capture", capture->name->bytes,
-		     condition_of(capture));
-	fact_print("Host", capture->host, out);
-	fact_print("Kernel", capture_fact(capture, "kernel"), out);
-	fact_print("Arch", capture_fact(capture, "arch"), out);
-	fact_print("CPUs", capture_fact(capture, "cpus"), out);
-	fact_print("Command", capture_fact(capture, "command_line"), out);
-	fact_print("Scope", capture_fact(capture, "scope"), out);
+	document_prose(doc, STYLE_HEADING, LABEL "%s (%s)", "Capture", capture->name->bytes,
+		       condition_of(capture));
+	fact_print("Host", capture->host, doc);
+	fact_print("Kernel", capture_fact(capture, "kernel"), doc);
+	fact_print("Arch", capture_fact(capture, "arch"), doc);
+	fact_print("CPUs", capture_fact(capture, "cpus"), doc);
+	fact_print("Command", capture_fact(capture, "command_line"), doc);
+	fact_print("Scope", capture_fact(capture, "scope"), doc);
 	if (capture_fact_number(capture, "wall_clock_ns", &wall_clock_ns))
-		output_line(out, STYLE_PLAIN, LABEL "%s", "Started",
-			    date_format(wall_clock_ns).text);
+		document_line(doc, STYLE_PLAIN, LABEL "%s", "Started",
+			      date_format(wall_clock_ns).text);
 	vec_each(&capture->clock_steps, step)
-		output_line(out, STYLE_PLAIN, LABEL "to %s, after %s", "Clock set",
-			    date_format(step->unix_ns).text, duration_format(step->offset_ns).text);
-	output_line(out, STYLE_PLAIN, LABEL "%s", "Duration",
-		    duration_format(capture_duration_ns(capture)).text);
-	output_line(out, STYLE_PLAIN, LABEL "%s in %s", "Events", count_format(status->events).text,
-		    size_format(status->bytes).text);
-	output_line(out, STYLE_PLAIN, LABEL "%s", "Lost", count_format(capture_lost(capture)).text);
+		document_line(doc, STYLE_PLAIN, LABEL "to %s, after %s", "Clock set",
+			      date_format(step->unix_ns).text,
+			      duration_format(step->offset_ns).text);
+	document_line(doc, STYLE_PLAIN, LABEL "%s", "Duration",
+		      duration_format(capture_duration_ns(capture)).text);
+	document_line(doc, STYLE_PLAIN, LABEL "%s in %s", "Events",
+		      count_format(status->events).text, size_format(status->bytes).text);
+	document_line(doc, STYLE_PLAIN, LABEL "%s", "Lost",
+		      count_format(capture_lost(capture)).text);
 	if (capture->bursts)
-		output_line(out, STYLE_PLAIN, LABEL "%s, lasting %s in all", "Bursts",
-			    count_format(capture->bursts).text,
-			    duration_format(capture->burst_ns).text);
+		document_line(doc, STYLE_PLAIN, LABEL "%s, lasting %s in all", "Bursts",
+			      count_format(capture->bursts).text,
+			      duration_format(capture->burst_ns).text);
 	if (!verbose)
 		return;
-	fputc('\n', out->file);
+	document_gap(doc);
 	vec_each(&capture->facts, fact)
-		output_prose(out, STYLE_PLAIN, "%s = %s", fact->key->bytes,
-			     fact->value ? fact->value->bytes : "");
+		document_prose(doc, STYLE_PLAIN, "%s = %s", fact->key->bytes,
+			       fact->value ? fact->value->bytes : "");
 }
 
 /* NULL where the captures differ. */
 static struct text *common_fact(const struct analysis *analysis, const char *key)
 {
-	struct text *first = capture_fact(analysis->captures.items[0], key);
+	struct text *first = capture_fact(analysis->result.captures.items[0], key);
 
-	vec_each(&analysis->captures, capture)
+	vec_each(&analysis->result.captures, capture)
 		if (capture_fact(*capture, key) != first)
 			return NULL;
 	return first;
 }
 
-static void info_write(const struct analysis *analysis, struct output *out)
+static void info_write(const struct analysis *analysis, struct document *doc)
 {
-	struct json *json = &out->json;
+	const struct kinds recorded = result_kinds(&analysis->result);
 	u64 events = 0;
 
-	vec_each(&analysis->captures, capture)
+	vec_each(&analysis->result.captures, capture)
 		events += (*capture)->status.events;
-	json_text(json, "kernel", common_fact(analysis, "kernel"));
-	json_text(json, "arch", common_fact(analysis, "arch"));
-	json_text(json, "host", common_fact(analysis, "host"));
-	json_number(json, "duration_ns", analysis_duration_ns(analysis));
-	json_number(json, "events", events);
-	json_open_array(json, "kinds");
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		if (analysis_recorded_kinds(analysis) >> kind & 1)
-			json_string(json, NULL, kind_info(kind)->name);
-	json_close_array(json);
-	json_open_object(json, "facts");
-	vec_each(&analysis->captures.items[0]->facts, fact)
-		json_text(json, fact->key->bytes, common_fact(analysis, fact->key->bytes));
-	json_close_object(json);
-	captures_print(analysis, out);
+	document_text(doc, "kernel", common_fact(analysis, "kernel"));
+	document_text(doc, "arch", common_fact(analysis, "arch"));
+	document_text(doc, "host", common_fact(analysis, "host"));
+	document_number(doc, "duration_ns", result_duration_ns(&analysis->result));
+	document_number(doc, "events", events);
+	document_open_array(doc, "kinds");
+	kinds_each(&recorded, kind)
+		document_string(doc, NULL, kind->name);
+	document_close_array(doc);
+	document_open_object(doc, "facts");
+	vec_each(&analysis->result.captures.items[0]->facts, fact)
+		document_text(doc, fact->key->bytes, common_fact(analysis, fact->key->bytes));
+	document_close_object(doc);
 }
 
-static void devices_print(const struct capture *capture, struct output *out)
+static void devices_print(const struct capture *capture, struct document *doc)
 {
 	AUTO_TABLE struct table table = { 0 };
 
 	device_table_fill(&table, capture);
-	if (out->format == FORMAT_TEXT && table_rows(&table))
-		fputc('\n', out->file);
-	if (out->format == FORMAT_JSON || table_rows(&table))
-		table_print(&table, "devices", out);
+	document_section(doc, &table, "devices", NULL, FOR_PEOPLE | FOR_JSON);
 }
 
 struct info_args {
 	bool facts;
 };
 
-static bool info_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool info_run(struct analysis *analysis, void *args, struct document *doc, struct error *err)
 {
 	AUTO(unnamed_release) struct unnamed_frames unnamed = { 0 };
 	const struct pass pass = unnamed_pass(&unnamed, analysis);
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	report_begin(out);
-	if (out->format == FORMAT_JSON)
-		info_write(analysis, out);
-	else if (out->format == FORMAT_CSV || analysis->captures.count > 1)
-		captures_print(analysis, out);
-	else
-		capture_print(analysis->captures.items[0], ((const struct info_args *)args)->facts,
-			      out);
-	if (out->format == FORMAT_TEXT) {
-		fputc('\n', out->file);
-		sources_print(analysis, out);
-	}
-	unnamed_print(&unnamed, out);
-	if (out->format != FORMAT_CSV && analysis->captures.count == 1)
-		devices_print(analysis->captures.items[0], out);
-	report_end(analysis, out);
+	document_begin(doc);
+	const bool single = analysis->result.captures.count == 1;
+
+	info_write(analysis, doc);
+	captures_print(analysis, single ? FOR_PROGRAMS : FOR_ALL, doc);
+	if (single)
+		capture_print(analysis->result.captures.items[0],
+			      ((const struct info_args *)args)->facts, doc);
+	sources_print(analysis, doc);
+	unnamed_print(&unnamed, doc);
+	if (single)
+		devices_print(analysis->result.captures.items[0], doc);
+	report_end(analysis, doc);
 	return true;
 }
 
@@ -228,7 +235,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command info_command = {
+const struct command info_command = {
 	.name = "info",
 	.summary = "what a capture holds, where it came from, and what was lost",
 	.examples = EXAMPLES("kanalyze info boot.krec", "kanalyze info captures/ --csv"),
@@ -237,4 +244,3 @@ static const struct command info_command = {
 	.args_bytes = sizeof(struct info_args),
 	.run = info_run,
 };
-COMMAND(info_command);

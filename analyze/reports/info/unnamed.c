@@ -45,11 +45,11 @@ static void stack_count(void *context, struct stack *defined)
 
 struct pass unnamed_pass(struct unnamed_frames *unnamed, struct analysis *analysis)
 {
-	unnamed->enricher = &analysis->enricher;
+	unnamed->enricher = &analysis->tables->enricher;
 	return (struct pass){ .context = unnamed, .stack = stack_count };
 }
 
-void unnamed_print(const struct unnamed_frames *unnamed, struct output *out)
+void unnamed_print(const struct unnamed_frames *unnamed, struct document *doc)
 {
 	static const struct table_column columns[] = {
 		{ "unnamed_frames", 0, "UNNAMED" },
@@ -72,16 +72,11 @@ void unnamed_print(const struct unnamed_frames *unnamed, struct output *out)
 		table_add(&table, value_text(count->object->path ?: object_name(count->object)));
 	}
 	table_sort(&table, 0, (struct sort_key){ 0, true });
-	if (out->format == FORMAT_JSON) {
-		table_print(&table, "unnamed_binaries", out);
-	} else if (out->format == FORMAT_TEXT && table_rows(&table)) {
-		fputc('\n', out->file);
-		output_prose(
-			out, STYLE_PLAIN,
-			"These binaries lack names, which --symbols DIR or --debuginfod can add:");
-		table_limit(&table, 0, TEXT_ROWS);
-		table_print(&table, NULL, out);
-	}
+	document_table(doc, &table, "unnamed_binaries", FOR_JSON);
+	table_limit(&table, 0, TEXT_ROWS);
+	document_section(doc, &table, NULL,
+			 "These binaries lack names, which --symbols DIR or --debuginfod can add:",
+			 FOR_PEOPLE);
 }
 
 void unnamed_release(struct unnamed_frames *unnamed)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyze/query/pass.h"
-#include "analyze/render/output.h"
+#include "analyze/render/document.h"
 
 struct unnamed_frames {
 	struct enricher *enricher;
@@ -14,5 +14,5 @@ struct unnamed_frames {
 /* A pass that counts distinct frames, for which it need not read the events. */
 struct pass unnamed_pass(struct unnamed_frames *unnamed, struct analysis *analysis);
 
-void unnamed_print(const struct unnamed_frames *unnamed, struct output *out);
+void unnamed_print(const struct unnamed_frames *unnamed, struct document *doc);
 void unnamed_release(struct unnamed_frames *unnamed);

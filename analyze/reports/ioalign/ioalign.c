@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
 #include "analyze/render/device_table.h"
-#include "analyze/reports/command.h"
 #include "analyze/reports/ioalign/sentences.h"
 #include "analyze/reports/ioalign/tables.h"
 #include "base/units.h"
@@ -46,145 +46,115 @@ static bool option_boundaries(const char *value, void *into, struct error *err)
 	return true;
 }
 
-/* Takes over @sentences. In JSON they are an array under @key. */
-static void sentences_print(struct strings sentences, const char *key, enum style style,
-			    struct output *out)
-{
-	if (out->format == FORMAT_JSON) {
-		json_open_array(&out->json, key);
-		vec_each(&sentences, sentence)
-			json_string(&out->json, NULL, *sentence);
-		json_close_array(&out->json);
-	} else {
-		vec_each(&sentences, sentence)
-			output_prose(out, style, "%s", *sentence);
-	}
-	list_release(&sentences);
-}
-
 typedef void disk_table(const struct disk_report *report, struct table *table);
 
 /* Text leaves an empty table out. Returns whether it has rows. */
 static bool disk_table_print(const struct disk_report *report, disk_table *fill, const char *key,
-			     const char *title, struct output *out)
+			     const char *title, struct document *doc)
 {
 	AUTO_TABLE struct table table = { 0 };
 
 	fill(report, &table);
-	if (out->format == FORMAT_JSON) {
-		table_print(&table, key, out);
-	} else if (table_rows(&table)) {
-		if (title)
-			output_prose(out, STYLE_FAINT, "%s", title);
-		table_print(&table, key, out);
-		fputc('\n', out->file);
-	}
+	if (title && table_rows(&table))
+		document_prose(doc, STYLE_FAINT, "%s", title);
+	document_table(doc, &table, key, table_rows(&table) ? FOR_PEOPLE | FOR_JSON : FOR_JSON);
+	if (table_rows(&table))
+		document_gap(doc);
 	return table_rows(&table);
 }
 
-static void disk_print_body(const struct disk_report *report, struct output *out)
+static void disk_print_body(const struct disk_report *report, struct document *doc)
 {
 	struct strings causes = disk_causes(report);
-	bool spaced = causes.count && out->format == FORMAT_TEXT;
+	bool spaced = causes.count;
 
-	disk_table_print(report, disk_fit_table, "alignment", NULL, out);
-	sentences_print(causes, "causes", STYLE_PLAIN, out);
+	disk_table_print(report, disk_fit_table, "alignment", NULL, doc);
+	document_sentences(doc, "causes", STYLE_PLAIN, causes);
 	if (spaced)
-		fputc('\n', out->file);
+		document_gap(doc);
 	disk_table_print(
 		report, disk_size_table, "sizes",
 		"Sizes, rounded down; and natural alignment, the largest power of two that "
 		"divides both start and size:",
-		out);
+		doc);
 
 	bool compared = disk_table_print(report, disk_latency_table, "latency",
-					 "Latency of requests of like size:", out);
+					 "Latency of requests of like size:", doc);
 
-	sentences_print(disk_costs(report, compared), "costs", STYLE_PLAIN, out);
-	sentences_print(disk_others(report), "others", STYLE_PLAIN, out);
+	document_sentences(doc, "costs", STYLE_PLAIN, disk_costs(report, compared));
+	document_sentences(doc, "others", STYLE_PLAIN, disk_others(report));
 }
 
-static void disk_write(const struct disk_report *report, struct output *out)
+static void disk_print(const struct alignment *alignment, const struct disk_report *report,
+		       struct document *doc)
 {
+	AUTO_FREE char *heading = disk_heading(alignment, report);
 	AUTO_TABLE struct table geometry = { 0 };
+	AUTO_TABLE struct table ops = { 0 };
 
 	device_table_columns(&geometry);
 	device_table_add(&geometry, &report->capture->devices, report->disk);
-	json_open_object(&out->json, NULL);
-	for (size_t i = 0; i < geometry.columns.count; i++)
-		json_value(&out->json, geometry.columns.items[i].key, table_row(&geometry, 0)[i]);
-	json_text(&out->json, "host", report->capture->host);
-	json_number(&out->json, "empty_flushes", report->empty_flushes);
-	json_number(&out->json, "stacked", report->stacked);
-	disk_table_print(report, disk_op_table, "ops", NULL, out);
-	disk_print_body(report, out);
-	json_close_object(&out->json);
+	disk_op_table(report, &ops);
+	document_gap(doc);
+	document_prose(doc, STYLE_HEADING, "%s", heading);
+	document_gap(doc);
+	document_open_object(doc, NULL);
+	document_members(doc, &geometry, 0);
+	document_text(doc, "host", report->capture->host);
+	document_number(doc, "empty_flushes", report->empty_flushes);
+	document_number(doc, "stacked", report->stacked);
+	document_table(doc, &ops, "ops", FOR_JSON);
+	disk_print_body(report, doc);
+	document_close_object(doc);
 }
 
-static void json_print(const struct alignment *alignment, const struct table *rows,
-		       struct output *out)
+/* Fills @rows, which is empty. */
+static bool groups_rank(const struct groups *groups, const struct query *query, struct table *rows,
+			struct error *err)
 {
-	sentences_print(alignment_verdict(alignment), "verdict", STYLE_PLAIN, out);
-	table_print(rows, "rows", out);
-	json_number(&out->json, "omitted_rows", rows->omitted);
-	json_open_array(&out->json, "disks");
-	vec_each(&alignment->disks, report)
-		disk_write(*report, out);
-	json_close_array(&out->json);
+	const size_t sections = query->interval_ns != 0;
+	struct sort_key key;
+
+	alignment_group_columns(groups, rows);
+	if (!sort_key_parse(&rows->columns, query->sort ?: "misaligned", &key, err))
+		return false;
+	alignment_group_rows(groups, rows);
+	table_sort(rows, sections, key);
+	table_limit(rows, sections, query_row_limit(query, DEFAULT_ROWS));
+	return true;
 }
 
-static void text_print(const struct alignment *alignment, const struct table *rows, bool owners,
-		       struct output *out)
-{
-	sentences_print(alignment_verdict(alignment), NULL, STYLE_HEADING, out);
-	vec_each(&alignment->disks, report) {
-		AUTO_FREE char *heading = disk_heading(alignment, *report);
-
-		fputc('\n', out->file);
-		output_prose(out, STYLE_HEADING, "%s", heading);
-		fputc('\n', out->file);
-		disk_print_body(*report, out);
-	}
-	if (!table_rows(rows))
-		return;
-	fputc('\n', out->file);
-	if (owners)
-		output_line(out, STYLE_HEADING, "Who sent the misaligned requests:");
-	table_print(rows, NULL, out);
-}
-
-static bool ioalign_run(struct analysis *analysis, void *args, struct output *out,
+static bool ioalign_run(struct analysis *analysis, void *args, struct document *doc,
 			struct error *err)
 {
 	const struct query *query = analysis->query;
-	const bool owners = out->format == FORMAT_TEXT && !query->by.count && !query->interval_ns;
-	const size_t sections = query->interval_ns != 0;
+	/* Unless they say how to group, people are shown the senders. */
+	const bool owners =
+		document_is_for(doc, FOR_PEOPLE) && !query->by.count && !query->interval_ns;
 	AUTO_ALIGNMENT struct alignment alignment;
 	AUTO_TABLE struct table rows = { 0 };
+	AUTO_TABLE struct table trial = { 0 };
 	const struct groups *groups = owners ? &alignment.owners : &alignment.groups;
-	struct sort_key key;
 
 	alignment_init(&alignment, &((struct ioalign_args *)args)->boundaries, &query->by,
 		       query->interval_ns);
-	alignment_group_columns(groups, &rows);
-	if (!field_list_check(&query->by, KIND_BIT(io), err) ||
-	    !sort_key_parse(&rows.columns, query->sort ?: "misaligned", &key, err) ||
-	    !alignment_collect(&alignment, analysis, err))
+	/* The first, without rows, refuses a wrong --sort before anything is read. */
+	if (!groups_rank(groups, query, &trial, err) ||
+	    !alignment_collect(&alignment, analysis, err) ||
+	    !groups_rank(groups, query, &rows, err))
 		return false;
-	alignment_group_rows(groups, &rows);
-	table_sort(&rows, sections, key);
-	table_limit(&rows, sections, query_row_limit(query, DEFAULT_ROWS));
 	if (owners)
 		alignment_totals_hide(&rows);
-
-	report_begin(out);
-	if (out->format == FORMAT_JSON)
-		json_print(&alignment, &rows, out);
-	else if (out->format == FORMAT_CSV)
-		table_print(&rows, NULL, out);
-	else
-		text_print(&alignment, &rows, owners, out);
-	report_end(analysis, out);
+	document_begin(doc);
+	document_sentences(doc, "verdict", STYLE_HEADING, alignment_verdict(&alignment));
+	document_open_array(doc, "disks");
+	vec_each(&alignment.disks, report)
+		disk_print(&alignment, *report, doc);
+	document_close_array(doc);
+	document_section(doc, &rows, "rows", owners ? "Who sent the misaligned requests:" : NULL,
+			 FOR_ALL);
+	document_number(doc, "omitted_rows", rows.omitted);
+	report_end(analysis, doc);
 	return true;
 }
 
@@ -199,7 +169,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command ioalign_command = {
+const struct command ioalign_command = {
 	.name = "ioalign",
 	.summary = "which block I/O is misaligned, whose it is, and what it costs",
 	.details = "A read or write is misaligned if it starts or ends off a boundary, which need\n"
@@ -207,10 +177,10 @@ static const struct command ioalign_command = {
 	.examples = EXAMPLES("kanalyze ioalign db.krec", "kanalyze ioalign db.krec --by comm,path",
 			     "kanalyze ioalign db.krec --boundary 4k,16k,64k,192k"),
 	.shared = TAKES_TIME | TAKES_FILTER | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
-	.default_kinds = KIND_BIT(io),
+	.habits = SHOWS_EVERY_LAYER,
+	.default_kinds = "io",
 	.options = options,
 	.args_bytes = sizeof(struct ioalign_args),
 	.args_release = args_release,
 	.run = ioalign_run,
 };
-COMMAND(ioalign_command);

@@ -197,12 +197,12 @@ static void heat_row_draw(const struct plot *plot, const struct kind_profile *pr
 
 void heat_map_draw(const struct kind_profile *profile, const struct axis *axis, struct buffer *out)
 {
-	unsigned first = bucket_of(profile->durations.min),
-		 last = bucket_of(profile->durations.max);
+	unsigned first = bucket_of(profile->stats.histogram.min),
+		 last = bucket_of(profile->stats.histogram.max);
 	const struct plot plot = { axis, out, HEAT_WIDTH, (last - first + 1) * HEAT_ROW };
 	struct heat_scale scale = { 0 };
 
-	histogram_buckets(&profile->durations, scale.counts);
+	histogram_buckets(&profile->stats.histogram, scale.counts);
 	for (unsigned bucket = first; bucket <= last; bucket++) {
 		scale.fullest_bucket = MAX(scale.fullest_bucket, scale.counts[bucket]);
 		for (unsigned column = 0; column < axis->columns; column++)

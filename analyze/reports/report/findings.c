@@ -56,13 +56,13 @@ static double seconds(u64 ns)
 
 static u64 group_total(const struct group *group)
 {
-	return ((const struct stats *)group->state)->total;
+	return ((const struct stats *)group->state)->all.amount;
 }
 
 static void loss_find(struct findings *findings)
 {
 	struct strings warnings = trust_warnings(findings->overview->analysis);
-	struct loss_summary loss = loss_summarize(findings->overview->analysis);
+	struct loss_summary loss = loss_summarize(&findings->overview->analysis->result);
 
 	if (!warnings.count)
 		return;
@@ -73,15 +73,6 @@ static void loss_find(struct findings *findings)
 		       "p", warnings);
 	findings->page.whole = true;
 	finding_close(findings, "info", "");
-}
-
-static const struct text *owner_key(const struct alignment *alignment, const struct group *owner,
-				    enum field field)
-{
-	for (unsigned i = 0; i < alignment->owners.by.count; i++)
-		if (alignment->owners.by.items[i] == field)
-			return owner->keys[i].text;
-	return NULL;
 }
 
 static void owner_describe(const struct alignment *alignment, struct buffer *out)
@@ -98,12 +89,12 @@ static void owner_describe(const struct alignment *alignment, struct buffer *out
 	if (!chief)
 		return;
 
-	const struct text *path = owner_key(alignment, chief, FIELD_path);
+	const struct text *path = group_key(&alignment->owners, chief, FIELD_OF(path)).text;
 
 	html_element(out, "p", "The largest sender is %s, with %s to %s%s%s.",
-		     name_or_unknown(owner_key(alignment, chief, FIELD_comm)),
+		     name_or_unknown(group_key(&alignment->owners, chief, FIELD_OF(comm)).text),
 		     count_format(most).text, path ? path->bytes : "", path ? " on " : "",
-		     name_or_unknown(owner_key(alignment, chief, FIELD_device)));
+		     name_or_unknown(group_key(&alignment->owners, chief, FIELD_OF(device)).text));
 }
 
 static void alignment_find(struct findings *findings)
@@ -142,15 +133,15 @@ static void alignment_find(struct findings *findings)
 
 static bool is_slow(const struct kind_profile *profile, u64 p99_ns)
 {
-	return profile->durations.count &&
-	       (histogram_percentile(&profile->durations, 990) >= p99_ns ||
-		profile->durations.max >= STALL_NS);
+	return profile->stats.histogram.count &&
+	       (histogram_percentile(&profile->stats.histogram, 990) >= p99_ns ||
+		profile->stats.histogram.max >= STALL_NS);
 }
 
 static void spread_describe(const struct kind_profile *profile, const char *what,
 			    struct buffer *out)
 {
-	const struct histogram *durations = &profile->durations;
+	const struct histogram *durations = &profile->stats.histogram;
 
 	if (durations->count)
 		html_element(out, "p",
@@ -160,12 +151,14 @@ static void spread_describe(const struct kind_profile *profile, const char *what
 			     count_format(durations->count).text, what, plural(durations->count),
 			     duration_format(histogram_percentile(durations, 500)).text,
 			     duration_format(histogram_percentile(durations, 990)).text,
-			     seconds(profile->slowest_at_ns), duration_format(durations->max).text);
+			     seconds(profile->stats.max_time_ns),
+			     duration_format(durations->max).text);
 }
 
 static void disks_find(struct findings *findings)
 {
-	const struct kind_profile *busiest = overview_profile(findings->overview, KIND_io);
+	const struct kind_profile *busiest =
+		overview_profile(findings->overview, kind_with(PROPERTY_REQUEST));
 	unsigned slow = 0, failing = 0;
 
 	vec_each(&findings->overview->profiles, slot) {
@@ -177,10 +170,10 @@ static void disks_find(struct findings *findings)
 						  "Requests failed on ", name),
 				     "p", "%s of %s ended with an error.",
 				     count_format(disk->failures).text,
-				     count_format(disk->count).text);
+				     count_format(disk->stats.all.count).text);
 			finding_close(findings, "top", "-k io --by device,op,errno");
 		}
-		if (disk->kind == KIND_io && is_slow(disk, SLOW_DISK_P99_NS) &&
+		if (disk->kind->properties & PROPERTY_REQUEST && is_slow(disk, SLOW_DISK_P99_NS) &&
 		    slow++ < DISKS_MAX) {
 			spread_describe(
 				disk, "request",
@@ -188,7 +181,7 @@ static void disks_find(struct findings *findings)
 			finding_close(findings, "top", "-k io --by device,op,comm --sort max");
 		}
 	}
-	if (slow || !busiest || !busiest->durations.count)
+	if (slow || !busiest || !busiest->stats.histogram.count)
 		return;
 	spread_describe(busiest, "request",
 			finding_open(findings, FINE, "latency", "No disk is slow", ""));
@@ -197,19 +190,19 @@ static void disks_find(struct findings *findings)
 
 static double cpus_of(const struct overview *overview, u64 total_ns)
 {
-	return (double)total_ns / (double)MAX(analysis_duration_ns(overview->analysis), 1);
+	return (double)total_ns / (double)MAX(result_duration_ns(&overview->analysis->result), 1);
 }
 
 static void runq_find(struct findings *findings)
 {
 	const struct overview *overview = findings->overview;
-	const struct kind_profile *runq = overview_profile(overview, KIND_runq);
-	const struct group *worst = overview_largest(overview, KIND_runq);
+	const struct kind_profile *runq = overview_profile(overview, kind_with(PROPERTY_QUEUED));
+	const struct group *worst = overview_largest(overview, kind_with(PROPERTY_QUEUED));
 
 	if (!runq)
 		return;
 
-	double queued = cpus_of(overview, runq->total_ns);
+	double queued = cpus_of(overview, runq->stats.all.amount);
 	bool slow = is_slow(runq, SLOW_RUNQ_P99_NS) || queued >= QUEUED_CPUS;
 	struct buffer *out =
 		finding_open(findings, slow ? PROBLEM : FINE, "latency",
@@ -255,9 +248,10 @@ static void waits_find(struct findings *findings)
 static void cpu_find(struct findings *findings)
 {
 	const struct overview *overview = findings->overview;
-	const struct group *hottest = overview_largest(overview, KIND_cpu);
-	const struct summary *samples = &overview->summaries[KIND_cpu];
-	const struct kind_profile *running = overview_profile(overview, KIND_oncpu);
+	const struct group *hottest = overview_largest(overview, kind_with(PROPERTY_SAMPLE));
+	const struct summary *samples = overview_summary(overview, kind_with(PROPERTY_SAMPLE));
+	const struct kind_profile *running =
+		overview_profile(overview, kind_with(PROPERTY_RUNNING));
 
 	if (!hottest)
 		return;
@@ -265,9 +259,9 @@ static void cpu_find(struct findings *findings)
 				  "The hottest function: ", name_or_unknown(hottest->keys[0].text)),
 		     "p", "In %s, it has %.1f%% of %s sample%s. On average %.2f CPUs were busy.",
 		     name_or_unknown(hottest->keys[1].text),
-		     100 * (double)group_total(hottest) / (double)MAX(samples->total, 1),
-		     count_format(samples->count).text, plural(samples->count),
-		     cpus_of(overview, running ? running->total_ns : samples->total));
+		     100 * (double)group_total(hottest) / (double)MAX(samples->all.amount, 1),
+		     count_format(samples->all.count).text, plural(samples->all.count),
+		     cpus_of(overview, running ? running->stats.all.amount : samples->all.amount));
 	finding_close(findings, "top", "--by function,comm");
 }
 

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "replay/kinds/io/request.h"
 
-#define NOT_SHOWN KIND_BIT(exec)
 #define STALL_NS (100 * NS_PER_MS)
 
 double round_step(double least)
@@ -19,7 +19,7 @@ static struct axis axis_choose(const struct analysis *analysis)
 {
 	struct axis axis = { .length_ns = 1 };
 
-	vec_each(&analysis->captures, capture) {
+	vec_each(&analysis->result.captures, capture) {
 		if (capture_duration_ns(*capture) < axis.length_ns)
 			continue;
 		axis.length_ns = capture_duration_ns(*capture);
@@ -45,7 +45,7 @@ static void time_spread(const struct axis *axis, struct series *series, const st
 	u64 at_ns = offset_ns(span), left_ns = span_counted_ns(span);
 
 	for (unsigned column = column_of(axis, at_ns); left_ns; column++) {
-		bool all = span->class->traits & TRAIT_INSTANT || column + 1 == axis->columns;
+		bool all = span_is(span, PROPERTY_INSTANT) || column + 1 == axis->columns;
 		u64 part_ns = all ? left_ns : MIN(left_ns, (column + 1) * axis->step_ns - at_ns);
 
 		series->sums[column] += (double)part_ns;
@@ -54,9 +54,10 @@ static void time_spread(const struct axis *axis, struct series *series, const st
 	}
 }
 
-static struct kind_profile *profile_of(struct overview *overview, enum kind kind, struct text *name)
+static struct kind_profile *profile_of(struct overview *overview, const struct kind_info *kind,
+				       struct text *name)
 {
-	u64 key = (uintptr_t)name * KIND_COUNT + kind;
+	u64 key = (uintptr_t)name * KINDS_MAX + kind->id;
 	struct kind_profile *profile = map_get(&overview->by_key, key);
 
 	if (!profile) {
@@ -74,15 +75,12 @@ static struct kind_profile *profile_add(struct overview *overview, const struct 
 {
 	struct kind_profile *profile = profile_of(overview, span->class->kind, name);
 
-	profile->count++;
-	profile->total_ns += span_counted_ns(span);
+	profile->stats.all.amount += span_counted_ns(span);
 	time_spread(&overview->axis, &profile->busy_ns, span);
-	if (!span_is_exact(span))
-		return profile;
-	if (span->duration_ns >= profile->durations.max)
-		profile->slowest_at_ns = span->start_ns - span->capture->status.start_ns;
-	histogram_add(&profile->durations, span->duration_ns);
-	profile->heat[column_of(&overview->axis, offset_ns(span))][bucket_of(span->duration_ns)]++;
+	if (stats_count(&profile->stats, span, value_of(FORM_TIME, span->duration_ns),
+			overview->analysis->query->bursts))
+		profile->heat[column_of(&overview->axis, offset_ns(span))]
+			     [bucket_of(span->duration_ns)]++;
 	return profile;
 }
 
@@ -168,17 +166,22 @@ static void call_add(struct overview *overview, const struct span *span)
 static void on_span(void *context, const struct span *span)
 {
 	struct overview *overview = context;
-	enum kind kind = span->class->kind;
+	const struct kind_info *kind = span->class->kind;
 
-	if (kind == KIND_call)
+	if (!span_is(span, PROPERTY_REQUEST) || !(request_of(span)->flags & IO_STACKED) ||
+	    !request_repeats(request_of(span), NULL, NULL))
+		total_add(&overview->by_kind.items[kind->id].all, span);
+	if (kind->properties & PROPERTY_LIFETIME)
+		return;
+	if (kind->properties & PROPERTY_NESTS)
 		return call_add(overview, span);
-	summary_add(&overview->summaries[kind], span);
-	if (kind == KIND_io)
+	summary_add(overview_summary(overview, kind), span);
+	if (kind->properties & PROPERTY_REQUEST)
 		return io_add(overview, span);
 	profile_add(overview, span, NULL);
-	if (kind == KIND_cpu)
+	if (kind->properties & PROPERTY_SAMPLE)
 		folding_add(&overview->cpu, span);
-	if (kind == KIND_offcpu) {
+	if (kind->properties & PROPERTY_BLOCKED) {
 		folding_add(&overview->offcpu, span);
 		wait_consider(overview, span);
 	}
@@ -188,7 +191,7 @@ static void on_call(void *context, const struct span *span)
 {
 	struct overview *overview = context;
 
-	if (span->class->kind == KIND_call && call_of(span)->function->flags & FUNCTION_ROOT)
+	if (span_is(span, PROPERTY_NESTS) && call_of(span)->function->flags & FUNCTION_ROOT)
 		forest_add(&overview->forest, span);
 }
 
@@ -207,14 +210,10 @@ static bool trees_collect(struct overview *overview, struct error *err)
 				  "process_one_work" };
 	struct analysis *analysis = overview->analysis;
 	const struct strings defaults = { entries, ARRAY_SIZE(entries) }, none = { 0 };
-	/* Every capture has the kind exec, so this pass reads to the end and finds the length. */
-	struct pass pass = { KIND_BIT(call) | KIND_BIT(exec),
-			     0,
-			     overview,
-			     on_call,
-			     .trees = true,
-			     .optional = true,
-			     .again = true };
+	struct pass pass = {
+		kinds_with(PROPERTY_NESTS), { { 0 } },	  overview, on_call, .trees = true,
+		.optional = true,	    .again = true
+	};
 
 	forest_init(&overview->forest, analysis->query);
 	if (!analysis_run(analysis, &pass, err))
@@ -227,57 +226,54 @@ static bool trees_collect(struct overview *overview, struct error *err)
 	return true;
 }
 
-static struct field_list grouping_of(enum kind kind)
-{
-	if (kind == KIND_io)
-		return (struct field_list){ 2, { FIELD_device, FIELD_op } };
-	if (kind == KIND_offcpu || kind == KIND_cpu)
-		return (struct field_list){ 2, { FIELD_name, FIELD_comm } };
-	return (struct field_list){ 1, { FIELD_name } };
-}
-
 static int profile_order(const void *slot_a, const void *slot_b)
 {
 	const struct kind_profile *a = *(struct kind_profile *const *)slot_a;
 	const struct kind_profile *b = *(struct kind_profile *const *)slot_b;
-	int order = COMPARE(a->kind, b->kind) ?: COMPARE(b->total_ns, a->total_ns);
+	int order = COMPARE(a->kind->id, b->kind->id)
+			    ?: COMPARE(b->stats.all.amount, a->stats.all.amount);
 
 	return order ?: text_compare(a->name, b->name);
 }
 
 bool overview_collect(struct overview *overview, struct analysis *analysis, struct error *err)
 {
-	const struct field_list by_comm = { 1, { FIELD_comm } }, by_nothing = { 0 };
-	struct pass pass = { ALL_KINDS & ~NOT_SHOWN,
-			     HAS(errno) | HAS(bytes) | HAS(tid) | HAS(reason) | HAS(waker),
+	const struct field_list by_comm = FIELD_LIST(FIELD_OF(comm)), by_nothing = { 0 };
+	struct pass pass = { analysis->query->kinds,
+			     FIELD_SET(HAS(errno), HAS(bytes), HAS(tid), HAS(reason), HAS(waker)),
 			     overview, on_span, .optional = true };
 
 	overview->analysis = analysis;
 	alignment_init(&overview->alignment, &overview->no_boundaries, &by_nothing, 0);
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-		struct field_list by = grouping_of(kind);
+	kinds_each(&pass.kinds, kind) {
+		const struct field_list by = kind_field_list(kind, kind->grouping ?: "name");
 
-		summary_init(&overview->summaries[kind], analysis->query, 1U << kind, &by,
-			     FIELD_duration);
-		pass.fields |= summary_fields(&overview->summaries[kind]);
+		vec_extend(&overview->by_kind, kind->id + 1U);
+		summary_init(overview_summary(overview, kind), analysis->query, kinds_of(kind), &by,
+			     FIELD_OF(duration));
+		pass.fields = field_set_union(pass.fields,
+					      summary_fields(overview_summary(overview, kind)));
 	}
-	if (!folding_init(&overview->cpu, analysis, KIND_BIT(cpu), &by_comm, NULL, err) ||
-	    !folding_init(&overview->offcpu, analysis, KIND_BIT(offcpu), &by_comm, NULL, err) ||
+	if (!folding_init(&overview->cpu, analysis, kinds_with(PROPERTY_SAMPLE), &by_comm, NULL,
+			  err) ||
+	    !folding_init(&overview->offcpu, analysis, kinds_with(PROPERTY_BLOCKED), &by_comm, NULL,
+			  err) ||
 	    !trees_collect(overview, err))
 		return false;
-	pass.fields |= folding_fields(&overview->offcpu) | alignment_fields(&overview->alignment);
+	pass.fields = field_set_union(pass.fields, folding_fields(&overview->offcpu));
+	pass.fields = field_set_union(pass.fields, alignment_fields(&overview->alignment));
 	if (!analysis_run(analysis, &pass, err))
 		return false;
 	alignment_finish(&overview->alignment, analysis);
 	vec_sort(&overview->profiles, profile_order);
-	overview->kinds = analysis_recorded_kinds(analysis);
+	overview->kinds = result_kinds(&analysis->result);
 	return true;
 }
 
 void overview_release(struct overview *overview)
 {
 	vec_each(&overview->profiles, profile) {
-		histogram_release(&(*profile)->durations);
+		histogram_release(&(*profile)->stats.histogram);
 		name_drop((*profile)->name);
 	}
 	vec_release(&overview->profiles);
@@ -285,15 +281,17 @@ void overview_release(struct overview *overview)
 	vec_each(&overview->waits, wait)
 		wait_release(wait);
 	vec_release(&overview->waits);
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-		summary_release(&overview->summaries[kind]);
+	vec_each(&overview->by_kind, of_kind)
+		summary_release(&of_kind->summary);
+	vec_release(&overview->by_kind);
 	folding_release(&overview->cpu);
 	folding_release(&overview->offcpu);
 	forest_release(&overview->forest);
 	alignment_release(&overview->alignment);
 }
 
-const struct kind_profile *overview_profile(const struct overview *overview, enum kind kind)
+const struct kind_profile *overview_profile(const struct overview *overview,
+					    const struct kind_info *kind)
 {
 	vec_each(&overview->profiles, profile)
 		if ((*profile)->kind == kind)
@@ -301,13 +299,13 @@ const struct kind_profile *overview_profile(const struct overview *overview, enu
 	return NULL;
 }
 
-const struct group *overview_largest(const struct overview *overview, enum kind kind)
+const struct group *overview_largest(const struct overview *overview, const struct kind_info *kind)
 {
 	const struct group *largest = NULL;
 
-	vec_each(&overview->summaries[kind].groups.all, group)
-		if (!largest || ((const struct stats *)(*group)->state)->total >
-					((const struct stats *)largest->state)->total)
+	vec_each(&overview_summary(overview, kind)->groups.all, group)
+		if (!largest || ((const struct stats *)(*group)->state)->all.amount >
+					((const struct stats *)largest->state)->all.amount)
 			largest = *group;
 	return largest;
 }

@@ -24,14 +24,18 @@ struct series {
 
 /* The spans of a kind; or of one disk, or one function. */
 struct kind_profile {
-	enum kind kind;
+	const struct kind_info *kind;
 	struct text *name; /* the disk or the function */
-	u64 count, total_ns, failures;
-	struct histogram durations; /* of those that are exact */
-	u64 slowest_at_ns;
+	struct stats stats;
+	u64 failures;
 	u32 heat[COLUMNS_MAX][HISTOGRAM_BUCKETS];
 	struct series busy_ns;
 	struct series requests[DIRECTIONS], bytes[DIRECTIONS];
+};
+
+struct kind_overview {
+	struct total all; /* on the top layer only */
+	struct summary summary; /* by its grouping */
 };
 
 struct long_wait {
@@ -44,10 +48,10 @@ struct long_wait {
 /* It refers to the captures of the analysis's last pass, so it is good until the next. */
 struct overview {
 	struct analysis *analysis;
-	u32 kinds; /* those that were recorded */
+	struct kinds kinds; /* those that were recorded */
 	struct axis axis;
 	VEC(struct kind_profile *) profiles; /* by kind, and then the largest total first */
-	struct summary summaries[KIND_COUNT]; /* by name */
+	VEC(struct kind_overview) by_kind; /* by id */
 	struct folding cpu, offcpu;
 	struct forest forest;
 	struct alignment alignment;
@@ -61,11 +65,18 @@ struct overview {
 bool overview_collect(struct overview *overview, struct analysis *analysis, struct error *err);
 void overview_release(struct overview *overview);
 
+static inline struct summary *overview_summary(const struct overview *overview,
+					       const struct kind_info *kind)
+{
+	return &overview->by_kind.items[kind->id].summary;
+}
+
 /* The first profile of @kind, or NULL if there were no such spans. */
-const struct kind_profile *overview_profile(const struct overview *overview, enum kind kind);
+const struct kind_profile *overview_profile(const struct overview *overview,
+					    const struct kind_info *kind);
 
 /* The group of @kind with the largest total, or NULL. */
-const struct group *overview_largest(const struct overview *overview, enum kind kind);
+const struct group *overview_largest(const struct overview *overview, const struct kind_info *kind);
 
 /* The smallest of 1, 2, 5, 10, 20, ... times a power of ten that is at least @least. */
 double round_step(double least);

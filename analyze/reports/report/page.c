@@ -9,12 +9,6 @@
 
 #define TABLE_ROWS 10
 
-__asm__(".pushsection .rodata\n"
-	"page_style: .incbin \"analyze/reports/report/page.css\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char page_style[] __attribute__((visibility("hidden")));
-
 /* These commands are there to be pasted into a shell, and hold names from a capture. */
 static void word_add(struct buffer *line, const char *option, const char *word)
 {
@@ -52,24 +46,25 @@ void page_function_command(const struct page *page, const char *command, const s
 	page_command(page, command, buffer_string(&options));
 }
 
-bool page_has(const struct page *page, enum kind kind, const char *what)
+bool page_has(const struct page *page, const struct kind_info *kind)
 {
-	enum source_id source = kind_info(kind)->source;
-	const struct text *why = coverage_summarize(page->overview->analysis, source).note;
+	const char *what = kind->noun;
+	enum source_id source = kind->source;
+	const struct text *why = coverage_summarize(&page->overview->analysis->result, source).note;
 
 	if (overview_profile(page->overview, kind))
 		return true;
-	if (page->overview->kinds >> kind & 1) {
+	if (kinds_have(&page->overview->kinds, kind)) {
 		html_element(page->out, "p class=\"absent\"",
 			     "No %s: the source %s was recorded, but there are none to show.", what,
-			     source_name(source));
+			     kind->source_name);
 		return false;
 	}
 	buffer_add_string(page->out, "<p class=\"absent\">");
 	html_element(page->out, "span",
 		     "No %s: the source %s was not recorded%s%s. Record it with ", what,
-		     source_name(source), why ? ": " : "", why ? why->bytes : "");
-	buffer_printf(page->out, "<code>krec -e +%s -- COMMAND</code></p>\n", source_name(source));
+		     kind->source_name, why ? ": " : "", why ? why->bytes : "");
+	buffer_printf(page->out, "<code>krec -e +%s -- COMMAND</code></p>\n", kind->source_name);
 	return false;
 }
 
@@ -100,20 +95,21 @@ static void facts_draw(const struct page *page)
 		{ "Host", "host" }, { "Kernel", "kernel" }, { "CPUs", "cpus" }, { "Scope", "scope" }
 	};
 	const struct analysis *analysis = page->overview->analysis;
-	const struct capture *first = analysis->captures.items[0];
+	const struct capture *first = analysis->result.captures.items[0];
 	u64 wall_clock_ns;
 
 	buffer_add_string(page->out, "<dl>");
-	fact_draw(page->out, "Length", duration_format(analysis_duration_ns(analysis)).text);
-	if (analysis->captures.count > 1)
-		fact_draw(page->out, "Captures", count_format(analysis->captures.count).text);
+	fact_draw(page->out, "Length", duration_format(result_duration_ns(&analysis->result)).text);
+	if (analysis->result.captures.count > 1)
+		fact_draw(page->out, "Captures",
+			  count_format(analysis->result.captures.count).text);
 	else if (capture_fact_number(first, "wall_clock_ns", &wall_clock_ns))
 		fact_draw(page->out, "Began", date_format(wall_clock_ns).text);
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
 		const struct text *value = capture_fact(first, facts[i][1]);
 		bool same = true;
 
-		vec_each(&analysis->captures, capture)
+		vec_each(&analysis->result.captures, capture)
 			same &= !text_compare(capture_fact(*capture, facts[i][1]), value);
 		fact_draw(page->out, facts[i][0], !same ? "various" : value ? value->bytes : NULL);
 	}
@@ -126,13 +122,33 @@ static void facts_draw(const struct page *page)
 	buffer_add_string(page->out, "</dl>\n");
 }
 
+/* The exact figures are attributes, for programs that read the page. */
+static void totals_draw(const struct page *page)
+{
+	const struct kinds kinds =
+		kinds_intersection(page->overview->analysis->query->kinds, page->overview->kinds);
+
+	buffer_add_string(page->out, "<p class=\"faint\">In all:");
+	kinds_each(&kinds, kind) {
+		const struct total *all = &page->overview->by_kind.items[kind->id].all;
+
+		buffer_printf(page->out,
+			      "\n<span data-kind=\"%s\" data-count=\"%" PRIu64
+			      "\" data-total-ns=\"%" PRIu64 "\">%s %s%s</span>",
+			      kind->name, all->count, all->amount, count_format(all->count).text,
+			      kind->name, kinds_next(&kinds, kind->id + 1) ? "," : ".");
+	}
+	buffer_add_string(page->out, "</p>\n");
+}
+
 static void notes_draw(const struct page *page)
 {
 	const struct analysis *analysis = page->overview->analysis;
 
+	totals_draw(page);
 	buffer_add_string(page->out, "<ul>");
 	html_sentences(page->out, "li", trust_notes(analysis));
-	if (analysis->captures.count > 1)
+	if (analysis->result.captures.count > 1)
 		html_element(page->out, "li",
 			     "Charts add the captures up, each from its own start.");
 	html_element(page->out, "li", "Made by kanalyze %s.", KREC_VERSION);
@@ -158,13 +174,8 @@ void page_draw(const struct overview *overview, const char *title, struct buffer
 	const struct page page = { overview, out };
 
 	title = title ?: analysis_label(overview->analysis);
-	buffer_add_string(out,
-			  "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-			  "<meta name=\"viewport\" content=\"width=device-width\">\n"
-			  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
-			  "'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
-	html_element(out, "title", "%s - kanalyze", title);
-	buffer_printf(out, "\n<style>\n%s</style></head>\n<body><header>", page_style);
+	html_head(out, title);
+	buffer_add_string(out, "<header>");
 	html_element(out, "h1", "%s", title);
 	facts_draw(&page);
 	buffer_add_string(out, "</header><nav aria-label=\"Sections\">");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One self-contained HTML page from a overview. Each section is a function that appends to it. */
+/* One self-contained HTML page from an overview. Each section is a function that appends to it. */
 #pragma once
 
 #include "analyze/render/html.h"
@@ -21,7 +21,7 @@ void page_command(const struct page *page, const char *command, const char *opti
 void page_function_command(const struct page *page, const char *command, const struct text *name);
 
 /* Whether there are spans of @kind. If not, it says why, and how to record them. */
-bool page_has(const struct page *page, enum kind kind, const char *what);
+bool page_has(const struct page *page, const struct kind_info *kind);
 
 /* Sorts @table by a column of its own, and shows the first rows. */
 void page_top_rows(const struct page *page, struct table *table, const char *column,

@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyze/reports/command.h"
+#include "analyze/query/command.h"
 #include "analyze/reports/report/page.h"
 
 struct report_args {
 	const char *title;
 };
 
-static bool report_run(struct analysis *analysis, void *args, struct output *out, struct error *err)
+static bool report_run(struct analysis *analysis, void *args, struct document *doc,
+		       struct error *err)
 {
 	AUTO(overview_release) struct overview overview = { 0 };
 	AUTO_BUFFER struct buffer html = { 0 };
 
-	if (out->terminal)
+	if (doc->out->terminal)
 		return fail(err, ERR_USAGE, "a report is an HTML file; add -o report.html");
 	if (!overview_collect(&overview, analysis, err))
 		return false;
 	page_draw(&overview, ((const struct report_args *)args)->title, &html);
-	fwrite(html.items, 1, html.count, out->file);
-	out->notes_shown = true;
+	fwrite(html.items, 1, html.count, doc->out->file);
+	doc->notes_shown = true;
 	return true;
 }
 
@@ -27,7 +28,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command report_command = {
+const struct command report_command = {
 	.name = "report",
 	.summary = "findings, charts, flame graphs and trees, as one HTML page",
 	.details = "The page needs no network and no other file. It holds the names of hosts,\n"
@@ -35,9 +36,9 @@ static const struct command report_command = {
 	.examples = EXAMPLES("kanalyze report boot.krec -o boot.html",
 			     "kanalyze report boot.krec --time 10s,20s -o stall.html"),
 	.shared = TAKES_SYMBOLS | TAKES_TIME | TAKES_FILTER | TAKES_IDLE,
-	.default_kinds = ALL_KINDS,
+	.habits = SHOWS_EVERY_LAYER,
+	.default_kinds = "all",
 	.options = options,
 	.args_bytes = sizeof(struct report_args),
 	.run = report_run,
 };
-COMMAND(report_command);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sections that are charts, flame graphs and tables. */
-#include "analyze/render/flame/folds.h"
+#include "analyze/aggregate/flame_folds.h"
 #include "analyze/reports/ioalign/sentences.h"
 #include "analyze/reports/ioalign/tables.h"
 #include "analyze/reports/report/charts.h"
@@ -13,7 +13,8 @@
 #define DISKS_MAX 4
 #define ALIGNED_DISKS_MAX 16
 
-static const struct series *busy_series(const struct overview *overview, enum kind kind)
+static const struct series *busy_series(const struct overview *overview,
+					const struct kind_info *kind)
 {
 	const struct kind_profile *profile = overview_profile(overview, kind);
 
@@ -37,21 +38,25 @@ static void disk_chart_draw(const struct page *page, const struct kind_profile *
 void timelines_draw(const struct page *page)
 {
 	const struct overview *overview = page->overview;
-	enum kind running = overview_profile(overview, KIND_oncpu) ? KIND_oncpu : KIND_cpu;
+	const struct kind_info *running = overview_profile(overview, kind_with(PROPERTY_RUNNING))
+						  ? kind_with(PROPERTY_RUNNING)
+						  : kind_with(PROPERTY_SAMPLE);
 	unsigned disks = 0;
 
-	if (page_has(page, running, "CPU use"))
+	if (page_has(page, running))
 		chart_draw(
 			&(struct chart){
-				running == KIND_cpu ? "CPU use, from samples" : "CPU use",
+				running->properties & PROPERTY_SAMPLE ? "CPU use, from samples"
+								      : "CPU use",
 				CHART_CPUS,
 				{ { "running", busy_series(overview, running) },
-				  { "waiting for a CPU", busy_series(overview, KIND_runq) } } },
+				  { "waiting for a CPU",
+				    busy_series(overview, kind_with(PROPERTY_QUEUED)) } } },
 			&overview->axis, page->out);
-	if (!page_has(page, KIND_io, "block requests"))
+	if (!page_has(page, kind_with(PROPERTY_REQUEST)))
 		return;
 	vec_each(&overview->profiles, disk) {
-		if ((*disk)->kind != KIND_io || ++disks > DISKS_MAX)
+		if ((*disk)->kind != kind_with(PROPERTY_REQUEST) || ++disks > DISKS_MAX)
 			continue;
 		disk_chart_draw(page, *disk, CHART_BYTES);
 		disk_chart_draw(page, *disk, CHART_REQUESTS);
@@ -63,9 +68,9 @@ void timelines_draw(const struct page *page)
 	page_command(page, "top", "-k io --by device,op --interval 1s");
 }
 
-static void summary_draw(const struct page *page, enum kind kind, const char *caption)
+static void summary_draw(const struct page *page, const struct kind_info *kind, const char *caption)
 {
-	const struct summary *summary = &page->overview->summaries[kind];
+	const struct summary *summary = overview_summary(page->overview, kind);
 	AUTO_TABLE struct table table = { 0 };
 
 	summary_add_columns(summary, &table);
@@ -86,11 +91,11 @@ static void graph_draw(const struct page *page, const struct folding *folding, c
 
 void cpu_draw(const struct page *page)
 {
-	if (!page_has(page, KIND_cpu, "CPU samples"))
+	if (!page_has(page, kind_with(PROPERTY_SAMPLE)))
 		return;
 	graph_draw(page, &page->overview->cpu, "Where threads ran");
 	page_command(page, "flame", "-o cpu.svg");
-	summary_draw(page, KIND_cpu, "The hottest functions");
+	summary_draw(page, kind_with(PROPERTY_SAMPLE), "The hottest functions");
 }
 
 static void longest_waits_draw(const struct page *page)
@@ -124,46 +129,28 @@ static void longest_waits_draw(const struct page *page)
 
 void waits_draw(const struct page *page)
 {
-	struct strings apart = { 0 };
+	const struct total *idle = &page->overview->analysis->result.left_out[DEFAULT_IDLE];
+	AUTO_FREE char *sentence = default_filter_describe(DEFAULT_IDLE, idle);
 
-	if (page_has(page, KIND_offcpu, "waits")) {
+	if (page_has(page, kind_with(PROPERTY_BLOCKED))) {
 		graph_draw(page, &page->overview->offcpu, "Where threads were blocked");
 		page_command(page, "flame", "-k offcpu --waker -o waits.svg");
 		longest_waits_draw(page);
 	}
-	apart_describe(&page->overview->analysis->apart, &apart);
-	html_sentences(page->out, "p class=\"faint\"", apart);
+	if (idle->count)
+		html_element(page->out, "p class=\"faint\"", "%s", sentence);
 }
-
-static const struct latency_part {
-	const char *title, *what;
-	enum kind kind;
-	bool usual; /* its absence is worth a line of its own */
-} latency_parts[] = {
-	{ "Block I/O", "block requests", KIND_io, true },
-	{ "Run queue", "waits for a CPU", KIND_runq, true },
-	{ "Calls", "measured calls", KIND_call },
-	{ "System calls", "system calls", KIND_syscall, true },
-	{ "File operations", "file operations", KIND_file, true },
-	{ "Blocked", "waits", KIND_offcpu },
-	{ "Kernel locks", "contended locks", KIND_lock },
-	{ "Connects", "TCP connects", KIND_tcp },
-	{ "Swap-ins", "swap-ins", KIND_swapin },
-	{ "Interrupts", "interrupts", KIND_irq },
-	{ "Softirqs", "softirqs", KIND_softirq },
-	{ "Work items", "work items", KIND_work },
-};
 
 static void profile_draw(const struct page *page, const struct kind_profile *profile,
 			 const char *title, size_t start_bytes)
 {
-	const struct histogram *durations = &profile->durations;
-	u64 inexact = profile->count - durations->count;
+	const struct histogram *durations = &profile->stats.histogram;
+	u64 inexact = profile->stats.all.count - durations->count;
 	struct buffer *out = page->out;
 
 	html_element(out, "h3", "%s%s%s", title, profile->name ? ": " : "",
 		     profile->name ? profile->name->bytes : "");
-	buffer_printf(out, "<p>%s in all", count_format(profile->count).text);
+	buffer_printf(out, "<p>%s in all", count_format(profile->stats.all.count).text);
 	if (durations->count)
 		buffer_printf(out, "; median %s, 99th percentile %s, longest %s",
 			      duration_format(histogram_percentile(durations, 500)).text,
@@ -178,39 +165,44 @@ static void profile_draw(const struct page *page, const struct kind_profile *pro
 			     "The map is left out to keep the page small.");
 	else if (durations->count)
 		heat_map_draw(profile, &page->overview->axis, out);
-	if (profile->kind == KIND_call)
+	if (profile->kind->properties & PROPERTY_NESTS)
 		page_function_command(page, "explain", profile->name);
 }
 
-static void latency_part_draw(const struct page *page, const struct latency_part *part,
+static void latency_part_draw(const struct page *page, const struct kind_info *kind,
 			      size_t start_bytes)
 {
-	AUTO_FREE char *options = xasprintf("-k %s%s", kind_info(part->kind)->name,
-					    part->kind == KIND_io ? " --by device,op" : "");
+	AUTO_FREE char *options =
+		xasprintf("-k %s%s", kind->name,
+			  kind->properties & PROPERTY_REQUEST ? " --by device,op" : "");
 	unsigned drawn = 0;
 
 	vec_each(&page->overview->profiles, profile)
-		if ((*profile)->kind == part->kind && drawn++ < DISKS_MAX)
-			profile_draw(page, *profile, part->title, start_bytes);
-	if (!drawn || part->kind == KIND_call)
+		if ((*profile)->kind == kind && drawn++ < DISKS_MAX)
+			profile_draw(page, *profile, kind->title, start_bytes);
+	if (!drawn || kind->properties & PROPERTY_NESTS)
 		return;
-	summary_draw(page, part->kind, "The largest totals");
+	summary_draw(page, kind, "The largest totals");
 	page_command(page, "latency", options);
 }
 
 void latencies_draw(const struct page *page)
 {
+	const struct kinds kinds = kinds_without(page->overview->analysis->query->kinds,
+						 PROPERTY_SAMPLE | PROPERTY_RUNNING);
 	size_t start_bytes = page->out->count;
 
 	html_element(
 		page->out, "p class=\"faint\"",
 		"Time runs to the right and duration upwards. A stronger colour means more, on "
 		"a logarithmic scale, and the bars add up each row.");
-	for (size_t i = 0; i < ARRAY_SIZE(latency_parts); i++)
-		latency_part_draw(page, &latency_parts[i], start_bytes);
-	for (size_t i = 0; i < ARRAY_SIZE(latency_parts); i++)
-		if (latency_parts[i].usual)
-			page_has(page, latency_parts[i].kind, latency_parts[i].what);
+	for (int expected = 1; expected >= 0; expected--)
+		kinds_each(&kinds, kind)
+			if (kind->expected == expected)
+				latency_part_draw(page, kind, start_bytes);
+	kinds_each(&kinds, kind)
+		if (kind->expected)
+			page_has(page, kind);
 }
 
 static void disk_draw(const struct page *page, const struct disk_report *disk)
@@ -237,7 +229,7 @@ void alignment_draw(const struct page *page)
 	const struct alignment *alignment = &page->overview->alignment;
 	AUTO_TABLE struct table owners = { 0 };
 
-	if (!page_has(page, KIND_io, "block requests"))
+	if (!page_has(page, kind_with(PROPERTY_REQUEST)))
 		return;
 	html_sentences(page->out, "p", alignment_verdict(alignment));
 	alignment_group_columns(&alignment->owners, &owners);

@@ -13,12 +13,13 @@
 struct offered {
 	struct text *name, *object;
 	const struct function *function; /* NULL if it is only on stacks */
-	u64 calls, total_ns, self_ns, cpu_ns;
+	struct total all; /* its calls; or its samples, and its time on and off the CPU */
+	u64 self_ns, cpu_ns;
 	u64 last_stack;
 };
 
 struct stack_time {
-	u64 samples, cpu_ns, wait_ns;
+	struct total samples, waits;
 };
 
 struct offer {
@@ -60,12 +61,11 @@ static void on_span(void *context, const struct span *span)
 {
 	struct offer *offer = context;
 
-	if (span->class->kind != KIND_call) {
+	if (!span_is(span, PROPERTY_NESTS)) {
 		struct stack_time *time = groups_find(&offer->stacks, span)->state;
-		bool sample = span->class->kind == KIND_cpu;
+		bool sample = span_is(span, PROPERTY_SAMPLE);
 
-		time->samples += sample;
-		*(sample ? &time->cpu_ns : &time->wait_ns) += span->duration_ns;
+		total_add(sample ? &time->samples : &time->waits, span);
 		offer->cpu_ns += sample ? span->duration_ns : 0;
 	} else if (!span->partial) {
 		const struct function *function = call_of(span)->function;
@@ -73,8 +73,7 @@ static void on_span(void *context, const struct span *span)
 			offered_get(&offer->measured, function, function->name, function->object);
 
 		offered->function = function;
-		offered->calls++;
-		offered->total_ns += span_counted_ns(span);
+		total_add(&offered->all, span);
 		offered->self_ns += span_field(span, FIELD_self).bits;
 	}
 }
@@ -95,13 +94,13 @@ static void stacks_spread(struct offer *offer)
 			struct offered *offered = offered_get(
 				&offer->sampled, name, name, object_name(stack->frames[i]->object));
 
-			offered->self_ns += i ? 0 : time->cpu_ns;
+			offered->self_ns += i ? 0 : time->samples.amount;
 			if (offered->last_stack == number)
 				continue;
 			offered->last_stack = number;
-			offered->calls += time->samples;
-			offered->cpu_ns += time->cpu_ns;
-			offered->total_ns += time->cpu_ns + time->wait_ns;
+			total_merge(&offered->all, &time->samples);
+			offered->cpu_ns += time->samples.amount;
+			offered->all.amount += time->waits.amount;
 		}
 	}
 }
@@ -145,16 +144,17 @@ static void functions_tabulate(const struct offer *offer, bool measured, struct 
 
 		table_add(table, value_text(offered->name));
 		table_add(table, value_string(measured ? "measured" : "sampled"));
-		table_add(table, value_if(measured, FORM_COUNT, offered->calls));
-		table_add(table, value_of(FORM_TIME, offered->total_ns));
+		table_add(table, value_if(measured, FORM_COUNT, offered->all.count));
+		table_add(table, value_of(FORM_TIME, offered->all.amount));
 		table_add(table, value_of(FORM_TIME, offered->self_ns));
 		table_add(table, value_if(!measured, FORM_TIME, offered->cpu_ns));
 		table_add(table, value_share(offered->cpu_ns, measured ? 0 : offer->cpu_ns));
 		table_add(table, value_if(!measured, FORM_TIME, offered->self_ns));
 		table_add(table,
-			  value_if(!measured, FORM_TIME, offered->total_ns - offered->cpu_ns));
-		table_add(table, measured ? value_of(FORM_TIME, offered->total_ns / offered->calls)
-					  : NO_VALUE);
+			  value_if(!measured, FORM_TIME, offered->all.amount - offered->cpu_ns));
+		table_add(table,
+			  measured ? value_of(FORM_TIME, offered->all.amount / offered->all.count)
+				   : NO_VALUE);
 		table_add(table, NO_VALUE);
 		table_add(table,
 			  !measured ? NO_VALUE
@@ -195,88 +195,83 @@ static void stacks_rank(const struct offer *offer, const struct query *query, st
 	vec_each(&offer->stacks.all, group) {
 		const struct stack_time *time = (*group)->state;
 
-		if (!time->samples || !(*group)->keys[0].form)
+		if (!time->samples.count || !(*group)->keys[0].form)
 			continue;
-		table_add(table, value_of(FORM_TIME, time->cpu_ns));
-		table_add(table, value_share(time->cpu_ns, offer->cpu_ns));
-		table_add(table, value_of(FORM_COUNT, time->samples));
+		table_add(table, value_of(FORM_TIME, time->samples.amount));
+		table_add(table, value_share(time->samples.amount, offer->cpu_ns));
+		table_add(table, value_of(FORM_COUNT, time->samples.count));
 		table_add(table, (*group)->keys[0]);
 	}
 	table_sort(table, 0, (struct sort_key){ 0, true });
 	table_limit(table, 0, query_row_limit(query, DEFAULT_STACKS));
 }
 
-static void section_print(const char *title, const struct table *table, struct output *out)
+static void section_print(const char *title, const struct table *table, struct document *doc)
 {
 	if (!table_rows(table))
 		return;
-	output_prose(out, STYLE_HEADING, "%s", title);
-	table_print(table, NULL, out);
-	fputc('\n', out->file);
+	document_prose(doc, STYLE_HEADING, "%s", title);
+	document_table(doc, table, NULL, FOR_PEOPLE);
+	document_gap(doc);
 }
 
 static void text_print(const struct table *measured, const struct table *sampled,
-		       const struct table *stacks, struct output *out)
+		       const struct table *stacks, struct document *doc)
 {
 	const struct table *best = table_rows(measured) ? measured : sampled;
 
-	section_print("Measured functions (times include the probes' cost)", measured, out);
-	section_print("Functions on the stacks of samples and waits (estimates)", sampled, out);
-	section_print("The hottest stacks", stacks, out);
+	section_print("Measured functions (times include the probes' cost)", measured, doc);
+	section_print("Functions on the stacks of samples and waits (estimates)", sampled, doc);
+	section_print("The hottest stacks", stacks, doc);
 	if (table_rows(best))
-		output_prose(out, STYLE_PLAIN,
-			     "To see the tree beneath one, add -f FUNC, as in -f %s",
-			     table_row(best, 0)[NAME_CELL].text->bytes);
+		document_prose(doc, STYLE_PLAIN,
+			       "To see the tree beneath one, add -f FUNC, as in -f %s",
+			       table_row(best, 0)[NAME_CELL].text->bytes);
 	else
-		output_prose(out, STYLE_PLAIN, "There are no measured calls and no stacks here.");
+		document_prose(doc, STYLE_PLAIN, "There are no measured calls and no stacks here.");
 }
 
 /* Each function is a tree without its children. */
-static void trees_write(const struct table *table, struct json *json)
+static void trees_write(const struct table *table, struct document *doc)
 {
 	for (size_t row = 0; row < table_rows(table); row++) {
-		json_open_object(json, NULL);
-		for (size_t i = 0; i < table->columns.count; i++)
-			json_value(json, table->columns.items[i].key, table_row(table, row)[i]);
-		json_open_array(json, "children");
-		json_close_array(json);
-		json_close_object(json);
+		document_open_object(doc, NULL);
+		document_members(doc, table, row);
+		document_open_array(doc, "children");
+		document_close_array(doc);
+		document_close_object(doc);
 	}
 }
 
 static void offer_print(struct table *measured, const struct table *sampled,
-			const struct table *stacks, struct output *out)
+			const struct table *stacks, struct document *doc)
 {
-	if (out->format == FORMAT_TEXT) {
-		text_print(measured, sampled, stacks, out);
-	} else if (out->format == FORMAT_CSV) {
-		vec_each(&sampled->cells, cell)
-			table_add(measured, *cell);
-		table_print(measured, NULL, out);
-	} else {
-		json_open_array(&out->json, "trees");
-		trees_write(measured, &out->json);
-		trees_write(sampled, &out->json);
-		json_close_array(&out->json);
-		table_print(stacks, "stacks", out);
-	}
+	text_print(measured, sampled, stacks, doc);
+	document_open_array(doc, "trees");
+	trees_write(measured, doc);
+	trees_write(sampled, doc);
+	document_close_array(doc);
+	document_table(doc, stacks, "stacks", FOR_JSON);
+	vec_each(&sampled->cells, cell)
+		table_add(measured, *cell);
+	document_table(doc, measured, NULL, FOR_CSV);
 }
 
-bool offer_report(struct analysis *analysis, struct output *out, struct error *err)
+bool offer_report(struct analysis *analysis, struct document *doc, struct error *err)
 {
 	AUTO(offer_release)
 	struct offer offer = {
-		.stacks = { { 1, { FIELD_stack } }, 0, sizeof(struct stack_time) },
+		.stacks = { FIELD_LIST(FIELD_OF(stack)), 0, sizeof(struct stack_time) },
 	};
-	struct pass pass = { SAMPLED_KINDS | KIND_BIT(call), HAS(stack) | HAS(self), &offer,
-			     on_span, .optional = true };
+	struct pass pass = { kinds_union(SAMPLED_KINDS, kinds_with(PROPERTY_NESTS)),
+			     FIELD_SET(HAS(stack), HAS(self)), &offer, on_span, .optional = true };
 	AUTO_TABLE struct table measured = { 0 };
 	AUTO_TABLE struct table sampled = { 0 };
 	AUTO_TABLE struct table stacks = { 0 };
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	if (!(analysis_recorded_kinds(analysis) & pass.kinds))
+	if (!kinds_count(kinds_intersection(result_kinds(&analysis->result), pass.kinds)))
 		return fail(err, ERR_FAILED,
 			    "there are no calls, samples or waits in %s\nRecord some with: krec -f "
 			    "FUNCTION -- COMMAND",
@@ -286,8 +281,8 @@ bool offer_report(struct analysis *analysis, struct output *out, struct error *e
 	    !functions_rank(&offer, false, analysis->query, &sampled, err))
 		return false;
 	stacks_rank(&offer, analysis->query, &stacks);
-	report_begin(out);
-	offer_print(&measured, &sampled, &stacks, out);
-	report_end(analysis, out);
+	document_begin(doc);
+	offer_print(&measured, &sampled, &stacks, doc);
+	report_end(analysis, doc);
 	return true;
 }

@@ -3,6 +3,6 @@
 #pragma once
 
 #include "analyze/query/pass.h"
-#include "analyze/render/output.h"
+#include "analyze/render/document.h"
 
-bool offer_report(struct analysis *analysis, struct output *out, struct error *err);
+bool offer_report(struct analysis *analysis, struct document *doc, struct error *err);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/aggregate/forest.h"
+#include "analyze/render/document.h"
 
 enum tree_order {
 	ORDER_TOTAL,
@@ -14,20 +15,26 @@ enum tree_order {
 
 /* Reads --sort, where NULL means by total. */
 bool tree_order_parse(const char *text, enum tree_order *order, struct error *err);
-void tree_sort(struct call_node *node, enum tree_order order);
+void call_tree_sort(struct call_node *node, enum tree_order order);
 
 struct tree_view {
 	const struct forest *forest;
 	u64 depth; /* the levels to show beneath the root */
 	bool all_waits; /* text has a row for every wait and interrupt, however small */
 	u64 duration_ns; /* of the captures */
+	u64 least_ns; /* functions with less time are summed up, */
+	size_t most_rows; /* and so is all that comes after this many rows, unless it is 0 */
 };
+
+/* A row for each node, for people. @table is empty. */
+void call_tree_tabulate(const struct tree_view *view, const struct call_tree *tree,
+			struct table *table);
 
 /* The lines that say what the tree is, then its table and where its time went. */
 void function_tree_print(const struct tree_view *view, const struct function_tree *entry,
-			 struct output *out);
+			 struct document *doc);
 void function_tree_write(const struct tree_view *view, const struct function_tree *entry,
-			 struct json *json);
+			 struct document *doc);
 
 /* One table for every tree, with a row for each node. */
 void trees_add_columns(const struct tree_view *view, struct table *table);
@@ -35,8 +42,8 @@ void function_tree_add_rows(const struct tree_view *view, const struct function_
 			    struct table *table);
 
 void singles_print(const struct tree_view *view, const struct function_tree *entry,
-		   struct output *out);
-void singles_write(const struct function_tree *entry, struct json *json);
+		   struct document *doc);
+void singles_write(const struct function_tree *entry, struct document *doc);
 
 /* The members that say which step: "type", and "name", or "waker" and "place". */
-void step_key_write(const struct step_key *key, struct json *json);
+void step_key_write(const struct step_key *key, struct document *doc);

@@ -57,85 +57,85 @@ static struct figures figures_of(const struct call_tree *tree, const struct call
 	} };
 }
 
-void step_key_write(const struct step_key *key, struct json *json)
+void step_key_write(const struct step_key *key, struct document *doc)
 {
-	json_string(json, "type", step_type_name(key->type));
+	document_string(doc, "type", step_type_name(key->type));
 	if (key->type == STEP_BLOCKED) {
-		json_text(json, "waker", key->name);
-		json_text(json, "place", key->place);
+		document_text(doc, "waker", key->name);
+		document_text(doc, "place", key->place);
 	} else if (key->type != STEP_RUNQ) {
-		json_text(json, "name", key->name);
+		document_text(doc, "name", key->name);
 	}
 }
 
 static void waits_write(const struct call_tree *tree, const struct call_node *node,
-			struct json *json)
+			struct document *doc)
 {
-	json_open_array(json, "waits");
+	document_open_array(doc, "waits");
 	vec_each(&node->children, child) {
 		if ((*child)->key.type == STEP_CALL)
 			continue;
-		json_open_object(json, NULL);
-		step_key_write(&(*child)->key, json);
-		json_value(json, "count", value_if(!tree->sampled, FORM_COUNT, (*child)->calls));
-		json_number(json, "total_ns", (*child)->total_ns);
-		json_close_object(json);
+		document_open_object(doc, NULL);
+		step_key_write(&(*child)->key, doc);
+		document_value(doc, "count", value_if(!tree->sampled, FORM_COUNT, (*child)->calls));
+		document_number(doc, "total_ns", (*child)->total_ns);
+		document_close_object(doc);
 	}
-	json_close_array(json);
+	document_close_array(doc);
 }
 
 static void members_write(const struct call_tree *tree, const struct call_node *node, u64 levels,
-			  struct json *json)
+			  struct document *doc)
 {
 	struct figures figures = figures_of(tree, node);
 
-	json_text(json, "name", node->key.name);
+	document_text(doc, "name", node->key.name);
 	for (size_t i = 0; i < ARRAY_SIZE(figures.values); i++)
-		json_value(json, figure_columns[i].key, figures.values[i]);
-	waits_write(tree, node, json);
-	json_open_array(json, "children");
+		document_value(doc, figure_columns[i].key, figures.values[i]);
+	waits_write(tree, node, doc);
+	document_open_array(doc, "children");
 	vec_each(&node->children, child) {
 		if (!levels || (*child)->key.type != STEP_CALL)
 			continue;
-		json_open_object(json, NULL);
-		members_write(tree, *child, levels - 1, json);
-		json_close_object(json);
+		document_open_object(doc, NULL);
+		members_write(tree, *child, levels - 1, doc);
+		document_close_object(doc);
 	}
-	json_close_array(json);
+	document_close_array(doc);
 }
 
 void function_tree_write(const struct tree_view *view, const struct function_tree *entry,
-			 struct json *json)
+			 struct document *doc)
 {
 	const struct call_tree *tree = &entry->merged;
 	const struct function *function = tree->root.key.function;
 
-	json_open_object(json, NULL);
-	members_write(tree, &tree->root, view->depth, json);
+	document_open_object(doc, NULL);
+	members_write(tree, &tree->root, view->depth, doc);
 	/* Apart, since a group can be by `name` or `self`. */
-	json_open_object(json, "group");
-	group_write_keys(&view->forest->groups, entry->group, json);
-	json_close_object(json);
+	document_open_object(doc, "group");
+	group_write_keys(&view->forest->groups, entry->group, doc);
+	document_close_object(doc);
 	for (unsigned i = 0; i < view->forest->groups.by.count; i++) {
-		enum field field = view->forest->groups.by.items[i];
+		const struct field_info *field = view->forest->groups.by.items[i];
 
-		if (field != FIELD_name && field != FIELD_self)
-			json_value(json, field_key(field), entry->group->keys[i]);
+		if (field != FIELD_OF(name) && field != FIELD_OF(self))
+			document_value(doc, field->key, entry->group->keys[i]);
 	}
 	if (function) {
-		json_number(json, "measured_ns", function->live_ns);
-		json_value(json, "measured_share",
-			   value_share(function->live_ns, view->duration_ns));
-		json_bool(json, "bursts", function->flags & FUNCTION_BURST);
-		json_bool(json, "root", function->flags & FUNCTION_ROOT);
-		json_number(json, "recursive_calls", tree->recursive_calls);
-		json_number(json, "partial_calls", tree->partial_calls);
-		json_number(json, "partial_ns", tree->partial_ns);
-		json_number(json, "broken_calls", tree->broken_calls);
+		document_number(doc, "measured_ns", function->live_ns);
+		document_value(doc, "measured_share",
+			       value_share(function->live_ns, view->duration_ns));
+		document_bool(doc, "bursts", function->flags & FUNCTION_BURST);
+		document_bool(doc, "root", function->flags & FUNCTION_ROOT);
+		document_number(doc, "recursive_calls", tree->recursive_calls);
+		document_number(doc, "partial_calls", tree->partial_calls);
+		document_number(doc, "partial_ns", tree->partial_ns);
+		document_number(doc, "broken_calls", tree->broken_calls);
 	}
 	if (view->forest->singles)
-		singles_write(entry, json);
-	json_close_object(json);
+		singles_write(entry, doc);
+	document_close_object(doc);
 }
 
 void trees_add_columns(const struct tree_view *view, struct table *table)

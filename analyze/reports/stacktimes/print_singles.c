@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyze/render/escape.h"
+#include "analyze/render/text_table.h"
 #include "analyze/render/values.h"
 #include "analyze/reports/stacktimes/print.h"
 #include "base/units.h"
@@ -64,9 +65,9 @@ static void step_add_lines(struct lines *lines, const struct step *step, int lev
 	line_add(lines, step, level, "<- ", xasprintf("Elapsed ns: %" PRIu64, step_self_ns(step)));
 }
 
-static void steps_print(const struct step *root, struct output *out)
+static void steps_print(const struct step *root, struct document *doc)
 {
-	size_t room = out->width - MIN(FIGURES_WIDTH, out->width / 2), width = 0;
+	size_t room = doc->out->width - MIN(FIGURES_WIDTH, doc->out->width / 2), width = 0;
 	AUTO_VEC struct lines lines = { 0 };
 	AUTO_BUFFER struct buffer text = { 0 };
 	AUTO_BUFFER struct buffer label = { 0 };
@@ -84,90 +85,90 @@ static void steps_print(const struct step *root, struct output *out)
 				 true);
 		if (line->figures)
 			buffer_printf(&text, "  %s", line->figures);
-		output_fitted(out, line->style, &text);
+		document_escaped_line(doc, line->style, &text);
 		free(line->label);
 		free(line->figures);
 	}
 }
 
 static void single_print(const struct single_call *single, size_t number, u64 of_calls,
-			 struct output *out)
+			 struct document *doc)
 {
 	const struct identity *who = single->who;
 	const struct step *root = single->steps.items;
 
-	output_prose(out, STYLE_HEADING,
-		     "%s, call %zu of %s: %s (tid %" PRIu64 ") on CPU %u at %" PRIu64 ".%09" PRIu64
-		     " s",
-		     root->key.name->bytes, number, count_format(of_calls).text,
-		     who->comm ? who->comm->bytes : "?", who->tid, single->cpu,
-		     single->time_ns / NS_PER_S, single->time_ns % NS_PER_S);
-	steps_print(root, out);
+	document_prose(doc, STYLE_HEADING,
+		       "%s, call %zu of %s: %s (tid %" PRIu64 ") on CPU %u at %" PRIu64
+		       ".%09" PRIu64 " s",
+		       root->key.name->bytes, number, count_format(of_calls).text,
+		       who->comm ? who->comm->bytes : "?", who->tid, single->cpu,
+		       single->time_ns / NS_PER_S, single->time_ns % NS_PER_S);
+	steps_print(root, doc);
 	if (single->calibrated)
-		output_line(out, STYLE_PLAIN,
-			    "Total ns: %" PRIu64 " (%s without the cost of measuring)",
-			    root->total_ns, duration_format(step_corrected_ns(root)).text);
+		document_line(doc, STYLE_PLAIN,
+			      "Total ns: %" PRIu64 " (%s without the cost of measuring)",
+			      root->total_ns, duration_format(step_corrected_ns(root)).text);
 	else
-		output_line(out, STYLE_PLAIN, "Total ns: %" PRIu64, root->total_ns);
+		document_line(doc, STYLE_PLAIN, "Total ns: %" PRIu64, root->total_ns);
 }
 
 void singles_print(const struct tree_view *view, const struct function_tree *entry,
-		   struct output *out)
+		   struct document *doc)
 {
-	group_print_heading(&view->forest->groups, entry->group, out);
+	group_print_heading(&view->forest->groups, entry->group, doc);
 	for (size_t i = 0; i < entry->singles.count; i++) {
 		if (i)
-			fputc('\n', out->file);
-		single_print(&entry->singles.items[i], i + 1, entry->merged.root.calls, out);
+			document_gap(doc);
+		single_print(&entry->singles.items[i], i + 1, entry->merged.root.calls, doc);
 	}
 }
 
-static void step_write(const struct step *step, u64 origin_ns, struct json *json);
+static void step_write(const struct step *step, u64 origin_ns, struct document *doc);
 
-static void beneath_write(const struct step *step, bool calls, u64 origin_ns, struct json *json)
+static void beneath_write(const struct step *step, bool calls, u64 origin_ns, struct document *doc)
 {
-	json_open_array(json, calls ? "children" : "waits");
+	document_open_array(doc, calls ? "children" : "waits");
 	step_each_child(step, child) {
 		if ((child->key.type == STEP_CALL) != calls)
 			continue;
-		json_open_object(json, NULL);
-		step_write(child, origin_ns, json);
-		json_close_object(json);
+		document_open_object(doc, NULL);
+		step_write(child, origin_ns, doc);
+		document_close_object(doc);
 	}
-	json_close_array(json);
+	document_close_array(doc);
 }
 
-static void step_write(const struct step *step, u64 origin_ns, struct json *json)
+static void step_write(const struct step *step, u64 origin_ns, struct document *doc)
 {
-	step_key_write(&step->key, json);
-	json_number(json, "time_ns", step->start_ns - origin_ns);
-	json_number(json, "count", step->count);
-	json_number(json, "total_ns", step->total_ns);
+	step_key_write(&step->key, doc);
+	document_number(doc, "time_ns", step->start_ns - origin_ns);
+	document_number(doc, "count", step->count);
+	document_number(doc, "total_ns", step->total_ns);
 	if (step->key.type != STEP_CALL)
 		return;
-	json_number(json, "self_ns", step_self_ns(step));
-	json_value(json, "ret", step->ret);
-	beneath_write(step, false, origin_ns, json);
-	beneath_write(step, true, origin_ns, json);
+	document_number(doc, "self_ns", step_self_ns(step));
+	document_value(doc, "ret", step->ret);
+	beneath_write(step, false, origin_ns, doc);
+	beneath_write(step, true, origin_ns, doc);
 }
 
-void singles_write(const struct function_tree *entry, struct json *json)
+void singles_write(const struct function_tree *entry, struct document *doc)
 {
-	json_open_array(json, "single_calls");
+	document_open_array(doc, "single_calls");
 	vec_each(&entry->singles, single) {
 		const struct step *root = single->steps.items;
 		bool has_ids = identity_has_ids(single->who);
 
-		json_open_object(json, NULL);
-		json_text(json, "capture", single->capture);
-		json_text(json, "comm", single->who->comm);
-		json_value(json, "pid", value_if(has_ids, FORM_INT, single->who->pid));
-		json_value(json, "tid", value_if(has_ids, FORM_INT, single->who->tid));
-		json_number(json, "cpu", single->cpu);
-		json_value(json, "corrected_total_ns",
-			   value_if(single->calibrated, FORM_TIME, step_corrected_ns(root)));
-		step_write(root, root->start_ns - single->time_ns, json);
-		json_close_object(json);
+		document_open_object(doc, NULL);
+		document_text(doc, "capture", single->capture);
+		document_text(doc, "comm", single->who->comm);
+		document_value(doc, "pid", value_if(has_ids, FORM_INT, single->who->pid));
+		document_value(doc, "tid", value_if(has_ids, FORM_INT, single->who->tid));
+		document_number(doc, "cpu", single->cpu);
+		document_value(doc, "corrected_total_ns",
+			       value_if(single->calibrated, FORM_TIME, step_corrected_ns(root)));
+		step_write(root, root->start_ns - single->time_ns, doc);
+		document_close_object(doc);
 	}
-	json_close_array(json);
+	document_close_array(doc);
 }

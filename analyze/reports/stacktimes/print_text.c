@@ -40,21 +40,16 @@ static int node_order(const void *slot_a, const void *slot_b, void *context)
 	return order ?: text_compare(a->key.name, b->key.name) ?: text_compare(a->key.place, b->key.place);
 }
 
-void tree_sort(struct call_node *node, enum tree_order order)
+void call_tree_sort(struct call_node *node, enum tree_order order)
 {
-	if (order == ORDER_FIRST || !node->children.count)
-		return;
-	qsort_r((void *)node->children.items, node->children.count, sizeof(struct call_node *),
-		node_order, &order);
-	vec_each(&node->children, child)
-		tree_sort(*child, order);
+	if (order != ORDER_FIRST)
+		tree_sort(node, node_order, &order);
 }
 
 struct drawing {
 	const struct call_tree *tree;
 	const struct tree_view *view;
 	struct table table;
-	struct buffer guides;
 	bool noisy, late, hid_waits;
 };
 
@@ -64,7 +59,7 @@ static void columns_add(struct drawing *drawing)
 	const u32 measured = tree->sampled ? SHOW_DATA_ONLY : 0;
 	const u32 corrected = call_tree_is_corrected(tree) ? 0 : SHOW_DATA_ONLY;
 	const struct table_column columns[] = {
-		{ "function", SHOW_LEFT },
+		{ "function", SHOW_LEFT | SHOW_TREE },
 		{ "calls", 0, tree->sampled ? "SAMPLES" : NULL },
 		{ "total" },
 		{ "self" },
@@ -85,7 +80,7 @@ static u64 mean_of(u64 total_ns, u64 calls)
 	return calls ? total_ns / calls + (total_ns % calls >= calls - calls / 2) : 0;
 }
 
-static void row_add(struct drawing *drawing, const struct call_node *node, const char *branch,
+static void row_add(struct drawing *drawing, const struct call_node *node, u64 level,
 		    const char *name)
 {
 	struct table *table = &drawing->table;
@@ -94,8 +89,8 @@ static void row_add(struct drawing *drawing, const struct call_node *node, const
 	bool noisy = call_tree_is_corrected(drawing->tree) && node_under_noise(node);
 	bool late = is_call && !drawing->tree->sampled && node->live_roots < root->calls;
 
-	table_add(table,
-		  table_printf(table, "%s%s%s", buffer_string(&drawing->guides), branch, name));
+	table_begin_node(table, level);
+	table_add(table, table_printf(table, "%s", name));
 	table_add(table, value_if(node->calls, FORM_COUNT, node->calls));
 	table_add(table, value_of(FORM_TIME, node->total_ns));
 	table_add(table, is_call ? value_of(FORM_TIME, node->self_ns) : value_string(""));
@@ -118,6 +113,7 @@ struct branches {
 	VEC(const struct call_node *) shown;
 	struct call_node rest[STEP_TYPE_COUNT];
 	bool named[STEP_TYPE_COUNT];
+	size_t hidden_calls;
 };
 
 static bool wait_matters(const struct drawing *drawing, const struct call_node *function,
@@ -130,7 +126,12 @@ static bool wait_matters(const struct drawing *drawing, const struct call_node *
 static void branches_choose(struct drawing *drawing, struct branches *branches,
 			    const struct call_node *node)
 {
+	const struct tree_view *view = drawing->view;
+
 	vec_each(&node->children, slot) {
+		const bool has_room =
+			!view->most_rows ||
+			table_rows(&drawing->table) + branches->shown.count < view->most_rows;
 		const struct call_node *child = *slot;
 		enum step_type type = child->key.type;
 		struct call_node *rest = &branches->rest[type];
@@ -139,20 +140,26 @@ static void branches_choose(struct drawing *drawing, struct branches *branches,
 			wait_matters(drawing, node, child->total_ns) &&
 			(type != STEP_INTERRUPT || child->total_ns > node->own_ns[type] / 5 * 4);
 
-		if (type == STEP_CALL || drawing->view->all_waits || stands_out) {
+		if (has_room && (type == STEP_CALL ? child->total_ns >= view->least_ns
+						   : view->all_waits || stands_out)) {
 			branches->named[type] = true;
 			vec_push(&branches->shown, child);
 			continue;
 		}
-		drawing->hid_waits = true;
+		drawing->hid_waits |= type != STEP_CALL;
+		branches->hidden_calls += type == STEP_CALL;
 		rest->key.type = type;
 		rest->calls += child->calls;
 		rest->total_ns += child->total_ns;
+		rest->self_ns += child->self_ns;
+		rest->corrected_self_ns += child->corrected_self_ns;
+		rest->live_roots = child->live_roots;
 		rest->corrected_total_ns += child->corrected_total_ns;
 		rest->live_root_ns = child->live_root_ns;
 	}
 	for (enum step_type type = 0; type < STEP_TYPE_COUNT; type++)
-		if (wait_matters(drawing, node, branches->rest[type].total_ns))
+		if (type == STEP_CALL ? branches->hidden_calls
+				      : wait_matters(drawing, node, branches->rest[type].total_ns))
 			vec_push(&branches->shown, &branches->rest[type]);
 }
 
@@ -162,6 +169,8 @@ static char *branch_describe(const struct branches *branches, const struct call_
 
 	if (child != &branches->rest[type])
 		return step_key_describe(&child->key);
+	if (type == STEP_CALL)
+		return xasprintf("[%zu more]", branches->hidden_calls);
 	return xasprintf("[%s%s]", branches->named[type] ? "other " : "",
 			 type == STEP_INTERRUPT ? "interrupts" : "waits");
 }
@@ -169,24 +178,39 @@ static char *branch_describe(const struct branches *branches, const struct call_
 static void children_draw(struct drawing *drawing, const struct call_node *node, u64 level)
 {
 	struct branches branches = { 0 };
-	size_t guides = drawing->guides.count;
 
 	branches_choose(drawing, &branches, node);
 	vec_each(&branches.shown, slot) {
 		const struct call_node *child = *slot;
-		bool last = slot == &vec_last(&branches.shown);
 		AUTO_FREE char *name = branch_describe(&branches, child);
 
-		row_add(drawing, child, last ? "`-" : "|-", name);
-		buffer_add_string(&drawing->guides, last ? "  " : "| ");
+		row_add(drawing, child, level, name);
 		if (level < drawing->view->depth)
 			children_draw(drawing, child, level + 1);
-		drawing->guides.count = guides;
 	}
 	vec_release(&branches.shown);
 }
 
-static void split_print(const struct call_tree *tree, struct output *out)
+static void tree_draw(struct drawing *drawing)
+{
+	const struct call_node *root = &drawing->tree->root;
+
+	columns_add(drawing);
+	row_add(drawing, root, 0, root->key.name->bytes);
+	if (drawing->view->depth)
+		children_draw(drawing, root, 1);
+}
+
+void call_tree_tabulate(const struct tree_view *view, const struct call_tree *tree,
+			struct table *table)
+{
+	struct drawing drawing = { tree, view };
+
+	tree_draw(&drawing);
+	*table = drawing.table;
+}
+
+static void split_print(const struct call_tree *tree, struct document *doc)
 {
 	const struct call_node *root = &tree->root;
 	u64 own_ns = root->corrected_cpu_ns;
@@ -216,10 +240,10 @@ static void split_print(const struct call_tree *tree, struct output *out)
 		buffer_printf(&text, " %s", parts[i].what);
 	}
 	if (text.count)
-		output_prose(out, STYLE_PLAIN, "%s.", buffer_string(&text));
+		document_prose(doc, STYLE_PLAIN, "%s.", buffer_string(&text));
 }
 
-static void legend_print(const struct drawing *drawing, struct output *out)
+static void legend_print(const struct drawing *drawing, struct document *doc)
 {
 	const struct call_tree *tree = drawing->tree;
 	AUTO_BUFFER struct buffer cost = { 0 };
@@ -227,37 +251,37 @@ static void legend_print(const struct drawing *drawing, struct output *out)
 	value_add_text(&cost, value_share(tree->root.total_ns - tree->root.corrected_total_ns,
 					  tree->root.total_ns));
 	if (call_tree_is_corrected(tree))
-		output_prose(
-			out, STYLE_FAINT,
+		document_prose(
+			doc, STYLE_FAINT,
 			"* Corrected: without the cost of measuring, which was %s of the total.%s",
 			buffer_string(&cost),
 			drawing->noisy ? " " NOISE_MARK " marks what lies under the noise floor."
 				       : "");
 	else if (!tree->sampled)
-		output_prose(
-			out, STYLE_NOTICE,
+		document_prose(
+			doc, STYLE_NOTICE,
 			"The capture has no calibration, so these times include the probes' cost.");
 	if (drawing->hid_waits)
-		output_prose(
-			out, STYLE_FAINT,
+		document_prose(
+			doc, STYLE_FAINT,
 			"Self time includes waits and interrupts; --waits lists the small ones too.");
 	if (drawing->late)
-		output_prose(
-			out, STYLE_FAINT,
+		document_prose(
+			doc, STYLE_FAINT,
 			"LIVE: probed during only that many of the %s calls. Its share is of those "
 			"alone; in the others, its time is in its caller.",
 			count_format(tree->root.calls).text);
 }
 
 static void coverage_print(const struct tree_view *view, const struct function *function,
-			   struct output *out)
+			   struct document *doc)
 {
 	double share =
 		view->duration_ns ? (double)function->live_ns / (double)view->duration_ns : 0;
 	bool burst = function->flags & FUNCTION_BURST;
 
-	output_prose(
-		out, burst ? STYLE_NOTICE : STYLE_PLAIN, "Measured%s for %s of %s (%.*f%%)%s%s",
+	document_prose(
+		doc, burst ? STYLE_NOTICE : STYLE_PLAIN, "Measured%s for %s of %s (%.*f%%)%s%s",
 		burst ? " in bursts," : "", duration_format(function->live_ns).text,
 		duration_format(view->duration_ns).text, share < 0.01 ? 2 : 1, 100 * share,
 		function->flags & FUNCTION_ROOT ? ""
@@ -265,66 +289,61 @@ static void coverage_print(const struct tree_view *view, const struct function *
 		burst ? ". Calls and totals are of those moments, not of the whole capture." : ".");
 }
 
-static void left_out_print(const struct call_tree *tree, struct output *out)
+static void left_out_print(const struct call_tree *tree, struct document *doc)
 {
 	if (tree->recursive_calls)
-		output_prose(out, STYLE_PLAIN,
-			     "It calls itself: %s more call%s inside these, in the tree below.",
-			     count_format(tree->recursive_calls).text,
-			     tree->recursive_calls == 1 ? " is" : "s are");
+		document_prose(doc, STYLE_PLAIN,
+			       "It calls itself: %s more call%s inside these, in the tree below.",
+			       count_format(tree->recursive_calls).text,
+			       tree->recursive_calls == 1 ? " is" : "s are");
 	if (tree->partial_calls)
-		output_prose(
-			out, STYLE_NOTICE,
+		document_prose(
+			doc, STYLE_NOTICE,
 			"Left out: %s partial call%s (cut by an edge or by loss), of at least %s.",
 			count_format(tree->partial_calls).text, plural(tree->partial_calls),
 			duration_format(tree->partial_ns).text);
 	if (tree->broken_calls)
-		output_prose(out, STYLE_NOTICE,
-			     "Left out: %s call%s with a broken tree (events are missing).",
-			     count_format(tree->broken_calls).text, plural(tree->broken_calls));
+		document_prose(doc, STYLE_NOTICE,
+			       "Left out: %s call%s with a broken tree (events are missing).",
+			       count_format(tree->broken_calls).text, plural(tree->broken_calls));
 }
 
 static void heading_print(const struct tree_view *view, const struct function_tree *entry,
-			  struct output *out)
+			  struct document *doc)
 {
 	const struct call_node *root = &entry->merged.root;
 	const struct function *function = root->key.function;
 
 	if (!function) {
-		output_prose(out, STYLE_HEADING, "%s: an ESTIMATE from %s sample%s and from waits",
-			     root->key.name->bytes, count_format(root->calls).text,
-			     plural(root->calls));
+		document_prose(
+			doc, STYLE_HEADING, "%s: an ESTIMATE from %s sample%s and from waits",
+			root->key.name->bytes, count_format(root->calls).text, plural(root->calls));
 	} else {
-		output_prose(out, STYLE_HEADING, "%s%s%s%s: %s measured call%s",
-			     root->key.name->bytes, function->object ? " [" : "",
-			     function->object ? function->object->bytes : "",
-			     function->object ? "]" : "", count_format(root->calls).text,
-			     plural(root->calls));
+		document_prose(doc, STYLE_HEADING, "%s%s%s%s: %s measured call%s",
+			       root->key.name->bytes, function->object ? " [" : "",
+			       function->object ? function->object->bytes : "",
+			       function->object ? "]" : "", count_format(root->calls).text,
+			       plural(root->calls));
 	}
-	group_print_heading(&view->forest->groups, entry->group, out);
+	group_print_heading(&view->forest->groups, entry->group, doc);
 	if (function)
-		coverage_print(view, function, out);
-	left_out_print(&entry->merged, out);
+		coverage_print(view, function, doc);
+	left_out_print(&entry->merged, doc);
 }
 
 void function_tree_print(const struct tree_view *view, const struct function_tree *entry,
-			 struct output *out)
+			 struct document *doc)
 {
 	struct drawing drawing = { &entry->merged, view };
 	const struct call_node *root = &entry->merged.root;
 
-	heading_print(view, entry, out);
+	heading_print(view, entry, doc);
 	if (!root->calls && !root->total_ns)
 		return;
-	columns_add(&drawing);
-	row_add(&drawing, root, "", root->key.name->bytes);
-	if (view->depth)
-		children_draw(&drawing, root, 1);
-	fputc('\n', out->file);
-	table_print(&drawing.table, NULL, out);
-	fputc('\n', out->file);
-	split_print(&entry->merged, out);
-	legend_print(&drawing, out);
+	tree_draw(&drawing);
+	document_section(doc, &drawing.table, NULL, NULL, FOR_PEOPLE);
+	document_gap(doc);
+	split_print(&entry->merged, doc);
+	legend_print(&drawing, doc);
 	table_release(&drawing.table);
-	vec_release(&drawing.guides);
 }

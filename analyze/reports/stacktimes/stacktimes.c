@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/query/command.h"
 #include "analyze/query/trust.h"
-#include "analyze/reports/command.h"
 #include "analyze/reports/stacktimes/function_list.h"
 #include "analyze/reports/stacktimes/print.h"
 #include "base/units.h"
@@ -64,7 +64,7 @@ static void probe_lists_make(struct probe_lists *lists, struct analysis *analysi
 {
 	AUTO_VEC struct strings silent_roots = { 0 };
 
-	vec_each(&analysis->functions.all, slot) {
+	vec_each(&analysis->tables->functions.all, slot) {
 		const struct function *function = *slot;
 		const char *name = function->name->bytes;
 		bool silent = function->live_ns && !function->entries;
@@ -86,14 +86,6 @@ static void probe_lists_make(struct probe_lists *lists, struct analysis *analysi
 	names_note(analysis, "Not probed, so their time is in their callers", &lists->not_probed);
 }
 
-static void names_write(struct json *json, const char *key, const struct strings *names)
-{
-	json_open_array(json, key);
-	vec_each(names, name)
-		json_string(json, NULL, *name);
-	json_close_array(json);
-}
-
 enum answer {
 	ANSWER_NONE, /* it was not probed */
 	ANSWER_POOR, /* it was, for moments or beneath another, and no whole call came of it */
@@ -109,7 +101,7 @@ static enum answer pattern_answer(const struct forest *forest, const struct anal
 		if ((*entry)->merged.root.calls &&
 		    function_matches((*entry)->merged.root.key.function, pattern))
 			return ANSWER_MEASURED;
-	vec_each(&analysis->functions.all, function) {
+	vec_each(&analysis->tables->functions.all, function) {
 		if (!(*function)->ever_live || !function_matches(*function, pattern))
 			continue;
 		if (((*function)->flags & (FUNCTION_ROOT | FUNCTION_BURST)) == FUNCTION_ROOT)
@@ -137,11 +129,11 @@ static bool forest_complete(struct forest *forest, struct analysis *analysis, st
 	if (!wanted.count)
 		return true;
 	if (forest->singles)
-		return functions_check(&analysis->functions, analysis_label(analysis), err);
+		return functions_check(&analysis->tables->functions, analysis_label(analysis), err);
 	if (!forest_estimate(forest, analysis, &wanted, &required, err))
 		return false;
 	if (measured)
-		analysis->kinds |= KIND_BIT(call);
+		kinds_add(&analysis->result.kinds, kind_with(PROPERTY_NESTS));
 	return true;
 }
 
@@ -167,7 +159,7 @@ static void methods_note(const struct forest *forest, struct analysis *analysis,
 }
 
 static void forest_print_text(const struct tree_view *view, size_t shown, const struct query *query,
-			      struct output *out)
+			      struct document *doc)
 {
 	const struct forest *forest = view->forest;
 
@@ -175,44 +167,43 @@ static void forest_print_text(const struct tree_view *view, size_t shown, const 
 		const struct function_tree *entry = forest->trees.items[i];
 
 		if (i)
-			fputc('\n', out->file);
+			document_gap(doc);
 		if (entry->singles.count)
-			singles_print(view, entry, out);
+			singles_print(view, entry, doc);
 		else
-			function_tree_print(view, entry, out);
+			function_tree_print(view, entry, doc);
 	}
-	if (shown < forest->trees.count)
-		fprintf(out->file, "\n(%s more tree%s; -n 0 shows all)\n",
-			count_format(forest->trees.count - shown).text,
-			plural(forest->trees.count - shown));
+	if (shown < forest->trees.count) {
+		document_gap(doc);
+		document_line(doc, STYLE_PLAIN, "(%s more tree%s; -n 0 shows all)",
+			      count_format(forest->trees.count - shown).text,
+			      plural(forest->trees.count - shown));
+	}
 	for (size_t i = 0; !shown && i < query->functions.count; i++)
-		output_line(out, STYLE_PLAIN, "No calls of %s.", query->functions.items[i]);
+		document_line(doc, STYLE_PLAIN, "No calls of %s.", query->functions.items[i]);
 }
 
 static void forest_print(const struct tree_view *view, const struct probe_lists *lists,
-			 const struct query *query, struct output *out)
+			 const struct query *query, struct document *doc)
 {
 	const struct forest *forest = view->forest;
 	size_t limit = query_row_limit(query, query->interval_ns ? SIZE_MAX : DEFAULT_TREES);
 	size_t shown = MIN(forest->trees.count, limit);
 	AUTO_TABLE struct table table = { 0 };
 
-	if (out->format == FORMAT_TEXT)
-		return forest_print_text(view, shown, query, out);
-	if (out->format == FORMAT_CSV) {
-		trees_add_columns(view, &table);
-		for (size_t i = 0; i < shown; i++)
-			function_tree_add_rows(view, forest->trees.items[i], &table);
-		return table_print(&table, NULL, out);
-	}
-	json_open_array(&out->json, "trees");
+	forest_print_text(view, shown, query, doc);
+	trees_add_columns(view, &table);
 	for (size_t i = 0; i < shown; i++)
-		function_tree_write(view, forest->trees.items[i], &out->json);
-	json_close_array(&out->json);
-	json_number(&out->json, "omitted_trees", forest->trees.count - shown);
-	names_write(&out->json, "never_fired", &lists->never_fired);
-	names_write(&out->json, "missed_exits", &lists->missed_exits);
-	names_write(&out->json, "not_probed", &lists->not_probed);
+		function_tree_add_rows(view, forest->trees.items[i], &table);
+	document_table(doc, &table, NULL, FOR_CSV);
+	document_open_array(doc, "trees");
+	for (size_t i = 0; i < shown; i++)
+		function_tree_write(view, forest->trees.items[i], doc);
+	document_close_array(doc);
+	document_number(doc, "omitted_trees", forest->trees.count - shown);
+	document_strings(doc, "never_fired", &lists->never_fired);
+	document_strings(doc, "missed_exits", &lists->missed_exits);
+	document_strings(doc, "not_probed", &lists->not_probed);
 }
 
 static bool args_check(const struct stacktimes_args *args, const struct query *query,
@@ -234,7 +225,7 @@ static bool args_check(const struct stacktimes_args *args, const struct query *q
 	return true;
 }
 
-static bool stacktimes_run(struct analysis *analysis, void *context, struct output *out,
+static bool stacktimes_run(struct analysis *analysis, void *context, struct document *doc,
 			   struct error *err)
 {
 	const struct stacktimes_args *args = context;
@@ -247,7 +238,7 @@ static bool stacktimes_run(struct analysis *analysis, void *context, struct outp
 	if (!args_check(args, query, err))
 		return false;
 	if (!query->functions.count)
-		return offer_report(analysis, out, err);
+		return offer_report(analysis, doc, err);
 	if (!tree_order_parse(query->sort, &order, err) ||
 	    (args->depth && !count_parse(args->depth, &view.depth, err)))
 		return false;
@@ -259,12 +250,12 @@ static bool stacktimes_run(struct analysis *analysis, void *context, struct outp
 		return false;
 	forest_finish(&forest);
 	vec_each(&forest.trees, entry)
-		tree_sort(&(*entry)->merged.root, order);
+		call_tree_sort(&(*entry)->merged.root, order);
 	methods_note(&forest, analysis, &lists);
-	view.duration_ns = analysis_duration_ns(analysis);
-	report_begin(out);
-	forest_print(&view, &lists, query, out);
-	report_end(analysis, out);
+	view.duration_ns = result_duration_ns(&analysis->result);
+	document_begin(doc);
+	forest_print(&view, &lists, query, doc);
+	report_end(analysis, doc);
 	return true;
 }
 
@@ -282,7 +273,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct command stacktimes_command = {
+const struct command stacktimes_command = {
 	.name = "stacktimes",
 	.summary = "the call tree under a function, with the time in each",
 	.details =
@@ -294,9 +285,8 @@ static const struct command stacktimes_command = {
 			     "kanalyze stacktimes msg.krec -f do_msgrcv --by ret",
 			     "kanalyze stacktimes boot.krec"),
 	.shared = (TAKES_SPANS & ~TAKES_KINDS) | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
-	.default_kinds = KIND_BIT(call),
+	.default_kinds = "call",
 	.options = options,
 	.args_bytes = sizeof(struct stacktimes_args),
 	.run = stacktimes_run,
 };
-COMMAND(stacktimes_command);

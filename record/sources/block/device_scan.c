@@ -33,22 +33,22 @@ static u64 device_number(const char *folder)
 	return end && *end == ':' ? DEVICE_NUMBER(major, strtoull(end + 1, NULL, 10)) : 0;
 }
 
-static void geometry_note(struct recorder *recorder, const char *name, const char *folder,
+static void geometry_note(struct recording *recording, const char *name, const char *folder,
 			  const char *disk)
 {
-	recorder_note(recorder,
-		      NOTE(device, .device = device_number(folder), .disk = device_number(disk),
-			   .name = NOTE_TEXT(name),
-			   .start_sector = attribute_number(folder, "start"),
-			   .sectors = attribute_number(folder, "size"),
-			   .logical_bytes = attribute_number(disk, "queue/logical_block_size"),
-			   .physical_bytes = attribute_number(disk, "queue/physical_block_size"),
-			   .minimum_bytes = attribute_number(disk, "queue/minimum_io_size"),
-			   .optimal_bytes = attribute_number(disk, "queue/optimal_io_size"),
-			   .alignment_bytes = attribute_number(disk, "alignment_offset")));
+	recording_note(recording,
+		       NOTE(device, .device = device_number(folder), .disk = device_number(disk),
+			    .name = NOTE_TEXT(name),
+			    .start_sector = attribute_number(folder, "start"),
+			    .sectors = attribute_number(folder, "size"),
+			    .logical_bytes = attribute_number(disk, "queue/logical_block_size"),
+			    .physical_bytes = attribute_number(disk, "queue/physical_block_size"),
+			    .minimum_bytes = attribute_number(disk, "queue/minimum_io_size"),
+			    .optimal_bytes = attribute_number(disk, "queue/optimal_io_size"),
+			    .alignment_bytes = attribute_number(disk, "alignment_offset")));
 }
 
-static void layers_note(struct recorder *recorder, const char *disk, u64 device)
+static void layers_note(struct recording *recording, const char *disk, u64 device)
 {
 	AUTO_FREE char *path = xasprintf("%s/slaves", disk);
 	AUTO(guard_closedir) DIR *folder = opendir(path);
@@ -57,20 +57,20 @@ static void layers_note(struct recorder *recorder, const char *disk, u64 device)
 		AUTO_FREE char *lower = xasprintf("%s/%s", path, entry->d_name);
 
 		if (entry->d_name[0] != '.' && device_number(lower))
-			recorder_note(recorder, NOTE(device_layer, .device = device,
-						     .lower = device_number(lower)));
+			recording_note(recording, NOTE(device_layer, .device = device,
+						       .lower = device_number(lower)));
 	}
 }
 
-static void label_note(struct recorder *recorder, const char *disk, u64 device)
+static void label_note(struct recording *recording, const char *disk, u64 device)
 {
 	AUTO_FREE char *label = file_read_string("%s/dm/name", disk);
 	AUTO_FREE char *file = file_read_string("%s/loop/backing_file", disk);
 	struct statx status;
 
 	if (label || file)
-		recorder_note(recorder, NOTE(device_label, .device = device,
-					     .label = NOTE_TEXT(label), .file = NOTE_TEXT(file)));
+		recording_note(recording, NOTE(device_label, .device = device,
+					       .label = NOTE_TEXT(label), .file = NOTE_TEXT(file)));
 	/* A file server that has gone away must not stop the recorder. */
 	if (!file || statx(AT_FDCWD, file, AT_STATX_DONT_SYNC, STATX_TYPE, &status))
 		return;
@@ -80,10 +80,10 @@ static void label_note(struct recorder *recorder, const char *disk, u64 device)
 			    : DEVICE_NUMBER(status.stx_dev_major, status.stx_dev_minor);
 
 	if (DEVICE_MAJOR(lower))
-		recorder_note(recorder, NOTE(device_layer, .device = device, .lower = lower));
+		recording_note(recording, NOTE(device_layer, .device = device, .lower = lower));
 }
 
-static void device_read(struct device_scan *scan, struct recorder *recorder, const char *name)
+static void device_read(struct device_scan *scan, struct recording *recording, const char *name)
 {
 	AUTO_FREE char *folder = xasprintf(DEVICES "/%s", name);
 	u64 sectors = attribute_number(folder, "size");
@@ -105,14 +105,14 @@ static void device_read(struct device_scan *scan, struct recorder *recorder, con
 	if (!device)
 		return;
 	map_add(&scan->described, identity, scan);
-	geometry_note(recorder, name, folder, disk);
+	geometry_note(recording, name, folder, disk);
 	if (start_sector)
 		return;
-	layers_note(recorder, disk, device);
-	label_note(recorder, disk, device);
+	layers_note(recording, disk, device);
+	label_note(recording, disk, device);
 }
 
-void device_scan_update(struct device_scan *scan, struct recorder *recorder)
+void device_scan_update(struct device_scan *scan, struct recording *recording)
 {
 	AUTO_FREE char *generation = file_read_string("/sys/kernel/uevent_seqnum") ?: xstrdup("");
 
@@ -125,7 +125,7 @@ void device_scan_update(struct device_scan *scan, struct recorder *recorder)
 
 	for (struct dirent *entry; folder && (entry = readdir(folder));)
 		if (entry->d_name[0] != '.')
-			device_read(scan, recorder, entry->d_name);
+			device_read(scan, recording, entry->d_name);
 }
 
 void device_scan_release(struct device_scan *scan)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
 /* All zeros is one that has not begun. */
 struct device_scan {
@@ -14,5 +14,5 @@ struct device_scan {
 };
 
 /* Notes the devices that are new or have changed. It is cheap when there are none. */
-void device_scan_update(struct device_scan *scan, struct recorder *recorder);
+void device_scan_update(struct device_scan *scan, struct recording *recording);
 void device_scan_release(struct device_scan *scan);

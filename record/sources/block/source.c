@@ -31,9 +31,10 @@ static struct block_errnos errnos_of(const struct btf *kernel)
 					EIO } };
 }
 
-static bool block_configure(void *self UNUSED, struct recorder *recorder, struct error *err UNUSED)
+static bool block_configure(void *self UNUSED, struct recording *recording,
+			    struct error *err UNUSED)
 {
-	struct loader *loader = &recorder->loader;
+	struct loader *loader = &recording->loader;
 	bool has_io_start = loader_has_tracepoint(loader, "block_io_start");
 	struct block_errnos errnos = errnos_of(loader->kernel_types);
 
@@ -42,20 +43,20 @@ static bool block_configure(void *self UNUSED, struct recorder *recorder, struct
 	bpf_map__set_max_entries(loader_map(loader, "block_origins"),
 				 ORIGINS_SHARED +
 					 ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus());
-	if (!scope_is_narrowed(&recorder->scope))
+	if (!scope_is_narrowed(&recording->scope))
 		bpf_program__set_autoload(loader_program(loader, "krec_block_dirtied"), false);
 	return true;
 }
 
-static void block_scan(void *self, struct recorder *recorder)
+static void block_scan(void *self, struct recording *recording)
 {
-	device_scan_update(&((struct block_source *)self)->scan, recorder);
+	device_scan_update(&((struct block_source *)self)->scan, recording);
 }
 
-static bool block_attach(void *self, struct recorder *recorder, struct error *err UNUSED)
+static bool block_attach(void *self, struct recording *recording, struct error *err UNUSED)
 {
-	submissions_observe(&((struct block_source *)self)->submissions, recorder);
-	block_scan(self, recorder);
+	submissions_observe(&((struct block_source *)self)->submissions, recording);
+	block_scan(self, recording);
 	return true;
 }
 
@@ -64,7 +65,7 @@ static char *block_suggest(const void *self UNUSED, const char *capture)
 	return xasprintf("ioalign %s", capture);
 }
 
-static void block_release(void *self, struct recorder *recorder UNUSED)
+static void block_release(void *self, struct recording *recording UNUSED)
 {
 	struct block_source *source = self;
 
@@ -72,7 +73,7 @@ static void block_release(void *self, struct recorder *recorder UNUSED)
 	device_scan_release(&source->scan);
 }
 
-static const struct source block_source = {
+const struct source block_source = {
 	.id = SOURCE_block,
 	.by_default = true,
 	.state_bytes = sizeof(struct block_source),
@@ -83,4 +84,3 @@ static const struct source block_source = {
 	.suggest = block_suggest,
 	.release = block_release,
 };
-REGISTER(source, block_source);

@@ -53,12 +53,13 @@ static bool issue_observe(void *context, struct pipeline *pipeline UNUSED, struc
 	return true;
 }
 
-void submissions_observe(struct submissions *submissions, struct recorder *recorder)
+void submissions_observe(struct submissions *submissions, struct recording *recording)
 {
 	submissions->ring = xcalloc(SUBMISSIONS_MAX, sizeof(*submissions->ring));
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_io_submit, submit_observe, submissions });
-	recorder_observe(recorder, (struct observer){ EVENT_io_issue, issue_observe, submissions });
+	recording_observe(recording,
+			  (struct observer){ EVENT_io_submit, submit_observe, submissions });
+	recording_observe(recording,
+			  (struct observer){ EVENT_io_issue, issue_observe, submissions });
 }
 
 void submissions_release(struct submissions *submissions)

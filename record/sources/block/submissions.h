@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
 struct submission {
 	u64 key;
@@ -20,5 +20,5 @@ struct submissions {
 	struct map by_key;
 };
 
-void submissions_observe(struct submissions *submissions, struct recorder *recorder);
+void submissions_observe(struct submissions *submissions, struct recording *recording);
 void submissions_release(struct submissions *submissions);

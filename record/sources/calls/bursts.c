@@ -68,18 +68,18 @@ static u64 first_cost_ns(void)
 
 static void state_report(const struct bursts *bursts, const char *why_not)
 {
-	struct recorder *recorder = bursts->calls->recorder;
+	struct recording *recording = bursts->calls->recording;
 
 	if (bursts->count)
-		recorder_cover(
-			recorder, SOURCE_calls,
+		recording_cover(
+			recording, SOURCE_calls,
 			"the hottest kernel paths were measured in %u burst%s, at an estimated cost of %s",
 			bursts->count, plural(bursts->count),
 			duration_format(spent_ns(bursts)).text);
 	else
-		recorder_cover(recorder, SOURCE_calls,
-			       "nothing was measured: %s; -f FUNC measures a function throughout",
-			       why_not);
+		recording_cover(recording, SOURCE_calls,
+				"nothing was measured: %s; -f FUNC measures a function throughout",
+				why_not);
 }
 
 static void probes_mark(struct calls *calls, const struct probe_list *chosen, bool live)
@@ -88,7 +88,7 @@ static void probes_mark(struct calls *calls, const struct probe_list *chosen, bo
 		if ((*probe)->failure)
 			continue;
 		(*probe)->live = live;
-		probe_note(*probe, calls->recorder);
+		probe_note(*probe, calls->recording);
 	}
 }
 
@@ -124,9 +124,9 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 		vec_push(&all, *probe);
 	if (trial_probe)
 		vec_push(&all, trial_probe);
-	recorder_note(calls->recorder, NOTE(burst, .active = true));
+	recording_note(calls->recording, NOTE(burst, .active = true));
 	backends_attach(&calls->backends, BACKEND_MULTI, all.items, all.count);
-	trial_run(&calls->calibration, calls->recorder, BACKEND_MULTI);
+	trial_run(&calls->calibration, calls->recording, BACKEND_MULTI);
 	u64 hit_ns = trial->cost_ns * (100 + RECORDER_SHARE_PERCENT) / 100;
 	bool attached = calls->backends.attachments.count && trial->done;
 
@@ -136,7 +136,7 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 	while (backends_detach_one(&calls->backends))
 		continue;
 	calls->skipped = backends_skipped(&calls->backends);
-	recorder_note(calls->recorder, NOTE(burst, .active = false));
+	recording_note(calls->recording, NOTE(burst, .active = false));
 	bursts->probe_cost_ns +=
 		recorded * hit_ns + (calls_hits(calls) - first_hit - recorded) * trial->idle_ns;
 	return attached;
@@ -144,7 +144,7 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 
 void bursts_run(struct calls *calls)
 {
-	struct recorder *recorder = calls->recorder;
+	struct recording *recording = calls->recording;
 	struct bursts bursts = { .calls = calls, .expected_ns = first_cost_ns() };
 
 	/* The workload pays for every moment that this thread is kept from detaching. Best effort.
@@ -156,7 +156,7 @@ void bursts_run(struct calls *calls)
 		AUTO_VEC struct probe_list chosen = { 0 };
 
 		if (before_ns + bursts.expected_ns >
-		    (clock_now_ns() - recorder->start_ns) * per_mille / 1000)
+		    (clock_now_ns() - recording->start_ns) * per_mille / 1000)
 			continue;
 		hot_paths_choose(&bursts.hot, calls,
 				 calls->options.max_functions ?: BURST_FUNCTIONS, &chosen);

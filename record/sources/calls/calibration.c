@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 
 #include "base/units.h"
-#include "record/cli/recorder.h"
 #include "record/sources/calls/uprobes/sites.h"
+#include "record/sources/recording.h"
 
 #define ROUNDS 15
 #define CALLS_IN_ROUND 32
@@ -148,11 +148,11 @@ struct probe *trial_prepare(struct calibration *calibration, struct probes *prob
 	return trial->probe;
 }
 
-static bool trial_switch(struct recorder *recorder, u64 on)
+static bool trial_switch(struct recording *recording, u64 on)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &on, .ctx_size_in = sizeof(on));
 
-	return !bpf_prog_test_run_opts(loader_fd(&recorder->loader, "krec_calls_trial"), &run) &&
+	return !bpf_prog_test_run_opts(loader_fd(&recording->loader, "krec_calls_trial"), &run) &&
 	       !run.retval;
 }
 
@@ -163,7 +163,7 @@ static u64 added_ns(const struct trial *trial)
 	return (probed - MIN(probed, trial->bare_ns) + FRACTION / 2) / FRACTION;
 }
 
-void trial_run(struct calibration *calibration, struct recorder *recorder,
+void trial_run(struct calibration *calibration, struct recording *recording,
 	       enum call_backend backend)
 {
 	struct trial *trial = &calibration->trials[backend];
@@ -171,15 +171,15 @@ void trial_run(struct calibration *calibration, struct recorder *recorder,
 	if (!trial->probe || !trial->probe->live || trial->done)
 		return;
 	trial->idle_ns = added_ns(trial);
-	if (!trial_switch(recorder, true))
+	if (!trial_switch(recording, true))
 		return;
 	trial->cost_ns = added_ns(trial);
-	trial->done = trial_switch(recorder, false);
+	trial->done = trial_switch(recording, false);
 	/* The observer below turns this into its final form. */
-	recorder_note(recorder,
-		      NOTE(calibration, .backend = backend, .outside_ns = trial->cost_ns,
-			   .idle_ns = trial->idle_ns,
-			   .inside_ns = trial->bare_ns / FRACTION / OWN_SHARE_OF_SYSCALL));
+	recording_note(recording,
+		       NOTE(calibration, .backend = backend, .outside_ns = trial->cost_ns,
+			    .idle_ns = trial->idle_ns,
+			    .inside_ns = trial->bare_ns / FRACTION / OWN_SHARE_OF_SYSCALL));
 }
 
 static bool trial_observe(void *context, struct pipeline *pipeline UNUSED, struct event *event)
@@ -216,14 +216,14 @@ static bool result_observe(void *context, struct pipeline *pipeline UNUSED, stru
 	return true;
 }
 
-void calibration_observe(struct calibration *calibration, struct recorder *recorder)
+void calibration_observe(struct calibration *calibration, struct recording *recording)
 {
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_trial_enter, trial_observe, calibration });
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_trial_exit, trial_observe, calibration });
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_calibration, result_observe, calibration });
+	recording_observe(recording,
+			  (struct observer){ EVENT_trial_enter, trial_observe, calibration });
+	recording_observe(recording,
+			  (struct observer){ EVENT_trial_exit, trial_observe, calibration });
+	recording_observe(recording,
+			  (struct observer){ EVENT_calibration, result_observe, calibration });
 }
 
 void calibration_release(struct calibration *calibration)

@@ -27,7 +27,7 @@ struct calibration {
 	struct numbers durations;
 };
 
-void calibration_observe(struct calibration *calibration, struct recorder *recorder);
+void calibration_observe(struct calibration *calibration, struct recording *recording);
 void calibration_release(struct calibration *calibration);
 
 /* The name of a function that is safe to try a probe on. */
@@ -42,5 +42,5 @@ struct probe *trial_prepare(struct calibration *calibration, struct probes *prob
 			    enum call_backend backend);
 
 /* With that probe attached: measures it, and notes the result. */
-void trial_run(struct calibration *calibration, struct recorder *recorder,
+void trial_run(struct calibration *calibration, struct recording *recording,
 	       enum call_backend backend);

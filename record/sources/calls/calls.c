@@ -7,13 +7,13 @@
 
 void calls_arm(struct calls *calls, u32 generation)
 {
-	vec_each(&calls->recorder->rings.readers, reader)
+	vec_each(&calls->recording->rings.readers, reader)
 		__atomic_store_n(&reader->ring->calls.generation, generation, __ATOMIC_SEQ_CST);
 }
 
 bool calls_fired(const struct calls *calls, const struct probe *probe)
 {
-	vec_each(&calls->recorder->rings.readers, reader)
+	vec_each(&calls->recording->rings.readers, reader)
 		if (__atomic_load_n(&reader->ring->calls.fired[probe->id % FIRED_IDS],
 				    __ATOMIC_RELAXED))
 			return true;
@@ -24,7 +24,7 @@ u64 calls_hits(const struct calls *calls)
 {
 	u64 hits = 0;
 
-	vec_each(&calls->recorder->rings.readers, reader)
+	vec_each(&calls->recording->rings.readers, reader)
 		hits += __atomic_load_n(&reader->ring->calls.hits, __ATOMIC_RELAXED);
 	return hits;
 }
@@ -42,7 +42,7 @@ static u64 interrupt_trees(const struct calls *calls)
 {
 	u64 trees = 0;
 
-	vec_each(&calls->recorder->rings.readers, reader)
+	vec_each(&calls->recording->rings.readers, reader)
 		trees += __atomic_load_n(&reader->ring->calls.interrupt_trees, __ATOMIC_RELAXED);
 	return trees;
 }
@@ -61,13 +61,13 @@ void calls_count_skipped(struct calls *calls)
 
 	if (inner && !roots && trees == calls->interrupt_trees) {
 		calls->harmless_skips += TAKE_LEAVING(inner, 0);
-		recorder_fact(calls->recorder, "calls_nested_skips", "%s",
-			      count_format(calls->harmless_skips).text);
+		recording_fact(calls->recording, "calls_nested_skips", "%s",
+			       count_format(calls->harmless_skips).text);
 	}
-	recorder_lose(calls->recorder, SOURCE_calls, LOSS_SKIPPED,
-		      now.for_want_of_return_probes - before->for_want_of_return_probes + roots +
-			      inner,
-		      calls->skipped_read_ns);
+	recording_lose(calls->recording, SOURCE_calls, LOSS_SKIPPED,
+		       now.for_want_of_return_probes - before->for_want_of_return_probes + roots +
+			       inner,
+		       calls->skipped_read_ns);
 	*before = now;
 	calls->interrupt_trees = trees;
 	calls->skipped_read_ns = clock_now_ns();

@@ -4,12 +4,12 @@
 
 #include <stdatomic.h>
 
-#include "record/cli/recorder.h"
 #include "record/sources/calls/backends.h"
 #include "record/sources/calls/calibration.h"
 #include "record/sources/calls/paths.h"
 #include "record/sources/calls/uprobes/goroutines.h"
 #include "record/sources/calls/uprobes/sites.h"
+#include "record/sources/recording.h"
 
 #define DEPTH_UNLIMITED 126
 
@@ -23,7 +23,7 @@ struct calls_options {
 
 struct calls {
 	struct calls_options options;
-	struct recorder *recorder;
+	struct recording *recording;
 	struct catalog catalog;
 	struct probes probes;
 	struct probe_list roots;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sources/calls/catalog.h"
 
-#include <fnmatch.h>
-
 #include "base/file.h"
 #include "record/sources/calls/deny.h"
+#include "symbols/function_pattern.h"
 
 #ifdef __aarch64__
 #define SYSCALL_PREFIX "__arm64_sys_"
@@ -84,20 +83,6 @@ static const struct kernel_symbol *alias_next(const struct catalog *catalog,
 	for (const struct kernel_symbol *alias = NULL; \
 	     (alias = alias_next(catalog, symbol, alias));)
 
-static bool name_matches(const char *pattern, bool is_glob, const char *name)
-{
-	char plain[SYMBOL_MAX_BYTES];
-	size_t length = plain_length(name);
-
-	if (!is_glob)
-		return !strcmp(name, pattern) ||
-		       (!strncmp(name, pattern, length) && !pattern[length]);
-	if (!fnmatch(pattern, name, 0))
-		return true;
-	return name[length] && snprintf(plain, sizeof(plain), "%.*s", (int)length, name) > 0 &&
-	       !fnmatch(pattern, plain, 0);
-}
-
 struct name_search {
 	const char *pattern;
 	struct symbol_list *out;
@@ -108,7 +93,8 @@ static bool name_collect(const void *symbol, const void *wanted)
 {
 	const struct name_search *search = wanted;
 
-	if (name_matches(search->pattern, false, ((const struct kernel_symbol *)symbol)->name))
+	if (function_name_matches(search->pattern, ((const struct kernel_symbol *)symbol)->name,
+				  true))
 		vec_push(search->out, symbol);
 	return false;
 }
@@ -140,7 +126,8 @@ void catalog_match(struct catalog *catalog, const char *pattern, struct symbol_l
 		names_find(catalog, pattern, &found);
 	else
 		vec_each(&catalog->kallsyms->symbols, symbol)
-			if (name_matches(pattern, true, symbol->name) && symbol_is_function(symbol))
+			if (function_name_matches(pattern, symbol->name, true) &&
+			    symbol_is_function(symbol))
 				vec_push(&found, symbol);
 	vec_each(&found, symbol)
 		if (symbol == &vec_last(&found) || !(*symbol)->address ||

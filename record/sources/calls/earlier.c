@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "format/reader.h"
+#include "symbols/kernel_roles.h"
 
 struct earlier {
 	struct names names;
@@ -46,7 +47,7 @@ static void stack_learn(struct earlier *earlier, const struct stack *stack)
 
 		if (!name || !object_in_kernel(stack->frames[i]->object))
 			continue;
-		if (is_interrupt_entry(name->bytes))
+		if (kernel_function_is(name->bytes, KERNEL_ENTRY))
 			level = 0;
 		if (level)
 			offer(earlier, name, level++);

@@ -92,8 +92,8 @@ void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit,
 	AUTO_VEC VEC(struct hot_root *) ranked = { 0 };
 
 	if (paths.count && !calls->catalog.kallsyms)
-		catalog_init(&calls->catalog, recorder_kallsyms(calls->recorder),
-			     calls->recorder->loader.kernel_types);
+		catalog_init(&calls->catalog, recording_kallsyms(calls->recording),
+			     calls->recording->loader.kernel_types);
 	AUTO(search_release) struct search search = { &calls->catalog, calls_max_depth(calls) };
 
 	for (size_t at = 0; at < paths.count; at += path_length(paths.items + at) + 1)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sources/calls/paths.h"
 
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
+#include "symbols/kernel_roles.h"
 
 /* Beyond this, further samples would only repeat what is known. */
 #define WAITING_MAX_FUNCTIONS 200000
@@ -36,13 +37,13 @@ static bool sample_observe(void *context, struct pipeline *pipeline UNUSED, stru
 
 	if (!stack || !stack->count || !object_in_kernel(stack->frames[0]->object))
 		return true;
-	const struct kallsyms *kallsyms = recorder_kallsyms(paths->recorder);
+	const struct kallsyms *kallsyms = recording_kallsyms(paths->recording);
 
 	pthread_mutex_lock(&paths->lock);
 	for (u32 i = stack->count; i-- && paths->waiting.count < WAITING_MAX_FUNCTIONS;) {
 		const struct kernel_symbol *symbol = frame_symbol(kallsyms, stack->frames[i]);
 
-		if (symbol && is_interrupt_entry(symbol->name))
+		if (symbol && kernel_function_is(symbol->name, KERNEL_ENTRY))
 			path_end(&paths->waiting);
 		if (symbol && symbol_is_function(symbol))
 			vec_push(&paths->waiting, symbol);
@@ -52,11 +53,11 @@ static bool sample_observe(void *context, struct pipeline *pipeline UNUSED, stru
 	return true;
 }
 
-void paths_init(struct paths *paths, struct recorder *recorder)
+void paths_init(struct paths *paths, struct recording *recording)
 {
-	paths->recorder = recorder;
+	paths->recording = recording;
 	pthread_mutex_init(&paths->lock, NULL);
-	recorder_observe(recorder, (struct observer){ EVENT_sample, sample_observe, paths });
+	recording_observe(recording, (struct observer){ EVENT_sample, sample_observe, paths });
 }
 
 void paths_release(struct paths *paths)

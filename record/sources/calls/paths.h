@@ -7,16 +7,16 @@
 
 #include "record/sources/calls/catalog.h"
 
-struct recorder;
+struct recording;
 
 /* Each path is a run of functions of one context, the outermost first, and then a NULL. */
 struct paths {
 	pthread_mutex_t lock;
-	struct recorder *recorder;
+	struct recording *recording;
 	struct symbol_list waiting;
 };
 
-void paths_init(struct paths *paths, struct recorder *recorder);
+void paths_init(struct paths *paths, struct recording *recording);
 void paths_release(struct paths *paths);
 
 /* Those that came since the last call. The caller frees the list. */

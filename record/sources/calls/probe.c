@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sources/calls/probe.h"
 
-#include "record/cli/recorder.h"
 #include "record/sources/calls/uprobes/sites.h"
+#include "record/sources/recording.h"
 
 struct probe *probes_find(const struct probes *probes, const struct kernel_symbol *symbol)
 {
@@ -103,13 +103,13 @@ u64 probe_cookie(const struct probe *probe)
 	       (probe->is_trial ? COOKIE_TRIAL : 0);
 }
 
-void probe_note(const struct probe *probe, struct recorder *recorder)
+void probe_note(const struct probe *probe, struct recording *recording)
 {
-	recorder_note(recorder,
-		      NOTE(function, .id = probe->id, .live = probe->live, .flags = probe->flags,
-			   .backend = probe->backend, .return_type = probe->signature.returns,
-			   .name = NOTE_TEXT(probe->name),
-			   .object = NOTE_TEXT(probe->symbol ? probe->symbol->module
-							     : probe->file->code->path),
-			   .alias = NOTE_TEXT(probe->alias), .note = NOTE_TEXT(probe->failure)));
+	recording_note(recording,
+		       NOTE(function, .id = probe->id, .live = probe->live, .flags = probe->flags,
+			    .backend = probe->backend, .return_type = probe->signature.returns,
+			    .name = NOTE_TEXT(probe->name),
+			    .object = NOTE_TEXT(probe->symbol ? probe->symbol->module
+							      : probe->file->code->path),
+			    .alias = NOTE_TEXT(probe->alias), .note = NOTE_TEXT(probe->failure)));
 }

@@ -5,7 +5,7 @@
 #include "record/sources/calls/catalog.h"
 
 struct probed_file;
-struct recorder;
+struct recording;
 struct site;
 
 struct probe {
@@ -49,4 +49,4 @@ void probes_release(struct probes *probes);
 u64 probe_cookie(const struct probe *probe);
 
 /* Writes its definition, and whether it is live, into the capture. */
-void probe_note(const struct probe *probe, struct recorder *recorder);
+void probe_note(const struct probe *probe, struct recording *recording);

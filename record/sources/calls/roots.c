@@ -117,7 +117,7 @@ static bool kernel_roots_add(struct calls *calls, const char *argument, struct e
 		added |= !refusal;
 	}
 	if (added) {
-		tally_report(&skipped, &calls->recorder->console, argument);
+		tally_report(&skipped, &calls->recording->console, argument);
 		return true;
 	}
 	AUTO_FREE char *reasons = tally_text(&skipped);
@@ -167,8 +167,8 @@ static bool user_roots_add(struct calls *calls, const char *argument, struct err
 	}
 	if (!is_indirect)
 		return true;
-	console_inform(&calls->recorder->console, "%s: %s", argument, INDIRECT_NOTE);
-	recorder_cover(calls->recorder, SOURCE_calls, "%s.", INDIRECT_NOTE);
+	console_inform(&calls->recording->console, "%s: %s", argument, INDIRECT_NOTE);
+	recording_cover(calls->recording, SOURCE_calls, "%s.", INDIRECT_NOTE);
 	return true;
 }
 

@@ -56,13 +56,14 @@ static bool calls_implied(const void *self)
 
 static void catalog_open(struct calls *calls)
 {
-	struct recorder *recorder = calls->recorder;
+	struct recording *recording = calls->recording;
 	AUTO_FREE char *harmless = pattern_expand(trial_function_name());
 
-	catalog_init(&calls->catalog, recorder_kallsyms(recorder), recorder->loader.kernel_types);
-	backends_init(&calls->backends, &recorder->loader,
+	catalog_init(&calls->catalog, recording_kallsyms(recording),
+		     recording->loader.kernel_types);
+	backends_init(&calls->backends, &recording->loader,
 		      signatures_find(&calls->catalog.signatures, harmless, NULL).type_id,
-		      recorder->options.verbose);
+		      recording->verbose);
 	calls->probes.fentry_possible = !calls->backends.refusals[BACKEND_FENTRY];
 	if (backends_probe_kernel(&calls->backends))
 		catalog_read_traceable(&calls->catalog);
@@ -73,12 +74,12 @@ static bool calls_has_query(const void *self)
 	return ((const struct calls *)self)->options.list != NULL;
 }
 
-static bool calls_answer(void *self, struct recorder *recorder, FILE *out, struct error *err)
+static bool calls_answer(void *self, struct recording *recording, FILE *out, struct error *err)
 {
 	struct calls *calls = self;
 
-	calls->recorder = recorder;
-	if (!loader_init(&recorder->loader, recorder->options.verbose, err))
+	calls->recording = recording;
+	if (!loader_init(&recording->loader, recording->verbose, err))
 		return false;
 	catalog_open(calls);
 	return roots_list(calls, calls->options.list, out, err);
@@ -108,50 +109,50 @@ static bool named_prepare(struct calls *calls, struct error *err)
 	if (kernel)
 		catalog_open(calls);
 	else
-		backends_init(&calls->backends, &calls->recorder->loader, 0,
-			      calls->recorder->options.verbose);
+		backends_init(&calls->backends, &calls->recording->loader, 0,
+			      calls->recording->verbose);
 	return (!kernel || kernel_probes_check(calls, err)) && roots_resolve(calls, err);
 }
 
 /* Nothing slow happens here: COMMAND must not wait for bursts. */
 static bool bursts_prepare(struct calls *calls, struct error *err)
 {
-	struct recorder *recorder = calls->recorder;
+	struct recording *recording = calls->recording;
 
 	if (calls->options.earlier_captures.count || calls->options.backend || calls->options.every)
 		return fail(err, ERR_USAGE, "--from, --backend and --every need -f FUNC");
-	backends_init(&calls->backends, &recorder->loader, 0, recorder->options.verbose);
+	backends_init(&calls->backends, &recording->loader, 0, recording->verbose);
 	if (calls->backends.refusals[BACKEND_MULTI])
 		return fail(
 			err, ERR_UNSUPPORTED,
 			"this kernel lacks kprobe.multi, which bursts need to stay within 1%% overhead%s",
 			calls->backends.refusals[BACKEND_KPROBE] ? ""
 								 : "; -f FUNC measures a function");
-	if (!sources_find(&recorder->sources, SOURCE_cpu)->on)
+	if (!sources_find(&recording->sources, SOURCE_cpu)->on)
 		return fail(
 			err, ERR_UNSUPPORTED,
 			"without -f, the functions are chosen from samples; add the source cpu");
-	recorder_cover(
-		recorder, SOURCE_calls,
+	recording_cover(
+		recording, SOURCE_calls,
 		"nothing was measured: the recording was too short for a burst within 1%% overhead; -f FUNC measures a function throughout");
 	return true;
 }
 
-static bool calls_prepare(void *self, struct recorder *recorder, struct error *err)
+static bool calls_prepare(void *self, struct recording *recording, struct error *err)
 {
 	struct calls *calls = self;
 
-	calls->recorder = recorder;
+	calls->recording = recording;
 	calls->probes.catalog = &calls->catalog;
 	if (calls_implied(calls) ? !named_prepare(calls, err) : !bursts_prepare(calls, err))
 		return false;
-	sources_find(&recorder->sources, SOURCE_calls)->one_in =
+	sources_find(&recording->sources, SOURCE_calls)->one_in =
 		calls->options.every > 1 ? calls->options.every : 0;
-	calibration_observe(&calls->calibration, recorder);
+	calibration_observe(&calls->calibration, recording);
 	if (sites_have_goroutines(&calls->sites))
-		goroutines_observe(&calls->goroutines, recorder);
+		goroutines_observe(&calls->goroutines, recording);
 	if (calls->catalog.kallsyms || !calls_implied(calls))
-		paths_init(&calls->paths, recorder);
+		paths_init(&calls->paths, recording);
 	calls->wake_fd = eventfd(0, EFD_CLOEXEC);
 	return calls->wake_fd >= 0 || fail_errno(err, "cannot make an eventfd");
 }
@@ -165,7 +166,7 @@ static u64 return_trampoline(const struct kallsyms *kallsyms UNUSED, const char 
 #endif
 }
 
-static bool calls_configure(void *self, struct recorder *recorder, struct error *err)
+static bool calls_configure(void *self, struct recording *recording, struct error *err)
 {
 	struct calls *calls = self;
 	struct calls_settings settings = {
@@ -179,11 +180,11 @@ static bool calls_configure(void *self, struct recorder *recorder, struct error 
 	};
 
 	uprobes_configure(&calls->sites, &calls->backends);
-	loader_set(&recorder->loader, "calls_settings", &settings, sizeof(settings));
-	return loader_enable_group(&recorder->loader, "interrupts", err);
+	loader_set(&recording->loader, "calls_settings", &settings, sizeof(settings));
+	return loader_enable_group(&recording->loader, "interrupts", err);
 }
 
-static bool calls_attach(void *self, struct recorder *recorder UNUSED, struct error *err)
+static bool calls_attach(void *self, struct recording *recording UNUSED, struct error *err)
 {
 	struct calls *calls = self;
 
@@ -194,7 +195,7 @@ static bool calls_attach(void *self, struct recorder *recorder UNUSED, struct er
 	return true;
 }
 
-static void calls_start(void *self, struct recorder *recorder UNUSED)
+static void calls_start(void *self, struct recording *recording UNUSED)
 {
 	struct calls *calls = self;
 
@@ -213,7 +214,7 @@ static void *prober_run(void *argument)
 	return NULL;
 }
 
-static void calls_tick(void *self, struct recorder *recorder UNUSED)
+static void calls_tick(void *self, struct recording *recording UNUSED)
 {
 	struct calls *calls = self;
 
@@ -223,7 +224,7 @@ static void calls_tick(void *self, struct recorder *recorder UNUSED)
 		calls_count_skipped(calls);
 }
 
-static void calls_stop(void *self, struct recorder *recorder UNUSED)
+static void calls_stop(void *self, struct recording *recording UNUSED)
 {
 	struct calls *calls = self;
 
@@ -267,15 +268,15 @@ static void detach_all(struct calls *calls, struct console *console)
 	}
 }
 
-static void calls_release(void *self, struct recorder *recorder)
+static void calls_release(void *self, struct recording *recording)
 {
 	struct calls *calls = self;
 
 	if (calls->prober_started)
 		pthread_join(calls->prober, NULL);
-	if (calls->recorder) {
+	if (calls->recording) {
 		calls_arm(calls, 0);
-		detach_all(calls, &recorder->console);
+		detach_all(calls, &recording->console);
 	}
 	if (calls->wake_fd > 0)
 		close(calls->wake_fd);
@@ -292,7 +293,7 @@ static void calls_release(void *self, struct recorder *recorder)
 	vec_release(&calls->options.earlier_captures);
 }
 
-static const struct source calls_source = {
+const struct source calls_source = {
 	.id = SOURCE_calls,
 	.by_default = true,
 	.often_impossible = true,
@@ -310,4 +311,3 @@ static const struct source calls_source = {
 	.suggest = calls_suggest,
 	.release = calls_release,
 };
-REGISTER(source, calls_source);

@@ -58,24 +58,24 @@ static void batch_attach(struct calls *calls, enum call_backend backend,
 		/* It will fire before it is known to be live, and must have a name by then. */
 		(*probe)->backend = backend;
 		if (recording && !(*probe)->failure)
-			probe_note(*probe, calls->recorder);
+			probe_note(*probe, calls->recording);
 	}
 	size_t step = attaches_at_once(calls, backend) ? all.count : 1;
 
-	for (size_t done = 0; done < all.count && !calls->stopping && !recorder_interrupted();
+	for (size_t done = 0; done < all.count && !calls->stopping && !recording_interrupted();
 	     done += step) {
 		u64 start_ns = clock_now_ns();
 
 		if (!recording)
-			console_status(&calls->recorder->console, "attaching probes: %zu of %zu",
+			console_status(&calls->recording->console, "attaching probes: %zu of %zu",
 				       done, all.count);
 		backends_attach(&calls->backends, backend, all.items + done, step);
 		if (step == 1 && !calls->attach_ns && all.items[done]->live)
 			calls->attach_ns = clock_now_ns() - start_ns;
-		trial_run(&calls->calibration, calls->recorder, backend);
+		trial_run(&calls->calibration, calls->recording, backend);
 		for (size_t i = done; i < done + step; i++)
 			if (all.items[i]->live && all.items[i] != trial)
-				probe_note(all.items[i], calls->recorder);
+				probe_note(all.items[i], calls->recording);
 	}
 }
 
@@ -101,7 +101,7 @@ static void probes_attach(struct calls *calls, enum call_backend backend,
 		batch_attach(calls, by_address(calls), &left, recording);
 	vec_each(batch, probe)
 		if ((*probe)->failure)
-			probe_note(*probe, calls->recorder);
+			probe_note(*probe, calls->recording);
 }
 
 /* Tries fentry, or else kprobes, on the trial function, to learn whether it works and how slowly.
@@ -124,7 +124,7 @@ static enum call_backend backend_for(const struct calls *calls, size_t count, bo
 	if (calls->options.backend)
 		return (enum call_backend)(calls->options.backend - 1);
 	/* Where tasks can be preempted inside it, fentry skips the calls of others. */
-	if (calls->recorder->loader.preempts &&
+	if (calls->recording->loader.preempts &&
 	    (offered(calls, BACKEND_MULTI) || offered(calls, BACKEND_KPROBE)))
 		return by_address(calls);
 	if (offered(calls, BACKEND_FENTRY) &&
@@ -217,7 +217,7 @@ static void user_failures_name(struct calls *calls)
 		if ((*root)->file && (*root)->failure && ++count <= FAILURES_NAMED)
 			buffer_printf(&names, "%s%s", names.count ? ", " : "", (*root)->name);
 	if (count)
-		console_say(&calls->recorder->console, "not measuring %s%s", buffer_string(&names),
+		console_say(&calls->recording->console, "not measuring %s%s", buffer_string(&names),
 			    count > FAILURES_NAMED ? " and more; --list shows them all" : "");
 }
 
@@ -231,8 +231,8 @@ static bool roots_report(struct calls *calls, struct error *err)
 		if ((*root)->failure)
 			tally_add(&skipped, (*root)->failure);
 	}
-	if (live || recorder_interrupted()) {
-		tally_report(&skipped, &calls->recorder->console, "-f");
+	if (live || recording_interrupted()) {
+		tally_report(&skipped, &calls->recording->console, "-f");
 		user_failures_name(calls);
 		return true;
 	}
@@ -257,8 +257,8 @@ static bool kernel_attach(struct calls *calls, const struct probe_list *roots, s
 	calls->inner_backend = backend_for(calls, inner.count ?: SINGLE_FIRST, false);
 	if (!set_is_feasible(calls, calls->inner_backend, inner.count, inner.count, err))
 		return false;
-	if (backend == BACKEND_FENTRY && calls->recorder->loader.preempts)
-		rings_mark_guarded(&calls->recorder->rings, GUARDED_CALLS);
+	if (backend == BACKEND_FENTRY && calls->recording->loader.preempts)
+		rings_mark_guarded(&calls->recording->rings, GUARDED_CALLS);
 	backends_provide_for_sleepers(&calls->backends);
 	probes_attach(calls, backend, roots, false);
 	inner_attach(calls, &inner, false);
@@ -266,8 +266,8 @@ static bool kernel_attach(struct calls *calls, const struct probe_list *roots, s
 		const char *note =
 			"without /proc/kcore, the functions beneath a root are found only from samples and --from";
 
-		console_say(&calls->recorder->console, "%s", note);
-		recorder_cover(calls->recorder, SOURCE_calls, "%s", note);
+		console_say(&calls->recording->console, "%s", note);
+		recording_cover(calls->recording, SOURCE_calls, "%s", note);
 	}
 	return true;
 }
@@ -278,7 +278,7 @@ bool tree_attach(struct calls *calls, struct error *err)
 
 	vec_each(&calls->roots, root)
 		if ((*root)->failure)
-			probe_note(*root, calls->recorder);
+			probe_note(*root, calls->recording);
 		else
 			vec_push((*root)->file ? &user : &kernel, *root);
 	if (kernel.count && !kernel_attach(calls, &kernel, err))
@@ -290,7 +290,7 @@ bool tree_attach(struct calls *calls, struct error *err)
 			return false;
 		probes_attach(calls, BACKEND_UPROBE, &user, false);
 	}
-	console_clear(&calls->recorder->console);
+	console_clear(&calls->recording->console);
 	return roots_report(calls, err);
 }
 
@@ -343,8 +343,8 @@ static void grow_once(struct calls *calls)
 	search_harvest(calls, &search, ahead > 0, MAX(ahead, search.queue.count), &batch);
 	inner_attach(calls, &batch, true);
 	if (batch.count && !calls->room && !calls->options.max_functions)
-		recorder_cover(
-			calls->recorder, SOURCE_calls,
+		recording_cover(
+			calls->recording, SOURCE_calls,
 			"the limit on probes beneath the roots was reached, so time in others counts as their callers'; --max-functions raises it");
 }
 

@@ -48,7 +48,7 @@ static const char *probe_obstacle(const struct watched_program *program, u32 fun
 	return link < 0 ? "this kernel refuses an fentry probe on it" : NULL;
 }
 
-bool watched_prepare(struct watched_program *program, struct recorder *recorder, bool counted,
+bool watched_prepare(struct watched_program *program, struct recording *recording, bool counted,
 		     struct error *err)
 {
 	program->fd = program->id > UINT32_MAX ? -ENOENT : bpf_prog_get_fd_by_id((u32)program->id);
@@ -69,11 +69,11 @@ bool watched_prepare(struct watched_program *program, struct recorder *recorder,
 	program->probed = counted && !obstacle;
 	if (!obstacle)
 		return true;
-	console_say(&recorder->console, "only runs and time for BPF program %" PRIu64 ": %s",
+	console_say(&recording->console, "only runs and time for BPF program %" PRIu64 ": %s",
 		    program->id, obstacle);
-	recorder_cover(recorder, SOURCE_counters,
-		       "BPF program %" PRIu64 " has only runs and time, because %s.", program->id,
-		       obstacle);
+	recording_cover(recording, SOURCE_counters,
+			"BPF program %" PRIu64 " has only runs and time, because %s.", program->id,
+			obstacle);
 	return true;
 }
 
@@ -121,14 +121,14 @@ static struct counts sum_read(const struct loader *loader)
 	return sum;
 }
 
-void watched_read(struct watched_program *program, struct recorder *recorder)
+void watched_read(struct watched_program *program, struct recording *recording)
 {
 	struct bpf_prog_info info = { 0 };
 	u32 size_bytes = sizeof(info);
 
 	if (!program->opened || bpf_obj_get_info_by_fd(program->fd, &info, &size_bytes))
 		return;
-	const struct counts sum = sum_read(&recorder->loader);
+	const struct counts sum = sum_read(&recording->loader);
 	const u64 now_ns = clock_now_ns();
 	struct event *note = NOTE(program_counts, .counted_ns = sum.time_ns - program->sum.time_ns,
 				  .program = program->id, .name = NOTE_TEXT(program->name),
@@ -142,7 +142,7 @@ void watched_read(struct watched_program *program, struct recorder *recorder)
 		gains->paused_ns[i] = sum.paused_ns[i] - program->sum.paused_ns[i];
 	}
 	if (program->read_ns)
-		recorder_note(recorder, note);
+		recording_note(recording, note);
 	program->read_ns = now_ns;
 	program->runs = info.run_cnt;
 	program->run_ns = info.run_time_ns;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/wire/counters.h"
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
 /* All zeros but for the id, to start with. */
 struct watched_program {
@@ -18,12 +18,12 @@ struct watched_program {
 };
 
 /* The steps of a source. With @counted, it is probed if the kernel allows. */
-bool watched_prepare(struct watched_program *program, struct recorder *recorder, bool counted,
+bool watched_prepare(struct watched_program *program, struct recording *recording, bool counted,
 		     struct error *err);
 bool watched_configure(const struct watched_program *program, struct loader *loader,
 		       struct error *err);
 bool watched_attach(struct watched_program *program, struct loader *loader, struct error *err);
 
 /* Notes what it has done since the last call. The first only sets the base. */
-void watched_read(struct watched_program *program, struct recorder *recorder);
+void watched_read(struct watched_program *program, struct recording *recording);
 void watched_release(struct watched_program *program);

@@ -58,7 +58,7 @@ static bool kernel_tells_pauses(void)
 	return program >= 0;
 }
 
-static bool counters_prepare(void *self, struct recorder *recorder, struct error *err)
+static bool counters_prepare(void *self, struct recording *recording, struct error *err)
 {
 	struct counters_source *source = self;
 	u32 cpus = (u32)libbpf_num_possible_cpus();
@@ -72,22 +72,22 @@ static bool counters_prepare(void *self, struct recorder *recorder, struct error
 		if (!strcmp(source->set.types[i]->name, "context-switches"))
 			source->settings.switches = i;
 	for (u32 cpu = 0; cpu < cpus; cpu++)
-		if ((source->program.id || scope_has_cpu(&recorder->scope, cpu)) &&
+		if ((source->program.id || scope_has_cpu(&recording->scope, cpu)) &&
 		    !counter_set_open(&source->set, cpu, !knows_pauses, err))
 			return false;
 	return !source->program.id ||
-	       watched_prepare(&source->program, recorder, source->set.count, err);
+	       watched_prepare(&source->program, recording, source->set.count, err);
 }
 
-static bool counters_configure(void *self, struct recorder *recorder, struct error *err)
+static bool counters_configure(void *self, struct recording *recording, struct error *err)
 {
 	const struct counters_source *source = self;
 
-	loader_set(&recorder->loader, "counters_settings", &source->settings,
+	loader_set(&recording->loader, "counters_settings", &source->settings,
 		   sizeof(source->settings));
-	bpf_map__set_max_entries(loader_map(&recorder->loader, "counters_events"),
+	bpf_map__set_max_entries(loader_map(&recording->loader, "counters_events"),
 				 COUNTERS_MAX * source->settings.cpus);
-	return watched_configure(&source->program, &recorder->loader, err);
+	return watched_configure(&source->program, &recording->loader, err);
 }
 
 /* If it fails, as on a CPU that has gone offline, the next switch will charge. */
@@ -99,14 +99,14 @@ static void cpu_charge(const struct loader *loader, u32 cpu)
 }
 
 /* Charges the task that is running on each CPU, and reads the watched program. */
-static void counters_flush(void *self, struct recorder *recorder)
+static void counters_flush(void *self, struct recording *recording)
 {
 	struct counters_source *source = self;
 
 	vec_each(&source->set.open, counter)
 		if (!counter->index)
-			cpu_charge(&recorder->loader, counter->cpu);
-	watched_read(&source->program, recorder);
+			cpu_charge(&recording->loader, counter->cpu);
+	watched_read(&source->program, recording);
 }
 
 static bool counters_install(const struct counters_source *source, const struct loader *loader,
@@ -123,42 +123,42 @@ static bool counters_install(const struct counters_source *source, const struct 
 	return true;
 }
 
-static void counters_cpu_online(void *self, struct recorder *recorder, u32 cpu, u64 since_ns)
+static void counters_cpu_online(void *self, struct recording *recording, u32 cpu, u64 since_ns)
 {
 	struct counters_source *source = self;
-	int events = bpf_map__fd(loader_map(&recorder->loader, "counters_events"));
+	int events = bpf_map__fd(loader_map(&recording->loader, "counters_events"));
 	struct error err;
 
-	if (!source->program.id && !scope_has_cpu(&recorder->scope, cpu))
+	if (!source->program.id && !scope_has_cpu(&recording->scope, cpu))
 		return;
 	/* New counters start from zero. A reading that fails makes the programs take a new base. */
 	for (u32 i = 0; i < source->set.count; i++)
 		bpf_map_delete_elem(events, &(u32){ i * source->settings.cpus + cpu });
-	cpu_charge(&recorder->loader, cpu);
+	cpu_charge(&recording->loader, cpu);
 	counter_set_close(&source->set, cpu);
 	if (counter_set_open(&source->set, cpu, !source->settings.knows_pauses, &err) &&
-	    counters_install(source, &recorder->loader, &err))
-		recorder_cover(recorder, SOURCE_counters,
-			       "CPU %u came online, and was not counted for its first %s.", cpu,
-			       duration_format(clock_now_ns() - since_ns).text);
+	    counters_install(source, &recording->loader, &err))
+		recording_cover(recording, SOURCE_counters,
+				"CPU %u came online, and was not counted for its first %s.", cpu,
+				duration_format(clock_now_ns() - since_ns).text);
 	else
-		recorder_cover(recorder, SOURCE_counters,
-			       "CPU %u came online, and was not counted: %s.", cpu, err.text);
-	cpu_charge(&recorder->loader, cpu);
+		recording_cover(recording, SOURCE_counters,
+				"CPU %u came online, and was not counted: %s.", cpu, err.text);
+	cpu_charge(&recording->loader, cpu);
 }
 
-static bool counters_attach(void *self, struct recorder *recorder, struct error *err)
+static bool counters_attach(void *self, struct recording *recording, struct error *err)
 {
 	struct counters_source *source = self;
 	AUTO_BUFFER struct buffer names = { 0 };
 
-	if (!counters_install(source, &recorder->loader, err))
+	if (!counters_install(source, &recording->loader, err))
 		return false;
 	for (u32 i = 0; i < source->set.count; i++)
 		buffer_printf(&names, "%s%s", i ? "," : "", source->set.types[i]->name);
-	recorder_fact(recorder, "counters_may_share", "%u", source->settings.knows_pauses);
-	recorder_fact(recorder, "counters", "%s", buffer_string(&names));
-	return watched_attach(&source->program, &recorder->loader, err);
+	recording_fact(recording, "counters_may_share", "%u", source->settings.knows_pauses);
+	recording_fact(recording, "counters", "%s", buffer_string(&names));
+	return watched_attach(&source->program, &recording->loader, err);
 }
 
 static char *counters_suggest(const void *self, const char *capture)
@@ -167,7 +167,7 @@ static char *counters_suggest(const void *self, const char *capture)
 			 ((const struct counters_source *)self)->program.id ? " --by prog" : "");
 }
 
-static void counters_release(void *self, struct recorder *recorder UNUSED)
+static void counters_release(void *self, struct recording *recording UNUSED)
 {
 	struct counters_source *source = self;
 
@@ -175,7 +175,7 @@ static void counters_release(void *self, struct recorder *recorder UNUSED)
 	counter_set_release(&source->set);
 }
 
-static const struct source counters_source = {
+const struct source counters_source = {
 	.id = SOURCE_counters,
 	.options = counters_options,
 	.state_bytes = sizeof(struct counters_source),
@@ -190,4 +190,3 @@ static const struct source counters_source = {
 	.suggest = counters_suggest,
 	.release = counters_release,
 };
-REGISTER(source, counters_source);

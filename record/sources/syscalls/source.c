@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 
 #include "base/suggest.h"
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 #include "record/sources/syscalls/table.h"
 
 struct syscalls_source {
@@ -44,7 +44,7 @@ static bool pattern_select(struct syscalls_source *source, const char *pattern, 
 	return false;
 }
 
-static bool lists_select(struct syscalls_source *source, struct recorder *recorder,
+static bool lists_select(struct syscalls_source *source, struct recording *recording,
 			 struct error *err)
 {
 	AUTO_BUFFER struct buffer all = { 0 };
@@ -60,32 +60,32 @@ static bool lists_select(struct syscalls_source *source, struct recorder *record
 			buffer_printf(&all, "%s%s", all.count ? "," : "", *pattern);
 		}
 	}
-	recorder_cover(recorder, SOURCE_syscalls, "it kept only %s.", buffer_string(&all));
+	recording_cover(recording, SOURCE_syscalls, "it kept only %s.", buffer_string(&all));
 	return true;
 }
 
-static bool syscalls_prepare(void *self, struct recorder *recorder, struct error *err)
+static bool syscalls_prepare(void *self, struct recording *recording, struct error *err)
 {
 	struct syscalls_source *source = self;
 	struct syscall_plan *plans = source->plans.plans;
 
 	syscall_table_init(&source->table);
-	source->learned_count = syscall_table_learn(&source->table, recorder_kallsyms(recorder));
+	source->learned_count = syscall_table_learn(&source->table, recording_kallsyms(recording));
 	for (u64 id = 0; id < SYSCALL_IDS; id++)
 		plans[id] = syscall_plan_of(&source->table.rows[id]);
 	plans[SYSCALL_IDS].argument_count = SYSCALL_MAX_ARGUMENTS;
 	if (source->lists.count)
-		return lists_select(source, recorder, err);
+		return lists_select(source, recording, err);
 	for (u64 id = 0; id <= SYSCALL_IDS; id++)
 		plans[id].selected = true;
 	return true;
 }
 
-static bool syscalls_configure(void *self, struct recorder *recorder, struct error *err UNUSED)
+static bool syscalls_configure(void *self, struct recording *recording, struct error *err UNUSED)
 {
 	const struct syscalls_source *source = self;
 
-	loader_set(&recorder->loader, "syscall_plans", &source->plans, sizeof(source->plans));
+	loader_set(&recording->loader, "syscall_plans", &source->plans, sizeof(source->plans));
 	return true;
 }
 
@@ -102,20 +102,20 @@ static bool layout_observe(void *context, struct pipeline *pipeline, struct even
 	return true;
 }
 
-static bool syscalls_attach(void *self, struct recorder *recorder, struct error *err)
+static bool syscalls_attach(void *self, struct recording *recording, struct error *err)
 {
 	struct syscalls_source *source = self;
-	const struct scope_filter *filter = &recorder->scope.filter;
+	const struct scope_filter *filter = &recording->scope.filter;
 
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_syscall_layout, layout_observe, &source->table });
-	recorder_fact(recorder, "syscall_layouts", "%s",
-		      source->learned_count ? "kernel" : "built-in");
+	recording_observe(recording, (struct observer){ EVENT_syscall_layout, layout_observe,
+							&source->table });
+	recording_fact(recording, "syscall_layouts", "%s",
+		       source->learned_count ? "kernel" : "built-in");
 	for (u32 id = 0; filter->filter && id < SYSCALL_IDS; id++)
-		if (!scope_filter_name_syscall(filter, &recorder->loader, id,
+		if (!scope_filter_name_syscall(filter, &recording->loader, id,
 					       source->table.rows[id].name, err))
 			return false;
-	return loader_iterate(&recorder->loader, "krec_syscalls_census", err);
+	return loader_iterate(&recording->loader, "krec_syscalls_census", err);
 }
 
 static char *syscalls_suggest(const void *self UNUSED, const char *capture)
@@ -123,7 +123,7 @@ static char *syscalls_suggest(const void *self UNUSED, const char *capture)
 	return xasprintf("top %s -k syscall", capture);
 }
 
-static void syscalls_release(void *self, struct recorder *recorder UNUSED)
+static void syscalls_release(void *self, struct recording *recording UNUSED)
 {
 	struct syscalls_source *source = self;
 
@@ -131,7 +131,7 @@ static void syscalls_release(void *self, struct recorder *recorder UNUSED)
 	vec_release(&source->lists);
 }
 
-static const struct source syscalls_source = {
+const struct source syscalls_source = {
 	.id = SOURCE_syscalls,
 	.options = syscalls_options,
 	.state_bytes = sizeof(struct syscalls_source),
@@ -142,4 +142,3 @@ static const struct source syscalls_source = {
 	.suggest = syscalls_suggest,
 	.release = syscalls_release,
 };
-REGISTER(source, syscalls_source);

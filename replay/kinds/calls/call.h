@@ -58,8 +58,8 @@ struct call {
 	u64 request; /* the block request behind its longest wait, or 0 */
 	bool broken; /* its duration may be right, but events beneath it are missing */
 	bool recursive; /* inside another call of the same function */
-	bool nested; /* inside another call that -f selects */
-	/* With `trees` in the pass, unless it is partial or broken. */
+	bool nested; /* inside another call of a selected function */
+	/* With `trees` in the request, unless it is partial or broken. */
 	const struct step *steps;
 	const struct live_set *live;
 	bool calibrated;
@@ -81,14 +81,18 @@ static inline bool step_key_equals(const struct step_key *a, const struct step_k
 	       a->place == b->place;
 }
 
+static inline u64 step_key_hash(const struct step_key *key)
+{
+	return hash_mix(hash_mix(key->type, (uintptr_t)key->name), (uintptr_t)key->place);
+}
+
 void step_key_hold(const struct step_key *key);
 void step_key_drop(const struct step_key *key);
 
 /* "call", "interrupt", "runq" or "blocked". */
 const char *step_type_name(enum step_type type);
 
-/* The spans that take time from a thread's own work, and one as a step, which borrows its texts. */
-#define STALL_KINDS (KIND_BIT(offcpu) | KIND_BIT(runq) | KIND_BIT(irq) | KIND_BIT(softirq))
+/* A span with one of STALL_PROPERTIES as a step, which borrows its texts. */
 struct step stall_step(const struct span *span);
 
 /* "do_msgrcv", "[run queue]", "[blocked in do_nanosleep, woken by [irq]]". Not escaped. */

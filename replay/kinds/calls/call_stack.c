@@ -78,8 +78,7 @@ static struct value get_request(const struct span *span)
 }
 
 static const struct span_class call_class = {
-	.kind = KIND_call,
-	.traits = TRAIT_CUT_BY_LOSS,
+	.kind = KIND_OF(call),
 	.get = { [FIELD_name] = get_name,
 		 [FIELD_function] = get_name,
 		 [FIELD_object] = get_object,
@@ -87,6 +86,7 @@ static const struct span_class call_class = {
 		 [FIELD_ret] = get_ret,
 		 [FIELD_self] = get_self,
 		 [FIELD_depth] = get_depth,
+		 [FIELD_counted] = span_counted,
 		 [FIELD_request] = get_request },
 };
 
@@ -236,7 +236,8 @@ static inline void call_close(struct call_stacks *stacks, struct call_stack *sta
 	if (stack->open.count > 1) {
 		struct open_call *caller = open - 1;
 
-		caller->call.children_ns += total_ns;
+		caller->call.children_ns +=
+			replay_seen_ns(stacks->probes.replay, open->start_ns, end_ns);
 		caller->accounted_ns += total_ns;
 		caller->call.broken |= open->call.broken || partial;
 		if (open->longest_wait_ns > caller->longest_wait_ns) {
@@ -260,11 +261,11 @@ static void missed_unwind(struct call_stacks *stacks, struct call_stack *stack, 
 		const struct open_call *open = &vec_last(&stack->open);
 
 		if (open->start_ns >= MAX(replay->floor_ns, replay->lost_until_ns[SOURCE_calls])) {
-			replay->analysis->functions.all.items[open->call.function->index]
+			replay->tables->functions.all.items[open->call.function->index]
 				->missed_exits++;
-			analysis_tally(replay->analysis,
-				       "Calls whose exit was missed, as when return probes run out",
-				       1);
+			replay_tally(replay,
+				     "Calls whose exit was missed, as when return probes run out",
+				     1);
 		}
 		call_close(stacks, stack, stack->last_ns, true, NO_VALUE);
 	}
@@ -330,7 +331,7 @@ static void orphan_exit(struct call_stacks *stacks, struct call_stack *stack, st
 		return;
 	if (stack->open.count && vec_last(&stack->open).start_ns < floor_ns &&
 	    stack->last_ns < floor_ns)
-		entry.head.time_ns = floor_ns;
+		entry.head.time_ns = MIN(floor_ns, end_ns);
 	call_open(stacks, stack, task, &entry);
 	call_close(stacks, stack, end_ns, true, ret);
 }
@@ -377,13 +378,13 @@ void call_stack_leave(struct call_stacks *stacks, struct call_stack *stack, stru
 	bool counts = function->selected && end_ns >= replay->floor_ns;
 
 	if (event->ending == ENDING_JUMP)
-		analysis_tally(
-			replay->analysis,
+		replay_tally(
+			replay,
 			"Calls that ended in a tail call of unprobed code, whose time and result they lack",
 			counts);
 	else if (event->ending == ENDING_UNSEEN)
-		analysis_tally(
-			replay->analysis,
+		replay_tally(
+			replay,
 			"Calls that were left without returning, as by an exception, which are partial",
 			counts);
 	if (exit_find(stacks, stack, common, function))

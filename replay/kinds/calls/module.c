@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The replay module for calls: it finds each event's stack, and charges calls with their waits. */
 #include "replay/kinds/calls/call_stack.h"
+#include "replay/modules.h"
 
 struct cpu_stacks {
 	struct call_stack by_context[CONTEXT_COUNT]; /* that of CONTEXT_TASK is the idle task's */
@@ -16,7 +17,6 @@ struct calls {
 	struct call_stacks stacks;
 	VEC(struct cpu_stacks *) cpus;
 	struct map goroutines; /* of those with open calls, by key */
-	bool has_goroutines;
 };
 
 static struct call_stack *cpu_stack(struct calls *calls, u16 cpu, u64 context)
@@ -110,10 +110,7 @@ static struct goroutine *goroutine_get(struct calls *calls, u64 key)
 
 	if (goroutine)
 		return goroutine;
-	if (!TAKE_LEAVING(calls->has_goroutines, true) && calls->stacks.wanted)
-		analysis_note(
-			calls->stage.replay->analysis,
-			"Go functions are measured by goroutine, so their own time includes their waits.");
+	calls->stage.replay->capture->has_goroutines = true;
 	goroutine = xmemdup(&(struct goroutine){ .key = key, .stack.of_goroutine = true },
 			    sizeof(*goroutine));
 	map_add(&calls->goroutines, key, goroutine);
@@ -161,12 +158,11 @@ static void on_span(void *self, const struct span *span)
 {
 	struct calls *calls = self;
 	struct task *task = replay_find_task(calls->stage.replay, span->task);
-	enum kind kind = span->class->kind;
 
 	if (!task)
 		return;
-	if (kind == KIND_irq || kind == KIND_softirq)
-		return interrupt_charge(calls, task, span->cpu, kind == KIND_irq,
+	if (span_is(span, PROPERTY_INTERRUPT))
+		return interrupt_charge(calls, task, span->cpu, span->class->kind == KIND_OF(irq),
 					span_field(span, FIELD_name).text, span_counted_ns(span));
 
 	struct call_stack *stack = task_state(self, task);
@@ -192,10 +188,10 @@ static void calls_start(void *self)
 	struct replay *replay = stage_replay(self);
 
 	probes_start(&stacks->probes, replay);
-	stacks->wanted = replay->kinds & KIND_BIT(call);
-	stacks->unfiltered = replay->pass->unfiltered;
-	stacks->trees = replay->pass->trees;
-	stacks->ids = replay->fields & HAS(parent);
+	stacks->wanted = replay_makes(replay, KIND_OF(call));
+	stacks->unfiltered = replay->request->every_call;
+	stacks->trees = replay->request->trees;
+	stacks->ids = replay->fields.has[FIELD_parent];
 }
 
 static void calls_cut_task(void *self, struct task *task)
@@ -236,16 +232,14 @@ static void calls_cut(void *self)
 
 static void calls_finish(void *self)
 {
-	/* An interrupt that was cut after this module's turn made its CPU's stacks again. */
-	calls_cut(self);
 	probes_finish(&((struct calls *)self)->stacks.probes);
 }
 
-static const struct replay_module calls_module = {
-	.kinds = KIND_BIT(call),
-	.fields = HAS(parent),
-	.observes = STALL_KINDS,
-	.observes_fields = HAS(name) | HAS(waker),
+const struct replay_module calls_module = {
+	.kinds = { MAKES(call) },
+	.fields = FIELD_SET(HAS(parent)),
+	.observes = STALL_PROPERTIES,
+	.observes_fields = FIELD_SET(HAS(name), HAS(waker)),
 	.state_bytes = sizeof(struct calls),
 	.task_bytes = sizeof(struct call_stack),
 	.on = { [EVENT_function] = on_function,
@@ -264,4 +258,3 @@ static const struct replay_module calls_module = {
 	.cut = calls_cut,
 	.finish = calls_finish,
 };
-REPLAY_MODULE(calls_module);

@@ -11,11 +11,6 @@
 void probes_start(struct probes *probes, struct replay *replay)
 {
 	probes->replay = replay;
-	if (replay->analysis->captures.count > 1)
-		return;
-	/* This is the first capture of a pass. */
-	vec_each(&replay->analysis->functions.all, function)
-		(*function)->live_ns = (*function)->entries = (*function)->missed_exits = 0;
 }
 
 static void probe_stop(struct probes *probes, struct probe *probe, u64 now_ns)
@@ -41,13 +36,13 @@ void probes_finish(struct probes *probes)
 
 static struct function *function_of(struct probes *probes, struct text *symbol, struct text *object)
 {
-	struct analysis *analysis = probes->replay->analysis;
-	struct names *pool = &analysis->vocabulary.pool;
+	struct replay_tables *tables = probes->replay->tables;
+	struct names *pool = &tables->vocabulary.pool;
 	AUTO_FREE char *readable =
 		symbol && symbol->bytes[0] == '_' ? demangle(symbol->bytes) : NULL;
 	AUTO_NAME struct text *name =
 		symbol && !readable ? name_hold(symbol) : text_from(pool, readable ?: LOST_NAME);
-	struct function *function = functions_intern(&analysis->functions, name, object);
+	struct function *function = functions_intern(&tables->functions, name, object);
 
 	vec_extend(&probes->by_function, function->index + 1U);
 	return function;
@@ -82,7 +77,7 @@ void probes_define(struct probes *probes, const struct event_function *event)
 	struct function *function = function_of(probes, event->name, event->object);
 	struct liveness *liveness = &probes->by_function.items[function->index];
 
-	function_add_alias(&probes->replay->analysis->functions, function, event->alias);
+	function_add_alias(&probes->replay->tables->functions, function, event->alias);
 	if (event->note)
 		name_assign(&function->note, event->note);
 	function->ever_live |= event->live != 0;
@@ -125,7 +120,7 @@ static bool live_set_equals(const void *a, const void *b)
 
 static const struct live_set *live_set_intern(const struct probes *probes, u64 start_ns)
 {
-	struct functions *functions = &probes->replay->analysis->functions;
+	struct functions *functions = &probes->replay->tables->functions;
 	AUTO_FREE struct live_set *set =
 		xcalloc(1, live_set_bytes(probes->by_function.count / 64 + 1));
 
@@ -167,7 +162,7 @@ struct value return_value(enum return_type type, s64 ret)
 		return value_of(FORM_BOOL, ret != 0);
 	case RETURN_UNSIGNED:
 		/* The kernel returns errors through `unsigned long` too, as from mmap. */
-		return value_of(is_error ? FORM_RESULT : FORM_UNSIGNED, (u64)ret);
+		return value_of(is_error ? FORM_RESULT : ret < 0 ? FORM_HEX : FORM_INT, (u64)ret);
 	case RETURN_POINTER:
 		return value_of(is_error ? FORM_RESULT : FORM_HEX, (u64)ret);
 	default:

@@ -55,7 +55,7 @@ static inline bool probes_live_since(const struct probes *probes, const struct f
 	return liveness->live_probes && liveness->since_ns <= start_ns;
 }
 
-/* The functions that have been live from @start_ns until now. It lasts as long as the analysis. */
+/* The functions that have been live from @start_ns until now. It lasts as long as the tables. */
 const struct live_set *probes_live_set(struct probes *probes, u64 start_ns);
 
 /* A return value as its type reads. */

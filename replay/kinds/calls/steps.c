@@ -30,9 +30,9 @@ static struct step_key stall_key(const struct span *span)
 {
 	struct text *name = span_field(span, FIELD_name).text;
 
-	if (span->class->kind == KIND_runq)
+	if (span->class->kind == KIND_OF(runq))
 		return (struct step_key){ STEP_RUNQ };
-	if (span->class->kind == KIND_offcpu)
+	if (span->class->kind == KIND_OF(offcpu))
 		return (struct step_key){ STEP_BLOCKED, NULL, span_field(span, FIELD_waker).text,
 					  name };
 	return (struct step_key){ STEP_INTERRUPT, NULL, name };

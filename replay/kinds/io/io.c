@@ -1,40 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Block requests, from issue to completion.
- *
- * A write to a stacked device is a request on each layer, and no report may add those up. So unless
- * a pass tells devices apart, it gets only the top layer, which is the one that programs used.
- */
+/* Block requests, from issue to completion. */
 #include "replay/kinds/io/awaited.h"
 #include "replay/kinds/io/request.h"
+#include "replay/modules.h"
 
 #define OPEN_MAX (1U << 20)
 
 struct requests {
 	struct stage stage;
 	struct map open; /* by key */
-	bool all_layers;
-	size_t disks_used; /* `krec --filter` can leave a lower layer as the only one */
 };
-
-static void requests_start(void *self)
-{
-	struct requests *requests = self;
-	const struct replay *replay = stage_replay(self);
-	u64 tested = 0;
-
-	vec_each(&replay->analysis->tests, test)
-		tested |= test->fields;
-	requests->all_layers =
-		replay->pass->fields & HAS(device) || tested & (HAS(device) | HAS(partition));
-}
 
 static void requests_tally(void *self, const char *what)
 {
 	struct replay *replay = stage_replay(self);
 
-	if (replay->delivered & KIND_BIT(io) && replay->now_ns >= replay->floor_ns)
-		analysis_tally(replay->analysis, what, 1);
+	if (replay_delivers(replay, KIND_OF(io)) && replay->now_ns >= replay->floor_ns)
+		replay_tally(replay, what, 1);
 }
 
 static void request_free(struct requests *requests, struct request *request)
@@ -46,12 +28,7 @@ static void request_free(struct requests *requests, struct request *request)
 
 static void request_end(struct requests *requests, struct request *request, u64 end_ns)
 {
-	if (request->flags & IO_STACKED && !requests->all_layers && requests->disks_used > 1)
-		requests_tally(requests,
-			       "Requests left out because they repeat those of a device above "
-			       "(--by device shows every layer)");
-	else
-		replay_end_span(requests->stage.replay, &request->span, end_ns);
+	replay_end_span(requests->stage.replay, &request->span, end_ns);
 	request_free(requests, request);
 }
 
@@ -124,7 +101,7 @@ static void on_issue(void *self, struct task *task, const struct event *event)
 		request->sequential = *next_sector == request->sector;
 		*next_sector = request->sector + request->bytes / SECTOR_BYTES;
 	}
-	requests->disks_used += !disk->used;
+	devices->used_count += !disk->used;
 	disk->used = true;
 	map_add(&requests->open, request->key, request);
 }
@@ -189,14 +166,12 @@ static void requests_cut(void *self)
 	map_release(&requests->open);
 }
 
-static const struct replay_module io_module = {
-	.kinds = KIND_BIT(io),
-	.fields = HAS(request),
+const struct replay_module io_module = {
+	.kinds = { MAKES(io) },
+	.fields = FIELD_SET(HAS(request)),
 	.state_bytes = sizeof(struct requests),
 	.on = { [EVENT_io_issue] = on_issue,
 		[EVENT_io_done] = on_done,
 		[EVENT_io_empty_flush] = on_empty_flush },
-	.start = requests_start,
 	.cut = requests_cut,
 };
-REPLAY_MODULE(io_module);

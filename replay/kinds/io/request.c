@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The fields of a block request, and how `list` shows them. */
+/* The fields of a block request. */
 #include "replay/kinds/io/request.h"
-
-#include "analyze/reports/listing.h"
 
 const char *io_op_name(enum io_op op)
 {
@@ -99,8 +97,85 @@ static struct value get_errno(const struct span *span)
 	return value_if(request_of(span)->completed, FORM_ERRNO, request_of(span)->error);
 }
 
+/* Deeper stacks of devices are taken for a cycle. */
+#define MAX_LAYERS 8
+
+/* Device number @index among those that lie directly on @request's, or NULL. */
+static const struct device *device_above(const struct request *request, size_t index)
+{
+	const struct devices *devices = &request->span.capture->devices;
+
+	vec_each(&devices->layers, layer) {
+		const struct device *lower = devices_find(devices, layer->lower);
+		const struct device *upper = devices_find(devices, layer->upper);
+		bool beneath = layer->lower == request->disk->number ||
+			       (lower && lower->disk_number == request->disk->number &&
+				(!request->partition || lower == request->partition));
+
+		if (beneath && upper && !index--)
+			return upper;
+	}
+	vec_each(&devices->loops, loop)
+		if (request->span.path && (*loop)->file == request->span.path && !index--)
+			return *loop;
+	return NULL;
+}
+
+/* @request as @upper had it. It was passed down to there, too, if a device above that was used. */
+static struct request request_above(const struct request *request, const struct device *upper)
+{
+	struct request above = *request;
+	const struct device *further;
+
+	above.disk = upper;
+	above.partition = NULL;
+	above.span.path = request->span.path == upper->file ? NULL : request->span.path;
+	above.flags &= ~(u64)IO_STACKED;
+	for (size_t i = 0; (further = device_above(&above, i)); i++)
+		above.flags |= further->used ? IO_STACKED : 0;
+	return above;
+}
+
+static struct value get_layer(const struct span *span)
+{
+	struct request request = *request_of(span);
+	u64 layer = 0;
+
+	while (request.flags & IO_STACKED && ++layer < MAX_LAYERS && device_above(&request, 0))
+		request = request_above(&request, device_above(&request, 0));
+	return value_of(FORM_INT, layer);
+}
+
+bool request_repeats(const struct request *request,
+		     bool (*accepts)(void *context, const struct span *span), void *context)
+{
+	const struct capture *capture = request->span.capture;
+	const struct device unknown = { .name = span_word(&request->span, "[above]").text };
+	const struct device *upper;
+	AUTO_VEC VEC(struct request) pending = { 0 };
+
+	if (capture->devices.used_count < 2 && text_equals(capture_fact(capture, "scoped"), "1"))
+		return false;
+	if (!accepts)
+		return true;
+	if (!device_above(request, 0))
+		vec_push(&pending, request_above(request, &unknown));
+	for (size_t i = 0; (upper = device_above(request, i)); i++)
+		vec_push(&pending, request_above(request, upper));
+	for (size_t at = 0; at < MIN(pending.count, MAX_LAYERS * MAX_LAYERS); at++) {
+		const struct request above = pending.items[at];
+
+		if (accepts(context, &above.span))
+			return true;
+		for (size_t i = 0; above.flags & IO_STACKED && (upper = device_above(&above, i));
+		     i++)
+			vec_push(&pending, request_above(&above, upper));
+	}
+	return false;
+}
+
 const struct span_class request_class = {
-	.kind = KIND_io,
+	.kind = KIND_OF(io),
 	.get = { [FIELD_name] = get_op,
 		 [FIELD_comm] = get_comm,
 		 [FIELD_device] = get_device,
@@ -110,13 +185,6 @@ const struct span_class request_class = {
 		 [FIELD_sector] = get_sector,
 		 [FIELD_bytes] = get_bytes,
 		 [FIELD_delay] = get_delay,
-		 [FIELD_errno] = get_errno },
+		 [FIELD_errno] = get_errno,
+		 [FIELD_layer] = get_layer },
 };
-
-static const struct list_layout io_layout = {
-	KIND_io,
-	LIST_FIELDS(FIELD_time, FIELD_comm, FIELD_pid, FIELD_device, FIELD_op, FIELD_flags,
-		    FIELD_sector, FIELD_bytes, FIELD_delay, FIELD_duration, FIELD_errno,
-		    FIELD_path),
-};
-LIST_LAYOUT(io_layout);

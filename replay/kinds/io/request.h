@@ -29,3 +29,11 @@ static inline bool request_moves_data(const struct request *request)
 }
 
 const char *io_op_name(enum io_op op);
+
+/*
+ * I/O to a stacked device is a request on each layer. Returns whether @accepts holds for the same
+ * request on one of the devices above @request's, as far as that can be told. Those get its other
+ * fields, and are not among the requests if a scope left them out.
+ */
+bool request_repeats(const struct request *request,
+		     bool (*accepts)(void *context, const struct span *span), void *context);

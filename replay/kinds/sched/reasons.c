@@ -3,9 +3,6 @@
 
 #include "replay/spans/frames.h"
 
-/* A wait that lasts for this many tenths of the analyzed time spans it. */
-#define SPANNING_TENTHS 9
-
 struct sign {
 	const char *prefix;
 	int meaning;
@@ -108,13 +105,10 @@ static int sign_find(const struct sign *signs, const struct stack *stack)
  * A program's first thread that polls or sleeps from its start to its end is the very thing that
  * was recorded. Its other threads, and one that waits for them, are parked.
  */
-static bool is_parked(const struct span *span, enum reason reason)
+static bool is_parked(const struct span *span, const struct blocking *blocking, enum reason reason)
 {
-	u64 whole_ns = span->capture->expected_ns;
-
-	return whole_ns && span->duration_ns >= whole_ns / 10 * SPANNING_TENTHS &&
-	       ((span->partial && span->start_ns <= span->capture->from_ns) ||
-		span->who->tid != span->who->pid || reason == REASON_FUTEX);
+	return blocking->spans_capture &&
+	       (blocking->under_way || span->who->tid != span->who->pid || reason == REASON_FUTEX);
 }
 
 enum reason reason_of(const struct span *span, const struct blocking *blocking)
@@ -132,7 +126,8 @@ enum reason reason_of(const struct span *span, const struct blocking *blocking)
 
 	if (blocking->state != THREAD_SLEEPING || reason == REASON_LOCK || reason == REASON_IO)
 		return reason;
-	return span->who->flags & TASK_KERNEL || is_parked(span, reason) ? REASON_IDLE : reason;
+	return span->who->flags & TASK_KERNEL || is_parked(span, blocking, reason) ? REASON_IDLE
+										   : reason;
 }
 
 const char *reason_name(enum reason reason)

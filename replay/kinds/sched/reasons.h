@@ -18,6 +18,8 @@ struct blocking {
 	enum thread_state state;
 	enum lock_type lock_type;
 	bool iowait;
+	bool spans_capture; /* it lasts for most of the capture */
+	bool under_way; /* it began before the capture did */
 };
 
 /* For an offcpu span that is being delivered. */

@@ -8,162 +8,21 @@
 
 #include "replay/kinds/io/awaited.h"
 #include "replay/kinds/sched/reasons.h"
+#include "replay/kinds/sched/thread.h"
+#include "replay/modules.h"
 #include "replay/spans/frames.h"
-#include "symbols/demangle.h"
-
-struct thread {
-	struct span span;
-	u64 changed_ns; /* the time of the last event that was applied */
-	u64 serial; /* of that event, or 0 if the thread has been out of sight since */
-	u64 wakeup_serial; /* of its last wake-up */
-	struct blocking blocking;
-	struct text *lock; /* held */
-	bool woken_early; /* a wake-up has come since it last got a CPU */
-	/* While an offcpu span is being delivered. */
-	struct text *waker;
-	const struct task *waker_task;
-	struct stack *waker_stack;
-	u64 request;
-	u64 recorder_ns; /* while a runq span is being delivered */
-};
-
-struct sched {
-	struct stage stage;
-	VEC(u32) running; /* by CPU: the task that last switched in */
-};
-
-static const struct thread *thread_of(const struct span *span)
-{
-	return CONTAINER_OF(span, const struct thread, span);
-}
-
-static bool frame_is_scheduler(const char *name)
-{
-	static const char *const prefixes[] = {
-		"__schedule",	     "io_schedule",	 "preempt_schedule",   "schedule_timeout",
-		"schedule_hrtime",   "schedule_preempt", "schedule_rtlock",    "schedule_idle",
-		"__cond_resched",    "context_switch",	 "finish_task_switch", "__switch_to",
-		"__traceiter_sched", "__bpf_trace_",	 "bpf_trace_run",      "bpf_prog_",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (name[0] == prefixes[i][0] && !strncmp(name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return !strcmp(name, "schedule");
-}
-
-static struct value get_wait_name(const struct span *span)
-{
-	for (u32 i = 0; span->stack && i < span->stack->count; i++) {
-		struct frame *frame = span->stack->frames[i];
-
-		if (frame_is_inlined(frame))
-			continue;
-		if (!object_in_kernel(frame->object) || !frame->symbol ||
-		    !frame_is_scheduler(frame->symbol->bytes))
-			return value_text(frame_name(frame));
-	}
-	return span_function(span);
-}
-
-static struct value get_state(const struct span *span)
-{
-	static const char *const letters[] = {
-		[THREAD_SLEEPING] = "S", [THREAD_DISK] = "D",	[THREAD_IDLE] = "I",
-		[THREAD_STOPPED] = "T",	 [THREAD_TRACED] = "t", [THREAD_PARKED] = "P",
-	};
-
-	return span_word(span, letters[thread_of(span)->blocking.state]);
-}
-
-static struct value get_waker(const struct span *span)
-{
-	return value_text(thread_of(span)->waker);
-}
-
-static struct value get_waker_tid(const struct span *span)
-{
-	const struct task *waker = thread_of(span)->waker_task;
-
-	return waker && identity_has_ids(waker->who) ? value_of(FORM_INT, waker->who->tid)
-						     : NO_VALUE;
-}
-
-static struct value get_waker_stack(const struct span *span)
-{
-	return value_stack(thread_of(span)->waker_stack);
-}
-
-static struct value get_reason(const struct span *span)
-{
-	return span_word(span, reason_name(reason_of(span, &thread_of(span)->blocking)));
-}
-
-/* The name starts with the variable's symbol, which may be mangled. */
-static struct value get_lock(const struct span *span)
-{
-	struct text *lock = thread_of(span)->lock;
-
-	if (!lock || *lock->bytes != '_')
-		return value_text(lock);
-	if (!lock->name.derived) {
-		size_t length = strcspn(lock->bytes, "+ ");
-		AUTO_FREE char *symbol = xstrndup(lock->bytes, length),
-			       *readable = demangle(symbol);
-		AUTO_FREE char *whole = xasprintf("%s%s", readable ?: symbol, lock->bytes + length);
-
-		name_derive(lock, text_from(lock->name.pool, whole));
-	}
-	return value_text(lock->name.derived);
-}
-
-static struct value get_request(const struct span *span)
-{
-	return value_if(thread_of(span)->request, FORM_INT, thread_of(span)->request);
-}
-
-static const struct span_class oncpu_class = {
-	.kind = KIND_oncpu,
-	.traits = TRAIT_CUT_BY_LOSS | TRAIT_SLOWED_BY_BURSTS,
-	.get = { [FIELD_name] = span_comm },
-};
-
-static const struct span_class runq_class = {
-	.kind = KIND_runq,
-	.traits = TRAIT_CUT_BY_LOSS | TRAIT_SLOWED_BY_BURSTS,
-	.get = { [FIELD_name] = span_comm },
-};
-
-static const struct span_class offcpu_class = {
-	.kind = KIND_offcpu,
-	.traits = TRAIT_CUT_BY_LOSS,
-	.get = { [FIELD_name] = get_wait_name,
-		 [FIELD_state] = get_state,
-		 [FIELD_reason] = get_reason,
-		 [FIELD_lock] = get_lock,
-		 [FIELD_waker] = get_waker,
-		 [FIELD_waker_stack] = get_waker_stack,
-		 [FIELD_waker_tid] = get_waker_tid,
-		 [FIELD_request] = get_request },
-};
-
-u64 runq_recorder_ns(const struct span *span)
-{
-	return span->class == &runq_class ? MIN(thread_of(span)->recorder_ns, span->duration_ns)
-					  : 0;
-}
-
-u32 offcpu_waker_key(const struct span *span)
-{
-	const struct task *waker =
-		span->class == &offcpu_class ? thread_of(span)->waker_task : NULL;
-
-	return waker ? waker->key : 0;
-}
 
 static bool thread_is(const struct thread *thread, const struct span_class *class)
 {
 	return span_is_open(&thread->span) && thread->span.class == class;
+}
+
+static void thread_end_span(struct sched *sched, struct thread *thread, u64 end_ns)
+{
+	if (thread->span.class == &offcpu_class && sched->judges_waits)
+		long_wait_judge(sched, thread, end_ns);
+	else
+		replay_end_span(sched->stage.replay, &thread->span, end_ns);
 }
 
 /* NULL where @event says nothing about a thread's time. */
@@ -191,7 +50,7 @@ static void thread_leave(void *self, struct thread *thread, const struct span_cl
 	if (!span_is_open(&thread->span))
 		return;
 	thread->span.partial |= thread->span.class != expected || !follows;
-	replay_end_span(stage_replay(self), &thread->span, thread->changed_ns);
+	thread_end_span(self, thread, thread->changed_ns);
 }
 
 static void thread_enter(void *self, struct task *task, const struct event *event, u64 state,
@@ -261,8 +120,8 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 	    thread->wakeup_serial == in->woken)
 		thread->span.class = &runq_class;
 	else if (thread_is(thread, &offcpu_class) && event->time_ns > stage_replay(self)->floor_ns)
-		analysis_tally(
-			stage_replay(self)->analysis,
+		replay_tally(
+			stage_replay(self),
 			"Waits whose wake-up is missing, which are partial and include their time in the run queue",
 			1);
 	thread->woken_early = false;
@@ -308,8 +167,13 @@ static void waker_find(struct replay *replay, struct thread *thread,
 		thread->waker = interrupt_name(replay, wakeup);
 		return;
 	}
-	thread->waker_task = replay_find_task(replay, (u32)wakeup->waker);
-	thread->waker = thread->waker_task ? thread->waker_task->who->comm : NULL;
+	const struct task *waker = replay_find_task(replay, (u32)wakeup->waker);
+
+	if (!waker)
+		return;
+	thread->waker_key = waker->key;
+	thread->waker_who = waker->who;
+	thread->waker = waker->who->comm;
 }
 
 static void on_wakeup(void *self, struct task *task, const struct event *event)
@@ -329,9 +193,9 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 	/* It waits for a CPU in the place where it slept. */
 	AUTO_NAME struct stack *stack = follows ? name_hold(thread->span.stack) : NULL;
 
-	if (replay->fields & (HAS(waker) | HAS(waker_tid)))
+	if (replay->fields.has[FIELD_waker] || replay->fields.has[FIELD_waker_tid])
 		waker_find(replay, thread, wakeup);
-	if (replay->fields & HAS(request) && span_is_open(&thread->span))
+	if (replay->fields.has[FIELD_request] && span_is_open(&thread->span))
 		thread->request = awaited_by_wait(replay, task,
 						  &(struct wait){ thread->span.start_ns,
 								  thread->blocking.state,
@@ -342,7 +206,8 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 	thread->waker_stack = NULL;
 	thread->request = 0;
 	thread->waker = NULL;
-	thread->waker_task = NULL;
+	thread->waker_who = NULL;
+	thread->waker_key = 0;
 	thread_enter(self, task, event, THREAD_RUNNABLE, stack);
 	thread->span.partial = !follows;
 	thread->span.cpu = (u16)MIN(wakeup->target_cpu, CPU_NONE);
@@ -360,39 +225,54 @@ static void thread_cut(void *self, struct task *task)
 {
 	struct thread *thread = task_state(self, task);
 
-	replay_cut_span(stage_replay(self), &thread->span);
+	thread->span.partial = true;
+	if (span_is_open(&thread->span))
+		thread_end_span(self, thread, stage_replay(self)->now_ns);
 	thread->serial = 0;
 	name_assign(&thread->lock, NULL);
 }
 
+static void on_long_wait(void *self, struct task *task, const struct event *event)
+{
+	((struct thread *)task_state(self, task))->marked_after_ns = event->time_ns + 1;
+}
+
+static void sched_start(void *self)
+{
+	((struct sched *)self)->judges_waits = fields_need_long_waits(stage_replay(self)->fields);
+}
+
+static void sched_pause(void *self)
+{
+	long_waits_settle(self, false);
+}
+
 static void sched_finish(void *self)
 {
+	long_waits_settle(self, true);
 	vec_release(&((struct sched *)self)->running);
 }
 
-static const struct replay_module sched_module = {
-	.kinds = KIND_BIT(oncpu) | KIND_BIT(offcpu) | KIND_BIT(runq),
-	.fields = HAS(request),
+const struct replay_module sched_module = {
+	.kinds = { MAKES(oncpu), MAKES(offcpu), MAKES(runq) },
+	.fields = FIELD_SET(HAS(request)),
 	.state_bytes = sizeof(struct sched),
 	.task_bytes = sizeof(struct thread),
 	.on = { [EVENT_thread_found] = on_thread_found,
 		[EVENT_switch_in] = on_switch_in,
 		[EVENT_switch_out] = on_switch_out,
 		[EVENT_wakeup] = on_wakeup,
+		[EVENT_long_wait] = on_long_wait,
 		[EVENT_task_end] = on_task_end },
+	.start = sched_start,
+	.pause = sched_pause,
 	.cut_task = thread_cut,
 	.finish = sched_finish,
 };
-REPLAY_MODULE(sched_module);
 
 u64 thread_running_since_ns(const struct replay *replay, struct task *task)
 {
-	vec_each(&replay->stages, stage) {
-		const struct thread *thread =
-			(*stage)->module == &sched_module ? task_state(*stage, task) : NULL;
+	const struct thread *thread = task_state(replay_stage(replay, &sched_module), task);
 
-		if (thread && thread_is(thread, &oncpu_class))
-			return thread->span.start_ns;
-	}
-	return UINT64_MAX;
+	return thread_is(thread, &oncpu_class) ? thread->span.start_ns : UINT64_MAX;
 }

@@ -2,11 +2,9 @@
 /* System calls. This also tells the spans inside one their `syscall`, `path` and `parent`. */
 #include <inttypes.h>
 
-#include "analyze/render/values.h"
-#include "analyze/reports/listing.h"
 #include "base/errno_names.h"
 #include "replay/kinds/syscalls/layout.h"
-#include "replay/module.h"
+#include "replay/modules.h"
 
 struct system_call {
 	struct span span;
@@ -49,7 +47,9 @@ static struct value get_ret(const struct span *span)
 {
 	const struct system_call *call = system_call_of(span);
 
-	return value_if(result_is_known(call), FORM_RESULT, (u64)call->result);
+	return value_if(result_is_known(call),
+			call->layout->returns_address && !error_of(call) ? FORM_HEX : FORM_RESULT,
+			(u64)call->result);
 }
 
 static struct value get_errno(const struct span *span)
@@ -70,16 +70,6 @@ static struct value get_args(const struct span *span)
 	return span_text(span, buffer_string(&text), text.count);
 }
 
-static const struct span_class syscall_class = {
-	.kind = KIND_syscall,
-	.traits = TRAIT_CUT_BY_LOSS | TRAIT_SLOWED_BY_BURSTS,
-	.get = { [FIELD_name] = get_name,
-		 [FIELD_syscall] = get_name,
-		 [FIELD_ret] = get_ret,
-		 [FIELD_errno] = get_errno,
-		 [FIELD_args] = get_args },
-};
-
 static void call_describe(const struct span *span, struct buffer *out)
 {
 	const struct system_call *call = system_call_of(span);
@@ -96,16 +86,20 @@ static void call_describe(const struct span *span, struct buffer *out)
 	else if (call->layout->returns_address && !error_of(call))
 		buffer_printf(out, "%#" PRIx64, (u64)call->result);
 	else
-		value_add_text(out, get_ret(span));
+		buffer_printf(out, "%" PRId64, call->result);
+	if (result_is_known(call) && error_of(call) && errno_name((s64)error_of(call)))
+		buffer_printf(out, " (%s)", errno_name((s64)error_of(call)));
 }
 
-static const struct list_layout syscall_list_layout = {
-	KIND_syscall,
-	LIST_FIELDS(FIELD_time, FIELD_duration, FIELD_comm, FIELD_tid),
-	"CALL",
-	call_describe,
+static const struct span_class syscall_class = {
+	.describe = call_describe,
+	.kind = KIND_OF(syscall),
+	.get = { [FIELD_name] = get_name,
+		 [FIELD_syscall] = get_name,
+		 [FIELD_ret] = get_ret,
+		 [FIELD_errno] = get_errno,
+		 [FIELD_args] = get_args },
 };
-LIST_LAYOUT(syscall_list_layout);
 
 static void call_end(struct replay *replay, struct task *task, struct system_call *call, u64 end_ns)
 {
@@ -254,9 +248,9 @@ static void on_exit_event(void *self, struct task *task, const struct event *eve
 	    span_is_open(&call->span))
 		call_abandon(replay, task, call);
 	if (UNLIKELY(!span_is_open(&call->span))) {
-		if (event->time_ns >= replay->floor_ns && replay->delivered & KIND_BIT(syscall))
-			analysis_tally(replay->analysis,
-				       "System calls left out because their entry was not seen", 1);
+		if (event->time_ns >= replay->floor_ns && replay_delivers(replay, KIND_OF(syscall)))
+			replay_tally(replay,
+				     "System calls left out because their entry was not seen", 1);
 		return;
 	}
 	call->returned = true;
@@ -281,9 +275,9 @@ static void calls_finish(void *self)
 		syscall_layout_release(&calls->layouts[id]);
 }
 
-static const struct replay_module syscalls_module = {
-	.kinds = KIND_BIT(syscall),
-	.fields = HAS(syscall) | HAS(path) | HAS(parent),
+const struct replay_module syscalls_module = {
+	.kinds = { MAKES(syscall) },
+	.fields = FIELD_SET(HAS(syscall), HAS(path), HAS(parent)),
 	.state_bytes = sizeof(struct system_calls),
 	.task_bytes = sizeof(struct system_call),
 	.on = { [EVENT_syscall_layout] = on_layout,
@@ -297,4 +291,3 @@ static const struct replay_module syscalls_module = {
 	.cut_task = call_cut,
 	.finish = calls_finish,
 };
-REPLAY_MODULE(syscalls_module);

@@ -1,7 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/filters/fixture.h"
 
-struct filter *filter_from(const char *text, u32 kinds, struct error *err)
+struct kinds kinds_named(const char *list)
+{
+	struct kinds kinds = { 0 };
+	struct error err;
+
+	if (!kinds_parse(NULL, list, &kinds, &err))
+		abort();
+	return kinds;
+}
+
+struct filter *filter_from(const char *text, struct kinds kinds, struct error *err)
 {
 	return filter_new(&(struct strings){ &text, 1 }, kinds, err);
 }

@@ -6,7 +6,7 @@
 #include "filters/filter.h"
 #include "tests/harness/unit.h"
 
-#define EVERY_KIND ((1U << KIND_COUNT) - 1)
+#define EVERY_KIND (kinds_all(NULL))
 
 struct plain_span {
 	u64 has_number;
@@ -15,7 +15,10 @@ struct plain_span {
 	const char *frames[4]; /* of `stack` */
 };
 
-struct filter *filter_from(const char *text, u32 kinds, struct error *err);
+/* As -k takes them. */
+struct kinds kinds_named(const char *list);
+
+struct filter *filter_from(const char *text, struct kinds kinds, struct error *err);
 bool plain_span_matches(struct filter *filter, const struct plain_span *span);
 
 static inline u64 random_below(u64 *seed, u64 limit)

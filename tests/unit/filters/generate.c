@@ -102,7 +102,7 @@ static struct values leaf_generate(struct generator *generator)
 	s64 literal = is_field ? 0 : literal_generate(generator, INT64_MIN);
 	struct values values;
 
-	buffer_add_string(&generator->text, is_field ? field_info(field)->name : "");
+	buffer_add_string(&generator->text, is_field ? schema_field(NULL, field)->name : "");
 	for (size_t i = 0; i < SAMPLE_SPANS; i++) {
 		const struct plain_span *span = &generator->spans[i];
 
@@ -194,7 +194,7 @@ static u32 text_test_generate(struct generator *generator)
 
 	const char *pattern = buffer_string(&built);
 
-	buffer_printf(&generator->text, "%s %s '%s'", field_info(field)->name, signs[sign],
+	buffer_printf(&generator->text, "%s %s '%s'", schema_field(NULL, field)->name, signs[sign],
 		      pattern);
 	if (regcomp(&regex, sign == 3 ? pattern : "", REG_EXTENDED | REG_NOSUB))
 		ck_abort_msg("libc refuses %s", pattern);

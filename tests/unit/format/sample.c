@@ -46,7 +46,7 @@ static struct any_event event_make(struct names *names, u64 number)
 	const struct event *event = choices[number % ARRAY_SIZE(choices)];
 	struct any_event copy = { 0 };
 
-	memcpy(&copy, event, event_size(event->type));
+	memcpy(&copy, event, event_size(event));
 	event_hold(&copy.head);
 	return copy;
 }
@@ -95,10 +95,11 @@ static bool is_lost(const struct name *name)
 static u64 event_check(struct names *names, const struct event *event,
 		       struct sample_reading *reading)
 {
-	const struct event_info *info = &event_infos[event->type];
+	const struct event_info *info = &event_infos[event_base(event)];
 	u64 number = (event->time_ns - SAMPLE_START_NS) / SAMPLE_STEP_NS;
 	struct any_event written = event_make(names, number);
 
+	written.head.type |= event->type & EVENT_EXTENDED;
 	reading->wrong |= memcmp(event, &written.head, sizeof(*event)) != 0;
 	for (unsigned i = 0; i < info->column_count; i++) {
 		if (event_cells(event)[i].number == written.cells[i].number)
@@ -109,8 +110,14 @@ static u64 event_check(struct names *names, const struct event *event,
 		reading->lost_names += lost;
 		reading->wrong |= !lost || !reading->gaps;
 	}
+	written.head.type &= ~EVENT_EXTENDED;
 	event_drop(&written.head);
 	return number;
+}
+
+static bool never_known(const void *context UNUSED, const char *type UNUSED)
+{
+	return false;
 }
 
 struct sample_reading sample_read(const void *bytes, size_t size_bytes,
@@ -133,6 +140,9 @@ struct sample_reading sample_read(const void *bytes, size_t size_bytes,
 		reading.gaps += batch.type == BATCH_GAP;
 		excused_ns = batch.type == BATCH_GAP ? batch.to_ns : excused_ns;
 		for (size_t i = 0; i < batch.count; i++) {
+			if (!event_base(batch.events[i]))
+				continue;
+
 			u64 number = event_check(&names, batch.events[i], &reading);
 
 			reading.carried += batch.type == BATCH_CARRIED;
@@ -146,8 +156,10 @@ struct sample_reading sample_read(const void *bytes, size_t size_bytes,
 			excused_ns = 0;
 		}
 	}
-	if (reader)
+	if (reader) {
 		reading.status = *reader_status(reader);
+		reading.unknown_events = reader_unknown_events(reader, never_known, NULL);
+	}
 	reader_free(reader);
 	reading.wrong |= names.table.count > 0;
 	return reading;

@@ -25,7 +25,7 @@ struct sample_reading {
 	bool opened, failed;
 	struct error err;
 	struct reader_status status;
-	u64 events, carried, gaps, lost_names;
+	u64 events, carried, gaps, lost_names, unknown_events;
 	u64 first; /* the number of the first event */
 	bool wrong; /* an event differs from what was written, is out of order, or is missing
 		       outside a gap */

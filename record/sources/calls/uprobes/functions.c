@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sources/calls/uprobes/functions.h"
 
-#include <fnmatch.h>
-
 #include "base/options.h"
 #include "base/suggest.h"
 #include "symbols/demangle.h"
+#include "symbols/function_pattern.h"
 
 #define REFUSAL_INDIRECT \
 	"it is an indirect function, and krec cannot tell which code its resolver chooses"
@@ -66,18 +65,8 @@ static bool name_matches(const struct code *code, const char *pattern, const cha
 	/* _start is never called, and all else would lie beneath it. */
 	if ((!code->is_go && strstr(name, ".cold")) || !strcmp(name, "_start"))
 		return false;
-	if (!strcmp(pattern, name) || !fnmatch(pattern, name, 0))
-		return true;
-	/* A compiler's clone, such as parse.part.0. In Go, the dot follows a package. */
-	if (!code->is_go && !strncmp(name, pattern, strlen(pattern)) &&
-	    name[strlen(pattern)] == '.')
-		return strcmp(name + strlen(pattern), ".resolver") != 0;
-	if (!demangled)
-		return false;
-	if (!strcmp(pattern, demangled))
-		return true;
-	demangled[strcspn(demangled, "(")] = 0;
-	return !fnmatch(pattern, demangled, 0);
+	return function_name_matches(pattern, name, !code->is_go && !strstr(name, ".resolver")) ||
+	       (demangled && function_name_matches(pattern, demangled, false));
 }
 
 /* Of several names for one address, only the best is tried unless @aliases. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sources/calls/uprobes/goroutines.h"
 
-#include "record/cli/recorder.h"
+#include "record/sources/recording.h"
 
 struct tree {
 	u64 key, process;
@@ -67,15 +67,15 @@ static bool program_observe(void *context, struct pipeline *pipeline, struct eve
 	return true;
 }
 
-void goroutines_observe(struct goroutines *goroutines, struct recorder *recorder)
+void goroutines_observe(struct goroutines *goroutines, struct recording *recording)
 {
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_goroutine_enter, enter_observe, goroutines });
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_goroutine_exit, exit_observe, goroutines });
-	recorder_observe(recorder, (struct observer){ EVENT_exec, program_observe, goroutines });
-	recorder_observe(recorder,
-			 (struct observer){ EVENT_process_exit, program_observe, goroutines });
+	recording_observe(recording,
+			  (struct observer){ EVENT_goroutine_enter, enter_observe, goroutines });
+	recording_observe(recording,
+			  (struct observer){ EVENT_goroutine_exit, exit_observe, goroutines });
+	recording_observe(recording, (struct observer){ EVENT_exec, program_observe, goroutines });
+	recording_observe(recording,
+			  (struct observer){ EVENT_process_exit, program_observe, goroutines });
 }
 
 void goroutines_release(struct goroutines *goroutines)

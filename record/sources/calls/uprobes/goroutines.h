@@ -7,12 +7,12 @@
 
 #include "base/map.h"
 
-struct recorder;
+struct recording;
 
 /* Only the pipeline's thread uses it while the recording runs. All zeros is an empty one. */
 struct goroutines {
 	struct map trees; /* the open calls of each, by its key */
 };
 
-void goroutines_observe(struct goroutines *goroutines, struct recorder *recorder);
+void goroutines_observe(struct goroutines *goroutines, struct recording *recording);
 void goroutines_release(struct goroutines *goroutines);

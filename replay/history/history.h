@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What each thread, CPU and submitter of I/O has lately been doing: what a chain is followed
+ * through. */
+#pragma once
+
+#include "replay/spans/capture.h"
+#include "replay/spans/span.h"
+
+enum activity_type {
+	ACTIVITY_RUNNING,
+	ACTIVITY_QUEUED,
+	ACTIVITY_BLOCKED,
+	ACTIVITY_REQUEST,
+	ACTIVITY_SAMPLE,
+};
+
+struct activity {
+	u64 start_ns, end_ns;
+	/* What it was, in words: the wait, the request, or a sample's function. Held; may be NULL.
+	 */
+	struct text *label;
+	struct text *waker; /* held; the name of whatever ended a wait, or NULL if nothing did */
+	u32 task; /* a wait's waker, if that was a task; on a CPU, the task that ran */
+	u32 submitter; /* of the request that a wait was for, or 0 */
+	u16 cpu; /* that a queued thread got in the end */
+	u8 type;
+	bool hidden; /* lost events may hide part of it */
+};
+
+/* In order of their ends. */
+struct activities {
+	VEC_MEMBERS(struct activity);
+	u64 forgotten_ns; /* what ended before this has been dropped, to bound memory */
+};
+
+struct timeline {
+	struct activities states, requests, samples;
+	u64 switched_in_ns;
+	u16 switched_in_cpu;
+};
+
+/* A thread, as far as the replay has come. */
+struct thread_history {
+	u32 key; /* 0 for one that is not known */
+	struct identity *who;
+	const struct timeline *timeline;
+	u64 running_since_ns; /* if it is on a CPU, which is not in its timeline yet; or UINT64_MAX
+			       */
+};
+
+/* These need `history` in the request, and hold while a span of @capture is being delivered. */
+struct thread_history history_of_thread(const struct capture *capture, u32 key);
+const struct activities *history_of_cpu(const struct capture *capture, u16 cpu);
+
+/* The index of the first activity that ends after @time_ns. */
+size_t activities_after(const struct activities *activities, u64 time_ns);

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Every module. Those that only observe come last, so that they outlast the cuts of the others. */
+#pragma once
+
+#include "replay/module.h"
+
+#define REPLAY_MODULES(MODULE) \
+	MODULE(calls) \
+	MODULE(counters) \
+	MODULE(cpu) \
+	MODULE(declared) \
+	MODULE(devices) \
+	MODULE(exec) \
+	MODULE(files) \
+	MODULE(interrupts) \
+	MODULE(io) \
+	MODULE(locks) \
+	MODULE(notes) \
+	MODULE(sched) \
+	MODULE(swap) \
+	MODULE(syscalls) \
+	MODULE(tcp) \
+	MODULE(work) \
+	MODULE(history) \
+	MODULE(stall_log) \
+	MODULE(raw)
+
+#define MODULE_DECLARE(name) extern const struct replay_module name##_module;
+REPLAY_MODULES(MODULE_DECLARE)

@@ -22,6 +22,7 @@ LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(LINT_FILES)))
 
 lint-files: $(patsubst %,$(LINT)/%.format,$(filter %.c %.h,$(LINT_FILES))) \
 	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) $(LINT_TIDIED)
+	@scripts/check-includes
 	@echo "lint: clean"
 
 $(LINT)/%.format: % .clang-format

@@ -133,7 +133,7 @@ test_latency_and_load_are_told_apart() {
 
 	mkdir runs
 	cp before.krec runs/1.krec
-	cp before.krec runs/2.krec
+	CAPTURE_HOST=other disk runs/2.krec 500 10ms 100us 200us
 	run kanalyze diff runs - --json <before.krec
 	assert_json '[.changed, .rows[0].before_count, .before.duration_ns / .after.duration_ns]' '[false,1000,2]'
 }

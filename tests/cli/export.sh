@@ -99,9 +99,10 @@ test_sqlite_has_a_table_for_each_kind_with_its_fields() {
 	assert_eq "$(paste -sd' ' "$STDOUT")" 'write|sda|4096|2000000 read|sda|512|2000000 main;root;left;leaf|2 main;spin|1 leaf spin 200|200|gamma|/b a.krec|testhost|0|20000000 6.12.0-test 0'
 }
 
-test_sqlite_takes_two_copies_whose_ids_are_equal() {
+test_sqlite_takes_two_captures_whose_ids_are_equal() {
+	CAPTURE_HOST=other mixed_capture
+	mv a.krec b.krec
 	mixed_capture
-	cp a.krec b.krec
 	assert_tables_total_as_top a.krec b.krec
 	assert_eq "$(sqlite3 out.db 'SELECT count(*), count(DISTINCT capture) FROM io')" '4|2'
 }

@@ -52,10 +52,16 @@ test_what_is_not_folded_is_refused() {
 	refute test -e out.svg
 }
 
-test_a_differential_file_is_not_misread_in_silence() {
-	printf 'a;b 1 2\na;c 3 4\n' >diff.folded
+test_two_counts_make_a_differential_graph() {
+	printf 'main;a 10 20\nmain;b 30 30\nmain;c 9 3\nmain;gone 1 0\nmain;fresh 0 7\n' >diff.folded
 	run kanalyze flame diff.folded
-	assert_stderr 'two numbers'
+	assert_eq "$(tooltips | sed 's/,.*//' | tr '\n' '|')" \
+		'all (60 samples|main +20% (60 samples|a +100% (20 samples|b +0% (30 samples|c -67% (3 samples|fresh new (7 samples|'
+	assert_stderr '2.0% of the counts before were in stacks that are gone'
+	printf 'main;thread 1 20\nmain;b 30\n' >plain.folded
+	run kanalyze flame plain.folded
+	assert_stdout '<title>thread 1 \(20 samples'
+	assert_exit 2 kanalyze flame plain.folded diff.folded
 }
 
 test_options_for_captures_are_refused() {

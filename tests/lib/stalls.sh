@@ -15,9 +15,12 @@ assert_sleeping_holder() {
 	assert_json '.chain.causes[0] | [.comm, .type, (.cause | test("sleep.* from holder.*timer")), (.through | test("hot_mutex"))]' \
 		'["holder","waker",true,true]'
 	assert_near "$(json '.chain.causes[0].total_ns')" "$stalled_ns" 10 "time behind the holder"
-	# A parked thread waits for 90% of the analyzed time, so leave out a slow guest's start-up.
-	run kanalyze top "$1" -k offcpu --by comm --filter 'comm == parked' --idle --json
-	local waits=(kanalyze top "$1" -k offcpu --time "$(json '.rows[0].max_time_ns')ns," --json)
+	run kanalyze top "$1" -k offcpu --by lock,stack --filter 'comm == victim' --json
+	assert_json '.rows[0].stack | any(. == "contend")'
+}
+
+assert_parked_are_idle() {
+	local waits=(kanalyze top "$1" -k offcpu --json)
 	run "${waits[@]}" --by lock
 	assert_json '.rows[0].lock | test("^hot_mutex at 0x[0-9a-f]+ in pid [0-9]+$")'
 	assert_json '.idle.count >= 8 and .idle.total_ns > 3 * .rows[0].total_ns'
@@ -25,8 +28,6 @@ assert_sleeping_holder() {
 	assert_json 'any(.rows[]; .comm == "parked" and .total_ns > 1e9)' false
 	run "${waits[@]}" --by comm,reason --idle
 	assert_json '.rows[0] | [.comm, .reason]' '["parked","idle"]'
-	run kanalyze top "$1" -k offcpu --by lock,stack --filter 'comm == victim' --json
-	assert_json '.rows[0].stack | any(. == "contend")'
 }
 
 assert_rival_first() {

@@ -66,7 +66,8 @@ test_an_interrupt_is_no_child() {
 	run kanalyze list roots.krec -f update_process_times --json
 	assert_jsonl 'length > 5 and all(.depth == 0)'
 	run kanalyze stacktimes roots.krec -f sys:getppid --filter 'comm == callers' --json
-	assert_json '.trees[0] | [.calls, .children]' '[20000,[]]'
+	# Where the kernel preempts the call, it really runs this other root.
+	assert_json '.trees[0] | [.calls, [.children[].name] - ["finish_task_switch"]]' '[20000,[]]'
 }
 
 test_a_probe_that_never_fires_is_listed() {

@@ -47,13 +47,21 @@ test_waits_from_one_place_each_have_their_own_kernel_frames() {
 }
 
 # The module and the program both arrive after the recording has started.
+# On PREEMPT_RT, KVM wants a constant TSC, which the emulated CPU lacks.
+can_run_guests() { [[ $KERNEL != *-rt ]]; }
+
 record_kernel_code() {
 	defer rmmod zram
-	defer modprobe -r kvm_amd
-	modprobe kvm_amd
+	local guest=true
+	if can_run_guests; then
+		defer modprobe -r kvm_amd
+		modprobe kvm_amd
+		guest='vcpu 600'
+	fi
+	# shellcheck disable=SC2016
 	krec -o code.krec -c -e cpu -F 499 -- bash -c 'modprobe zram; echo 32M >/sys/block/zram0/disksize
 		dd if=/dev/urandom of=/dev/zram0 bs=1M count=8 oflag=direct status=none
-		vcpu 600; bpfspin 600'
+		$0; bpfspin 600' "$guest"
 }
 
 test_modules_have_names() {
@@ -125,6 +133,7 @@ test_hidden_kernel_addresses_give_one_warning_and_no_names() {
 
 test_samples_in_a_guest_are_marked() {
 	run kanalyze folded code.krec
+	can_run_guests || { refute_stdout '\[guest\]' && return; }
 	assert_between "$(weight_of '^vcpu;_start;.*;main;ioctl;(.*;)?\[guest\]$')" 20 1000
 	assert_share '^vcpu;' 100 100 'guest]'
 }

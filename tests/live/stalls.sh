@@ -8,6 +8,16 @@ record_mutex() {
 	krec -o mutex.krec -c -- stalls mutex >mutex.txt
 }
 
+has_all_threads() { (($(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l) == 12)); }
+
+# A parked thread waits for 90% of the capture, which a slow guest's start-up would not leave it.
+record_parked() {
+	STALLS_ROUNDS=1000 stalls mutex >/dev/null &
+	defer kill $!
+	wait_until has_all_threads $!
+	krec -o parked.krec -p $! -d 2s
+}
+
 record_others() {
 	modprobe null_blk irqmode=2 completion_nsec=10000000 memory_backed=1 cache_size=64 gb=1
 	defer rmmod null_blk
@@ -20,6 +30,10 @@ record_others() {
 
 test_a_holder_that_sleeps() {
 	assert_sleeping_holder mutex.krec mutex.txt
+}
+
+test_parked_threads_are_idle() {
+	assert_parked_are_idle parked.krec
 }
 
 test_mmap_lock() {

@@ -9,6 +9,8 @@
  * stalls inode FILE    a hog writes much while the victim writes a byte
  * stalls spin          a rival and the victim spin on one CPU
  * stalls deadlock      two threads each wait for the other's mutex, until the program exits
+ *
+ * STALLS_ROUNDS says how often, if not 10 times.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -21,7 +23,6 @@
 #include "tests/workloads/workload.h"
 
 #define PARKED_THREADS 8
-#define ROUNDS 10
 #define HOG_BYTES ((size_t)32 << 20)
 #define OWN_FRAME __attribute__((noinline))
 
@@ -31,7 +32,7 @@ static pthread_mutex_t park_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t park = PTHREAD_COND_INITIALIZER;
 static pthread_barrier_t together;
 static atomic_int timing, hogging, finished;
-static int file;
+static int file, rounds = 10;
 
 static uint64_t clock_ns(clockid_t clock)
 {
@@ -88,7 +89,7 @@ static OWN_FRAME void parked(void)
 
 static OWN_FRAME void holder(void)
 {
-	for (int i = 0; i < ROUNDS; i++) {
+	for (int i = 0; i < rounds; i++) {
 		pthread_mutex_lock(&hot_mutex);
 		pthread_barrier_wait(&together);
 		sleep_ms(200);
@@ -101,7 +102,7 @@ static OWN_FRAME uint64_t contend(void)
 {
 	uint64_t waited_ns = 0;
 
-	for (int i = 0; i < ROUNDS; i++) {
+	for (int i = 0; i < rounds; i++) {
 		pthread_barrier_wait(&together);
 		uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -158,7 +159,7 @@ static void timed_rounds(void (*step)(void))
 {
 	uint64_t stalled_ns = 0;
 
-	for (int i = 0; i < 2 * ROUNDS; i++) {
+	for (int i = 0; i < 2 * rounds; i++) {
 		usleep(3000);
 		uint64_t start_ns = off_cpu_ns();
 
@@ -267,6 +268,8 @@ int main(int argc, char **argv)
 		play++;
 	if (argc < 2 || play == sizeof(plays) / sizeof(*plays))
 		errx(2, "usage: stalls mutex | mmap | inode FILE | fsync FILE | spin | deadlock");
+	if (getenv("STALLS_ROUNDS"))
+		rounds = (int)strtol(getenv("STALLS_ROUNDS"), NULL, 10);
 	if (argc > 2)
 		file = (int)MUST(open(argv[2], O_WRONLY | O_CREAT, 0600));
 	if (!strcmp(argv[1], "spin"))

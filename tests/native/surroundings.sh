@@ -52,9 +52,8 @@ test_the_account_holds_for_a_limited_capture() {
 	done
 }
 
-# The stacks of the waits that each run has many of.
-usual_waits() {
-	kanalyze list "$1" -k offcpu --json | jq -sc 'group_by(.stack)[] | select(length >= 100)[0].stack'
+stacks_seen() { # CAPTURE LEAST-TIMES
+	kanalyze list "$1" -k offcpu --json | jq -sc "group_by(.stack)[] | select(length >= $2)[0].stack" | sort
 }
 
 test_recognized_stacks_are_those_of_a_plain_walk() {
@@ -62,8 +61,8 @@ test_recognized_stacks_are_those_of_a_plain_walk() {
 		python3 -c "import select, time; [(time.sleep(1e-4), select.select([], [], [], 1e-4)) for _ in range(400)]"'
 	run krec -e sched -c -o quick.krec -- sh -c "$work"
 	run krec -e sched -c -o plain.krec --walk-stacks -- sh -c "$work"
-	usual_waits quick.krec >quick
-	usual_waits plain.krec >plain
-	assert_between "$(wc -l <plain)" 3 20 stacks
-	assert_same plain quick
+	# Load decides how many waits get a copy of their user stack, so the counts differ between runs.
+	assert_between "$(stacks_seen plain.krec 100 | wc -l)" 3 20 stacks
+	assert_eq "$(comm -23 <(stacks_seen plain.krec 100) <(stacks_seen quick.krec 1))" '' 'only in the plain walk'
+	assert_eq "$(comm -23 <(stacks_seen quick.krec 100) <(stacks_seen plain.krec 1))" '' 'only when recognized'
 }

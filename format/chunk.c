@@ -8,7 +8,7 @@
 
 #define CRC_BYTES 4
 #define COMPRESSION_LEVEL 1
-/* A shorter stretch does not repay a zstd block, with its entropy tables, of its own. */
+/* A shorter run of bytes does not repay a zstd block, with its entropy tables, of its own. */
 #define BLOCK_MIN_BYTES 2048
 
 #define MEMBER(name, size) \

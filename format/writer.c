@@ -232,7 +232,7 @@ void writer_restart(struct writer *writer)
 		memcpy(&copy, *event, event_size(*event));
 		if (clock)
 			((struct event_fact *)&copy)->value = clock;
-		/* The earlier capture has the count, but the stretch in doubt may reach into this
+		/* The earlier capture has the count, but the time in doubt may reach into this
 		 * one. */
 		if (copy.head.type == EVENT_loss)
 			((struct event_loss *)&copy)->count = ((struct event_loss *)&copy)->total =

@@ -14,7 +14,7 @@ void span_release(struct span *span)
 	span->stack = NULL;
 }
 
-/* Returns whether any of @span lies in what is being analyzed. */
+/* Returns whether any of @span lies in the window. */
 static bool span_clip(const struct replay *replay, struct span *span, u64 end_ns)
 {
 	if (UNLIKELY(span->start_ns < replay->floor_ns)) {

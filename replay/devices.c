@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Block devices are facts about the machine, so every pass learns them. */
+/* Block devices are facts about the machine, so every replay learns them. */
 #include "replay/modules.h"
 
 static struct devices *devices_of(void *self)

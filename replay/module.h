@@ -179,7 +179,7 @@ static inline struct interruption replay_interruption(const struct replay *repla
 }
 
 /*
- * A span's id comes from its opening event alone, so that it is the same in every pass, whatever
+ * A span's id comes from its opening event alone, so that it is the same in every replay, whatever
  * else was replayed or skipped. It has 53 bits, which JSON readers keep exactly.
  */
 static inline u64 span_id(const struct replay *replay, enum kind kind, const struct event *event,

@@ -14,8 +14,8 @@ struct notes {
 	u64 burst_since_ns;
 };
 
-/* The length of what lies between @since_ns and @until_ns in the analyzed time. */
-static u64 analyzed_ns(const struct capture *capture, u64 since_ns, u64 until_ns)
+/* The length of what lies between @since_ns and @until_ns in the window. */
+static u64 in_window_ns(const struct capture *capture, u64 since_ns, u64 until_ns)
 {
 	since_ns = MAX(since_ns, capture->from_ns);
 	until_ns = MIN(until_ns, capture->to_ns);
@@ -99,7 +99,7 @@ static enum source_id source_of(struct replay *replay, const struct text *name)
 static void coverage_close(const struct capture *capture, struct coverage *coverage, u64 now_ns)
 {
 	if (coverage->live)
-		coverage->live_ns += analyzed_ns(capture, coverage->since_ns, now_ns);
+		coverage->live_ns += in_window_ns(capture, coverage->since_ns, now_ns);
 	coverage->live = false;
 }
 
@@ -174,7 +174,7 @@ static void on_loss(void *self, struct task *task UNUSED, const struct event *ev
 static void burst_close(struct notes *notes, u64 now_ns)
 {
 	struct capture *capture = notes->stage.replay->capture;
-	u64 length_ns = analyzed_ns(capture, notes->burst_since_ns, now_ns);
+	u64 length_ns = in_window_ns(capture, notes->burst_since_ns, now_ns);
 
 	if (notes->bursting && length_ns) {
 		capture->burst_ns += length_ns;

@@ -39,7 +39,7 @@ struct contrast {
 	u64 count, left_out; /* whole spans; and those that are partial or broken */
 	u64 slow_from_ns, typical_from_ns, typical_to_ns;
 	u64 spans[COHORT_COUNT], total_ns[COHORT_COUNT];
-	u64 moment_ns; /* `time` is a trait in stretches of this length */
+	u64 moment_ns; /* `time` is a trait in intervals of this length */
 	struct map stalls, traits;
 	/* For the calls of one function. */
 	struct call_tree trees[COHORT_COUNT];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/query/pass.h"
 
+#include "analyze/query/function_check.h"
 #include "analyze/query/visit.h"
 #include "base/units.h"
 #include "format/outline.h"

@@ -40,7 +40,7 @@ static const struct shared_row {
 	    "end may be left out",
 	    AS(option_window, window) } },
 	{ TAKES_INTERVAL,
-	  { "interval", 0, "TIME", "report each stretch of this length apart",
+	  { "interval", 0, "TIME", "report each interval of this length apart",
 	    AS(option_duration, interval_ns) } },
 	{ TAKES_FILTER,
 	  { "bursts", 0, NULL, "also use what was recorded while krec's bursts of probes ran",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a pass learned about one capture as a whole: its machine, its coverage and its loss. */
+/* What a replay learned about one capture as a whole: its machine, its coverage and its loss. */
 #pragma once
 
 #include "format/reader.h"
@@ -24,7 +24,7 @@ struct fact {
 struct coverage {
 	bool mentioned, live, ever_live;
 	u64 since_ns;
-	u64 live_ns; /* within the analyzed time */
+	u64 live_ns; /* within the window */
 	u64 threshold_ns, one_in;
 	struct text *note;
 };
@@ -46,7 +46,7 @@ struct capture {
 	size_t operand; /* which word of the command line led to it */
 	s64 offset_bytes; /* where it starts in its file, or -1 in a pipe */
 	const struct replay *replay; /* while it is being replayed */
-	u64 from_ns, to_ns; /* the analyzed time: all of it, or what --time leaves */
+	u64 from_ns, to_ns; /* the window */
 	bool read_to_end;
 	bool redacted; /* private numbers read as 0, and are not known */
 	bool sources_known;

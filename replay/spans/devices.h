@@ -14,7 +14,7 @@ struct device {
 	u64 start_sector, sectors;
 	u64 logical_bytes, physical_bytes; /* 0 if the capture's description was lost */
 	u64 minimum_bytes, optimal_bytes, alignment_bytes;
-	/* What a pass has seen of it, whatever the filter. */
+	/* What a replay has seen of it, whatever the filter. */
 	u64 empty_flushes;
 	u64 next_sector[2]; /* after the last read, and the last write */
 	bool used;

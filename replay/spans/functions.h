@@ -14,7 +14,7 @@ struct function {
 	u64 flags; /* enum function_flag */
 	bool selected; /* by -f, or for want of any */
 	bool ever_live;
-	/* Of the last pass that replayed calls. */
+	/* Since functions_restart(). */
 	u64 live_ns;
 	u64 entries;
 	u64 missed_exits;
@@ -39,10 +39,7 @@ bool function_pattern_matches(const char *pattern, const struct text *name,
 			      const struct text *object);
 bool function_matches(const struct function *function, const char *pattern);
 
-/* Fails, with near matches and a cure, unless each -f argument names a function that was live. */
-bool functions_check(const struct functions *functions, const char *label, struct error *err);
-
-/* Before a pass: forgets the figures of the last one. */
+/* Forgets the figures that replays have added up. */
 void functions_restart(struct functions *functions);
 
 void functions_release(struct functions *functions);

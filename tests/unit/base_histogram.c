@@ -5,8 +5,8 @@
 
 #include "base/map.h"
 #include "base/vec.h"
-#include "tests/harness/unit.h"
 #include "model/event.h"
+#include "tests/harness/unit.h"
 
 static int number_order(const void *a, const void *b)
 {

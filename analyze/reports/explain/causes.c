@@ -350,7 +350,7 @@ static double cause_weight(const struct cause *cause)
 {
 	if (cause->timed)
 		return cause->share + (cause->share >= 0.5);
-	/* Whatever lasts a while also marks a stretch of time. */
+	/* Whatever lasts a while also marks a range of time. */
 	return strcmp(cause->type, "time") ? cause->share : cause->share / 2;
 }
 

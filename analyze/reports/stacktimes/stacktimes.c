@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/query/command.h"
+#include "analyze/query/function_check.h"
 #include "analyze/query/trust.h"
 #include "analyze/reports/stacktimes/function_list.h"
 #include "analyze/reports/stacktimes/print.h"

@@ -321,7 +321,7 @@ static bool exit_matches(const struct call_stack *stack, u64 depth, const struct
 	       vec_last(&stack->open).call.function == function;
 }
 
-/* An exit without its entry: the call began before the analyzed time, or the entry was lost. */
+/* An exit without its entry: the call began before the window, or the entry was lost. */
 static void orphan_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 			struct event_call_enter entry, struct value ret)
 {

@@ -21,7 +21,7 @@ struct open_call {
 /* All zeros is an empty one. */
 struct call_stack {
 	VEC(struct open_call) open;
-	struct steps steps; /* of the outermost selected call, if the pass wants trees */
+	struct steps steps; /* of the outermost selected call, if the request asks for trees */
 	size_t merge_at; /* the count of steps at which they are next merged */
 	u32 selected; /* how many of `open` are */
 	bool of_goroutine;

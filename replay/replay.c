@@ -17,23 +17,34 @@ struct playback {
 	u64 resumed_ns; /* the end of the last gap */
 };
 
-static inline void event_dispatch(struct replay *replay, const struct event *event)
+static inline void hooks_run(struct replay *replay, const struct event *event)
 {
 	const struct hook *hook = replay->hooks[event_base(event)].items;
 	size_t count = replay->hooks[event_base(event)].count;
-
-	if (!count)
-		return;
-
 	struct task *task = tasks_get(replay, event->task);
-	struct enricher *enricher = &replay->tables->enricher;
-	struct any_event room;
 
-	if (UNLIKELY(enricher->symbolizer) &&
-	    (event->type & EVENT_EXTENDED || event_info(event)->stack_columns))
-		event = enrich_event(enricher, event, &room);
 	for (; count--; hook++)
 		hook->handle(hook->self, task, event);
+}
+
+static __attribute__((noinline)) void enriched_run(struct replay *replay, const struct event *event)
+{
+	struct any_event room;
+
+	if (event->type & EVENT_EXTENDED || event_info(event)->stack_columns)
+		event = enrich_event(&replay->tables->enricher, event, &room);
+	hooks_run(replay, event);
+}
+
+static inline __attribute__((always_inline)) void event_dispatch(struct replay *replay,
+								 const struct event *event)
+{
+	if (!replay->hooks[event_base(event)].count)
+		return;
+	if (UNLIKELY(replay->tables->enricher.symbolizer))
+		enriched_run(replay, event);
+	else
+		hooks_run(replay, event);
 }
 
 static void late_play(void *replay, const struct event *event)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <assert.h>
 #include <ctype.h>
 
 #include "analyze/render/escape.h"
@@ -82,9 +83,12 @@ static bool *last_siblings_find(const struct table *table)
 	AUTO_VEC VEC(bool) followed = { 0 }; /* by level */
 
 	for (size_t row = table->levels.count; row--;) {
-		vec_extend(&followed, table_level(table, row) + 1);
-		followed.count = table_level(table, row) + 1;
-		is_last[row] = !TAKE_LEAVING(vec_last(&followed), true);
+		size_t level = table_level(table, row);
+
+		vec_extend(&followed, level + 1);
+		assert(followed.items);
+		followed.count = level + 1;
+		is_last[row] = !TAKE_LEAVING(followed.items[level], true);
 	}
 	return is_last;
 }

@@ -5,6 +5,8 @@
 #include "analyze/render/values.h"
 #include "base/units.h"
 
+#include <assert.h>
+
 #define SORT_MEMORY_BYTES (48 * MIB)
 #define PARTIAL_MARK ">"
 
@@ -171,8 +173,10 @@ static bool sorter_start(struct lister *lister, const struct query *query, struc
 
 	vec_each(&fields, field)
 		vec_push(&columns, field_column(*field));
-	if (!sort_key_parse(&columns, query->sort, &key, err) ||
-	    !field_parse(query->kinds, columns.items[key.column].key, &lister->sort_field, err))
+	if (!sort_key_parse(&columns, query->sort, &key, err))
+		return false;
+	assert(key.column < columns.count);
+	if (!field_parse(query->kinds, columns.items[key.column].key, &lister->sort_field, err))
 		return false;
 	lister->sorter = sorter_new(key.descending, lister->limit, SORT_MEMORY_BYTES);
 	return true;

@@ -41,6 +41,16 @@ totals_workload() {
 	cp /proc/diskstats after
 }
 
+# From Linux 7.0 a task can be preempted inside a probe, which then skips the requests of others.
+# That is counted, but these totals are to be exact.
+preempt_seldom() {
+	local sched=/sys/kernel/debug/sched
+	[[ $(uname -r) != 6.* ]] || return 0
+	defer sh -c "echo $(<$sched/base_slice_ns) >$sched/base_slice_ns; echo WAKEUP_PREEMPTION >$sched/features"
+	echo 4000000000 >$sched/base_slice_ns
+	echo NO_WAKEUP_PREEMPTION >$sched/features
+}
+
 record_totals() {
 	local disk tracer
 	modprobe -a nvme sd_mod loop dm_mod
@@ -60,6 +70,7 @@ record_totals() {
 		>/sys/block/vda/queue/scheduler; echo 1280 >/sys/block/vda/queue/max_sectors_kb"
 	echo mq-deadline >/sys/block/vda/queue/scheduler
 	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
+	preempt_seldom
 	blktrace -a complete "${TRACED[@]/#//dev/}" >/dev/null &
 	tracer=$!
 	defer sh -c "kill $tracer 2>/dev/null || :"
@@ -227,7 +238,7 @@ record_blame() {
 
 # requests_of COMM FILTER: applies the jq filter to that thread's reads and writes.
 requests_of() {
-	kanalyze list blame.krec -k io --filter "comm == \"$1\" && bytes > 0" --json | jq -cs "$2"
+	kanalyze list blame.krec -k io --all-layers --filter "comm == \"$1\" && bytes > 0" --json | jq -cs "$2"
 }
 
 test_misaligned_writes_are_counted_with_their_cause() {

@@ -17,11 +17,16 @@ record_every_cpu() {
 		wait' $CPUS
 }
 
+uses_fentry() {
+	kanalyze dump wide.krec --json 2>/dev/null | jq -en 'first(inputs | select(.name == "do_msgrcv" and .live)) | .backend == 0' >/dev/null
+}
+
 assert_each_cpu_has_its_own() {
 	run kanalyze top wide.krec --by cpu -n $CPUS --json "$@"
 	assert_json '[.rows[] | [.cpu, .count]] | sort' "$(jq -cn "[range($CPUS) | [., 1000 + .]]")"
 	# With more CPUs than its host has, a guest misses timer ticks. Those are counted, and nothing else.
-	assert_json '[.loss.events - .loss.throttled, .loss.complete]' '[0,true]'
+	# But kprobe.multi, the choice where the kernel preempts, skips an interrupt that comes inside it.
+	assert_json "[.loss.events - .loss.throttled $(uses_fentry || echo '- .loss.skipped'), .loss.complete]" '[0,true]'
 }
 
 test_each_cpu_has_exactly_its_own_calls() {

@@ -32,6 +32,8 @@ static u64 modules_parse(char *text, struct kallsyms *into)
 		module.size_bytes = strtoull(line, NULL, 10);
 		module.base = address ? strtoull(address, NULL, 16) : 0;
 		hash = hash_mix(hash ^ hash_bytes(module.name, strlen(module.name)), module.base);
+		/* While a module loads its symbols change, and a reader may miss some. */
+		hash += strstr(line, " Live ") != NULL;
 		if (into)
 			vec_push(&into->modules, module);
 	}

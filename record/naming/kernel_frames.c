@@ -11,7 +11,6 @@
 #define CACHE_MAX_PLACES 100000
 /* Samples keep finding new addresses, most of them only once. */
 #define CACHE_MAX_NS (60 * NS_PER_S)
-#define REFRESH_NS (200 * NS_PER_MS)
 /* A probe's call comes after at most a landing pad, and returns to within this of the start. */
 #define PROBE_SITE_BYTES 12
 
@@ -116,15 +115,16 @@ void kernel_frames_free(struct kernel_frames *kernel)
 static void symbols_refresh(struct kernel_frames *kernel)
 {
 	kernel->outdated |= bpf_symbols_update(&kernel->programs);
-	if (kernel->kallsyms && clock_now_ns() < kernel->refreshed_ns + REFRESH_NS)
+	/* Every module that was there for this stack was there at the last look. */
+	if (kernel->kallsyms && kernel->time_ns < kernel->refreshed_ns)
 		return;
+	kernel->refreshed_ns = clock_now_ns();
 	if (!kernel->kallsyms || kallsyms_is_stale(kernel->kallsyms)) {
 		objects_clear(kernel);
 		kallsyms_free(kernel->own_kallsyms);
 		kernel->kallsyms = kernel->own_kallsyms = kallsyms_load();
 		kernel->outdated = true;
 	}
-	kernel->refreshed_ns = clock_now_ns();
 }
 
 void kernel_frames_advance(struct kernel_frames *kernel)

@@ -67,6 +67,8 @@ record_kernel_code() {
 test_modules_have_names() {
 	run kanalyze top code.krec --by object,function --json
 	assert_json 'any(.rows[]; .object == "zram" and .function == "zram_submit_bio")'
+	run kanalyze folded code.krec --kernel
+	refute_stdout '__submit_bio;\[kernel\]'
 	run kanalyze info code.krec --json
 	assert_json '[.unnamed_binaries[] | select(.path | test("^(vmlinux|zram|kvm)"))]' '[]'
 }

@@ -8,6 +8,15 @@ thrice() {
 	echo "taskset -c 0 sh -c '$1 & $1 & $1; wait'"
 }
 
+# Linux 7 can preempt the program that sees one exec or exit, and then skips it for the next.
+assert_only_tasks_were_lost() {
+	if kernel_at_least 7.0; then
+		assert_json '.loss.events == .loss.skipped and all(.warnings[]; test("lost events: [0-9] of tasks [^,;]*\\. That is"))'
+	else
+		assert_json .loss.events 0
+	fi
+}
+
 record_calls() {
 	krec -o calls.krec -c -f do_msgrcv --max-functions 8 -- sh -c "$(thrice 'msgq 20000')" 2>calls.log
 }
@@ -16,7 +25,7 @@ test_every_call_is_measured_and_none_is_invented() {
 	run kanalyze stacktimes calls.krec -f do_msgrcv --json
 	assert_json '.trees[0] | [.calls, .partial_calls, .broken_calls]' '[60000,0,0]'
 	assert_json '[.trees[0].children[] | recurse(.children[]) | select(.name == "do_msgrcv" or .name == "is_endbr")]' '[]'
-	assert_json '.loss.events' 0
+	assert_only_tasks_were_lost
 	assert_one_account calls.krec calls.log
 }
 
@@ -37,7 +46,8 @@ test_every_system_call_has_its_own_result() {
 	assert_json '[.rows[] | [.name, .count]] | sort' '[["getppid",30000],["pread64",30000]]'
 	assert_json '.rows[] | select(.name == "pread64").ret' 7
 	run kanalyze top syscalls.krec -k file --json --filter 'path == "/scratch/data" && op == read && bytes == 7 && !partial'
-	assert_json '[.rows[] | [.count, .bytes]] + [.loss.events]' '[[30000,210000],0]'
+	assert_json '[.rows[] | [.count, .bytes]]' '[[30000,210000]]'
+	assert_only_tasks_were_lost
 }
 
 record_nested_roots() {

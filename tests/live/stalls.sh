@@ -58,7 +58,9 @@ test_an_fsync_is_data_journal_and_flush() {
 }
 
 test_a_completion_is_the_waker_and_workers_are_idle() {
-	run kanalyze top others.krec -k offcpu --by reason,waker --filter 'comm == victim && state == D && duration > 5ms && reason == io' --json
+	# The program itself comes from the host, by 9p.
+	run kanalyze top others.krec -k offcpu --by reason,waker --json \
+		--filter 'comm == victim && state == D && duration > 5ms && reason == io && !(stack has "p9_*")'
 	assert_json '[.rows[].waker | sub("^(?<name>jbd2|kworker).*"; "\(.name)")] - ["kworker"] | sort' '["[I/O completion]","jbd2"]'
 	run kanalyze top others.krec -k offcpu --by state,reason --idle --json
 	assert_json '[.rows[] | select(.state == "I").reason]' '["idle"]'

@@ -3,6 +3,7 @@
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
+FLAKE8 ?= flake8
 FILES ?= $(wildcard .ci analyze base bench bpf filters format model packaging record replay scripts symbols tests)
 
 # Scripts are prerequisites here, and make's own rules would overwrite NAME with NAME.sh.
@@ -21,7 +22,8 @@ LINT_SCRIPTS := $(sort $(filter %.sh,$(LINT_FILES)) \
 LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(LINT_FILES)))
 
 lint-files: $(patsubst %,$(LINT)/%.format,$(filter %.c %.h,$(LINT_FILES))) \
-	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) $(LINT_TIDIED)
+	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) \
+	$(patsubst %,$(LINT)/%.flake8,$(filter %.py,$(LINT_FILES))) $(LINT_TIDIED)
 	@scripts/check-includes
 	@echo "lint: clean"
 
@@ -31,6 +33,10 @@ $(LINT)/%.format: % .clang-format
 
 $(LINT)/%.shellcheck: % .shellcheckrc $(wildcard tests/harness/*.sh tests/lib/*.sh)
 	@$(SHELLCHECK) $<
+	@mkdir -p $(@D) && touch $@
+
+$(LINT)/%.flake8: %
+	@$(FLAKE8) --max-line-length 120 $<
 	@mkdir -p $(@D) && touch $@
 
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)

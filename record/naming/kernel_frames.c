@@ -23,6 +23,7 @@ enum role {
 	ROLE_UNKNOWN, /* code that nothing names: a trampoline, or something since unloaded */
 	ROLE_INTERRUPT, /* what lies nearer the leaf is not the doing of what lies beyond */
 	ROLE_SOFTIRQ, /* the same, where softirqs are run */
+	ROLE_PREEMPTION, /* the same, where a probe or other code gives way to another task */
 };
 
 static const char *const handlers[] = {
@@ -159,6 +160,8 @@ static enum role role_of(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
 		if (!fnmatch(handlers[i], name, 0))
 			return ROLE_HANDLER;
+	if (!strcmp(name, "preempt_schedule") || !strcmp(name, "preempt_schedule_notrace"))
+		return ROLE_PREEMPTION;
 	if (kernel_function_is(name, KERNEL_SOFTIRQ))
 		return ROLE_SOFTIRQ;
 	return kernel_function_is(name, KERNEL_ENTRY) ? ROLE_INTERRUPT : ROLE_PLAIN;
@@ -246,6 +249,8 @@ static u32 probe_frame_count(const struct kernel_location *const *locations, u32
 	for (u32 i = 0; i < count && locations[i]->role != ROLE_INTERRUPT; i++) {
 		enum role role = locations[i]->role;
 
+		if (role == ROLE_PREEMPTION && i)
+			break;
 		foreign |= role == ROLE_PLAIN && locations[i]->frame->object->kind == OBJECT_BPF;
 		if (role == ROLE_OURS || (role == ROLE_HANDLER && !foreign) ||
 		    (role == ROLE_MACHINERY && i == end))
@@ -297,8 +302,8 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 			continue;
 		frames[kept++] = locations[i]->frame;
 		previous = i;
-		/* What the interrupt stopped may be one of our probes too. */
-		if (role == ROLE_INTERRUPT)
+		/* What was stopped may be one of our probes too. */
+		if (role == ROLE_INTERRUPT || role == ROLE_PREEMPTION)
 			i += probe_frame_count(locations + i + 1, count - i - 1);
 		if (stack->flags & WIRE_STACK_IN_INTERRUPT &&
 		    (role == ROLE_INTERRUPT || role == ROLE_SOFTIRQ))

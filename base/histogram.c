@@ -113,6 +113,26 @@ uint64_t histogram_mean(const struct histogram *histogram)
 	return mean < (double)histogram->max ? (uint64_t)mean : histogram->max;
 }
 
+uint64_t histogram_half_holders(const struct histogram *histogram)
+{
+	double left = histogram->sum / 2;
+	uint64_t holders = 0;
+
+	while (!histogram->pages && left > 0 && holders < histogram->count)
+		left -= (double)histogram->exact[histogram->count - ++holders];
+	for (unsigned page = histogram->pages ? HISTOGRAM_PAGES : 0; page--;)
+		for (unsigned step = histogram->pages[page] ? HISTOGRAM_STEPS : 0;
+		     left > 0 && step--;) {
+			uint64_t count = histogram->pages[page][step];
+			double value = (double)step_middle(page, step);
+
+			holders +=
+				(double)count * value > left ? (uint64_t)(left / value) + 1 : count;
+			left -= (double)count * value;
+		}
+	return holders;
+}
+
 void histogram_buckets(const struct histogram *histogram, uint64_t counts[HISTOGRAM_BUCKETS])
 {
 	memset(counts, 0, HISTOGRAM_BUCKETS * sizeof(*counts));

@@ -32,6 +32,9 @@ void histogram_release(struct histogram *histogram);
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned permille);
 uint64_t histogram_mean(const struct histogram *histogram);
 
+/* How many of the largest values it takes to make half of the sum. */
+uint64_t histogram_half_holders(const struct histogram *histogram);
+
 /* These counts are exact. */
 void histogram_buckets(const struct histogram *histogram, uint64_t counts[HISTOGRAM_BUCKETS]);
 

@@ -53,6 +53,8 @@ enum value_type {
 	FIELD(errno, ERRNO, "why it failed, or 0") \
 	FIELD(ret, INT, "the return value") \
 	FIELD(self, TIME, "its duration less that of its children") \
+	FIELD(corrected, TIME, "its duration less the cost of the probes") \
+	FIELD(corrected_self, TIME, "the same for its self time") \
 	FIELD(depth, INT, "levels beneath the root call") \
 	FIELD(args, TEXT, "the arguments") \
 	FIELD(ppid, INT, "the parent's process id") \

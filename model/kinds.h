@@ -69,7 +69,8 @@ enum kind_property {
 	     .unit = "requests", .expected = true) \
 	KIND(call, calls, "a function, entry to exit", \
 	     PROPERTY_NESTS | PAIRED_IN_THREAD, \
-	     OWN(ret) OWN(self) OWN(depth) OWN(request) OWN(counted), \
+	     OWN(ret) OWN(self) OWN(depth) OWN(request) OWN(counted) OWN(corrected) \
+	     OWN(corrected_self), \
 	     .columns = "time,duration,comm,tid,cpu,depth,self,name,ret", \
 	     .title = "Measured calls", .noun = "measured calls", .unit = "calls") \
 	KIND(exec, tasks, "a program, exec to exit", \

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* Outliers are at most one call in so many, and raise the mean to twice the median. */
+#define OUTLIER_PART 10
+
 u64 step_tree_hash(const void *key)
 {
 	return step_key_hash(key);
@@ -25,14 +28,19 @@ static void node_add(void *into, const void *from)
 
 	node->calls += other->calls;
 	node->total_ns += other->total_ns;
-	node->inside_ns += other->inside_ns;
-	node->outside_ns += other->outside_ns;
+	node->untimed_ns += other->untimed_ns;
+	node->own_cost_ns += other->own_cost_ns;
+	node->chance_ns += other->chance_ns;
+	histogram_merge(&node->each, &other->each);
+	histogram_merge(&node->each_corrected, &other->each_corrected);
 	node->roots += other->roots;
 }
 
 static void node_release(void *node)
 {
 	step_key_drop(&((struct call_node *)node)->key);
+	histogram_release(&((struct call_node *)node)->each);
+	histogram_release(&((struct call_node *)node)->each_corrected);
 }
 
 static const struct tree_type call_type = { TREE_LAYOUT(struct call_node, key),
@@ -53,39 +61,52 @@ struct call_node *node_child(struct call_node *node, const struct step_key *key)
 }
 
 struct merging {
-	const struct live_set *live;
+	struct call_tree *tree;
 	u64 root; /* the number of this call of the root */
 };
 
-static void step_merge(const struct merging *merging, struct call_node *node,
-		       const struct step *step);
-
-static void children_merge(const struct merging *merging, struct call_node *node,
-			   const struct step *step)
+static void node_pass(const struct merging *merging, struct call_node *node,
+		      const struct step *step)
 {
-	step_each_child(step, child) {
-		if (LIKELY(!child->key.function ||
-			   live_set_has(merging->live, child->key.function))) {
-			step_merge(merging, node_child(node, &child->key), child);
-			continue;
-		}
-		/* It was probed for only a part of this call, so here it counts as not probed. */
-		node->inside_ns += child->inside_ns + child->outside_ns;
-		children_merge(merging, node, child);
+	node->total_ns += step->total_ns;
+	node->roots += node->last_root != merging->root;
+	node->last_root = merging->root;
+}
+
+/* The node for @step, beneath those of the functions that led to it. */
+static struct call_node *node_reach(const struct merging *merging, struct call_node *node,
+				    const struct step *step)
+{
+	for (size_t i = 0; UNLIKELY(step->via) && i < step->via->count; i++) {
+		const struct function *function = step->via->functions[i];
+
+		node = node_child(node, &(struct step_key){ STEP_CALL, function, function->name });
+		node_pass(merging, node, step);
+		node->untimed_ns += step->total_ns;
 	}
+	return node_child(node, &step->key);
 }
 
 static void step_merge(const struct merging *merging, struct call_node *node,
 		       const struct step *step)
 {
+	node_pass(merging, node, step);
 	node->calls += step->count;
-	node->total_ns += step->total_ns;
-	node->inside_ns += step->inside_ns;
-	node->outside_ns += step->outside_ns;
-	node->roots += node->last_root != merging->root;
-	node->last_root = merging->root;
-	if (step->size > 1)
-		children_merge(merging, node, step);
+	node->untimed_ns += step->count ? 0 : step->total_ns;
+	node->own_cost_ns += (s64)step->inside_ns;
+	node->chance_ns += step->by_chance ? step->total_ns - step->inside_ns : 0;
+	if (merging->tree->distributions && step->count) {
+		bool single = LIKELY(step->count == 1);
+
+		histogram_add(&node->each, single ? step->total_ns : step->total_ns / step->count);
+		histogram_add(&node->each_corrected,
+			      single ? step->corrected_ns : step->corrected_ns / step->count);
+	}
+	step_each_child(step, child) {
+		merging->tree->unchecked |= child->unchecked;
+		node->own_cost_ns += (s64)child->outside_ns;
+		step_merge(merging, node_reach(merging, node, child), child);
+	}
 }
 
 static void share_add(struct call_tree *tree, struct live_share share)
@@ -99,7 +120,6 @@ static void share_add(struct call_tree *tree, struct live_share share)
 		return;
 	}
 	tree->shares.items[at - 1].calls += share.calls;
-	tree->shares.items[at - 1].total_ns += share.total_ns;
 }
 
 bool call_tree_add(struct call_tree *tree, const struct call *call)
@@ -115,9 +135,12 @@ bool call_tree_add(struct call_tree *tree, const struct call *call)
 	} else if (call->recursive) {
 		tree->recursive_calls++;
 	} else {
-		step_merge(&(struct merging){ call->live, tree->root.calls + 1 }, &tree->root,
+		struct merging merging = { tree, call_tree_calls(tree) + 1 };
+
+		step_merge(&merging,
+			   call->unsettled || call->rough ? &tree->unsettled : &tree->root,
 			   call->steps);
-		share_add(tree, (struct live_share){ call->live, 1, call->span.duration_ns });
+		share_add(tree, (struct live_share){ call->live, 1 });
 		tree->uncalibrated_calls += !call->calibrated;
 		tree->noise_ns = MAX(tree->noise_ns, call->noise_ns);
 		return true;
@@ -132,6 +155,8 @@ void call_tree_merge(struct call_tree *into, const struct call_tree *from)
 		step_key_hold(&into->root.key);
 	}
 	tree_merge(&call_type, &into->root, &from->root);
+	tree_merge(&call_type, &into->unsettled, &from->unsettled);
+	into->unchecked |= from->unchecked;
 	vec_each(&from->shares, share)
 		share_add(into, *share);
 	into->sampled |= from->sampled;
@@ -180,79 +205,139 @@ static void node_split(struct call_node *node)
  */
 static void node_correct(const struct call_tree *tree, struct call_node *node)
 {
-	bool is_call = node->key.type == STEP_CALL;
-	u64 own_cost_ns = node->inside_ns, own_recorder_ns = 0, children_cpu_ns = 0;
+	u64 children_cpu_ns = 0, children_ns = 0, stalls_ns = 0;
 
-	node->cost_ns = is_call ? node->inside_ns : 0;
-	node->recorder_ns = is_call ? 0 : node->inside_ns;
+	node->cost_ns = node->key.type == STEP_CALL ? node->own_cost_ns : 0;
+	node->recorder_ns = node->key.type == STEP_RUNQ ? (u64)node->own_cost_ns : 0;
 	node->probed = node->key.function ? node->calls : 0;
 	vec_each(&node->children, slot) {
 		struct call_node *child = *slot;
 
 		node_correct(tree, child);
-		node->cost_ns += child->cost_ns + child->outside_ns;
+		node->cost_ns += child->cost_ns;
 		node->probed += child->probed;
 		node->recorder_ns += child->recorder_ns;
-		own_cost_ns += child->outside_ns;
-		own_recorder_ns += child->key.type == STEP_CALL ? 0 : child->recorder_ns;
 		children_cpu_ns += child->corrected_cpu_ns;
+		stalls_ns += child->corrected_total_ns - child->corrected_cpu_ns;
+		children_ns += child->key.type == STEP_CALL ? child->corrected_total_ns : 0;
+	}
+	if (node->key.type != STEP_CALL) {
+		node->corrected_total_ns = node->corrected_self_ns =
+			(u64)MAX((s64)node->total_ns - node->own_cost_ns, 0);
+		return;
 	}
 	node->corrected_cpu_ns =
-		MAX(less(node->whole_ns[STEP_CALL], node->cost_ns), children_cpu_ns);
-	node->corrected_total_ns = node->total_ns - node->whole_ns[STEP_CALL] - node->recorder_ns +
-				   node->corrected_cpu_ns;
-	node->corrected_self_ns =
-		node->self_ns - own_recorder_ns - MIN(own_cost_ns, node->own_ns[STEP_CALL]);
+		(u64)MAX((s64)node->whole_ns[STEP_CALL] - node->cost_ns, (s64)children_cpu_ns);
+	node->corrected_own_cpu_ns = node->corrected_cpu_ns - children_cpu_ns;
+	node->corrected_total_ns = node->corrected_cpu_ns + stalls_ns;
+	node->corrected_self_ns = node->corrected_total_ns - children_ns;
 	if (node->calls)
 		node->noise_ns = (u64)((double)tree->noise_ns *
 				       sqrt((double)node->probed / (double)node->calls));
 }
 
-struct shares {
-	VEC_MEMBERS(const struct live_share *);
-};
-
-/* A node can appear only while its own probe and those of its callers are live. */
-static void node_share(struct call_node *node, const struct shares *callers)
+/* Sets the cost in @node so that each of its calls ran as long as those of @settled, if any. */
+static void node_settle(struct call_node *node, const struct call_node *settled)
 {
-	AUTO_VEC struct shares own = { 0 };
+	enum step_type type = node->key.type;
 
-	node->live_roots = node->live_root_ns = 0;
-	vec_each(callers, share) {
-		if (node->key.function && !live_set_has((*share)->set, node->key.function))
-			continue;
-		node->live_roots += (*share)->calls;
-		node->live_root_ns += (*share)->total_ns;
-		vec_push(&own, *share);
+	if (settled->calls && node->calls && (type == STEP_CALL || type == STEP_INTERRUPT))
+		node->own_cost_ns =
+			(s64)node->own_ns[type] -
+			(s64)((double)((s64)settled->own_ns[type] - settled->own_cost_ns) *
+			      (double)node->calls / (double)settled->calls);
+	if (settled->calls)
+		histogram_release(&node->each_corrected);
+	vec_each(&node->children, child) {
+		const struct call_node *peer = node_find(settled, &(*child)->key);
+
+		if (peer)
+			node_settle(*child, peer);
 	}
-	vec_each(&node->children, child)
-		node_share(*child, &own);
 }
 
-static void node_share_sampled(struct call_node *node, u64 root_ns)
+/* What the nodes leave unexplained, as where they had other probes, is the root's own. */
+static void unsettled_merge(struct call_tree *tree)
 {
-	node->live_root_ns = root_ns;
+	struct call_node *root = &tree->root, *unsettled = &tree->unsettled;
+
+	if (root->calls) {
+		node_split(root);
+		node_split(unsettled);
+		node_settle(unsettled, root);
+		node_correct(tree, root);
+		node_correct(tree, unsettled);
+		unsettled->own_cost_ns += (s64)unsettled->whole_ns[STEP_CALL] - unsettled->cost_ns -
+					  (s64)((double)root->corrected_cpu_ns *
+						(double)unsettled->calls / (double)root->calls);
+	}
+	tree->unsettled_calls += unsettled->calls;
+	tree_merge(&call_type, root, unsettled);
+	tree_release(&call_type, unsettled);
+	*unsettled = (struct call_node){ 0 };
+}
+
+/* Probes stretch a call, so more interrupts fall in it by chance: @probes_share of them. */
+static void chance_discount(struct call_node *node, double probes_share)
+{
+	u64 left_ns = (u64)MAX((s64)node->total_ns - node->own_cost_ns, 0);
+
+	node->own_cost_ns += (s64)((double)MIN(node->chance_ns, left_ns) * probes_share);
 	vec_each(&node->children, child)
-		node_share_sampled(*child, root_ns);
+		chance_discount(*child, probes_share);
+}
+
+static void node_share(const struct call_tree *tree, struct call_node *node)
+{
+	node->live_roots = 0;
+	vec_each(&tree->shares, share)
+		if (node->key.function && live_set_has(share->set, node->key.function))
+			node->live_roots += share->calls;
+	vec_each(&node->children, child)
+		node_share(tree, *child);
 }
 
 void call_tree_finish(struct call_tree *tree)
 {
-	AUTO_VEC struct shares all = { 0 };
-
+	if (tree->unsettled.calls)
+		unsettled_merge(tree);
 	node_split(&tree->root);
 	node_correct(tree, &tree->root);
-	vec_each(&tree->shares, share)
-		vec_push(&all, share);
-	if (tree->sampled)
-		node_share_sampled(&tree->root, tree->root.total_ns);
-	else
-		node_share(&tree->root, &all);
+	if (tree->root.whole_ns[STEP_INTERRUPT] && tree->root.whole_ns[STEP_CALL]) {
+		chance_discount(&tree->root,
+				1 - (double)tree->root.corrected_cpu_ns /
+						(double)tree->root.whole_ns[STEP_CALL]);
+		node_correct(tree, &tree->root);
+	}
+	node_share(tree, &tree->root);
+}
+
+u64 node_mean_ns(const struct call_node *node, bool corrected)
+{
+	u64 timed_ns = node->total_ns - node->untimed_ns, calls = node->calls;
+
+	if (corrected)
+		timed_ns = !node->untimed_ns ? node->corrected_total_ns
+					     : histogram_mean(&node->each_corrected) * calls;
+	return calls ? timed_ns / calls + (timed_ns % calls >= calls - calls / 2) : 0;
+}
+
+u64 node_outliers(const struct call_node *node)
+{
+	const struct histogram *each = &node->each_corrected;
+	u64 holders = histogram_half_holders(each);
+
+	return holders <= each->count / OUTLIER_PART &&
+			       MIN(histogram_mean(each), node_mean_ns(node, true)) >
+				       2 * MAX(histogram_percentile(each, 500), node->noise_ns)
+		       ? holders
+		       : 0;
 }
 
 void call_tree_release(struct call_tree *tree)
 {
 	tree_release(&call_type, &tree->root);
+	tree_release(&call_type, &tree->unsettled);
 	vec_release(&tree->shares);
 	*tree = (struct call_tree){ 0 };
 }

@@ -8,6 +8,7 @@
 #include "analyze/aggregate/comparison.h"
 
 #include "analyze/aggregate/call_tree.h"
+#include "analyze/aggregate/correction.h"
 
 #define NAMES_NOTED 8
 
@@ -76,7 +77,7 @@ static bool has_every_probe(const struct root_probes *probes, const struct live_
 {
 	const struct live_set *before = probes->usual[BEFORE], *after = probes->usual[AFTER];
 
-	for (size_t i = 0; i < MIN(before->word_count, after->word_count); i++)
+	for (size_t i = 0; !live->wide && i < MIN(before->word_count, after->word_count); i++)
 		if (before->words[i] & after->words[i] &
 		    ~(i < live->word_count ? live->words[i] : 0))
 			return false;
@@ -136,6 +137,7 @@ struct descent {
 	struct comparison *comparison;
 	const struct root_probes *probes;
 	enum side side;
+	bool exact;
 };
 
 /* Gives @part the time of @step, less what belongs to the parts beneath it. */
@@ -145,19 +147,34 @@ static void step_charge(const struct descent *descent, struct subject *part,
 {
 	struct measures *measures = &part->sides[descent->side];
 	u64 own_ns = step->total_ns;
+	/* It may be below zero, so that the errors of single calls cancel. */
+	double corrected_ns = -(double)step->inside_ns;
 
 	step_each_child(step, child) {
 		struct subject *owner = part;
 
 		if (!child->key.function || is_compared(descent->probes, child->key.function)) {
-			owner = part_find(descent->comparison, part->group, part, &child->key);
+			for (size_t i = 0; child->via && i < child->via->count; i++) {
+				const struct function *function = child->via->functions[i];
+
+				owner = part_find(
+					descent->comparison, part->group, owner,
+					&(struct step_key){ STEP_CALL, function, function->name });
+			}
+			owner = part_find(descent->comparison, part->group, owner, &child->key);
 			owner->sides[descent->side].all.count += child->count;
 		}
 		own_ns -= MIN(child->total_ns, own_ns);
+		corrected_ns -= (double)child->outside_ns;
 		step_charge(descent, owner, child);
 	}
 	measures->all.amount += own_ns;
-	batch_means_add(&measures->each, part->root->sides[descent->side].exact, (double)own_ns);
+	if (!descent->exact)
+		return;
+	u64 number = part->root->sides[descent->side].exact;
+
+	batch_means_add(&measures->each[BASIS_MEASURED], number, (double)own_ns);
+	batch_means_add(&measures->each[BASIS_CORRECTED], number, (double)own_ns + corrected_ns);
 }
 
 static void subject_add(struct comparison *comparison, struct subject *subject,
@@ -165,17 +182,30 @@ static void subject_add(struct comparison *comparison, struct subject *subject,
 {
 	struct measures *measures = &subject->sides[side_being_read(comparison->sides)];
 
+	u64 position_ns = side_position_ns(comparison->sides, span);
+
 	total_add(&measures->all, span);
-	batch_means_add(&measures->load, side_position_ns(comparison->sides, span),
+	batch_means_add(&measures->load[BASIS_MEASURED], position_ns,
 			(double)span_counted_ns(span));
 	if (exact)
-		batch_means_add(&measures->each, measures->exact++, (double)span->duration_ns);
+		batch_means_add(&measures->each[BASIS_MEASURED], measures->exact,
+				(double)span->duration_ns);
+	if (span_is(span, PROPERTY_NESTS)) {
+		double corrected_ns = (double)call_corrected_ns(call_of(span));
+
+		batch_means_add(&measures->load[BASIS_CORRECTED], position_ns, corrected_ns);
+		if (exact)
+			batch_means_add(&measures->each[BASIS_CORRECTED], measures->exact,
+					corrected_ns);
+	}
+	measures->exact += exact;
 }
 
 static void call_add(struct comparison *comparison, const struct call *call)
 {
 	const struct root_probes *probes = map_get(&comparison->probes, call->function->index);
-	const struct descent descent = { comparison, probes, side_being_read(comparison->sides) };
+	const struct descent descent = { comparison, probes, side_being_read(comparison->sides),
+					 span_corrected(&call->span).form };
 
 	if (!call_is_usable(comparison, call) || !probes || !probes->usual[BEFORE] ||
 	    !probes->usual[AFTER])
@@ -191,7 +221,8 @@ static void call_add(struct comparison *comparison, const struct call *call)
 
 	own->sides[descent.side].all.count++;
 	step_charge(&descent, own, call->steps);
-	subject_add(comparison, whole, &call->span, true);
+	subject_add(comparison, whole, &call->span, descent.exact);
+	comparison->unsettled_calls += !descent.exact;
 }
 
 static void on_span(void *context, const struct span *span)
@@ -250,8 +281,7 @@ static bool probes_settle(struct comparison *comparison)
 			      buffer_string(&lone_roots));
 	if (functions)
 		analysis_note(analysis,
-			      "Probed on one side only, where their callers also bear the cost of "
-			      "the probes: %s.",
+			      "Probed on one side only, and so counted with their callers: %s.",
 			      buffer_string(&lone_probes));
 	return roots < comparison->probes.count;
 }
@@ -306,6 +336,11 @@ bool comparison_collect(struct comparison *comparison, struct sides *sides, stru
 	tallies_add(&analysis->result.tallies,
 		    "Calls left out, as they ran with fewer probes than the rest",
 		    comparison->unlike_calls);
+	tallies_add(&analysis->result.tallies,
+		    "Calls while krec changed its probes, not in the means",
+		    comparison->unsettled_calls);
+	if (comparison->probes.count)
+		correction_note(analysis, NULL);
 	return sides_share_kinds(sides, &comparison->kinds, named, err);
 }
 
@@ -339,13 +374,17 @@ void comparison_merge(struct comparison *into, const struct comparison *from,
 			struct measures *measures = &subject->sides[side];
 			const struct measures *more = &other->sides[side];
 
-			batch_means_merge(&measures->each, &more->each,
-					  (subject->root ?: subject)->sides[side].exact);
-			batch_means_merge(&measures->load, &more->load, earlier_ns[side]);
+			for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
+				batch_means_merge(&measures->each[basis], &more->each[basis],
+						  (subject->root ?: subject)->sides[side].exact);
+				batch_means_merge(&measures->load[basis], &more->load[basis],
+						  earlier_ns[side]);
+			}
 			total_merge(&measures->all, &more->all);
 			measures->exact += more->exact;
 		}
 	}
+	into->unsettled_calls += from->unsettled_calls;
 	into->unlike_calls += from->unlike_calls;
 	map_release(&known);
 }

@@ -8,11 +8,18 @@
 #include "base/tree.h"
 #include "replay/kinds/calls/call.h"
 
+/* Only calls have corrected times. */
+enum basis {
+	BASIS_MEASURED,
+	BASIS_CORRECTED,
+	BASIS_COUNT,
+};
+
 struct measures {
 	struct total all;
 	u64 exact; /* the spans that `each` has */
-	struct batch_means each; /* by the number of the span; in a tree, of the root's call */
-	struct batch_means load; /* by time */
+	/* By the number of the span, or in a tree of the root's call; and by time. */
+	struct batch_means each[BASIS_COUNT], load[BASIS_COUNT];
 };
 
 /* What one row is about. */
@@ -35,7 +42,7 @@ struct comparison {
 	/* Private. */
 	struct map wholes; /* by kind */
 	struct map probes;
-	u64 unlike_calls;
+	u64 unlike_calls, unsettled_calls;
 };
 
 /* @comparison starts as all zeros, and must be released even if this fails. */

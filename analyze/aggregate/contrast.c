@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/contrast.h"
 
+#include "analyze/aggregate/correction.h"
 #include "base/histogram.h"
 #include "replay/history/stall_log.h"
 #include "replay/spans/frames.h"
@@ -14,7 +15,8 @@
 #define NOT_TRAITS \
 	FIELD_SET(HAS(id), HAS(parent), HAS(partial), HAS(duration), HAS(self), HAS(request), \
 		  HAS(args), HAS(sector), HAS(offset), HAS(function), HAS(object), \
-		  HAS(waker_stack), HAS(counted), HAS(idle), HAS(layer))
+		  HAS(waker_stack), HAS(counted), HAS(idle), HAS(layer), HAS(corrected), \
+		  HAS(corrected_self))
 
 struct gathering {
 	struct contrast *contrast;
@@ -42,7 +44,7 @@ void contrast_release(struct contrast *contrast)
 
 static bool span_is_usable(const struct gathering *gathering, const struct span *span)
 {
-	return span_is_exact(span, gathering->keeps_bursts) &&
+	return span_is_exact(span, gathering->keeps_bursts) && span_corrected(span).form &&
 	       (!span_is(span, PROPERTY_NESTS) || !call_of(span)->broken);
 }
 
@@ -63,7 +65,7 @@ static void duration_note(void *context, const struct span *span)
 		gathering->contrast->left_out++;
 		return;
 	}
-	histogram_add(&gathering->durations, span->duration_ns);
+	histogram_add(&gathering->durations, span_corrected(span).bits);
 	if (!span_is(span, PROPERTY_NESTS))
 		return;
 	gathering->several_functions |=
@@ -101,7 +103,8 @@ static struct stall *stall_get(struct contrast *contrast, const struct step_key 
 	return stall;
 }
 
-static void stall_add(struct gathering *gathering, enum cohort cohort, const struct step *step)
+static void stall_add(struct gathering *gathering, enum cohort cohort, const struct step *step,
+		      u64 corrected_ns)
 {
 	/* Who ends a wait can differ each time, while the cause is one. */
 	struct step_key key = step->key;
@@ -115,8 +118,10 @@ static void stall_add(struct gathering *gathering, enum cohort cohort, const str
 		stall->longest_ns = step->total_ns;
 		name_assign(&stall->waker, key.type == STEP_BLOCKED ? step->key.name : NULL);
 	}
-	stall->recorder_ns += cohort == COHORT_SLOW ? step->inside_ns : 0;
-	stall->total_ns[cohort] += step->total_ns;
+	stall->recorder_ns +=
+		cohort == COHORT_SLOW ? step->inside_ns - (step->total_ns - corrected_ns) : 0;
+	stall->total_ns[cohort] += corrected_ns;
+	stall->measured_ns[cohort] += step->total_ns;
 	stall->spans[cohort] += stall->last_span != gathering->span_number;
 	stall->last_span = gathering->span_number;
 }
@@ -166,7 +171,7 @@ static void parts_add(struct gathering *gathering, enum cohort cohort, const str
 		AUTO_VEC struct steps inside = stalls_inside(span);
 
 		vec_each(&inside, step)
-			stall_add(gathering, cohort, step);
+			stall_add(gathering, cohort, step, step->total_ns);
 		return;
 	}
 
@@ -174,7 +179,7 @@ static void parts_add(struct gathering *gathering, enum cohort cohort, const str
 
 	for (u32 i = 0; call->steps && i < call->steps->size; i++)
 		if (call->steps[i].key.type != STEP_CALL)
-			stall_add(gathering, cohort, &call->steps[i]);
+			stall_add(gathering, cohort, &call->steps[i], call->steps[i].corrected_ns);
 	if (!gathering->several_functions)
 		call_tree_add(&gathering->contrast->trees[cohort], call);
 }
@@ -183,16 +188,21 @@ static void span_gather(void *context, const struct span *span)
 {
 	struct gathering *gathering = context;
 	struct contrast *contrast = gathering->contrast;
-	enum cohort cohort =
-		span->duration_ns >= contrast->slow_from_ns ? COHORT_SLOW : COHORT_TYPICAL;
+	u64 duration_ns = span_corrected(span).bits;
+	enum cohort cohort = duration_ns >= contrast->slow_from_ns ? COHORT_SLOW : COHORT_TYPICAL;
 
 	if (span_is_inner(span) || !span_is_usable(gathering, span) ||
-	    (cohort == COHORT_TYPICAL && (span->duration_ns < contrast->typical_from_ns ||
-					  span->duration_ns > contrast->typical_to_ns)))
+	    (cohort == COHORT_TYPICAL &&
+	     (duration_ns < contrast->typical_from_ns || duration_ns > contrast->typical_to_ns)))
 		return;
 	gathering->span_number++;
-	contrast->spans[cohort]++;
-	contrast->total_ns[cohort] += span->duration_ns;
+	u64 from_ns = (cohort == COHORT_SLOW ? contrast->slow_from_ns : contrast->typical_from_ns) +
+		      span->duration_ns - duration_ns;
+
+	if (!contrast->spans[cohort]++ || from_ns < contrast->measured_from_ns[cohort])
+		contrast->measured_from_ns[cohort] = from_ns;
+	contrast->total_ns[cohort] += duration_ns;
+	contrast->measured_ns[cohort] += span->duration_ns;
 	parts_add(gathering, cohort, span);
 	vec_each(&gathering->fields, field) {
 		struct trait trait = { *field, trait_value(contrast, span, *field) };
@@ -252,6 +262,8 @@ bool contrast_collect(struct contrast *contrast, struct analysis *analysis, stru
 	contrast->count = gathering.durations.count;
 	ok = ok &&
 	     (contrast->count < CONTRAST_MIN_SPANS || cohorts_gather(&gathering, analysis, err));
+	if (ok && contrast->count && kinds_any(pass.kinds, PROPERTY_NESTS))
+		correction_note(analysis, NULL);
 	histogram_release(&gathering.durations);
 	vec_release(&gathering.fields);
 	return ok;
@@ -261,6 +273,7 @@ static void stall_merge(struct stall *into, const struct stall *from)
 {
 	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
 		into->total_ns[cohort] += from->total_ns[cohort];
+		into->measured_ns[cohort] += from->measured_ns[cohort];
 		into->spans[cohort] += from->spans[cohort];
 	}
 	into->recorder_ns += from->recorder_ns;
@@ -275,8 +288,13 @@ void contrast_merge(struct contrast *into, const struct contrast *from)
 	into->count += from->count;
 	into->left_out += from->left_out;
 	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
+		if (from->spans[cohort] &&
+		    (!into->spans[cohort] ||
+		     from->measured_from_ns[cohort] < into->measured_from_ns[cohort]))
+			into->measured_from_ns[cohort] = from->measured_from_ns[cohort];
 		into->spans[cohort] += from->spans[cohort];
 		into->total_ns[cohort] += from->total_ns[cohort];
+		into->measured_ns[cohort] += from->measured_ns[cohort];
 		call_tree_merge(&into->trees[cohort], &from->trees[cohort]);
 	}
 	map_each(&from->stalls, slot)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * What sets the slowest spans apart from the typical ones. One pass finds the two ranges of
- * duration, and a second gathers what each set is made of and has in common.
+ * duration, and a second gathers what each set is made of and has in common. Times of calls are
+ * corrected for the cost of the probes, except those named `measured`.
  */
 #pragma once
 
@@ -20,7 +21,7 @@ enum cohort {
 /* A wait or an interrupt, wherever in a span it fell. */
 struct stall {
 	struct step_key key;
-	u64 total_ns[COHORT_COUNT], spans[COHORT_COUNT];
+	u64 total_ns[COHORT_COUNT], measured_ns[COHORT_COUNT], spans[COHORT_COUNT];
 	struct text *waker; /* of its longest instance in a slow span */
 	u64 recorder_ns; /* of the slow total, what krec itself caused */
 	u64 longest_ns, last_span;
@@ -39,6 +40,7 @@ struct contrast {
 	u64 count, left_out; /* whole spans; and those that are partial or broken */
 	u64 slow_from_ns, typical_from_ns, typical_to_ns;
 	u64 spans[COHORT_COUNT], total_ns[COHORT_COUNT];
+	u64 measured_ns[COHORT_COUNT], measured_from_ns[COHORT_COUNT];
 	u64 moment_ns; /* `time` is a trait in intervals of this length */
 	struct map stalls, traits;
 	/* For the calls of one function. */

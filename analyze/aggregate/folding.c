@@ -2,6 +2,7 @@
 #include "analyze/aggregate/folding.h"
 
 #include "analyze/aggregate/call_tree.h"
+#include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/summary.h"
 #include "analyze/render/values.h"
 #include "replay/spans/frames.h"
@@ -10,6 +11,7 @@
 struct sum {
 	u64 weight; /* for calls, of those that have no tree */
 	struct call_tree *calls;
+	bool has_callers;
 };
 
 bool folding_init(struct folding *folding, struct analysis *analysis, struct kinds kinds,
@@ -59,6 +61,8 @@ static u64 weight_of(const struct folding *folding, const struct span *span)
 {
 	if (folding->weight == FIELD_OF(duration) || folding->weight == FIELD_OF(self))
 		return span_counted_ns(span);
+	if (field_is_corrected(folding->weight))
+		return MIN(call_corrected_ns(call_of(span)), span_counted_ns(span));
 	return folding->weight == WEIGHT_COUNT ? 1 : span_field(span, folding->weight->id).bits;
 }
 
@@ -71,6 +75,7 @@ void folding_add(struct folding *folding, const struct span *span)
 
 	struct sum *sum = groups_find(&folding->groups, span)->state;
 
+	sum->has_callers |= is_call && call_of(span)->has_callers;
 	if (is_call && !sum->calls)
 		sum->calls = xcalloc(1, sizeof(*sum->calls));
 	if (!is_call || !call_tree_add(sum->calls, call_of(span)))
@@ -83,6 +88,7 @@ static void sums_merge(void *context UNUSED, void *into, const void *from)
 	const struct sum *other = from;
 
 	sum->weight += other->weight;
+	sum->has_callers |= other->has_callers;
 	if (other->calls && !sum->calls)
 		sum->calls = xcalloc(1, sizeof(*sum->calls));
 	if (other->calls)
@@ -131,6 +137,11 @@ bool folding_run(struct folding *folding, struct analysis *analysis, const struc
 	if (!folding->groups.all.count)
 		analysis_note(analysis, "There are no %s spans to fold.",
 			      kinds_format(query->kinds).text);
+	else if (field_is_corrected(folding->weight))
+		correction_note(analysis, "--value duration");
+	else if (folding->weight && kinds_are(query->kinds, PROPERTY_NESTS))
+		analysis_note(analysis,
+			      "Times include the probes' cost; --value corrected takes it out.");
 	if (kinds_any(query->kinds, PROPERTY_SAMPLE) && kinds_any(query->kinds, PROPERTY_RUNNING))
 		analysis_note(analysis,
 			      "cpu and oncpu are the same time, which here counts twice.");
@@ -163,18 +174,18 @@ static bool frame_is_shown(const struct fold_args *args, struct frame *frame)
 
 /* A span keeps its weight even if none of its frames is shown. */
 static void stack_push(const struct folding *folding, struct fold_line *line,
-		       const struct stack *stack)
+		       const struct stack *stack, u32 leaf)
 {
 	size_t before = line->frames.count;
 
-	for (u32 i = stack->count; i--;) {
+	for (u32 i = stack->count; i-- > leaf;) {
 		struct frame *frame = stack->frames[i];
 
 		if (frame_is_shown(&folding->args, frame))
 			vec_push(&line->frames,
 				 (struct fold_frame){ frame_name(frame), origin_of(frame) });
 	}
-	if (line->frames.count == before)
+	if (line->frames.count == before && !leaf)
 		remark_push(folding, line, folding->args.user ? "[kernel]" : "[user]");
 }
 
@@ -185,7 +196,7 @@ static void label_push(const struct folding *folding, struct fold_line *line,
 	AUTO_BUFFER struct buffer label = { 0 };
 
 	if (value.form == FORM_STACK && value.stack->count)
-		return stack_push(folding, line, value.stack);
+		return stack_push(folding, line, value.stack, 0);
 	if (value.form == FORM_TEXT && value.text->length) {
 		buffer_add(&label, value.text->bytes, value.text->length);
 	} else if (value_is_integer(value)) {
@@ -265,6 +276,9 @@ static void line_fill(const struct folding *folding, struct fold_line *line,
 	    !kinds_are(folding->kinds, PROPERTY_NESTS))
 		label_push(folding, line, FIELD_OF(stack),
 			   group_key(&folding->groups, group, FIELD_OF(stack)));
+	if (((const struct sum *)group->state)->has_callers)
+		stack_push(folding, line, group_key(&folding->groups, group, FIELD_OF(stack)).stack,
+			   1);
 	if (folding->marks_waits)
 		wait_mark_push(folding, line, kind);
 	if (folding->args.waker)
@@ -308,7 +322,9 @@ static void node_visit(struct visit *visit, const struct call_node *node)
 	size_t depth = visit->line.frames.count;
 
 	function_push(visit, node->key.function);
-	visit->line.weight = visit->folding->weight == WEIGHT_COUNT ? node->calls : node->self_ns;
+	visit->line.weight = visit->folding->weight == WEIGHT_COUNT	  ? node->calls
+			     : field_is_corrected(visit->folding->weight) ? node->corrected_self_ns
+									  : node->self_ns;
 	line_deliver(visit);
 	vec_each(&node->children, child)
 		if ((*child)->key.type == STEP_CALL)

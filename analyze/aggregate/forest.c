@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/forest.h"
+#include "analyze/aggregate/evidence.h"
 
 void forest_init(struct forest *forest, const struct query *query)
 {
@@ -21,6 +22,7 @@ void forest_release(struct forest *forest)
 		vec_each(&entry->singles, single)
 			single_release(single);
 		vec_release(&entry->singles);
+		free(entry->evidence);
 		call_tree_release(&entry->merged);
 	}
 	map_release_values(&forest->by_key);
@@ -54,6 +56,7 @@ static struct function_tree *tree_in_group(struct forest *forest, const struct g
 	entry->group = key.group;
 	entry->merged.root.key = *root;
 	entry->merged.sampled = !root->function;
+	entry->merged.distributions = true;
 	step_key_hold(root);
 	map_add(&forest->by_key, hash, entry);
 	vec_push(&forest->trees, entry);
@@ -68,7 +71,7 @@ struct function_tree *forest_tree(struct forest *forest, const struct span *span
 
 static u64 single_total_ns(const struct single_call *single)
 {
-	return single->steps.items[0].total_ns;
+	return single->steps.items[0].corrected_ns;
 }
 
 /* Takes its own copy of @single, whose steps are borrowed, if it is among those to be kept. */
@@ -79,7 +82,7 @@ static void single_keep(const struct forest *forest, struct function_tree *entry
 
 	if (entry->singles.count == forest->singles) {
 		if (!forest->slowest ||
-		    root->total_ns <= single_total_ns(&vec_last(&entry->singles)))
+		    root->corrected_ns <= single_total_ns(&vec_last(&entry->singles)))
 			return;
 		single_release(&entry->singles.items[--entry->singles.count]);
 	}
@@ -92,7 +95,7 @@ static void single_keep(const struct forest *forest, struct function_tree *entry
 	steps_copy(&single.steps, root);
 	vec_push(&entry->singles, single);
 	for (; forest->slowest && at &&
-	       single_total_ns(&entry->singles.items[at - 1]) < root->total_ns;
+	       single_total_ns(&entry->singles.items[at - 1]) < root->corrected_ns;
 	     at--)
 		entry->singles.items[at] = entry->singles.items[at - 1];
 	entry->singles.items[at] = single;
@@ -147,27 +150,37 @@ bool forest_measure(struct forest *forest, struct analysis *analysis, struct err
 	return analysis_run(analysis, &pass, err);
 }
 
-static int function_tree_order(const void *slot_a, const void *slot_b, void *groups)
+struct ordering {
+	struct groups *groups;
+	bool raw;
+};
+
+static int function_tree_order(const void *slot_a, const void *slot_b, void *context)
 {
+	const struct ordering *ordering = context;
 	const struct function_tree *a = *(struct function_tree *const *)slot_a,
 				   *b = *(struct function_tree *const *)slot_b;
 	const struct step_key *first = &a->merged.root.key, *second = &b->merged.root.key;
 	int order = COMPARE(a->group->interval_start_ns, b->group->interval_start_ns)
-			    ?: COMPARE(a->merged.sampled, b->merged.sampled)
-				       ?: COMPARE(b->merged.root.total_ns, a->merged.root.total_ns);
+			    ?: COMPARE(a->merged.sampled, b->merged.sampled);
 
+	order = order
+			?: COMPARE(node_total_ns(&b->merged.root, ordering->raw),
+				   node_total_ns(&a->merged.root, ordering->raw));
 	order = order ?: text_compare(first->name, second->name);
-	order = order ?: group_compare(groups, a->group, b->group);
+	order = order ?: group_compare(ordering->groups, a->group, b->group);
 	if (!order && first->function)
 		order = text_compare(first->function->object, second->function->object);
 	return order;
 }
 
-void forest_finish(struct forest *forest)
+void forest_finish(struct forest *forest, bool raw_order)
 {
 	vec_each(&forest->trees, entry)
 		call_tree_finish(&(*entry)->merged);
 	if (forest->trees.count)
 		qsort_r((void *)forest->trees.items, forest->trees.count,
-			sizeof(struct function_tree *), function_tree_order, &forest->groups);
+			sizeof(struct function_tree *), function_tree_order,
+			&(struct ordering){ &forest->groups, raw_order });
+	forest_weigh_evidence(forest);
 }

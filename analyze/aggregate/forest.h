@@ -19,6 +19,7 @@ struct single_call {
 struct function_tree {
 	const struct group *group;
 	struct call_tree merged;
+	char *evidence; /* beside a tree of the other method: why it is the better one, or NULL */
 	VEC(struct single_call) singles; /* in order of their ends, or the slowest first */
 };
 
@@ -59,5 +60,8 @@ bool forest_estimate(struct forest *forest, struct analysis *analysis,
 /* Before either is finished. The single calls of @from count as the later ones. */
 void forest_merge(struct forest *into, const struct forest *from);
 
-/* Finishes each tree, and orders them by interval and then by total, the largest first. */
-void forest_finish(struct forest *forest);
+/*
+ * Finishes each tree, and orders them by interval and then by total, the largest first. A function
+ * that has trees of both methods has them side by side, the better evidence first.
+ */
+void forest_finish(struct forest *forest, bool raw_order);

@@ -167,7 +167,8 @@ static void empty_trees_drop(struct forest *forest)
 	vec_each(&forest->trees, slot) {
 		const struct call_tree *tree = &(*slot)->merged;
 
-		if (tree->sampled || tree->root.calls || !has_estimate(forest, tree->root.key.name))
+		if (tree->sampled || call_tree_calls(tree) ||
+		    !has_estimate(forest, tree->root.key.name))
 			vec_push(&kept, *slot);
 	}
 	forest->trees.count = 0;

@@ -171,8 +171,9 @@ static void setting_compare(const struct sides *sides, const char *fact, enum so
 /* Facts that differ between any two recordings, or that the rows of sources repeat. */
 static bool fact_is_incidental(const char *key)
 {
-	static const char *const keys[] = { "wall_clock_ns", "command_line", "sources",
-					    "calls_nested_skips", "long_waits_marked" };
+	static const char *const keys[] = { "wall_clock_ns", "command_line",
+					    "sources",	     "calls_nested_skips",
+					    "calls_wide_ns", "long_waits_marked" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (!strcmp(key, keys[i]))

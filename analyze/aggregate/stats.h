@@ -10,6 +10,7 @@
 struct stats {
 	struct total all; /* `partial` and `in_bursts` included */
 	u64 partial, in_bursts;
+	u64 uncorrectable; /* for a corrected value: those that lack it */
 	struct histogram histogram; /* of the rest, where the field is present */
 	u64 max_time_ns; /* when the largest started, from the capture's start */
 };
@@ -37,6 +38,7 @@ static inline void stats_merge(struct stats *into, const struct stats *from)
 	if (from->histogram.max > into->histogram.max || !into->histogram.count)
 		into->max_time_ns = from->max_time_ns;
 	total_merge(&into->all, &from->all);
+	into->uncorrectable += from->uncorrectable;
 	into->partial += from->partial;
 	into->in_bursts += from->in_bursts;
 	histogram_merge(&into->histogram, &from->histogram);

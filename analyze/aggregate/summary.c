@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/summary.h"
 
+#include "analyze/aggregate/correction.h"
 #include "base/units.h"
 
 /* Where spreading spans over intervals gives up, well before memory does. */
@@ -29,19 +30,20 @@ void summary_init(struct summary *summary, const struct query *query, struct kin
 				     .keeps_bursts = query->bursts };
 }
 
+void summary_extend_by(struct summary *summary, const struct top_extension *one)
+{
+	if (!one->applies(summary->kinds) ||
+	    (one->of_duration && summary->value != FIELD_OF(duration)) ||
+	    (field_is_corrected(summary->value) ? one->of_measured : one->of_corrected))
+		return;
+	vec_push(&summary->extras, (struct summary_extra){ one, summary->groups.state_bytes });
+	summary->groups.state_bytes += (one->state_bytes + 7) & ~(size_t)7;
+}
+
 void summary_extend(struct summary *summary)
 {
-#define EXTENSION_ROW(name) &name##_extension,
-	static const struct top_extension *const all[] = { TOP_EXTENSIONS(EXTENSION_ROW) NULL };
-
-	for (const struct top_extension *const *slot = all; *slot; slot++) {
-		if (!(*slot)->applies(summary->kinds) ||
-		    ((*slot)->of_duration && summary->value != FIELD_OF(duration)))
-			continue;
-		vec_push(&summary->extras,
-			 (struct summary_extra){ *slot, summary->groups.state_bytes });
-		summary->groups.state_bytes += ((*slot)->state_bytes + 7) & ~(size_t)7;
-	}
+#define EXTENSION_ADD(name) summary_extend_by(summary, &name##_extension);
+	TOP_EXTENSIONS(EXTENSION_ADD)
 }
 
 void summary_release(struct summary *summary)
@@ -97,6 +99,11 @@ void summary_add(struct summary *summary, const struct span *span)
 					 : span_field(span, summary->value->id);
 	u64 counted = of_duration ? span_counted_ns(span) : value.bits;
 
+	if (!of_duration && field_is_corrected(summary->value)) {
+		stats->uncorrectable += !span_corrected(span).form;
+		if (summary->value == FIELD_OF(corrected))
+			counted = span_corrected_counted_ns(span, value);
+	}
 	summary->all.count++;
 	summary->all.amount += counted;
 	if (summary->groups.interval_ns && of_duration && !(span_is(span, PROPERTY_INSTANT)))
@@ -152,8 +159,17 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 			    duration_format(summary->groups.interval_ns).text,
 			    count_format(MAX_SPREAD_GROUPS).text);
 	vec_each(&summary->groups.all, group) {
-		const struct stats *stats = (*group)->state;
+		struct stats *stats = (*group)->state;
 
+		if (stats->uncorrectable) {
+			summary->all.amount -= stats->all.amount;
+			stats->all.amount = corrected_total_ns(stats, stats->all.amount);
+			summary->all.amount += stats->all.amount;
+		}
+		tallies_add(
+			&analysis->result.tallies,
+			"Calls while krec changed its probes, not in percentiles, and in totals as the mean of the others",
+			stats->uncorrectable);
 		tallies_add(&analysis->result.tallies,
 			    "Partial spans (cut by an edge or by loss), not in percentiles",
 			    stats->partial);
@@ -236,17 +252,20 @@ static void stats_add_cells(const struct summary *summary, const struct stats *s
 	table_add(table, value_if(any, FORM_MOMENT, stats->max_time_ns));
 }
 
+void summary_add_extras(const struct summary *summary, const struct analysis *analysis,
+			const struct group *group, struct table *table)
+{
+	vec_each(&summary->extras, extra)
+		extra->extension->fill((char *)group->state + extra->offset, group->state,
+				       elapsed_ns(analysis, &summary->groups, group), table);
+}
+
 void summary_add_rows(const struct summary *summary, const struct analysis *analysis,
 		      struct table *table)
 {
 	vec_each(&summary->groups.all, group) {
-		const struct stats *stats = (*group)->state;
-
 		group_add_cells(&summary->groups, *group, table);
-		stats_add_cells(summary, stats, table);
-		vec_each(&summary->extras, extra)
-			extra->extension->fill((char *)stats + extra->offset, stats,
-					       elapsed_ns(analysis, &summary->groups, *group),
-					       table);
+		stats_add_cells(summary, (*group)->state, table);
+		summary_add_extras(summary, analysis, *group, table);
 	}
 }

@@ -10,7 +10,8 @@
 struct top_extension {
 	/* Whether it applies to a summary of @kinds. */
 	bool (*applies)(struct kinds kinds);
-	bool of_duration; /* and only where the summary's value is the duration */
+	bool of_duration; /* and only where the summary's value is the duration, */
+	bool of_corrected, of_measured; /* or is a corrected time, or is not */
 	struct field_set fields; /* those that `add` reads */
 	const struct table_column *columns;
 	size_t state_bytes; /* for each group; zeroed */
@@ -23,7 +24,11 @@ struct top_extension {
 };
 
 /* In the order of their columns. */
-#define TOP_EXTENSIONS(ROW) ROW(bytes) ROW(traffic) ROW(inclusive) ROW(self) ROW(depth) ROW(errors)
+// clang-format off
+#define TOP_EXTENSIONS(ROW) \
+	ROW(bytes) ROW(traffic) ROW(inclusive) ROW(self) ROW(corrected_self) ROW(depth) ROW(errors) \
+	ROW(corrected)
+// clang-format on
 #define EXTENSION_DECLARE(name) extern const struct top_extension name##_extension;
 TOP_EXTENSIONS(EXTENSION_DECLARE)
 
@@ -51,8 +56,9 @@ struct summary {
 void summary_init(struct summary *summary, const struct query *query, struct kinds kinds,
 		  const struct field_list *by, const struct field_info *value);
 
-/* Adds the extensions that apply. Before any span. */
+/* Adds the extensions that apply, or only @one if it does. Before any span. */
 void summary_extend(struct summary *summary);
+void summary_extend_by(struct summary *summary, const struct top_extension *one);
 void summary_release(struct summary *summary);
 
 /* For a report that feeds several summaries from one pass. */
@@ -69,6 +75,10 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 void summary_add_columns(const struct summary *summary, struct table *table);
 void summary_add_rows(const struct summary *summary, const struct analysis *analysis,
 		      struct table *table);
+
+/* The cells of the extensions, for one group. */
+void summary_add_extras(const struct summary *summary, const struct analysis *analysis,
+			const struct group *group, struct table *table);
 
 /* A total or a percentile, as a time or a size; and "p50_ns" or "p50_bytes" for "p50". */
 struct value summary_value(const struct summary *summary, bool present, u64 amount);

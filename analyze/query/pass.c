@@ -181,7 +181,7 @@ bool analysis_run(struct analysis *analysis, const struct pass *pass, struct err
 	bool ok = true;
 
 	result_release(result);
-	functions_restart(&analysis->tables->functions);
+	analysis->tables->functions.counts_are_old = true;
 	result->kinds = pass->kinds;
 	analysis->progress.passes++;
 	vec_each(&analysis->inputs, input) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/summary.h"
 #include "analyze/query/command.h"
 #include "analyze/query/trust.h"
@@ -45,9 +46,11 @@ static void columns_add(struct latencies *latencies)
 	groups_add_columns(&summary->groups, &latencies->table);
 	latencies->first_figure = latencies->table.columns.count;
 	table_add_columns(&latencies->table, columns);
+	vec_each(&summary->extras, extra)
+		table_add_columns(&latencies->table, extra->extension->columns);
 }
 
-static void rows_add(struct latencies *latencies)
+static void rows_add(struct latencies *latencies, const struct analysis *analysis)
 {
 	static const unsigned permilles[] = { 500, 900, 990, 999, 1000 };
 	const struct summary *summary = &latencies->summary;
@@ -73,6 +76,7 @@ static void rows_add(struct latencies *latencies)
 		table_add(table, summary_value(summary, true, stats->all.amount));
 		table_add(table, value_of(FORM_COUNT, stats->partial));
 		table_add(table, value_of(FORM_COUNT, stats->in_bursts));
+		summary_add_extras(summary, analysis, group, table);
 		table_add(table, value_of(FORM_INT, i));
 	}
 }
@@ -146,23 +150,42 @@ static void buckets_tabulate(const struct latencies *latencies, struct document 
 	AUTO_TABLE struct table buckets = { 0 };
 	u64 counts[HISTOGRAM_BUCKETS];
 
-	vec_each(&table->columns, column)
-		table_add_column(&buckets, *column);
-	table_add_columns(&buckets, bucket_columns);
+	/* Those of extensions come last, since they are the newest. */
+	size_t first_extra = table->columns.count - 1;
+
+	vec_each(&latencies->summary.extras, extra)
+		for (const struct table_column *column = extra->extension->columns; column->key;
+		     column++)
+			first_extra--;
+	for (size_t c = 0; c < table->columns.count; c++) {
+		if (c == first_extra)
+			table_add_columns(&buckets, bucket_columns);
+		table_add_column(&buckets, table->columns.items[c]);
+	}
 	for (size_t row = 0; row < table_rows(table); row++) {
 		const struct histogram *histogram = histogram_of(latencies, row);
 
 		histogram_buckets(histogram, counts);
 		for (unsigned i = bucket_of(histogram->min); i <= bucket_of(histogram->max); i++) {
-			for (size_t c = 0; c < table->columns.count; c++)
+			for (size_t c = 0; c < first_extra; c++)
 				table_add(&buckets, table_row(table, row)[c]);
 			table_add(&buckets, value_if(histogram->count, FORM_INT, bucket_low(i)));
 			table_add(&buckets, value_if(histogram->count, FORM_INT,
 						     MIN(bucket_high(i), INT64_MAX)));
 			table_add(&buckets, value_of(FORM_COUNT, counts[i]));
+			for (size_t c = first_extra; c < table->columns.count; c++)
+				table_add(&buckets, table_row(table, row)[c]);
 		}
 	}
 	document_table(doc, &buckets, NULL, FOR_CSV);
+}
+
+static const char *value_describe(const struct field_info *value)
+{
+	return value == FIELD_OF(self)		   ? "self time"
+	       : value == FIELD_OF(corrected)	   ? "corrected duration"
+	       : value == FIELD_OF(corrected_self) ? "corrected self time"
+						   : value->name;
 }
 
 static void title_print(const struct latencies *latencies, const struct query *query,
@@ -176,10 +199,7 @@ static void title_print(const struct latencies *latencies, const struct query *q
 		buffer_printf(&subject, "%s spans", kinds_format(query->kinds).text);
 	if (table_rows(&latencies->table))
 		document_line(doc, STYLE_PLAIN, "The %s of %s",
-			      latencies->summary.value == FIELD_OF(self)
-				      ? "self time"
-				      : latencies->summary.value->name,
-			      buffer_string(&subject));
+			      value_describe(latencies->summary.value), buffer_string(&subject));
 	else
 		document_line(doc, STYLE_PLAIN, "No %s.", buffer_string(&subject));
 }
@@ -233,12 +253,17 @@ static bool latency_run(struct analysis *analysis, void *args, struct document *
 	if (!summary_value_parse(((const struct latency_args *)args)->value, query->kinds, &value,
 				 err))
 		return false;
+	if (!((const struct latency_args *)args)->value && document_is_for(doc, FOR_PEOPLE))
+		value = best_duration_field(query->kinds);
 	summary_init(&latencies.summary, query, query->kinds, &by, value);
+	summary_extend_by(&latencies.summary, &corrected_extension);
 	columns_add(&latencies);
 	if (!sort_key_parse(&latencies.table.columns, query->sort ?: "count", &key, err) ||
 	    !summary_collect(&latencies.summary, analysis, err))
 		return false;
-	rows_add(&latencies);
+	if (field_is_corrected(value) && latencies.summary.all.count)
+		correction_note(analysis, "--value duration");
+	rows_add(&latencies, analysis);
 	table_sort(&latencies.table, sections, key);
 	table_limit(&latencies.table, sections, query_row_limit(query, DEFAULT_GROUPS));
 	document_begin(doc);

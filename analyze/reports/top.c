@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/inclusive.h"
 #include "analyze/aggregate/summary.h"
 #include "analyze/query/command.h"
@@ -34,12 +35,16 @@ static bool top_run(struct analysis *analysis, void *args, struct document *doc,
 
 	if (!summary_value_parse(((const struct top_args *)args)->value, query->kinds, &value, err))
 		return false;
+	if (!((const struct top_args *)args)->value && document_is_for(doc, FOR_PEOPLE))
+		value = best_duration_field(query->kinds);
 	summary_init(&summary, query, query->kinds, &by, value);
 	summary_extend(&summary);
 	summary_add_columns(&summary, &table);
 	if (!sort_key_parse(&table.columns, query->sort ?: "total", &key, err) ||
 	    !summary_collect(&summary, analysis, err))
 		return false;
+	if (field_is_corrected(value) && summary.all.count)
+		correction_note(analysis, "--value duration");
 	inclusive_settle(&summary);
 	summary_add_rows(&summary, analysis, &table);
 	table_sort(&table, sections, key);

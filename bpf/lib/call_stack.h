@@ -47,7 +47,7 @@ static __always_inline void goroutine_enter_record(const struct call_site *site,
 	record_close(&record);
 }
 
-/* @last is the field that follows those of an entry, if the type has one. */
+/* @last is the field that follows the serial, if the type has one. */
 static __always_inline void call_record(const struct call_site *site, u32 type, bool has_last,
 					u16 function, u32 depth, s64 last)
 {
@@ -55,7 +55,7 @@ static __always_inline void call_record(const struct call_site *site, u32 type, 
 	struct record record;
 	struct event_call_exit *event = record_reserve(
 		&record, site->ring, SOURCE_calls, type, site->task ? site->task->key : 0,
-		has_last ? sizeof(struct event_call_exit) : sizeof(struct event_call_enter), 0);
+		has_last ? sizeof(struct event_call_exit) : sizeof(struct event_root_enter), 0);
 
 	if (UNLIKELY(!event))
 		return;
@@ -68,12 +68,26 @@ static __always_inline void call_record(const struct call_site *site, u32 type, 
 }
 
 static __always_inline void entry_record(const struct call_site *site, u32 type, u16 function,
-					 u32 depth)
+					 u32 depth, u64 path)
 {
 	if (site->goroutine)
 		goroutine_enter_record(site, function, depth);
 	else
-		call_record(site, type, false, function, depth, 0);
+		call_record(site, type, true, function, depth, (s64)path);
+}
+
+static __always_inline void probe_cost_record(struct ring *ring, const struct task_state *task,
+					      enum context context, u64 cost_ns)
+{
+	struct record record;
+	struct event_probe_cost *event =
+		RECORD_OPEN_IN(ring, &record, calls, probe_cost, task ? task->key : 0, 0);
+
+	if (!event)
+		return;
+	event->context = context;
+	event->cost_ns = cost_ns;
+	record_close(&record);
 }
 
 static __always_inline u32 entry_type(const struct call_site *site, u32 depth)
@@ -136,7 +150,8 @@ static __always_inline bool root_is_wanted(const struct call_site *site)
 /* For an entry while the CPU is PAUSED_BY_GUARD. Returns false, as its exit is not wanted. */
 static __always_inline bool root_skip(const struct call_site *site, u64 cookie)
 {
-	if (cookie & COOKIE_ROOT && site->ring->calls.generation && root_is_wanted(site))
+	if (cookie & COOKIE_ROOT && GENERATION_EPOCH(site->ring->calls.generation) &&
+	    root_is_wanted(site))
 		ring_count_loss(site->ring, SOURCE_calls, LOSS_SKIPPED);
 	return false;
 }
@@ -152,19 +167,29 @@ static __always_inline bool root_is_left_out(struct ring *ring, u16 function)
 	return true;
 }
 
-static __always_inline bool tree_open(const struct call_site *site, u64 cookie, u64 sp)
+/* One entry of a function. */
+struct call_entry {
+	u64 cookie, sp;
+	u32 return_address;
+};
+
+static __always_inline bool tree_open(const struct call_site *site, struct call_entry entry)
 {
 	struct call_stack *stack = site->stack;
 	u32 generation = site->ring->calls.generation;
+	u64 cookie = entry.cookie;
 
 	stack->count = 0;
-	if (!(cookie & COOKIE_ROOT) || !generation || !root_is_wanted(site))
+	if (!(cookie & COOKIE_ROOT) || !GENERATION_EPOCH(generation) || !root_is_wanted(site))
 		return false;
 	stack->generation = generation;
-	stack->root_sp = cookie & COOKIE_USER ? 0 : sp;
+	stack->root_sp =
+		COOKIE_BACKEND(cookie) == BACKEND_MULTI || COOKIE_BACKEND(cookie) == BACKEND_KPROBE
+			? entry.sp
+			: 0;
 	stack->muted = root_is_left_out(site->ring, COOKIE_ID(cookie));
-	stack->frames[0] = (struct call_frame){ COOKIE_ID(cookie), 1, 0, stack->muted,
-						cookie & COOKIE_USER ? sp : 0 };
+	stack->frames[0] = (struct call_frame){ COOKIE_ID(cookie), 1, 0, stack->muted, entry.sp };
+	stack->returns[0] = entry.return_address;
 	stack->count = 1;
 	if (stack->muted)
 		return true;
@@ -172,46 +197,64 @@ static __always_inline bool tree_open(const struct call_site *site, u64 cookie, 
 	 */
 	if (FILTER_ON && site->task)
 		task_key(site->task);
-	entry_record(site, entry_type(site, 0), COOKIE_ID(cookie), 0);
+	if (site->goroutine || site->context != CONTEXT_TASK)
+		entry_record(site, EVENT_call_enter, COOKIE_ID(cookie), 0, PATH_UNCHECKED);
+	else
+		call_record(site, EVENT_root_enter, false, COOKIE_ID(cookie), 0, 0);
 	return true;
 }
 
 /* The stack has @count frames, from 1 to one less than it can hold. */
-static __always_inline void frame_push(const struct call_site *site, u64 count, u64 cookie, u64 sp,
-				       bool muted)
+static __always_inline struct call_frame *frame_top(struct call_stack *stack, u64 count)
 {
-	u64 caller = count - 1;
+	u64 top = count - 1;
 
-	OPAQUE(caller);
-	struct call_frame *frame = &site->stack->frames[caller % CALL_STACK_DEPTH + 1];
-	u16 function = COOKIE_ID(cookie);
+	OPAQUE(top);
+	struct call_frame *frame = &stack->frames[top % CALL_STACK_DEPTH];
 
 	OPAQUE(frame);
-	u32 depth = frame[-1].depth,
-	    beneath_root =
-		    cookie & COOKIE_ROOT ? 0 : (frame[-1].beneath_root + 1) & BENEATH_ROOT_MASK;
-
-	site->ring->calls.fired[function % FIRED_IDS] = 1;
-	site->stack->count = count + 1;
-	/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
-	if (UNLIKELY(muted || beneath_root > calls_settings.max_depth ||
-		     COOKIE_WHOLE(cookie) == frame[-1].function)) {
-		*frame = (struct call_frame){ function, depth, beneath_root, true,
-					      cookie & COOKIE_USER ? sp : 0 };
-		return;
-	}
-	*frame = (struct call_frame){ function, depth + 1, beneath_root, false,
-				      cookie & COOKIE_USER ? sp : 0 };
-	entry_record(site, EVENT_call_enter + site->stack->type_offset, function, depth);
+	return frame;
 }
 
-static __always_inline void frame_pop(const struct call_site *site, u64 at, u16 function,
+static __always_inline u32 levels_beneath_root(const struct call_frame *caller, u64 cookie)
+{
+	return cookie & COOKIE_ROOT ? 0 : (caller->beneath_root + 1) & BENEATH_ROOT_MASK;
+}
+
+/* NAME.part.0 is the rest of NAME, unless a caller has NAME's first part inlined. */
+static __always_inline bool is_silent(const struct call_frame *caller, u64 cookie)
+{
+	return levels_beneath_root(caller, cookie) > calls_settings.max_depth ||
+	       COOKIE_WHOLE(cookie) == caller->function;
+}
+
+/* @caller is frame_top() of @count. */
+static __always_inline void frame_push(const struct call_site *site, struct call_frame *caller,
+				       u64 count, struct call_entry entry, bool silent, u64 path)
+{
+	u16 function = COOKIE_ID(entry.cookie);
+	u32 depth = caller->depth;
+
+	caller[1] =
+		(struct call_frame){ function, depth + !silent,
+				     levels_beneath_root(caller, entry.cookie), silent, entry.sp };
+	site->stack->returns[count % CALL_STACK_DEPTH] = entry.return_address;
+	site->stack->count = count + 1;
+	if (!silent)
+		entry_record(site, EVENT_call_enter + site->stack->type_offset, function, depth,
+			     path);
+}
+
+/* Returns whether it was recorded. */
+static __always_inline bool frame_pop(const struct call_site *site, u64 at, u16 function,
 				      s64 result)
 {
 	const struct call_frame *frame = &site->stack->frames[at];
 	u32 depth = frame->depth - 1;
 
 	site->stack->count = at;
-	if (LIKELY(!frame->silent))
-		call_record(site, entry_type(site, depth) + 1, true, function, depth, result);
+	if (UNLIKELY(frame->silent))
+		return false;
+	call_record(site, entry_type(site, depth) + 1, true, function, depth, result);
+	return true;
 }

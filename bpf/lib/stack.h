@@ -156,14 +156,19 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 
 /* For a task that wakes another. The record needs STACK_COPY_ROOM_BYTES. */
 static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
-						  const struct task_state *state, bool worth_a_copy)
+						  struct task_state *state, bool worth_a_copy)
 {
 	struct wire_stack *stack = record_end(record);
+	u8 muted = state->calls.muted;
+
+	/* What this calls is no part of a measured call. */
+	state->calls.muted = true;
 	u32 size_bytes = stack_take(ctx, stack, state, 0);
 
 	if (worth_a_copy && !(state->membership & MEMBER_RECORDER) &&
 	    stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(record))
 		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+	state->calls.muted = muted;
 	return record_added(record, WIRE_STACK, size_bytes);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Interrupt handlers, for the source `kwork`, and while they take time from a measured call. */
-#include "bpf/lib/context.h"
+#include "bpf/lib/call_stack.h"
 #include "bpf/lib/kwork.h"
 
 #define HANDLER_NAME_BYTES 64
@@ -74,6 +74,8 @@ static __always_inline int handler_enter(enum context context, const char *name,
 	if (open->recorded)
 		count_unmatched(HANDLER_SOURCE, 1);
 	open->recorded = false;
+	if (!interrupts_a_call(ring, state, context))
+		ring->calls.interrupts_owe_ns[context == CONTEXT_IRQ] = 0;
 	if (!handler_admit(state, context) && !interrupts_a_call(ring, state, context))
 		return 0;
 	struct event_interrupt_enter *event =
@@ -91,13 +93,29 @@ static __always_inline int handler_enter(enum context context, const char *name,
 	return 0;
 }
 
+/* Probes fire in a handler too, where they are ignored. */
+static __always_inline void owed_cost_record(struct ring *ring, const struct task_state *state,
+					     enum context context)
+{
+	u32 *owed_ns = &ring->calls.interrupts_owe_ns[context == CONTEXT_IRQ];
+
+	if (*owed_ns && interrupts_a_call(ring, state, context))
+		probe_cost_record(ring, state, context,
+				  *owed_ns + ring->calls.costs[BACKEND_MULTI].event_ns);
+	*owed_ns = 0;
+}
+
 static __always_inline int handler_exit(enum context context, bool declined)
 {
 	struct ring *ring = ring_here();
 	struct record record;
 
-	if (!ring || (!SOFTIRQS_ARE_PREEMPTIBLE && !ring->cpu.handlers[context].recorded))
+	if (!ring)
 		return 0;
+	if (!SOFTIRQS_ARE_PREEMPTIBLE && !ring->cpu.handlers[context].recorded) {
+		ring->calls.interrupts_owe_ns[context == CONTEXT_IRQ] = 0;
+		return 0;
+	}
 	struct task_state *state = task_find(bpf_get_current_task());
 	struct open_handler *open = handler_of(ring, state, context);
 
@@ -108,6 +126,8 @@ static __always_inline int handler_exit(enum context context, bool declined)
 		return 0;
 	}
 	open->recorded = false;
+	if (SOURCE_ON(calls))
+		owed_cost_record(ring, state, context);
 	struct event_interrupt_exit *event =
 		record_reserve(&record, ring, HANDLER_SOURCE, EVENT_interrupt_exit,
 			       state ? state->key : 0, sizeof(*event), 0);

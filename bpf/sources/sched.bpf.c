@@ -8,8 +8,8 @@
 #define WAKER_COPY_FROM_NS 1000000
 
 static __always_inline u64 waker_stack_add(struct record *record, void *ctx,
-					   const struct task_state *woken,
-					   const struct task_state *waker, enum context context)
+					   const struct task_state *woken, struct task_state *waker,
+					   enum context context)
 {
 	u64 now_ns = record->event->time_ns;
 

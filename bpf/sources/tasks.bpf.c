@@ -179,7 +179,7 @@ int krec_tasks_exec(u64 *ctx)
 	if (!state)
 		return 0;
 	/* A function of the old program will never return. */
-	if (state->calls.frames[0].user_sp)
+	if (FRAME_IS_USER(&state->calls.frames[0]))
 		state->calls.count = 0;
 	if (state->membership & MEMBER_AWAITED)
 		state->membership |= MEMBER_COMMAND;

@@ -7,11 +7,10 @@
  * address are the same, and that alone pairs them. It also shows a call that was left in another
  * way, as by an exception: its frame is no longer on the stack.
  *
- * A frame's `user_sp` is the low half of the stack pointer, with the lowest bit set. Go moves its
+ * A frame's `sp` is the low half of the stack pointer, with the lowest bit set. Go moves its
  * stacks, so there it is counted from the stack's top.
  */
-#include "bpf/lib/call_stack.h"
-#include "bpf/lib/user_stack.h"
+#include "bpf/lib/call_paths.h"
 
 #define GOROUTINES_MAX 32768
 /* How many probed functions can share a frame, by tail calls, and still be told from a loop. */
@@ -194,7 +193,7 @@ GLOBAL_FUNCTION int user_frame_end(struct call_stack *stack, const struct user_h
 		return 0;
 	if (hit->goroutine)
 		goroutine_exit_record(&site, frame, ending, hit->result);
-	else if (!frame->user_sp)
+	else if (!FRAME_IS_USER(frame))
 		ring_count_loss(site.ring, SOURCE_calls, LOSS_UNMATCHED);
 	else
 		call_record(&site, at ? EVENT_call_left : EVENT_root_left, true, frame->function,
@@ -217,11 +216,11 @@ GLOBAL_FUNCTION int user_frame_place(const struct call_stack *stack, const struc
 	u64 at = stack->count - 1;
 
 	OPAQUE(at);
-	u32 user_sp = stack->frames[at % CALL_STACK_DEPTH].user_sp;
-	u16 tag = stack->return_tags[at % CALL_STACK_DEPTH];
+	u32 user_sp = stack->frames[at % CALL_STACK_DEPTH].sp;
+	u16 tag = stack->returns[at % CALL_STACK_DEPTH];
 	s32 distance = user_sp - hit->user_sp;
 
-	if (!user_sp || distance < 0)
+	if (!(user_sp & 1) || distance < 0)
 		return FRAME_GONE;
 	if (!distance)
 		return tag == hit->return_tag ? FRAME_HERE : FRAME_GONE;
@@ -253,12 +252,13 @@ static __always_inline bool is_open_here(const struct call_stack *stack, const s
 		OPAQUE(at);
 		const struct call_frame *frame = &stack->frames[at % CALL_STACK_DEPTH];
 
-		if (frame->user_sp == hit->user_sp && frame->function == function)
+		if (frame->sp == hit->user_sp && frame->function == function)
 			return true;
 	}
 	return false;
 }
 
+/* Returns whether it is a new call. */
 GLOBAL_FUNCTION int user_call_enter(struct call_stack *stack, const struct user_hit *hit,
 				    u64 cookie)
 {
@@ -279,14 +279,61 @@ GLOBAL_FUNCTION int user_call_enter(struct call_stack *stack, const struct user_
 			ring_count_loss(site.ring, SOURCE_calls, LOSS_SKIPPED);
 		return 0;
 	}
-	stack->return_tags[count] = hit->return_tag;
+	const struct call_entry entry = { cookie, hit->user_sp, hit->return_tag };
+
 	if (!count)
-		return tree_open(&site, cookie, hit->user_sp);
+		return tree_open(&site, entry);
 	if (hit->goroutine)
 		task_key(site.task);
-	if (!(cookie & COOKIE_TRIAL) || stack->type_offset)
-		frame_push(&site, count, cookie, hit->user_sp, stack->muted);
-	return 0;
+	if (cookie & COOKIE_TRIAL && !stack->type_offset)
+		return false;
+	frame_push(&site, frame_top(stack, count), count, entry, stack->muted, PATH_UNCHECKED);
+	return true;
+}
+
+/* At a function's entry, frame pointers lead to the caller's caller. */
+static __always_inline u32 entry_stack_take(struct pt_regs *registers, struct wire_stack *stack,
+					    const struct task_state *state)
+{
+	u64 *out = stack->addresses;
+#ifdef __TARGET_ARCH_x86
+	u64 caller = user_word(registers->sp);
+#else
+	u64 caller = REGS_LINK(registers);
+#endif
+	u32 count = stack_frame_count(bpf_get_stack(
+		registers, out + 1, STACK_PART_BYTES - sizeof(u64), BPF_F_USER_STACK));
+
+	out[0] = REGS_IP(registers);
+	out[1] = caller;
+	/* Newer kernels see to that themselves. */
+	if (count > 1 && out[2] == caller)
+		count = stack_frame_count(
+			bpf_get_stack(registers, out, STACK_PART_BYTES, BPF_F_USER_STACK));
+	else
+		count = ((count ?: 1) + 1) & WIRE_STACK_DEPTH;
+	*stack = (struct wire_stack){ state->pid, state->tid, 0, count, 0 };
+	return sizeof(*stack) + count * sizeof(u64);
+}
+
+static __noinline void user_stack_record(struct pt_regs *registers, struct call_stack *calls,
+					 u64 goroutine, u64 cookie)
+{
+	struct call_site site;
+	struct record record;
+	struct event_root_stack *event = user_site_find(&site, calls, goroutine)
+						 ? root_stack_open(&record, &site, cookie)
+						 : NULL;
+
+	if (!event)
+		return;
+	struct wire_stack *stack = record_end(&record);
+	u32 size_bytes = entry_stack_take(registers, stack, site.task);
+
+	if (stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(&record))
+		size_bytes += stack_add_paid_copy(&record, stack, size_bytes);
+	event->stack = record_added(&record, WIRE_STACK, size_bytes);
+	root_stack_close(&record, &site, event, cookie);
 }
 
 /* NULL if it has no open call, and this is no entry that could open one. */
@@ -308,6 +355,7 @@ static __always_inline struct goroutine *goroutine_find(struct ring *ring,
 	return goroutine;
 }
 
+/* Returns whether a call began there, and has not ended. */
 GLOBAL_FUNCTION int user_site_pass(struct call_stack *stack, const struct user_hit *hit, u64 cookie,
 				   u32 roles)
 {
@@ -315,15 +363,14 @@ GLOBAL_FUNCTION int user_site_pass(struct call_stack *stack, const struct user_h
 
 	if (!stack || !ring)
 		return 0;
-	if (stack->generation != ring->calls.generation)
+	if (!call_stack_is_current(stack, &ring->calls))
 		stack->count = 0;
-	if (roles & SITE_ENTRY)
-		user_call_enter(stack, hit, cookie);
+	bool entered = roles & SITE_ENTRY && user_call_enter(stack, hit, cookie);
 	int ending = roles & SITE_RETURN ? ENDING_RETURN : roles & SITE_JUMP_OUT ? ENDING_JUMP : -1;
 
 	stack->goes_on = roles & (SITE_GOES_ON | SITE_RETURN | SITE_JUMP_OUT) &&
 			 user_frames_end(stack, hit, ending) == FRAME_HERE;
-	return 0;
+	return entered && ending < 0;
 }
 
 SEC("?uprobe")
@@ -348,7 +395,9 @@ int krec_calls_user(struct pt_regs *registers)
 			: 0;
 
 	if (!calls_settings.has_goroutines || !g) {
-		user_site_pass(&state->calls, &hit, site->cookie, roles);
+		if (user_site_pass(&state->calls, &hit, site->cookie, roles) &&
+		    calls_settings.takes_stacks)
+			user_stack_record(registers, &state->calls, 0, site->cookie);
 		return 0;
 	}
 	const struct goroutine_name name = { process_key((void *)bpf_get_current_task()), g };
@@ -358,7 +407,9 @@ int krec_calls_user(struct pt_regs *registers)
 		return 0;
 	hit.goroutine = goroutine->key;
 	hit.user_sp = (hit.sp - go_stack.high) | 1;
-	user_site_pass(&goroutine->calls, &hit, site->cookie, roles);
+	if (user_site_pass(&goroutine->calls, &hit, site->cookie, roles) &&
+	    calls_settings.takes_stacks)
+		user_stack_record(registers, &goroutine->calls, hit.goroutine, site->cookie);
 	if (!goroutine->calls.count)
 		bpf_map_delete_elem(&calls_goroutines, &name);
 	return 0;

@@ -17,6 +17,8 @@
 #define COOKIE_ROOT (1ULL << 40)
 #define COOKIE_USER (1ULL << 41)
 #define COOKIE_TRIAL (1ULL << 42) /* it is there only to be calibrated */
+#define COOKIE_BACKEND_SHIFT 43
+#define COOKIE_BACKEND(cookie) ((cookie) >> COOKIE_BACKEND_SHIFT & 3)
 
 /*
  * The probes are templates: the recorder loads copies of their instructions, with another type of
@@ -25,13 +27,20 @@
 #define PLACEHOLDER_VALUE 0xeb726563706c6163ULL
 #define PLACEHOLDER_RESULT_MASK (PLACEHOLDER_VALUE + 1) /* these two follow from a cookie */
 #define PLACEHOLDER_RESULT_SIGN (PLACEHOLDER_VALUE + 2)
-#define PLACEHOLDER_IS_RETURN 0x6b726563 /* in place of a helper's number */
+#define PLACEHOLDER_WORD_TYPE \
+	(PLACEHOLDER_VALUE + 3) /* of a struct that starts with a u64, or 0 \
+				 */
+#define PLACEHOLDER_RETURN_OFFSET (PLACEHOLDER_VALUE + 4) /* from the end of fentry's arguments */
+#define PLACEHOLDER_IS_RETURN 0x6b726563 /* these two are in place of a helper's number */
+#define PLACEHOLDER_CAST (PLACEHOLDER_IS_RETURN + 1)
 
 /* The value for the template that serves all kinds of kprobe. */
 enum probe_mode {
 	MODE_EXIT = 1,
 	MODE_SESSION = 2, /* one program for entry and exit */
-	MODE_BY_ADDRESS = 4, /* the cookie is in `calls_cookies` */
+	MODE_BY_ADDRESS = 4, /* the cookie is in `calls_shared` */
+	MODE_WIDE = 8, /* it serves only the trees of the wide stage, */
+	MODE_NARROW = 16, /* or only the others */
 };
 
 /*
@@ -42,10 +51,27 @@ enum probe_mode {
 #define COOKIE_TABLE_TRIES 16
 #define COOKIE_TABLE_HOME(address) ((address)*0x9e3779b97f4a7c15ULL >> (64 - COOKIE_TABLE_BITS))
 
-struct cookie_table {
+struct calls_shared {
 	struct cookie_slot {
 		u64 address, cookie;
 	} slots[(1 << COOKIE_TABLE_BITS) + COOKIE_TABLE_TRIES];
+	u8 fired[FUNCTION_MAX_ID + 1]; /* whether each has been recorded beneath a root */
+};
+
+/*
+ * A generation is an epoch and a stage. The recorder sets each CPU's epoch: to 0 while the probes
+ * are to record nothing, and otherwise to a new number for each burst, since the calls left open by
+ * the last one will never be seen to exit. A tree keeps the generation in which it was opened.
+ */
+#define GENERATION(epoch, stage) ((epoch) << 2 | (stage))
+#define GENERATION_EPOCH(generation) ((generation) >> 2)
+#define GENERATION_STAGE(generation) ((generation)&3)
+
+enum probing_stage {
+	STAGE_NARROW,
+	STAGE_WIDE,
+	STAGE_HANDOVER, /* new trees use the narrow probes, while wide ones go on */
+	STAGE_OUTLIVED, /* of a tree that still has frames from the wide probes, which are gone */
 };
 
 #define CALL_STACK_DEPTH 64
@@ -56,8 +82,10 @@ struct call_frame {
 	u8 depth; /* in the recorded tree, of the calls that it makes */
 	u8 beneath_root : 7;
 	u8 silent : 1; /* it is followed, but not recorded */
-	u32 user_sp; /* see bpf/sources/user_calls.bpf.c; 0 for a kernel function */
+	u32 sp; /* the low half, at its entry; see bpf/sources/user_calls.bpf.c */
 };
+
+#define FRAME_IS_USER(frame) ((frame)->sp & 1)
 
 /* The open calls of one task, or of one interrupt context of a CPU. */
 struct call_stack {
@@ -65,17 +93,18 @@ struct call_stack {
 	u32 generation;
 	u64 root_sp; /* of a kernel root whose exit is not certain to come, or 0 */
 	u64 recorder_ns; /* its CPU's count when the task was last preempted */
+	u32 owed_ns; /* the cost of silent frames, not yet reported */
 	u16 preempted_on; /* that CPU, plus one; 0 once the task runs again */
 	u8 muted; /* this tree is left out whole */
 	u8 type_offset; /* from call_enter to the type of its events */
 	u8 serial; /* of its last event */
+	u8 wide_count; /* in STAGE_OUTLIVED, the frames that date from the wide stage */
 	u8 goes_on; /* its last user function has just passed a SITE_GOES_ON */
 	struct call_frame
 		frames[CALL_STACK_DEPTH + 1]; /* the last only spares the verifier a check */
-	u16 return_tags[CALL_STACK_DEPTH]; /* the low bits of each user function's return address */
+	u32 returns[CALL_STACK_DEPTH + 1]; /* the low half of each frame's return address */
 };
 
-#define FIRED_IDS 4096
 #define EVERY_COUNTERS 64
 
 /* Why the probes record nothing on a CPU for now. */
@@ -86,13 +115,19 @@ enum pause {
 	PAUSED_BY_GUARD, /* see bpf/lib/guards.h */
 };
 
+enum trial_state {
+	TRIAL_OFF,
+	TRIAL_RECORDED,
+	TRIAL_SILENT,
+};
+
+/* From the calibration: the cost of a call that is ignored, of a silent one, and of one event. */
+struct probe_costs {
+	u32 idle_ns, silent_ns, event_ns;
+};
+
 /* For each CPU. */
 struct cpu_calls {
-	/*
-	 * The recorder sets this: to 0 while the probes are to record nothing, and otherwise to a
-	 * new number for each burst, since the calls left open by the last one will never be seen
-	 * to exit.
-	 */
 	u32 generation;
 	u8 paused; /* enum pause */
 	u64 interrupt_trees; /* how many have been opened outside CONTEXT_TASK */
@@ -100,7 +135,8 @@ struct cpu_calls {
 	u64 recorder_ns, recorder_since_ns; /* how long the recorder's own threads have run here */
 	u32 roots_seen[EVERY_COUNTERS];
 	struct call_stack stacks[CONTEXT_COUNT];
-	u8 fired[FIRED_IDS];
+	struct probe_costs costs[BACKEND_COUNT];
+	u32 interrupts_owe_ns[2]; /* for ignored calls; by whether they were in a hard interrupt */
 };
 
 struct calls_settings {
@@ -108,7 +144,7 @@ struct calls_settings {
 	/* What return probes put in place of the return address: kretprobes, and fprobes from 6.14.
 	 */
 	u64 return_trampolines[2];
-	u32 has_goroutines;
+	u32 has_goroutines, takes_stacks, may_start_wide;
 };
 
 /* What a probed instruction of a user's program does. One can do several things, in this order. */
@@ -139,10 +175,16 @@ struct user_site {
 	struct jump_target target;
 };
 
+static inline __attribute__((always_inline)) _Bool
+call_stack_is_current(const struct call_stack *stack, const struct cpu_calls *cpu)
+{
+	return !GENERATION_EPOCH(stack->generation ^ cpu->generation);
+}
+
 /* Whether switches and interrupts are now part of a measured call. */
 static inline __attribute__((always_inline)) _Bool
 call_stack_is_recorded(const struct call_stack *stack, const struct cpu_calls *cpu)
 {
 	return stack->count && !stack->muted && !stack->type_offset &&
-	       stack->generation == cpu->generation;
+	       call_stack_is_current(stack, cpu);
 }

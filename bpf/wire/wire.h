@@ -19,7 +19,7 @@
 #define RECORD_MAX_BYTES 0xfff8
 /* More than a record needs, so that any 16-bit offset and size satisfy the verifier. */
 #define RING_SPARE_BYTES (3 * 65536)
-#define RING_HEADER_BYTES 12288
+#define RING_HEADER_BYTES 8192
 
 /* What the kernel can skip for preemption in this recording; see bpf/lib/guards.h. */
 enum guarded {

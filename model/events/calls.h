@@ -52,14 +52,16 @@ enum function_flag {
 /*
  * What one probed call costs on the recording machine. `inside_ns` falls between its own two
  * timestamps and `outside_ns` in its caller. `idle_ns` is the cost of a probed call that is not
- * recorded. `noise_ns` is the spread of one measurement.
+ * recorded. `noise_ns` is the spread of one measurement. `tail_ns` is what a `tail` call saves of
+ * `outside_ns`.
  */
 #define FIELDS_CALIBRATION(FIELD) \
 	FIELD(UINT, backend, PUBLIC) \
 	FIELD(UINT, inside_ns, PUBLIC) \
 	FIELD(UINT, outside_ns, PUBLIC) \
 	FIELD(UINT, idle_ns, PUBLIC) \
-	FIELD(UINT, noise_ns, PUBLIC)
+	FIELD(UINT, noise_ns, PUBLIC) \
+	FIELD(UINT, tail_ns, PUBLIC)
 
 /* While `active`, the recorder's own probes (and attaching them) slow the machine down. */
 #define FIELDS_BURST(FIELD) FIELD(UINT, active, PUBLIC)
@@ -74,20 +76,62 @@ enum function_flag {
 #define CALL_DEPTH(level) ((level) >> 2)
 #define CALL_CONTEXT(level) ((level)&3)
 
-#define FIELDS_CALL_ENTER(FIELD) \
+#define FIELDS_CALL(FIELD) \
 	FIELD(UINT, function, PUBLIC) FIELD(UINT, level, PUBLIC) FIELD_SERIAL(FIELD)
-#define FIELDS_CALL_EXIT(FIELD) FIELDS_CALL_ENTER(FIELD) FIELD(SINT, ret, PRIVATE)
+#define FIELDS_CALL_ENTER(FIELD) FIELDS_CALL(FIELD) FIELD(UINT, path, PUBLIC)
+#define FIELDS_CALL_EXIT(FIELD) FIELDS_CALL(FIELD) FIELD(SINT, ret, PRIVATE)
 
-/* How a call of a user function ended. */
+/*
+ * An entry's `path` says how the probed call around it led to this one. It was directly, unless a
+ * `call_path` with that id has the functions between the two, the innermost first. A `tail` call
+ * returns to the return probe of the call around it, and the kernel handles both at once.
+ */
+#define PATH_UNCHECKED 0
+#define PATH_UNKNOWN 1
+#define FRAME_UNKNOWN "[unknown]"
+#define FIELDS_CALL_PATH(FIELD) \
+	FIELD(UINT, id, PUBLIC) FIELD(STACK, stack, PUBLIC) FIELD(UINT, tail, PUBLIC)
+
+/* The stack when a path is first seen. `outer` is the caller of `caller`, which returns to `end`.
+ */
+#define FIELDS_PATH_WALK(FIELD) \
+	FIELD(UINT, path, PUBLIC) \
+	FIELD(UINT, function, PUBLIC) \
+	FIELD(UINT, caller, PUBLIC) \
+	FIELD(UINT, outer, PUBLIC) \
+	FIELD(UINT, end, PRIVATE) \
+	FIELD(UINT, tail, PUBLIC) \
+	FIELD(UINT, context, PUBLIC) FIELD(UINT, cost_ns, PUBLIC) FIELD(STACK, stack, PUBLIC)
+
+/*
+ * What probes cost beyond the calibrated cost of the recorded calls. It falls in the innermost open
+ * call of that context, or where there is none, in the interrupt handler.
+ */
+#define FIELDS_PROBE_COST(FIELD) FIELD(UINT, context, PUBLIC) FIELD(UINT, cost_ns, PUBLIC)
+
+/* Who called the root that was just entered. Taking the stack cost that call `cost_ns`. */
+#define FIELDS_ROOT_STACK(FIELD) \
+	FIELDS_PROBE_COST(FIELD) FIELD(UINT, goroutine, PUBLIC) FIELD(STACK, stack, PUBLIC)
+
+/*
+ * While `wide`, every kernel function that can have a probe has one, and is defined when it is
+ * first called. While `changing`, probes cost more than the calibration says. While `rough`, what
+ * they cost depends on the function.
+ */
+#define FIELDS_PROBING(FIELD) \
+	FIELD(UINT, wide, PUBLIC) FIELD(UINT, changing, PUBLIC) FIELD(UINT, rough, PUBLIC)
+
+/* How a call ended, where that need not be by its return. */
 enum call_ending {
 	ENDING_RETURN,
 	ENDING_JUMP, /* in a tail call of code that is not probed, whose time and result are unknown
 		      */
 	ENDING_UNSEEN, /* at some earlier time, as by an exception or longjmp() */
 	ENDING_KILLED, /* with its program, which has exited or started another */
+	ENDING_UNPROBED, /* later, for its probe is gone, as are those of the calls inside it */
 };
 
-#define FIELDS_CALL_LEFT(FIELD) FIELDS_CALL_ENTER(FIELD) FIELD(UINT, ending, PUBLIC)
+#define FIELDS_CALL_LEFT(FIELD) FIELDS_CALL(FIELD) FIELD(UINT, ending, PUBLIC)
 
 /*
  * A goroutine moves between threads, so its calls form a tree of their own. `goroutine` is a key
@@ -102,13 +146,13 @@ enum call_ending {
 
 /*
  * A root in CONTEXT_TASK at depth 0 has `root_` events, which are carried across segments. The
- * `trial_` events serve the recorder's calibration, and never reach a capture.
+ * `trial_` events and `path_walk` serve the recorder, and never reach a capture.
  */
 #define EVENTS_CALLS(EVENT) \
 	EVENT(function, FIELDS_FUNCTION, SETS(function, 1)) \
 	EVENT(calibration, FIELDS_CALIBRATION, SETS(calibration, 1)) \
 	EVENT(burst, FIELDS_BURST, SETS(burst, 0)) \
-	EVENT(root_enter, FIELDS_CALL_ENTER, SETS(root, PER_TASK)) \
+	EVENT(root_enter, FIELDS_CALL, SETS(root, PER_TASK)) \
 	EVENT(root_exit, FIELDS_CALL_EXIT, ENDS(root, PER_TASK)) \
 	EVENT(call_enter, FIELDS_CALL_ENTER, STATELESS) \
 	EVENT(call_exit, FIELDS_CALL_EXIT, STATELESS) \
@@ -116,5 +160,10 @@ enum call_ending {
 	EVENT(call_left, FIELDS_CALL_LEFT, STATELESS) \
 	EVENT(goroutine_enter, FIELDS_GOROUTINE_ENTER, SETS(goroutine_call, 2)) \
 	EVENT(goroutine_exit, FIELDS_GOROUTINE_EXIT, ENDS(goroutine_call, 2)) \
+	EVENT(call_path, FIELDS_CALL_PATH, SETS(call_path, 1)) \
+	EVENT(probe_cost, FIELDS_PROBE_COST, STATELESS) \
+	EVENT(root_stack, FIELDS_ROOT_STACK, STATELESS) \
+	EVENT(probing, FIELDS_PROBING, SETS(probing, 0)) \
+	EVENT(path_walk, FIELDS_PATH_WALK, STATELESS) \
 	EVENT(trial_enter, FIELDS_CALL_ENTER, STATELESS) \
 	EVENT(trial_exit, FIELDS_CALL_EXIT, STATELESS)

@@ -60,7 +60,7 @@ struct capture {
 	u64 burst_ns, bursts;
 	u64 gap_ns; /* hidden by damage */
 	u64 unknown_events; /* of types that are neither built in nor declared */
-	bool has_goroutines;
+	bool has_goroutines, has_uncalibrated_calls, has_rough_calls;
 };
 
 /* The kinds that it recorded. */

@@ -73,8 +73,10 @@ void function_add_alias(const struct functions *functions, struct function *func
 	function_select(functions, function);
 }
 
-void functions_restart(struct functions *functions)
+void functions_recount(struct functions *functions)
 {
+	if (!TAKE_LEAVING(functions->counts_are_old, false))
+		return;
 	vec_each(&functions->all, function)
 		(*function)->live_ns = (*function)->entries = (*function)->missed_exits = 0;
 }
@@ -89,5 +91,6 @@ void functions_release(struct functions *functions)
 	}
 	vec_release(&functions->all);
 	map_release_values(&functions->by_name);
+	map_release_values(&functions->paths);
 	map_release_values(&functions->live_sets);
 }

@@ -14,7 +14,8 @@ struct function {
 	u64 flags; /* enum function_flag */
 	bool selected; /* by -f, or for want of any */
 	bool ever_live;
-	/* Since functions_restart(). */
+	bool on_a_path; /* it was seen between two probed calls */
+	/* Of the last pass that replayed calls. */
 	u64 live_ns;
 	u64 entries;
 	u64 missed_exits;
@@ -24,7 +25,9 @@ struct functions {
 	const struct strings *patterns; /* -f */
 	VEC(struct function *) all;
 	struct map by_name;
+	struct map paths; /* see replay/kinds/calls/call.h */
 	struct map live_sets; /* see replay/kinds/calls/probes.h */
+	bool counts_are_old; /* a new pass has begun */
 };
 
 struct function *functions_intern(struct functions *functions, struct text *name,
@@ -39,7 +42,7 @@ bool function_pattern_matches(const char *pattern, const struct text *name,
 			      const struct text *object);
 bool function_matches(const struct function *function, const char *pattern);
 
-/* Forgets the figures that replays have added up. */
-void functions_restart(struct functions *functions);
+/* Forgets what an earlier pass has added up. */
+void functions_recount(struct functions *functions);
 
 void functions_release(struct functions *functions);

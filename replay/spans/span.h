@@ -107,6 +107,14 @@ static inline u64 span_counted_ns(const struct span *span)
 	return span->duration_ns - MIN(span->shared_ns, span->duration_ns);
 }
 
+/* Its duration without the cost of measuring it, where its kind has the field `corrected`. */
+static inline struct value span_corrected(const struct span *span)
+{
+	field_getter *get = span->class->get[FIELD_corrected];
+
+	return get ? get(span) : value_of(FORM_TIME, span->duration_ns);
+}
+
 /* How many spans, and the sum of their time or of another field. */
 struct total {
 	u64 count, amount;

@@ -125,7 +125,7 @@ test_in_a_browser_by_keyboard() {
 	assert_eq "$(browser_eval '[document.hacked, performance.getEntriesByType("resource").length]')" '[null,0]'
 	assert_eq "$(browser_eval 'document.documentElement.scrollWidth <= innerWidth')" true
 	assert_eq "$(select_text '#latency .count')" '100|100|100|100'
-	assert_eq "$(select_text '.tree summary span')" 'root|100|1.00 ms|200 us|10.0 us|100.0%'
+	assert_eq "$(select_text '.tree summary span')" 'root|100|1.00 ms|200 us|10.0 us|10.0 us|100.0%'
 
 	# Tab passes the eight links and reaches the switch, and Space turns it.
 	local paper='getComputedStyle(document.body).backgroundColor'

@@ -2,36 +2,13 @@
 # Call trees, from calls whose every time is known.
 source "$ROOT/tests/lib/call_scripts.sh"
 
-# 1,000 ns: 400 in left, of which 100 are in leaf, and 200 in right.
-one_call() {
-	cat <<-END
-		+1us > root 0
-		+100 > left 1
-		+100 > leaf 2
-		+100 < leaf 2 1
-		+200 < left 1 ${2:-0}
-		+100 > right 1
-		+200 < right 1
-		+200 < root 0 ${1:-0}
-	END
-}
-
-tree() {
-	run kanalyze stacktimes a.krec --json -f "$@"
-}
-
-# Each node as name:calls:total:self, parents first.
-nodes() {
-	json '[.trees[] | recurse(.children[]) | "\(.name):\(.calls):\(.total_ns):\(.self_ns)"] | join(" ")'
-}
-
 test_calls_merge_into_one_tree() {
 	for _ in 1 2 3; do one_call; done | calls_capture a.krec
 	tree root
 	assert_eq "$(nodes)" 'root:3:3000:1200 left:3:1200:900 leaf:3:300:300 right:3:600:600'
 	assert_json '.trees[0] | [.method, .corrected_total_ns, .children[0].share]' '["measured",null,0.4]'
 	run kanalyze stacktimes a.krec -f root
-	assert_stdout '^\| `-leaf +3 +300 ns +300 ns +100 ns +10.0%$'
+	assert_stdout '^\| `-leaf +3 +300 ns +300 ns +100 ns +100 ns +10.0%$'
 	assert_stdout 'no calibration'
 	run kanalyze stacktimes a.krec -f root --csv
 	assert_stdout '^leaf,2,"root;left",measured,3,,300,300,'
@@ -197,7 +174,7 @@ test_the_recorders_turn_on_the_cpu_is_a_cost_of_measuring() {
 	assert_json '.trees[0] | [.children[0], .single_calls[0]] | map(.corrected_total_ns)' '[190,780]'
 }
 
-test_a_late_probe_counts_only_against_the_calls_that_it_saw() {
+test_a_late_probe_says_how_many_calls_it_saw() {
 	calls_capture a.krec <<-'END'
 		1us > root 0
 		+1000 < root 0
@@ -214,8 +191,8 @@ test_a_late_probe_counts_only_against_the_calls_that_it_saw() {
 		+400 < root 0
 	END
 	tree root
-	assert_eq "$(nodes)" 'root:3:3000:2400 late:1:500:500 leaf:1:100:100'
-	assert_json '.trees[0].children[0] | [.live_calls, .share]' '[1,0.5]'
+	assert_eq "$(nodes)" 'root:3:3000:2200 late:2:800:700 leaf:1:100:100'
+	assert_json '.trees[0].children[0] | [.live_calls, (.share * 1000 | round)]' '[1,267]'
 	assert_json .never_fired '["left","other","right"]'
 	run kanalyze stacktimes a.krec -f root
 	assert_stdout 'never fired.*inlined.*: left, other, right'

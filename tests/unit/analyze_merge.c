@@ -128,7 +128,7 @@ static u64 forest_hash(struct forest *forest)
 {
 	u64 hash = 0;
 
-	forest_finish(forest);
+	forest_finish(forest, false);
 	vec_each(&forest->trees, entry) {
 		AUTO_VEC struct tree_nodes nodes = tree_list(&(*entry)->merged.root);
 
@@ -136,7 +136,7 @@ static u64 forest_hash(struct forest *forest)
 			const struct call_node *node = *slot;
 
 			hash += hash_mix(hash_mix(node->calls, node->corrected_self_ns),
-					 node->roots + node->live_root_ns);
+					 node->roots + node->live_roots);
 		}
 		vec_each(&(*entry)->singles, single)
 			hash = hash_mix(hash, single->time_ns);
@@ -281,7 +281,7 @@ TEST(comparisons_merge)
 		ck_assert_uint_eq(twice->sides[AFTER].all.amount,
 				  2 * once->sides[AFTER].all.amount);
 		ck_assert_double_eq_tol(
-			batch_means_estimate(&twice->sides[AFTER].each, 2 * spans).value,
-			batch_means_estimate(&once->sides[AFTER].each, spans).value, 1e-3);
+			batch_means_estimate(&twice->sides[AFTER].each[0], 2 * spans).value,
+			batch_means_estimate(&once->sides[AFTER].each[0], spans).value, 1e-3);
 	}
 }

@@ -17,21 +17,21 @@ struct judging {
 };
 
 static struct estimate side_estimate(const struct judging *judging, const struct subject *subject,
-				     enum measure measure, enum side side)
+				     enum measure measure, enum basis basis, enum side side)
 {
 	const struct measures *measures = &subject->sides[side];
 	double exposure_s =
 		(double)side_exposure_ns(judging->sides, side, subject->kind) / NS_PER_S;
 
 	if (measure != PER_SECOND)
-		return batch_means_estimate(&measures->each,
+		return batch_means_estimate(&measures->each[basis],
 					    (subject->root ?: subject)->sides[side].exact);
 	if (!exposure_s)
 		return (struct estimate){ 0 };
 
-	struct estimate load =
-		estimate_scaled(batch_means_estimate(&measures->load, judging->duration_ns[side]),
-				(double)judging->duration_ns[side] / exposure_s);
+	struct estimate load = estimate_scaled(
+		batch_means_estimate(&measures->load[basis], judging->duration_ns[side]),
+		(double)judging->duration_ns[side] / exposure_s);
 
 	/* A few samples can fall evenly by luck; they are never surer than their count allows. */
 	if (subject->kind->properties & PROPERTY_SAMPLE && measures->all.count)
@@ -51,29 +51,41 @@ static double rate_of(const struct judging *judging, const struct subject *subje
 	return rate;
 }
 
+static struct figures figures_find(const struct judging *judging, const struct subject *subject,
+				   enum measure measure, enum basis basis)
+{
+	struct estimate before = side_estimate(judging, subject, measure, basis, BEFORE);
+	struct estimate after = side_estimate(judging, subject, measure, basis, AFTER);
+
+	before.value = fmax(before.value, 0);
+	after.value = fmax(after.value, 0);
+	return (struct figures){ { before.value, after.value },
+				 difference_interval(before, after, judging->comparisons),
+				 (after.value - before.value) *
+					 (measure == PER_SECOND ? 1 : rate_of(judging, subject)) };
+}
+
 static struct change change_judge(const struct judging *judging, const struct subject *subject,
 				  enum measure measure)
 {
-	struct estimate before = side_estimate(judging, subject, measure, BEFORE);
-	struct estimate after = side_estimate(judging, subject, measure, AFTER);
+	enum basis basis = subject->root ? BASIS_CORRECTED : BASIS_MEASURED;
 	struct change change = { subject,
 				 0,
 				 measure,
-				 { before.value, after.value },
-				 difference_interval(before, after, judging->comparisons),
+				 figures_find(judging, subject, measure, basis),
+				 figures_find(judging, subject, measure, BASIS_MEASURED),
 				 UNCLEAR };
-	double base = fmin(before.value, after.value);
+	const struct interval *interval = &change.judged.interval;
+	double base = fmin(change.judged.values_ns[BEFORE], change.judged.values_ns[AFTER]);
 
 	if (measure == PER_CALL)
-		base = fmax(base,
-			    ROOT_SHARE *
-				    side_estimate(judging, subject->root, PER_SPAN, BEFORE).value);
-	if (change.interval.known && change.interval.low > judging->threshold * base)
+		base = fmax(base, ROOT_SHARE * side_estimate(judging, subject->root, PER_SPAN,
+							     basis, BEFORE)
+						       .value);
+	if (interval->known && interval->low > judging->threshold * base)
 		change.direction = WORSE;
-	if (change.interval.known && change.interval.high < -judging->threshold * base)
+	if (interval->known && interval->high < -judging->threshold * base)
 		change.direction = BETTER;
-	change.impact_ns = (after.value - before.value) *
-			   (measure == PER_SECOND ? 1 : rate_of(judging, subject));
 	return change;
 }
 
@@ -91,7 +103,7 @@ static struct change subject_judge(const struct judging *judging, const struct s
 
 	struct change load = change_judge(judging, subject, PER_SECOND);
 
-	return load.direction == UNCLEAR && each.interval.known ? each : load;
+	return load.direction == UNCLEAR && each.judged.interval.known ? each : load;
 }
 
 /* Among several kinds, a wait is more often an effect than a cause. */
@@ -106,7 +118,7 @@ static int change_order(const void *left, const void *right)
 	int order = COMPARE(a->direction, b->direction);
 
 	order = order ?: COMPARE(is_effect(a->subject), is_effect(b->subject));
-	order = order ?: COMPARE(fabs(b->impact_ns), fabs(a->impact_ns));
+	order = order ?: COMPARE(fabs(b->judged.impact_ns), fabs(a->judged.impact_ns));
 	return order ?: COMPARE(a->order, b->order);
 }
 
@@ -120,6 +132,7 @@ struct changes changes_find(const struct comparison *comparison, double threshol
 		judging.duration_ns[side] = side_duration_ns(sides, side);
 	vec_each(&sides->analysis->result.captures, capture)
 		judging.calls_sampled |= (*capture)->bursts || comparison->unlike_calls ||
+					 comparison->unsettled_calls ||
 					 (*capture)->coverage[SOURCE_calls].one_in > 1;
 	vec_each(&comparison->subjects, slot) {
 		const struct subject *subject = *slot;

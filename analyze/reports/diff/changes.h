@@ -17,14 +17,18 @@ enum direction {
 	UNCLEAR,
 };
 
+struct figures {
+	double values_ns[SIDE_COUNT];
+	struct interval interval; /* of their difference */
+	double impact_ns; /* the time that it adds to each second */
+};
+
 struct change {
 	const struct subject *subject;
 	size_t order; /* of first appearance */
 	enum measure measure;
-	double values_ns[SIDE_COUNT];
-	struct interval interval; /* of their difference */
+	struct figures judged, measured; /* for calls, the first are corrected */
 	enum direction direction;
-	double impact_ns; /* the time that it adds to each second */
 };
 
 struct changes {

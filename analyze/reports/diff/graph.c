@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/flame_folds.h"
 #include "analyze/query/trust.h"
 #include "analyze/render/flame/change.h"
@@ -111,12 +112,15 @@ static bool graph_collect(struct graph *graph, struct error *err)
 			    "a graph of calls takes no --by; choose them with --filter");
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		if (!folding_init(&graph->foldings[side], analysis, graph->kinds,
-				  by->count ? by : &by_default, "duration", err))
+				  by->count ? by : &by_default,
+				  best_duration_field(graph->kinds)->name, err))
 			return false;
 	pass.fields = folding_fields(&graph->foldings[AFTER]);
 	if (!analysis_run(analysis, &pass, err) ||
 	    !sides_share_kinds(graph->sides, &graph->kinds, true, err))
 		return false;
+	if (of_calls)
+		correction_note(analysis, NULL);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		flame_add_folding(&graph->trees[side], &graph->look, &graph->foldings[side]);
 	return true;

@@ -38,16 +38,16 @@ static struct quantity difference_format(const struct change *change, double ns)
 {
 	struct quantity text = signed_format(ns);
 
-	if (change->values_ns[BEFORE] >= 1)
+	if (change->judged.values_ns[BEFORE] >= 1)
 		snprintf(text.text, sizeof(text.text), "%+.*f%%",
-			 fabs(ns) < change->values_ns[BEFORE] / 10,
-			 fmax(100 * ns / change->values_ns[BEFORE], -100));
+			 fabs(ns) < change->judged.values_ns[BEFORE] / 10,
+			 fmax(100 * ns / change->judged.values_ns[BEFORE], -100));
 	return text;
 }
 
 static double difference_ns(const struct change *change)
 {
-	return change->values_ns[AFTER] - change->values_ns[BEFORE];
+	return change->judged.values_ns[AFTER] - change->judged.values_ns[BEFORE];
 }
 
 static struct value key_value(const struct comparison *comparison, const struct subject *subject,
@@ -67,11 +67,13 @@ static struct value key_value(const struct comparison *comparison, const struct 
 static const struct table_column change_columns[] = {
 	{ "verdict", SHOW_LEFT },
 	{ "per", SHOW_LEFT },
-	{ "before_ns" },
-	{ "after_ns" },
+	{ "before", SHOW_TEXT_ONLY },
+	{ "after", SHOW_TEXT_ONLY },
 	{ "change", SHOW_TEXT_ONLY },
 	{ "interval", SHOW_TEXT_ONLY, "95% INTERVAL" },
 	{ "impact", SHOW_TEXT_ONLY | SHOW_IF_ROOM, "ADDS/S" },
+	{ "before_ns", SHOW_DATA_ONLY },
+	{ "after_ns", SHOW_DATA_ONLY },
 	{ "change_ns", SHOW_DATA_ONLY },
 	{ "low_ns", SHOW_DATA_ONLY },
 	{ "high_ns", SHOW_DATA_ONLY },
@@ -83,18 +85,42 @@ static const struct table_column change_columns[] = {
 	{ 0 },
 };
 
+/* Where calls are compared. */
+static const struct table_column corrected_columns[] = {
+	{ "corrected_before_ns", SHOW_DATA_ONLY },
+	{ "corrected_after_ns", SHOW_DATA_ONLY },
+	{ "corrected_change_ns", SHOW_DATA_ONLY },
+	{ "corrected_low_ns", SHOW_DATA_ONLY },
+	{ "corrected_high_ns", SHOW_DATA_ONLY },
+	{ "corrected_impact_ns", SHOW_DATA_ONLY },
+	{ 0 },
+};
+
+static void figures_add(const struct figures *figures, struct table *table)
+{
+	const struct interval *interval = &figures->interval;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		table_add(table, time_value(figures->values_ns[side], FORM_TIME));
+	table_add(table,
+		  time_value(figures->values_ns[AFTER] - figures->values_ns[BEFORE], FORM_INT));
+	table_add(table, interval->known ? time_value(interval->low, FORM_INT) : NO_VALUE);
+	table_add(table, interval->known ? time_value(interval->high, FORM_INT) : NO_VALUE);
+	table_add(table, time_value(figures->impact_ns, FORM_INT));
+}
+
 static void row_add(const struct comparison *comparison, const struct change *change,
 		    struct table *table)
 {
 	const struct subject *subject = change->subject;
-	const struct interval *interval = &change->interval;
+	const struct interval *interval = &change->judged.interval;
 
 	for (unsigned i = 0; i < comparison->groups.by.count; i++)
 		table_add(table, key_value(comparison, subject, i, table));
 	table_add(table, value_string(change_verdict(change)));
 	table_add(table, value_string(measures[change->measure].key));
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		table_add(table, time_value(change->values_ns[side], FORM_TIME));
+		table_add(table, time_value(change->judged.values_ns[side], FORM_TIME));
 	table_add(table,
 		  table_printf(table, "%s", difference_format(change, difference_ns(change)).text));
 	table_add(table, !interval->known
@@ -102,15 +128,14 @@ static void row_add(const struct comparison *comparison, const struct change *ch
 				 : table_printf(table, "%s to %s",
 						difference_format(change, interval->low).text,
 						difference_format(change, interval->high).text));
-	table_add(table, table_printf(table, "%s", signed_format(change->impact_ns).text));
-	table_add(table, time_value(difference_ns(change), FORM_INT));
-	table_add(table, interval->known ? time_value(interval->low, FORM_INT) : NO_VALUE);
-	table_add(table, interval->known ? time_value(interval->high, FORM_INT) : NO_VALUE);
-	table_add(table, time_value(change->impact_ns, FORM_INT));
+	table_add(table, table_printf(table, "%s", signed_format(change->judged.impact_ns).text));
+	figures_add(&change->measured, table);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		table_add(table, value_of(FORM_COUNT, subject->sides[side].all.count));
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		table_add(table, value_of(FORM_TIME, subject->sides[side].all.amount));
+	if (comparison->probes.count)
+		figures_add(&change->judged, table);
 }
 
 /* Returns how many of them are clear. */
@@ -123,6 +148,8 @@ static size_t table_fill(const struct comparison *comparison, const struct chang
 	vec_each(&table->columns, column)
 		column->show |= wholes ? SHOW_IF_ANY : 0;
 	table_add_columns(table, change_columns);
+	if (comparison->probes.count)
+		table_add_columns(table, corrected_columns);
 	vec_each(changes, change) {
 		if (change->subject->whole != wholes)
 			continue;
@@ -161,15 +188,17 @@ static void leader_describe(const struct comparison *comparison, const struct ch
 	if (!leader)
 		return;
 	subject_describe(comparison, leader->subject, &subject);
-	vec_push(
-		sentences,
-		xasprintf(
-			"The largest %s: %s, from %s to %s %s (%s).",
-			direction == WORSE ? "increase" : "decrease", buffer_string(&subject),
-			duration_format(time_value(leader->values_ns[BEFORE], FORM_TIME).bits).text,
-			duration_format(time_value(leader->values_ns[AFTER], FORM_TIME).bits).text,
-			measures[leader->measure].phrase,
-			difference_format(leader, difference_ns(leader)).text));
+	vec_push(sentences,
+		 xasprintf("The largest %s: %s, from %s to %s %s (%s).",
+			   direction == WORSE ? "increase" : "decrease", buffer_string(&subject),
+			   duration_format(
+				   time_value(leader->judged.values_ns[BEFORE], FORM_TIME).bits)
+				   .text,
+			   duration_format(
+				   time_value(leader->judged.values_ns[AFTER], FORM_TIME).bits)
+				   .text,
+			   measures[leader->measure].phrase,
+			   difference_format(leader, difference_ns(leader)).text));
 }
 
 struct outcome {

@@ -87,12 +87,15 @@ static bool marks_the_slow(const struct contrast *contrast, const u64 having[COH
 }
 
 static struct cause timed_cause(const struct contrast *contrast, const char *type,
-				const u64 total_ns[COHORT_COUNT], const u64 spans[COHORT_COUNT])
+				const u64 total_ns[COHORT_COUNT],
+				const u64 measured_ns[COHORT_COUNT], const u64 spans[COHORT_COUNT])
 {
 	struct cause cause = { type, .spans = { spans[0], spans[1] }, .timed = true };
 
-	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++)
+	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
 		cause.mean_ns[cohort] = contrast_mean(contrast, total_ns, cohort);
+		cause.measured_ns[cohort] = contrast_mean(contrast, measured_ns, cohort);
+	}
 	cause.share =
 		(cause.mean_ns[COHORT_SLOW] - cause.mean_ns[COHORT_TYPICAL]) / extra_ns(contrast);
 	return cause;
@@ -164,7 +167,7 @@ static void stalls_judge(const struct contrast *contrast, struct causes *causes)
 	map_each(&contrast->stalls, slot) {
 		const struct stall *stall = slot->value;
 		struct cause cause = timed_cause(contrast, step_type_name(stall->key.type),
-						 stall->total_ns, stall->spans);
+						 stall->total_ns, stall->measured_ns, stall->spans);
 
 		/* One huge outlier can hide the time of what most slow spans share. */
 		if (!is_disproportionate(contrast, &cause) &&
@@ -184,15 +187,19 @@ static struct cause node_cause(const struct contrast *contrast, const struct cal
 {
 	const struct value subject = value_text(slow->key.name);
 	const struct call_node *nodes[COHORT_COUNT] = { slow, typical };
-	u64 total_ns[COHORT_COUNT] = { 0 }, spans[COHORT_COUNT] = { 0 };
+	u64 total_ns[COHORT_COUNT] = { 0 }, measured_ns[COHORT_COUNT] = { 0 },
+	    spans[COHORT_COUNT] = { 0 };
 
 	for (enum cohort cohort = 0; cohort < COHORT_COUNT && nodes[cohort]; cohort++) {
 		total_ns[cohort] =
+			own ? nodes[cohort]->corrected_own_cpu_ns : nodes[cohort]->corrected_cpu_ns;
+		measured_ns[cohort] =
 			(own ? nodes[cohort]->own_ns : nodes[cohort]->whole_ns)[STEP_CALL];
 		spans[cohort] = nodes[cohort]->roots;
 	}
 
-	struct cause cause = timed_cause(contrast, own ? "self" : "child", total_ns, spans);
+	struct cause cause =
+		timed_cause(contrast, own ? "self" : "child", total_ns, measured_ns, spans);
 
 	cause.subject = subject;
 	return cause;
@@ -209,7 +216,7 @@ static char *child_describe(const struct contrast *contrast, const struct call_n
 
 	if (!typical)
 		return xasprintf("%s, under %s, which typical calls never reach", name, caller);
-	if (slow_calls >= MIN_DISPROPORTION * typical_calls)
+	if (slow->calls && slow_calls >= MIN_DISPROPORTION * typical_calls)
 		return xasprintf("%s, under %s, is called more: %.3g times against %.3g", name,
 				 caller, slow_calls, typical_calls);
 	return xasprintf("%s, under %s, runs longer", name, caller);

@@ -16,7 +16,8 @@ struct cause {
 		       */
 	u64 spans[COHORT_COUNT]; /* those that have it */
 	bool timed;
-	double mean_ns[COHORT_COUNT]; /* its time in one span */
+	double mean_ns[COHORT_COUNT]; /* its time in one span; for calls, corrected */
+	double measured_ns[COHORT_COUNT];
 };
 
 struct causes {

@@ -12,7 +12,8 @@ static u64 mean_ns(const struct contrast *contrast, enum cohort cohort)
 	return (u64)contrast_mean(contrast, contrast->total_ns, cohort);
 }
 
-static void causes_tabulate(const struct causes *causes, size_t limit, struct table *table)
+static void causes_tabulate(const struct causes *causes, bool corrected, size_t limit,
+			    struct table *table)
 {
 	static const struct table_column columns[] = {
 		{ "type" },    { "subject" },	 { "waker" },	   { "description" },	{ "share" },
@@ -20,6 +21,10 @@ static void causes_tabulate(const struct causes *causes, size_t limit, struct ta
 	};
 
 	table_add_columns(table, columns);
+	if (corrected)
+		table_add_columns(table, (const struct table_column[]){ { "corrected_slow_ns" },
+									{ "corrected_typical_ns" },
+									{ 0 } });
 	for (size_t i = 0; i < MIN(causes->count, limit); i++) {
 		const struct cause *cause = &causes->items[i];
 
@@ -29,10 +34,13 @@ static void causes_tabulate(const struct causes *causes, size_t limit, struct ta
 		table_add(table, value_string(cause->description));
 		table_add(table, value_real(cause->share));
 		for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++)
-			table_add(table,
-				  value_if(cause->timed, FORM_TIME, (u64)cause->mean_ns[cohort]));
+			table_add(table, value_if(cause->timed, FORM_TIME,
+						  (u64)cause->measured_ns[cohort]));
 		for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++)
 			table_add(table, value_of(FORM_COUNT, cause->spans[cohort]));
+		for (enum cohort cohort = 0; corrected && cohort < COHORT_COUNT; cohort++)
+			table_add(table,
+				  value_if(cause->timed, FORM_TIME, (u64)cause->mean_ns[cohort]));
 	}
 }
 
@@ -46,11 +54,15 @@ static void cohorts_write(const struct contrast *contrast, struct document *doc)
 
 		document_open_object(doc, cohort == COHORT_SLOW ? "slow" : "typical");
 		document_number(doc, "count", contrast->spans[cohort]);
-		document_value(doc, "mean_ns", value_if(any, FORM_TIME, mean_ns(contrast, cohort)));
+		document_value(
+			doc, "mean_ns",
+			value_if(any, FORM_TIME,
+				 (u64)contrast_mean(contrast, contrast->measured_ns, cohort)));
 		document_value(doc, "from_ns",
-			       value_if(any, FORM_TIME,
-					cohort == COHORT_SLOW ? contrast->slow_from_ns
-							      : contrast->typical_from_ns));
+			       value_if(any, FORM_TIME, contrast->measured_from_ns[cohort]));
+		if (kinds_any(contrast->kinds, PROPERTY_NESTS))
+			document_value(doc, "corrected_mean_ns",
+				       value_if(any, FORM_TIME, mean_ns(contrast, cohort)));
 		document_close_object(doc);
 	}
 }
@@ -147,6 +159,7 @@ void contrast_print(const struct contrast *contrast, const struct causes *causes
 
 	text_print(contrast, causes, query, doc);
 	cohorts_write(contrast, doc);
-	causes_tabulate(causes, query_row_limit(query, DEFAULT_ROWS), &table);
+	causes_tabulate(causes, kinds_any(contrast->kinds, PROPERTY_NESTS),
+			query_row_limit(query, DEFAULT_ROWS), &table);
 	document_table(doc, &table, "causes", FOR_PROGRAMS);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/flame_folds.h"
 #include "analyze/query/command.h"
 #include "analyze/query/trust.h"
@@ -211,11 +212,14 @@ static void describe_captures(struct graph *graph, const struct folding *folding
 static bool graph_from_captures(struct graph *graph, struct error *err)
 {
 	AUTO_FOLDING struct folding folding = { 0 };
+	struct fold_args args = graph->args->fold;
 
+	if (!args.value && field_is_corrected(best_duration_field(graph->analysis->query->kinds)))
+		args.value = FIELD_OF(corrected)->name;
 	if (graph->args->unit)
 		return fail(err, ERR_USAGE,
 			    "--unit is for folded files; a capture knows its units");
-	if (!folding_run(&folding, graph->analysis, &graph->args->fold, err))
+	if (!folding_run(&folding, graph->analysis, &args, err))
 		return false;
 	flame_add_folding(&graph->tree, &graph->look, &folding);
 	describe_captures(graph, &folding);

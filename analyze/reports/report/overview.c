@@ -75,12 +75,13 @@ static struct kind_profile *profile_add(struct overview *overview, const struct 
 {
 	struct kind_profile *profile = profile_of(overview, span->class->kind, name);
 
+	struct value duration = span_corrected(span);
+
 	profile->stats.all.amount += span_counted_ns(span);
 	time_spread(&overview->axis, &profile->busy_ns, span);
-	if (stats_count(&profile->stats, span, value_of(FORM_TIME, span->duration_ns),
-			overview->analysis->query->bursts))
+	if (stats_count(&profile->stats, span, duration, overview->analysis->query->bursts))
 		profile->heat[column_of(&overview->axis, offset_ns(span))]
-			     [bucket_of(span->duration_ns)]++;
+			     [bucket_of(duration.bits)]++;
 	return profile;
 }
 
@@ -198,7 +199,7 @@ static void on_call(void *context, const struct span *span)
 static bool forest_has_calls(const struct forest *forest)
 {
 	vec_each(&forest->trees, entry)
-		if ((*entry)->merged.root.calls)
+		if (call_tree_calls(&(*entry)->merged))
 			return true;
 	return false;
 }
@@ -222,7 +223,7 @@ static bool trees_collect(struct overview *overview, struct error *err)
 	if (!forest_has_calls(&overview->forest) &&
 	    !forest_estimate(&overview->forest, analysis, &defaults, &none, err))
 		return false;
-	forest_finish(&overview->forest);
+	forest_finish(&overview->forest, false);
 	return true;
 }
 

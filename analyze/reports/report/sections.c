@@ -156,6 +156,8 @@ static void profile_draw(const struct page *page, const struct kind_profile *pro
 			      duration_format(histogram_percentile(durations, 500)).text,
 			      duration_format(histogram_percentile(durations, 990)).text,
 			      duration_format(durations->max).text);
+	if (durations->count && profile->kind->properties & PROPERTY_NESTS)
+		buffer_add_string(out, ", corrected for the cost of the probes");
 	if (inexact)
 		buffer_printf(out, ". Not drawn, as partial or slowed by krec's probes: %s",
 			      count_format(inexact).text);

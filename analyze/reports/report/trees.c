@@ -8,21 +8,25 @@
 #define TREE_ROWS 200
 /* Browsers flatten elements that are nested some hundreds deep. */
 #define DEPTH_MAX 64
-/* A function needs one part in this many of its root's time to be shown. */
-#define SHOWN_PART 500
 
 static void tree_draw(const struct page *page, struct call_tree *tree)
 {
-	const struct tree_view view = { .depth = DEPTH_MAX,
-					.least_ns = tree->root.total_ns / SHOWN_PART,
-					.most_rows = TREE_ROWS };
+	const struct tree_view view = { .depth = DEPTH_MAX, .most_rows = TREE_ROWS };
 	AUTO_TABLE struct table table = { 0 };
+	AUTO_LIST struct strings legend = { 0 };
 	struct buffer *out = page->out;
 
-	call_tree_sort(&tree->root, ORDER_TOTAL);
-	call_tree_tabulate(&view, tree, &table);
+	call_tree_sort(&tree->root, ORDER_TOTAL, false);
+	struct tree_marks marks = call_tree_tabulate(&view, tree, &table);
+
 	table.columns.items[0].title = tree->sampled ? "ESTIMATED" : "MEASURED";
 	html_table(out, &table, "");
+	if (marks.folded)
+		vec_push(&legend, xasprintf("Small rows that are folded: %s.",
+					    count_format(marks.folded).text));
+	tree_marks_explain(&marks, tree, &legend);
+	vec_each(&legend, sentence)
+		html_element(out, "p class=\"faint\"", "%s", *sentence);
 	if (tree->partial_calls + tree->broken_calls)
 		html_element(out, "p class=\"faint\"",
 			     "Calls left out, as cut by an edge or by loss: %s.",
@@ -48,10 +52,8 @@ void trees_draw(const struct page *page)
 		html_element(page->out, "p class=\"faint\"",
 			     "These are the %d largest of %zu trees.", TREES_MAX, trees);
 	if (corrected)
-		html_element(
-			page->out, "p class=\"faint\"",
-			"A figure with * is without the cost of the probes; ~ marks one that is smaller "
-			"than its own uncertainty.");
+		html_element(page->out, "p class=\"faint\"",
+			     "Measured times are corrected: the cost of the probes is taken out.");
 	if (!measured)
 		buffer_printf(
 			page->out,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/reports/stacktimes/function_list.h"
 
+#include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/groups.h"
 #include "analyze/aggregate/sampled.h"
 #include "analyze/query/trust.h"
@@ -14,7 +15,7 @@ struct offered {
 	struct text *name, *object;
 	const struct function *function; /* NULL if it is only on stacks */
 	struct total all; /* its calls; or its samples, and its time on and off the CPU */
-	u64 self_ns, cpu_ns;
+	u64 self_ns, cpu_ns, corrected_ns, corrected_self_ns;
 	u64 last_stack;
 };
 
@@ -23,9 +24,10 @@ struct stack_time {
 };
 
 struct offer {
-	struct map measured, sampled; /* of struct offered, by function and by name */
+	struct map measured, sampled; /* of struct offered, by name and object */
 	struct groups stacks;
 	u64 cpu_ns;
+	bool raw; /* whether text has times of calls as measured */
 };
 
 static void offered_release(struct map *map)
@@ -44,15 +46,23 @@ static void offer_release(struct offer *offer)
 	groups_release(&offer->stacks, NULL);
 }
 
-static struct offered *offered_get(struct map *map, const void *key, struct text *name,
-				   struct text *object)
+static bool offered_equals(const void *value, const void *wanted)
 {
-	struct offered *offered = map_get(map, (uintptr_t)key);
+	const struct offered *a = value, *b = wanted;
+
+	return a->name == b->name && a->object == b->object;
+}
+
+static struct offered *offered_get(struct map *map, struct text *name, struct text *object)
+{
+	const struct offered wanted = { name, object };
+	u64 hash = hash_mix((uintptr_t)name, (uintptr_t)object);
+	struct offered *offered = map_find(map, hash, offered_equals, &wanted);
 
 	if (!offered) {
 		offered = xmemdup(&(struct offered){ name_hold(name), name_hold(object) },
 				  sizeof(*offered));
-		map_add(map, (uintptr_t)key, offered);
+		map_add(map, hash, offered);
 	}
 	return offered;
 }
@@ -70,11 +80,14 @@ static void on_span(void *context, const struct span *span)
 	} else if (!span->partial) {
 		const struct function *function = call_of(span)->function;
 		struct offered *offered =
-			offered_get(&offer->measured, function, function->name, function->object);
+			offered_get(&offer->measured, function->name, function->object);
 
 		offered->function = function;
 		total_add(&offered->all, span);
 		offered->self_ns += span_field(span, FIELD_self).bits;
+		offered->corrected_ns +=
+			MIN(call_corrected_ns(call_of(span)), span_counted_ns(span));
+		offered->corrected_self_ns += span_field(span, FIELD_corrected_self).bits;
 	}
 }
 
@@ -92,7 +105,7 @@ static void stacks_spread(struct offer *offer)
 				continue;
 
 			struct offered *offered = offered_get(
-				&offer->sampled, name, name, object_name(stack->frames[i]->object));
+				&offer->sampled, name, object_name(stack->frames[i]->object));
 
 			offered->self_ns += i ? 0 : time->samples.amount;
 			if (offered->last_stack == number)
@@ -112,25 +125,30 @@ enum {
 	CALLS_CELL,
 	TOTAL_CELL,
 	SELF_CELL,
-	CPU_CELL
+	CPU_CELL,
+	CORRECTED_CELL = CPU_CELL + 5,
 };
 
 static void functions_tabulate(const struct offer *offer, bool measured, struct table *table)
 {
 	const u32 if_measured = measured ? 0 : SHOW_DATA_ONLY;
 	const u32 if_sampled = measured ? SHOW_DATA_ONLY : 0;
+	const u32 if_raw = offer->raw ? if_measured : SHOW_DATA_ONLY;
+	const u32 if_corrected = offer->raw ? SHOW_DATA_ONLY : if_measured;
 	const struct table_column columns[] = {
 		{ "name", SHOW_LEFT, "FUNCTION" },
 		{ "method", SHOW_DATA_ONLY },
 		{ "calls", if_measured },
-		{ "total_ns", if_measured },
-		{ "self_ns", if_measured },
+		{ "total_ns", if_raw },
+		{ "self_ns", if_raw },
 		{ "cpu_ns", if_sampled, "ON CPU" },
 		{ "cpu_share", if_sampled, "SHARE" },
 		{ "own_cpu_ns", if_sampled, "SELF" },
 		{ "waiting_ns", if_sampled },
-		{ "mean_ns", if_measured },
-		{ "corrected_total_ns", SHOW_DATA_ONLY },
+		{ "mean_ns", if_raw },
+		{ "corrected_total_ns", if_corrected, "TOTAL" },
+		{ "self", if_corrected | SHOW_TEXT_ONLY },
+		{ "mean", if_corrected | SHOW_TEXT_ONLY },
 		{ "probed_as", SHOW_LEFT | if_measured | SHOW_IF_ROOM, "PROBED AS" },
 		{ "object", SHOW_LEFT | SHOW_IF_ANY | SHOW_IF_ROOM },
 		{ 0 },
@@ -155,7 +173,10 @@ static void functions_tabulate(const struct offer *offer, bool measured, struct 
 		table_add(table,
 			  measured ? value_of(FORM_TIME, offered->all.amount / offered->all.count)
 				   : NO_VALUE);
-		table_add(table, NO_VALUE);
+		table_add(table, value_if(measured, FORM_TIME, offered->corrected_ns));
+		table_add(table, value_of(FORM_TIME, offered->corrected_self_ns));
+		table_add(table,
+			  value_of(FORM_TIME, offered->corrected_ns / MAX(offered->all.count, 1)));
 		table_add(table,
 			  !measured ? NO_VALUE
 				    : table_printf(table, "%s%s",
@@ -168,7 +189,7 @@ static void functions_tabulate(const struct offer *offer, bool measured, struct 
 static bool functions_rank(const struct offer *offer, bool measured, const struct query *query,
 			   struct table *table, struct error *err)
 {
-	struct sort_key key = { measured	? TOTAL_CELL
+	struct sort_key key = { measured	? (offer->raw ? TOTAL_CELL : CORRECTED_CELL)
 				: offer->cpu_ns ? CPU_CELL
 						: TOTAL_CELL,
 				true };
@@ -220,7 +241,7 @@ static void text_print(const struct table *measured, const struct table *sampled
 {
 	const struct table *best = table_rows(measured) ? measured : sampled;
 
-	section_print("Measured functions (times include the probes' cost)", measured, doc);
+	section_print("Measured functions", measured, doc);
 	section_print("Functions on the stacks of samples and waits (estimates)", sampled, doc);
 	section_print("The hottest stacks", stacks, doc);
 	if (table_rows(best))
@@ -257,11 +278,12 @@ static void offer_print(struct table *measured, const struct table *sampled,
 	document_table(doc, measured, NULL, FOR_CSV);
 }
 
-bool offer_report(struct analysis *analysis, struct document *doc, struct error *err)
+bool offer_report(struct analysis *analysis, bool raw, struct document *doc, struct error *err)
 {
 	AUTO(offer_release)
 	struct offer offer = {
 		.stacks = { FIELD_LIST(FIELD_OF(stack)), 0, sizeof(struct stack_time) },
+		.raw = raw,
 	};
 	struct pass pass = { kinds_union(SAMPLED_KINDS, kinds_with(PROPERTY_NESTS)),
 			     FIELD_SET(HAS(stack), HAS(self)), &offer, on_span, .optional = true };
@@ -281,6 +303,8 @@ bool offer_report(struct analysis *analysis, struct document *doc, struct error 
 	    !functions_rank(&offer, false, analysis->query, &sampled, err))
 		return false;
 	stacks_rank(&offer, analysis->query, &stacks);
+	if (offer.measured.count && !raw)
+		correction_note(analysis, "--raw");
 	document_begin(doc);
 	offer_print(&measured, &sampled, &stacks, doc);
 	report_end(analysis, doc);

@@ -5,4 +5,4 @@
 #include "analyze/query/pass.h"
 #include "analyze/render/document.h"
 
-bool offer_report(struct analysis *analysis, struct document *doc, struct error *err);
+bool offer_report(struct analysis *analysis, bool raw, struct document *doc, struct error *err);

@@ -15,20 +15,35 @@ enum tree_order {
 
 /* Reads --sort, where NULL means by total. */
 bool tree_order_parse(const char *text, enum tree_order *order, struct error *err);
-void call_tree_sort(struct call_node *node, enum tree_order order);
+void call_tree_sort(struct call_node *node, enum tree_order order, bool raw);
 
 struct tree_view {
 	const struct forest *forest;
 	u64 depth; /* the levels to show beneath the root */
 	bool all_waits; /* text has a row for every wait and interrupt, however small */
 	u64 duration_ns; /* of the captures */
-	u64 least_ns; /* functions with less time are summed up, */
-	size_t most_rows; /* and so is all that comes after this many rows, unless it is 0 */
+	bool raw; /* text has the times as measured */
+	bool whole; /* text has a row for every function, however small; */
+	size_t most_rows; /* and only for the largest, so many in all, unless this is 0 */
+};
+
+/* Unless `whole`, a function needs one part in this many of its root's time to be shown. */
+#define SHOWN_PART 200
+#define DEFAULT_TREE_ROWS 50
+
+/* What a table of a tree has that needs explaining. */
+struct tree_marks {
+	bool noisy, skewed, late, untimed, hid_waits;
+	size_t folded; /* functions without a row */
+	u64 least_ns; /* with this much time, a function has a row */
 };
 
 /* A row for each node, for people. @table is empty. */
-void call_tree_tabulate(const struct tree_view *view, const struct call_tree *tree,
-			struct table *table);
+struct tree_marks call_tree_tabulate(const struct tree_view *view, const struct call_tree *tree,
+				     struct table *table);
+/* Appends the sentences that explain @marks. */
+void tree_marks_explain(const struct tree_marks *marks, const struct call_tree *tree,
+			struct strings *sentences);
 
 /* The lines that say what the tree is, then its table and where its time went. */
 void function_tree_print(const struct tree_view *view, const struct function_tree *entry,

@@ -22,6 +22,12 @@ static const struct table_column figure_columns[] = {
 	{ "runq_ns" },
 	{ "blocked_ns" },
 	{ "live_calls" },
+	{ "median_ns" },
+	{ "corrected_mean_ns" },
+	{ "corrected_median_ns" },
+	{ "corrected_share" },
+	{ "outlier_calls" },
+	{ "untimed_ns" },
 	{ 0 },
 };
 
@@ -32,16 +38,18 @@ struct figures {
 static struct figures figures_of(const struct call_tree *tree, const struct call_node *node)
 {
 	bool measured = !tree->sampled, corrected = call_tree_is_corrected(tree);
+	bool timed = measured && !node_is_untimed(node);
 
 	return (struct figures){ {
 		value_string(measured ? "measured" : "sampled"),
-		value_if(measured, FORM_COUNT, node->calls),
+		value_if(timed, FORM_COUNT, node->calls),
 		value_if(!measured, FORM_COUNT, node->calls),
 		value_of(FORM_TIME, node->total_ns),
 		value_of(FORM_TIME, node->self_ns),
-		measured && node->calls ? value_of(FORM_TIME, node->total_ns / node->calls)
-					: NO_VALUE,
-		value_share(node->total_ns, node->live_root_ns),
+		measured && node->calls
+			? value_of(FORM_TIME, (node->total_ns - node->untimed_ns) / node->calls)
+			: NO_VALUE,
+		value_share(node->total_ns, tree->root.total_ns),
 		value_if(corrected, FORM_TIME, node->corrected_total_ns),
 		value_if(corrected, FORM_TIME, node->corrected_self_ns),
 		value_if(corrected, FORM_TIME, node->corrected_cpu_ns),
@@ -54,6 +62,14 @@ static struct figures figures_of(const struct call_tree *tree, const struct call
 		value_of(FORM_TIME, node->own_ns[STEP_RUNQ]),
 		value_of(FORM_TIME, node->own_ns[STEP_BLOCKED]),
 		value_if(measured, FORM_COUNT, node->live_roots),
+		value_if(node->each.count, FORM_TIME, histogram_percentile(&node->each, 500)),
+		value_if(corrected && node->calls, FORM_TIME, node_mean_ns(node, true)),
+		value_if(corrected && node->each_corrected.count, FORM_TIME,
+			 histogram_percentile(&node->each_corrected, 500)),
+		value_share(node->corrected_total_ns,
+			    corrected ? tree->root.corrected_total_ns : 0),
+		value_if(timed, FORM_COUNT, node_outliers(node)),
+		value_if(measured, FORM_TIME, node->untimed_ns),
 	} };
 }
 
@@ -79,6 +95,9 @@ static void waits_write(const struct call_tree *tree, const struct call_node *no
 		step_key_write(&(*child)->key, doc);
 		document_value(doc, "count", value_if(!tree->sampled, FORM_COUNT, (*child)->calls));
 		document_number(doc, "total_ns", (*child)->total_ns);
+		document_value(doc, "corrected_total_ns",
+			       value_if(call_tree_is_corrected(tree), FORM_TIME,
+					(*child)->corrected_total_ns));
 		document_close_object(doc);
 	}
 	document_close_array(doc);
@@ -132,7 +151,10 @@ void function_tree_write(const struct tree_view *view, const struct function_tre
 		document_number(doc, "partial_calls", tree->partial_calls);
 		document_number(doc, "partial_ns", tree->partial_ns);
 		document_number(doc, "broken_calls", tree->broken_calls);
+		document_number(doc, "unsettled_calls", tree->unsettled_calls);
+		document_bool(doc, "callers_checked", !tree->unchecked);
 	}
+	document_string(doc, "evidence", entry->evidence);
 	if (view->forest->singles)
 		singles_write(entry, doc);
 	document_close_object(doc);

@@ -12,21 +12,6 @@
 /* What follows a label: two figures and their names. */
 #define FIGURES_WIDTH 24
 
-static u64 step_corrected_ns(const struct step *root)
-{
-	u64 cost_ns = root->inside_ns, cpu_ns = root->total_ns, recorder_ns = 0;
-
-	for (const struct step *step = root + 1; step < root + root->size; step++) {
-		if (step->key.type == STEP_CALL) {
-			cost_ns += step->inside_ns + step->outside_ns;
-		} else {
-			cpu_ns -= MIN(step->total_ns, cpu_ns);
-			recorder_ns += step->inside_ns;
-		}
-	}
-	return root->total_ns - recorder_ns - MIN(cost_ns, cpu_ns);
-}
-
 struct line {
 	char *label, *figures; /* the label is escaped */
 	enum style style;
@@ -48,6 +33,8 @@ static void line_add(struct lines *lines, const struct step *step, int level, co
 		buffer_add_string(&label, " = ");
 		value_add_text(&label, step->ret);
 	}
+	if (!step->count && !figures)
+		buffer_add_string(&label, " (not timed)");
 	if (step->count > 1)
 		buffer_printf(&label, " (%s merged)", count_format(step->count).text);
 	vec_push(lines, (struct line){ xstrdup(buffer_string(&label)), figures,
@@ -59,6 +46,9 @@ static void step_add_lines(struct lines *lines, const struct step *step, int lev
 	if (step->key.type != STEP_CALL)
 		return line_add(lines, step, level, "",
 				xasprintf("for %s", duration_format(step->total_ns).text));
+	for (size_t i = 0; step->via && i < step->via->count; i++)
+		line_add(lines, &(struct step){ .key.name = step->via->functions[i]->name },
+			 level++, ".. ", NULL);
 	line_add(lines, step, level, "-> ", NULL);
 	step_each_child(step, child)
 		step_add_lines(lines, child, level + 1);
@@ -107,7 +97,7 @@ static void single_print(const struct single_call *single, size_t number, u64 of
 	if (single->calibrated)
 		document_line(doc, STYLE_PLAIN,
 			      "Total ns: %" PRIu64 " (%s without the cost of measuring)",
-			      root->total_ns, duration_format(step_corrected_ns(root)).text);
+			      root->total_ns, duration_format(root->corrected_ns).text);
 	else
 		document_line(doc, STYLE_PLAIN, "Total ns: %" PRIu64, root->total_ns);
 }
@@ -148,6 +138,10 @@ static void step_write(const struct step *step, u64 origin_ns, struct document *
 		return;
 	document_number(doc, "self_ns", step_self_ns(step));
 	document_value(doc, "ret", step->ret);
+	document_open_array(doc, "via");
+	for (size_t i = 0; step->via && i < step->via->count; i++)
+		document_text(doc, NULL, step->via->functions[i]->name);
+	document_close_array(doc);
 	beneath_write(step, false, origin_ns, doc);
 	beneath_write(step, true, origin_ns, doc);
 }
@@ -166,7 +160,7 @@ void singles_write(const struct function_tree *entry, struct document *doc)
 		document_value(doc, "tid", value_if(has_ids, FORM_INT, single->who->tid));
 		document_number(doc, "cpu", single->cpu);
 		document_value(doc, "corrected_total_ns",
-			       value_if(single->calibrated, FORM_TIME, step_corrected_ns(root)));
+			       value_if(single->calibrated, FORM_TIME, root->corrected_ns));
 		step_write(root, root->start_ns - single->time_ns, doc);
 		document_close_object(doc);
 	}

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/correction.h"
 #include "analyze/query/command.h"
 #include "analyze/query/function_check.h"
 #include "analyze/query/trust.h"
 #include "analyze/reports/stacktimes/function_list.h"
+#include "analyze/reports/stacktimes/paths.h"
 #include "analyze/reports/stacktimes/print.h"
+#include "analyze/reports/stacktimes/search_note.h"
 #include "base/units.h"
 
 #define DEFAULT_TREES 10
@@ -12,7 +15,7 @@
 
 struct stacktimes_args {
 	u64 singles;
-	bool slowest, sampled, waits;
+	bool slowest, sampled, waits, raw, errors, callers;
 	const char *depth;
 };
 
@@ -89,7 +92,7 @@ static void probe_lists_make(struct probe_lists *lists, struct analysis *analysi
 
 enum answer {
 	ANSWER_NONE, /* it was not probed */
-	ANSWER_POOR, /* it was, for moments or beneath another, and no whole call came of it */
+	ANSWER_POOR, /* it was only for moments; or beneath another, and no whole call came of it */
 	ANSWER_MEASURED,
 };
 
@@ -99,7 +102,9 @@ static enum answer pattern_answer(const struct forest *forest, const struct anal
 	enum answer answer = ANSWER_NONE;
 
 	vec_each(&forest->trees, entry)
-		if ((*entry)->merged.root.calls &&
+		if (call_tree_calls(&(*entry)->merged) &&
+		    (forest->singles ||
+		     !((*entry)->merged.root.key.function->flags & FUNCTION_BURST)) &&
 		    function_matches((*entry)->merged.root.key.function, pattern))
 			return ANSWER_MEASURED;
 	vec_each(&analysis->tables->functions.all, function) {
@@ -142,15 +147,22 @@ static void methods_note(const struct forest *forest, struct analysis *analysis,
 			 struct probe_lists *lists)
 {
 	const struct text *estimated = NULL;
-	bool measured = !forest->trees.count;
+	bool measured = !forest->trees.count, unsettled = false;
 
 	vec_each(&forest->trees, entry) {
 		measured |= !(*entry)->merged.sampled;
+		unsettled |= (*entry)->merged.unsettled_calls &&
+			     (forest->singles ||
+			      (*entry)->merged.unsettled_calls == (*entry)->merged.root.calls);
 		if ((*entry)->merged.sampled)
 			estimated = estimated ?: (*entry)->merged.root.key.name;
 	}
 	if (measured)
 		probe_lists_make(lists, analysis);
+	if (measured && forest->trees.count)
+		search_note(analysis);
+	if (unsettled)
+		roughness_note(analysis);
 	if (estimated)
 		analysis_note(
 			analysis,
@@ -212,11 +224,16 @@ static bool args_check(const struct stacktimes_args *args, const struct query *q
 {
 	bool singles = args->singles || args->slowest;
 
-	if (!query->functions.count &&
-	    (singles || args->sampled || args->depth || query->by.count || query->interval_ns))
+	if (!query->functions.count && (singles || args->sampled || args->depth || args->errors ||
+					args->callers || query->by.count || query->interval_ns))
 		return fail(err, ERR_USAGE,
 			    "say which function, with -f FUNC; without any options, "
 			    "stacktimes lists those on offer");
+	if (singles + args->errors + args->callers > 1)
+		return fail(err, ERR_USAGE, "choose one of -s, --errors and --callers");
+	if (args->errors && args->sampled)
+		return fail(err, ERR_USAGE,
+			    "samples hold no return values; drop --errors or --sampled");
 	if (singles && args->sampled)
 		return fail(err, ERR_USAGE, "samples hold no single calls; drop -s or --sampled");
 	if (singles && query->csv)
@@ -233,25 +250,38 @@ static bool stacktimes_run(struct analysis *analysis, void *context, struct docu
 	const struct query *query = analysis->query;
 	AUTO(probe_lists_release) struct probe_lists lists = { 0 };
 	AUTO_FOREST struct forest forest = { 0 };
-	struct tree_view view = { &forest, UINT64_MAX, args->waits };
+	struct tree_view view = { &forest,
+				  UINT64_MAX,
+				  args->waits,
+				  .raw = args->raw,
+				  .whole = query->rows.given,
+				  .most_rows = query->rows.given ? query->rows.count
+								 : DEFAULT_TREE_ROWS };
 	enum tree_order order;
 
 	if (!args_check(args, query, err))
 		return false;
 	if (!query->functions.count)
-		return offer_report(analysis, doc, err);
+		return offer_report(analysis, args->raw, doc, err);
 	if (!tree_order_parse(query->sort, &order, err) ||
 	    (args->depth && !count_parse(args->depth, &view.depth, err)))
 		return false;
+	if (args->errors)
+		return errors_report(analysis, view.depth, doc, err);
+	if (args->callers)
+		return callers_report(analysis, view.depth, args->sampled, doc, err);
 	forest_init(&forest, query);
 	forest.singles = args->singles ?: args->slowest;
 	forest.slowest = args->slowest;
 	if ((!args->sampled && !forest_measure(&forest, analysis, err)) ||
 	    !forest_complete(&forest, analysis, err))
 		return false;
-	forest_finish(&forest);
+	/* In JSON and CSV, `total_ns` is as measured, and so is the order. */
+	bool raw_order = args->raw || !document_is_for(doc, FOR_PEOPLE);
+
+	forest_finish(&forest, raw_order);
 	vec_each(&forest.trees, entry)
-		call_tree_sort(&(*entry)->merged.root, order);
+		call_tree_sort(&(*entry)->merged.root, order, raw_order);
 	methods_note(&forest, analysis, &lists);
 	view.duration_ns = result_duration_ns(&analysis->result);
 	document_begin(doc);
@@ -267,6 +297,12 @@ static const struct option_spec options[] = {
 	  INTO(struct stacktimes_args, slowest) },
 	{ "depth", 0, "N", "show only N levels of the merged tree",
 	  INTO(struct stacktimes_args, depth) },
+	{ "errors", 0, NULL, "for failing calls, the path down to where the error began",
+	  INTO(struct stacktimes_args, errors) },
+	{ "callers", 0, NULL, "who calls FUNC; record it with krec --stacks",
+	  INTO(struct stacktimes_args, callers) },
+	{ "raw", 0, NULL, "times as measured, with the cost of the probes",
+	  INTO(struct stacktimes_args, raw) },
 	{ "waits", 0, NULL, "a row for every wait and interrupt, however small",
 	  INTO(struct stacktimes_args, waits) },
 	{ "sampled", 0, NULL, "estimate from samples and waits, even if FUNC was measured",
@@ -280,10 +316,12 @@ const struct command stacktimes_command = {
 	.details =
 		"Without -f, it lists the functions on offer. Where FUNC was not probed, the tree\n"
 		"is an estimate from samples and waits. --by gives a tree for each group, and -n\n"
-		"limits how many. --sort orders siblings by total, self, calls, name or order.",
+		"limits how many, and in text their rows. --sort orders siblings by total, self,\n"
+		"calls, name or order.",
 	.examples = EXAMPLES("kanalyze stacktimes msg.krec -f do_msgrcv",
 			     "kanalyze stacktimes msg.krec -f do_msgrcv -s 3 --slowest",
 			     "kanalyze stacktimes msg.krec -f do_msgrcv --by ret",
+			     "kanalyze stacktimes msg.krec -f do_msgrcv --errors",
 			     "kanalyze stacktimes boot.krec"),
 	.shared = (TAKES_SPANS & ~TAKES_KINDS) | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
 	.default_kinds = "call",

@@ -9,12 +9,15 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "base/histogram.h"
+#include "base/units.h"
 #include "record/sources/calls/templates.h"
 #include "record/sources/calls/uprobes/attach.h"
 
 #define PMU_FOLDER "/sys/bus/event_source/devices/"
 #define PMU_RETURN_PROBE 1 /* format/retprobe is config:0 for both */
 #define RETURN_PROBES_WANTED 4096
+#define RETURN_PROBE_BYTES 80
 
 /* struct bpf_link_info of Linux 6.7, as far as a multi-link's count of misses. */
 struct multi_link_info {
@@ -92,31 +95,96 @@ void backends_init(struct backends *backends, struct loader *loader, u32 fentry_
  * Until "fprobe: Rewrite fprobe on function-graph tracer" (6.14), a link gets two return probes for
  * each CPU and each address that it lists, and an address may be listed again.
  */
+bool backends_use_rethook(const struct backends *backends)
+{
+	return btf__find_by_name_kind(backends->loader->kernel_types, "fprobe_rethook_node",
+				      BTF_KIND_STRUCT) > 0;
+}
+
 void backends_provide_for_sleepers(struct backends *backends)
 {
-	if (btf__find_by_name_kind(backends->loader->kernel_types, "fprobe_rethook_node",
-				   BTF_KIND_STRUCT) > 0)
+	if (backends_use_rethook(backends))
 		backends->multi_link_addresses =
 			RETURN_PROBES_WANTED / 2 / (size_t)MAX(libbpf_num_possible_cpus(), 1);
 }
 
-static void attachment_add(struct backends *backends, int type, int fd, bool has_roots)
+/* Each CPU has a list with room for all of them, rounded up to a power of two. */
+u64 backends_return_probe_bytes(const struct backends *backends, size_t count)
+{
+	u64 cpus = (u64)MAX(libbpf_num_possible_cpus(), 1), probes = 2 * cpus * count;
+
+	if (!backends_use_rethook(backends))
+		return 0;
+	return probes * RETURN_PROBE_BYTES + (cpus * sizeof(void *) << bucket_of(probes));
+}
+
+static const struct template_traits *traits_of(struct backends *backends)
+{
+	if (!backends->traits.return_offset_bytes)
+		backends->traits = template_traits_find(backends->loader->kernel_types);
+	return &backends->traits;
+}
+
+static enum probe_role role_of(const struct probe *probe)
+{
+	return probe->flags & FUNCTION_ROOT ? ROLE_ROOT : ROLE_INNER;
+}
+
+static void attachment_count(const struct attachment *attachment, struct skipped *skipped)
+{
+	u64 *nested =
+		attachment->role == ROLE_ROOT ? &skipped->nested_roots : &skipped->nested_others;
+	union {
+		struct kprobe_link_info kprobe;
+		struct multi_link_info multi;
+	} info;
+	u32 size_bytes = sizeof(info);
+
+	memset(&info, 0, sizeof(info));
+	if (attachment->type == ATTACHED_PROGRAM)
+		*nested += program_misses(attachment->fd);
+	else if (attachment->type == ATTACHED_LINK ||
+		 bpf_obj_get_info_by_fd(attachment->fd, &info, &size_bytes))
+		return;
+	else if (attachment->type == ATTACHED_KPROBE_LINK)
+		*nested += info.kprobe.missed;
+	else
+		skipped->for_want_of_return_probes += info.multi.missed;
+}
+
+static void attachment_add(struct backends *backends, int type, int fd, enum probe_role role)
 {
 	pthread_mutex_lock(&backends->lock);
-	vec_push(&backends->attachments, (struct attachment){ type, fd, has_roots });
+	vec_push(&backends->attachments, (struct attachment){ type, fd, role });
 	pthread_mutex_unlock(&backends->lock);
+}
+
+static void attachment_close(struct backends *backends, size_t index)
+{
+	struct attachments *all = &backends->attachments;
+	const struct attachment closing = all->items[index];
+
+	pthread_mutex_lock(&backends->lock);
+	attachment_count(&closing, &backends->retired);
+	memmove(all->items + index, all->items + index + 1,
+		(--all->count - index) * sizeof(closing));
+	pthread_mutex_unlock(&backends->lock);
+	close(closing.fd);
 }
 
 bool backends_detach_one(struct backends *backends)
 {
 	if (!backends->attachments.count)
 		return false;
-	pthread_mutex_lock(&backends->lock);
-	int fd = backends->attachments.items[--backends->attachments.count].fd;
-
-	pthread_mutex_unlock(&backends->lock);
-	close(fd);
+	attachment_close(backends, backends->attachments.count - 1);
 	return true;
+}
+
+void backends_detach_wide(struct backends *backends)
+{
+	for (size_t i = backends->attachments.count; i--;)
+		if (backends->attachments.items[i].role == ROLE_WIDE)
+			attachment_close(backends, i);
 }
 
 void backends_detach_since(struct backends *backends, size_t count)
@@ -128,7 +196,7 @@ void backends_detach_since(struct backends *backends, size_t count)
 bool backends_keep_link(struct backends *backends, int link)
 {
 	if (link >= 0)
-		attachment_add(backends, ATTACHED_LINK, link, false);
+		attachment_add(backends, ATTACHED_LINK, link, ROLE_INNER);
 	return link >= 0;
 }
 
@@ -144,6 +212,7 @@ const char *attach_failure(int cause)
 static bool fentry_side_attach(struct backends *backends, const struct probe *probe, bool is_exit)
 {
 	const char *name = is_exit ? "krec_calls_fexit" : "krec_calls_fentry";
+	u64 start_ns = clock_now_ns();
 	AUTO_CLOSE int program =
 		template_load(backends->loader,
 			      &(struct template_use){
@@ -154,25 +223,28 @@ static bool fentry_side_attach(struct backends *backends, const struct probe *pr
 				      .attach_type = is_exit ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY,
 				      .target_id = probe->signature.type_id,
 				      .target_module_fd = probe->signature.module_fd,
+				      .traits = traits_of(backends),
 				      .verbose = backends->verbose,
 			      });
+	backends->loading_ns += clock_now_ns() - start_ns;
 	int link = program < 0 ? -1 : bpf_raw_tracepoint_open(NULL, program);
 
 	/* A skipped exit is counted where its entry turns out to be unmatched. */
 	if (link >= 0 && !is_exit)
-		attachment_add(backends, ATTACHED_PROGRAM, TAKE_FD(program),
-			       probe->flags & FUNCTION_ROOT);
+		attachment_add(backends, ATTACHED_PROGRAM, TAKE_FD(program), role_of(probe));
 	return backends_keep_link(backends, link);
 }
 
 static int shared_program(struct backends *backends, enum call_backend backend, bool is_exit,
-			  bool has_roots)
+			  enum probe_role role)
 {
+	static const u64 stages[ROLE_COUNT] = {
+		[ROLE_INNER] = MODE_NARROW, [ROLE_WIDE] = MODE_WIDE
+	};
 	bool multi = backend == BACKEND_MULTI, session = multi && backends->is_return_id;
 	u32 multi_type = session ? ATTACH_KPROBE_SESSION : BPF_TRACE_KPROBE_MULTI;
-	int *fd = &backends->programs[backend][is_exit	   ? PROGRAM_FOR_EXITS
-					       : has_roots ? PROGRAM_FOR_ROOTS
-							   : PROGRAM_FOR_INNER];
+	role = backends->one_role ? ROLE_INNER : role;
+	int *fd = &backends->programs[backend][role][is_exit];
 
 	if (*fd > 0)
 		return *fd;
@@ -182,10 +254,11 @@ static int shared_program(struct backends *backends, enum call_backend backend, 
 					   .name = "krec_calls_probe",
 					   .value = (is_exit ? MODE_EXIT : 0) |
 						    (session ? MODE_SESSION : 0) |
-						    (multi ? MODE_BY_ADDRESS : 0),
+						    (multi ? MODE_BY_ADDRESS : 0) | stages[role],
 					   .program_type = BPF_PROG_TYPE_KPROBE,
 					   .attach_type = multi ? multi_type : 0,
 					   .is_return_id = session ? backends->is_return_id : 0,
+					   .traits = traits_of(backends),
 					   .verbose = backends->verbose,
 				   });
 
@@ -193,6 +266,13 @@ static int shared_program(struct backends *backends, enum call_backend backend, 
 	*fd = loaded;
 	pthread_mutex_unlock(&backends->lock);
 	return loaded;
+}
+
+void backends_load(struct backends *backends, enum call_backend backend, enum probe_role role)
+{
+	shared_program(backends, backend, false, role);
+	if (backend != BACKEND_MULTI || !backends->is_return_id)
+		shared_program(backends, backend, true, role);
 }
 
 int perf_probe_link(const struct perf_probe *probe, int program)
@@ -214,15 +294,14 @@ int perf_probe_link(const struct perf_probe *probe, int program)
 
 static bool kprobe_side_attach(struct backends *backends, const struct probe *probe, bool is_exit)
 {
-	bool is_root = probe->flags & FUNCTION_ROOT;
 	struct perf_probe place = { BACKEND_KPROBE, NULL, probe->symbol->address, is_exit,
 				    probe_cookie(probe) };
-	int link =
-		perf_probe_link(&place, shared_program(backends, BACKEND_KPROBE, is_exit, is_root));
+	int link = perf_probe_link(
+		&place, shared_program(backends, BACKEND_KPROBE, is_exit, role_of(probe)));
 
 	if (link >= 0)
 		attachment_add(backends, is_exit ? ATTACHED_LINK : ATTACHED_KPROBE_LINK, link,
-			       is_root);
+			       role_of(probe));
 	return link >= 0;
 }
 
@@ -246,19 +325,22 @@ static void single_attach(struct backends *backends, enum call_backend backend, 
 		backends_detach_since(backends, before);
 }
 
+struct calls_shared *backends_shared(struct backends *backends)
+{
+	if (backends->shared)
+		return backends->shared;
+	void *shared = mmap(NULL, sizeof(struct calls_shared), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(loader_map(backends->loader, "calls_shared")), 0);
+
+	return backends->shared = shared == MAP_FAILED ? NULL : shared;
+}
+
 static bool cookie_store(struct backends *backends, const struct probe *probe)
 {
-	if (!backends->cookies) {
-		void *table =
-			mmap(NULL, sizeof(struct cookie_table), PROT_READ | PROT_WRITE, MAP_SHARED,
-			     bpf_map__fd(loader_map(backends->loader, "calls_cookies")), 0);
-
-		if (table == MAP_FAILED)
-			return false;
-		backends->cookies = table;
-	}
+	if (!backends_shared(backends))
+		return false;
 	struct cookie_slot *slot =
-		&backends->cookies->slots[COOKIE_TABLE_HOME(probe->symbol->address)];
+		&backends->shared->slots[COOKIE_TABLE_HOME(probe->symbol->address)];
 
 	for (int tries = 0; tries < COOKIE_TABLE_TRIES; tries++, slot++) {
 		if (slot->address && slot->address != probe->symbol->address)
@@ -271,9 +353,9 @@ static bool cookie_store(struct backends *backends, const struct probe *probe)
 
 /* By the system call, since libbpf refuses a type of link that it does not know. */
 static bool multi_side_attach(struct backends *backends, const struct numbers *addresses,
-			      bool is_exit, bool has_roots)
+			      bool is_exit, enum probe_role role)
 {
-	int program = shared_program(backends, BACKEND_MULTI, is_exit, has_roots);
+	int program = shared_program(backends, BACKEND_MULTI, is_exit, role);
 	union bpf_attr request;
 
 	memset(&request, 0, sizeof(request));
@@ -287,44 +369,59 @@ static bool multi_side_attach(struct backends *backends, const struct numbers *a
 			       : (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 
 	if (link >= 0)
-		attachment_add(backends, ATTACHED_MULTI_LINK, link, has_roots);
+		attachment_add(backends, ATTACHED_MULTI_LINK, link, role);
 	return link >= 0;
 }
 
-static void multi_attach(struct backends *backends, struct probe *const *probes, size_t count)
+static void multi_attach(struct backends *backends, struct probe *const *probes, size_t count,
+			 bool wide)
 {
 	AUTO_VEC struct numbers addresses = { 0 };
 	size_t before = backends->attachments.count;
-	bool stored = true, has_roots = false;
+	enum probe_role role = wide ? ROLE_WIDE : ROLE_INNER;
 
 	for (size_t i = 0; i < count; i++) {
-		stored &= cookie_store(backends, probes[i]);
-		has_roots |= probes[i]->flags & FUNCTION_ROOT;
-		vec_push(&addresses, probes[i]->symbol->address);
+		probes[i]->backend = BACKEND_MULTI;
+		probes[i]->failure =
+			cookie_store(backends, probes[i]) ? NULL : attach_failure(ENOMEM);
+		if (!probes[i]->failure)
+			vec_push(&addresses, probes[i]->symbol->address);
+		if (probes[i]->flags & FUNCTION_ROOT)
+			role = ROLE_ROOT;
 	}
-	while (addresses.count < backends->multi_link_addresses)
-		vec_push(&addresses, probes[0]->symbol->address);
-	errno = EINVAL;
-	bool live = stored &&
-		    (backends->is_return_id ||
-		     multi_side_attach(backends, &addresses, true, has_roots)) &&
-		    multi_side_attach(backends, &addresses, false, has_roots);
+	if (!addresses.count)
+		return;
+	for (u64 first = addresses.items[0]; addresses.count < backends->multi_link_addresses;)
+		vec_push(&addresses, first);
+	bool live =
+		(backends->is_return_id || multi_side_attach(backends, &addresses, true, role)) &&
+		multi_side_attach(backends, &addresses, false, role);
 	int cause = errno;
 
 	if (!live)
 		backends_detach_since(backends, before);
 	/* One address that ftrace does not know fails them all, before anything is patched. */
 	if (!live && count > 1 && (cause == EINVAL || cause == ENOENT) &&
-	    shared_program(backends, BACKEND_MULTI, false, has_roots) >= 0) {
-		multi_attach(backends, probes, count / 2);
-		multi_attach(backends, probes + count / 2, count - count / 2);
+	    shared_program(backends, BACKEND_MULTI, false, role) >= 0) {
+		multi_attach(backends, probes, count / 2, wide);
+		multi_attach(backends, probes + count / 2, count - count / 2, wide);
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
-		probes[i]->backend = BACKEND_MULTI;
-		probes[i]->live = live;
-		probes[i]->failure = live ? NULL : attach_failure(cause);
+		*(wide ? &probes[i]->is_wide : &probes[i]->live) = live && !probes[i]->failure;
+		if (!live && (!wide || count == 1))
+			probes[i]->failure = attach_failure(cause);
 	}
+}
+
+bool backends_attach_wide(struct backends *backends, struct probe *const *probes, size_t count)
+{
+	size_t before = backends->attachments.count;
+
+	/* The verifier would take many times as long later, with a probe on all that it calls. */
+	backends_load(backends, BACKEND_MULTI, ROLE_INNER);
+	multi_attach(backends, probes, count, true);
+	return backends->attachments.count > before;
 }
 
 void backends_attach(struct backends *backends, enum call_backend backend,
@@ -333,46 +430,23 @@ void backends_attach(struct backends *backends, enum call_backend backend,
 	if (backend == BACKEND_UPROBE)
 		uprobes_attach(backends, probes, count);
 	else if (backend == BACKEND_MULTI && count)
-		multi_attach(backends, probes, count);
+		multi_attach(backends, probes, count, false);
 	else
 		for (size_t i = 0; i < count; i++)
 			single_attach(backends, backend, probes[i]);
 }
 
-static void attachment_count(const struct attachment *attachment, struct skipped *skipped)
-{
-	u64 *nested = attachment->has_roots ? &skipped->nested_roots : &skipped->nested_others;
-	union {
-		struct kprobe_link_info kprobe;
-		struct multi_link_info multi;
-	} info;
-	u32 size_bytes = sizeof(info);
-
-	memset(&info, 0, sizeof(info));
-	if (attachment->type == ATTACHED_PROGRAM)
-		*nested += program_misses(attachment->fd);
-	else if (attachment->type == ATTACHED_LINK ||
-		 bpf_obj_get_info_by_fd(attachment->fd, &info, &size_bytes))
-		return;
-	else if (attachment->type == ATTACHED_KPROBE_LINK)
-		*nested += info.kprobe.missed;
-	else
-		skipped->for_want_of_return_probes += info.multi.missed;
-}
-
 struct skipped backends_skipped(struct backends *backends)
 {
-	struct skipped skipped = { 0 };
-
 	pthread_mutex_lock(&backends->lock);
+	struct skipped skipped = backends->retired;
+
 	vec_each(&backends->attachments, attachment)
 		attachment_count(attachment, &skipped);
-	for (unsigned backend = 0; backend < BACKEND_COUNT; backend++) {
-		skipped.nested_roots +=
-			program_misses(backends->programs[backend][PROGRAM_FOR_ROOTS] ?: -1);
-		skipped.nested_others +=
-			program_misses(backends->programs[backend][PROGRAM_FOR_INNER] ?: -1);
-	}
+	for (unsigned backend = 0; backend < BACKEND_COUNT; backend++)
+		for (enum probe_role role = 0; role < ROLE_COUNT; role++)
+			*(role == ROLE_ROOT ? &skipped.nested_roots : &skipped.nested_others) +=
+				program_misses(backends->programs[backend][role][0] ?: -1);
 	pthread_mutex_unlock(&backends->lock);
 	return skipped;
 }
@@ -382,9 +456,10 @@ void backends_release(struct backends *backends)
 	backends_detach_since(backends, 0);
 	vec_release(&backends->attachments);
 	for (unsigned backend = 0; backend < BACKEND_COUNT; backend++)
-		for (unsigned side = 0; side < PROGRAM_USES; side++)
-			if (backends->programs[backend][side] > 0)
-				close(backends->programs[backend][side]);
-	if (backends->cookies)
-		munmap(backends->cookies, sizeof(struct cookie_table));
+		for (enum probe_role role = 0; role < ROLE_COUNT; role++)
+			for (int is_exit = 0; is_exit < 2; is_exit++)
+				if (backends->programs[backend][role][is_exit] > 0)
+					close(backends->programs[backend][role][is_exit]);
+	if (backends->shared)
+		munmap(backends->shared, sizeof(struct calls_shared));
 }

@@ -7,7 +7,6 @@
  */
 #include "record/sources/calls/bursts.h"
 
-#include <sys/resource.h>
 #include <time.h>
 
 #include "base/units.h"
@@ -20,6 +19,8 @@
 #define BUDGET_PER_MILLE 4
 #define CHECK_PERIOD_NS (500 * NS_PER_MS)
 #define BURST_FUNCTIONS 64
+/* Where probes are attached one by one, only so many roots are, with nothing beneath them. */
+#define BURST_SINGLES 2
 /* A burst ends after this many probed calls, or after this long. */
 #define BURST_HITS 6000
 #define BURST_MAX_NS (250 * NS_PER_MS)
@@ -28,13 +29,15 @@
 #define RECORDER_SHARE_PERCENT 40
 /* The first burst has no measurement to go by, but takes about as long as this many system calls.
  */
-#define FIRST_COST_SYSCALLS 400000
-#define FIRST_COST_MIN_NS (30 * NS_PER_MS)
-#define FIRST_COST_MAX_NS (115 * NS_PER_MS)
-#define PROBER_NICE (-10)
+#define FIRST_COST_SYSCALLS 220000
+#define FIRST_COST_MIN_NS (20 * NS_PER_MS)
+#define FIRST_COST_MAX_NS (62 * NS_PER_MS)
+/* Kprobes go on firing while they are detached, one by one. */
+#define FIRST_COST_SINGLES_FACTOR 2
 
 struct bursts {
 	struct calls *calls;
+	enum call_backend backend;
 	struct hot_paths hot;
 	u32 count;
 	u64 probe_cost_ns; /* of all bursts, beside this thread's own time */
@@ -99,7 +102,7 @@ static u64 burst_measure(struct bursts *bursts, const struct probe_list *chosen)
 	u64 first_hit = calls_hits(calls), end_ns = clock_now_ns() + BURST_MAX_NS;
 
 	probes_mark(calls, chosen, true);
-	calls_arm(calls, ++bursts->count);
+	calls_arm(calls, GENERATION(++bursts->count, STAGE_NARROW));
 	state_report(bursts, "");
 	while (calls_pause(calls, BURST_POLL_NS) && clock_now_ns() < end_ns &&
 	       calls_hits(calls) - first_hit < BURST_HITS)
@@ -114,9 +117,9 @@ static u64 burst_measure(struct bursts *bursts, const struct probe_list *chosen)
 static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 {
 	struct calls *calls = bursts->calls;
-	const struct trial *trial = &calls->calibration.trials[BACKEND_MULTI];
+	const struct trial *trial = &calls->calibration.trials[bursts->backend];
 	struct probe *trial_probe =
-		trial_prepare(&calls->calibration, &calls->probes, BACKEND_MULTI);
+		trial_prepare(&calls->calibration, &calls->probes, bursts->backend);
 	AUTO_VEC struct probe_list all = { 0 };
 	u64 first_hit = calls_hits(calls), recorded = 0;
 
@@ -125,8 +128,8 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 	if (trial_probe)
 		vec_push(&all, trial_probe);
 	recording_note(calls->recording, NOTE(burst, .active = true));
-	backends_attach(&calls->backends, BACKEND_MULTI, all.items, all.count);
-	trial_run(&calls->calibration, calls->recording, BACKEND_MULTI);
+	backends_attach(&calls->backends, bursts->backend, all.items, all.count);
+	trial_run(&calls->calibration, calls->recording, bursts->backend);
 	u64 hit_ns = trial->cost_ns * (100 + RECORDER_SHARE_PERCENT) / 100;
 	bool attached = calls->backends.attachments.count && trial->done;
 
@@ -142,14 +145,25 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 	return attached;
 }
 
+static enum call_backend burst_backend(const struct calls *calls)
+{
+	return calls->backends.refusals[BACKEND_MULTI] ? BACKEND_KPROBE : BACKEND_MULTI;
+}
+
+void bursts_load(struct calls *calls)
+{
+	calls->backends.one_role = true;
+	backends_load(&calls->backends, burst_backend(calls), ROLE_INNER);
+}
+
 void bursts_run(struct calls *calls)
 {
 	struct recording *recording = calls->recording;
-	struct bursts bursts = { .calls = calls, .expected_ns = first_cost_ns() };
+	struct bursts bursts = { calls, burst_backend(calls) };
+	bool multi = bursts.backend == BACKEND_MULTI;
 
-	/* The workload pays for every moment that this thread is kept from detaching. Best effort.
-	 */
-	setpriority(PRIO_PROCESS, (id_t)gettid(), PROBER_NICE);
+	bursts.expected_ns = first_cost_ns() * (multi ? 1 : FIRST_COST_SINGLES_FACTOR);
+	calls_hurry();
 	for (bool said_cold = false; calls_pause(calls, CHECK_PERIOD_NS);) {
 		u64 before_ns = spent_ns(&bursts);
 		u64 per_mille = bursts.count ? BUDGET_PER_MILLE : FIRST_BUDGET_PER_MILLE;
@@ -159,7 +173,9 @@ void bursts_run(struct calls *calls)
 		    (clock_now_ns() - recording->start_ns) * per_mille / 1000)
 			continue;
 		hot_paths_choose(&bursts.hot, calls,
-				 calls->options.max_functions ?: BURST_FUNCTIONS, &chosen);
+				 multi ? calls->options.max_functions ?: BURST_FUNCTIONS
+				       : BURST_SINGLES,
+				 multi, &chosen);
 		if (!chosen.count) {
 			if (!TAKE_LEAVING(said_cold, true))
 				state_report(&bursts, "no kernel path was hot enough");

@@ -6,3 +6,6 @@
 
 /* Runs on the prober thread, until the recording ends. */
 void bursts_run(struct calls *calls);
+
+/* Before the recording: the verifier would cost the workload more than a burst does. */
+void bursts_load(struct calls *calls);

@@ -28,14 +28,20 @@ static void priority_min_ask(int policy)
 	syscall(SYS_sched_get_priority_min, policy);
 }
 
-static void user_ask(int ignored UNUSED)
+/* These refuse the id at once. */
+static void policy_ask(int ignored UNUSED)
 {
-	syscall(SYS_getuid);
+	syscall(SYS_sched_getscheduler, -1);
 }
 
-static void group_ask(int ignored UNUSED)
+static void parameters_ask(int ignored UNUSED)
 {
-	syscall(SYS_getgid);
+	syscall(SYS_sched_getparam, -1, NULL);
+}
+
+static void personality_ask(int ignored UNUSED)
+{
+	syscall(SYS_personality, UINT32_MAX);
 }
 
 static const struct candidate {
@@ -44,8 +50,9 @@ static const struct candidate {
 } candidates[] = {
 	{ "sys:sched_get_priority_max", priority_max_ask },
 	{ "sys:sched_get_priority_min", priority_min_ask },
-	{ "sys:getuid", user_ask },
-	{ "sys:getgid", group_ask },
+	{ "sys:sched_getscheduler", policy_ask },
+	{ "sys:sched_getparam", parameters_ask },
+	{ "sys:personality", personality_ask },
 };
 
 static __attribute__((noinline)) void user_trial(int argument)
@@ -70,7 +77,7 @@ static int number_compare(const void *a, const void *b)
 }
 
 /* The median round, so that an interrupt or a preemption does not count. */
-static u64 calls_time(const struct trial *trial)
+static u64 calls_time(void (*call)(int argument))
 {
 	u64 rounds[ROUNDS];
 
@@ -78,11 +85,16 @@ static u64 calls_time(const struct trial *trial)
 		u64 start_ns = clock_now_ns();
 
 		for (int i = 0; i < CALLS_IN_ROUND; i++)
-			trial->call(SCHED_OTHER);
+			call(SCHED_OTHER);
 		rounds[round] = clock_now_ns() - start_ns;
 	}
 	qsort(rounds, ROUNDS, sizeof(*rounds), number_compare);
 	return rounds[ROUNDS / 2] * FRACTION / CALLS_IN_ROUND;
+}
+
+static s64 trial_time(const struct trial *trial)
+{
+	return (s64)calls_time(trial->call) - (trial->twin ? (s64)calls_time(trial->twin) : 0);
 }
 
 static int own_address_find(struct dl_phdr_info *program, size_t size UNUSED, void *address)
@@ -116,41 +128,77 @@ void trial_plan_user(struct calibration *calibration, struct probes *probes, str
 	trial->call = user_trial;
 }
 
-static void kernel_trial_choose(struct trial *trial, struct probes *probes)
+static const struct kernel_symbol *candidate_symbol(const struct probes *probes, size_t index)
 {
+	AUTO_FREE char *name = pattern_expand(candidates[index].pattern);
 	const struct kallsyms *kallsyms = probes->catalog->kallsyms;
 
-	for (size_t i = 0; i < ARRAY_SIZE(candidates) && !trial->probe; i++) {
-		AUTO_FREE char *name = pattern_expand(candidates[i].pattern);
-		const struct kernel_symbol *symbol =
-			kallsyms_at(kallsyms, kallsyms_address(kallsyms, name));
+	return kallsyms_at(kallsyms, kallsyms_address(kallsyms, name));
+}
 
-		if (!symbol || probes_find(probes, symbol))
+bool trials_are_crowded(const struct probes *probes)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+		const struct kernel_symbol *symbol = candidate_symbol(probes, i);
+		const struct probe *probe = symbol ? probes_find(probes, symbol) : NULL;
+
+		if (probe && probe->flags & FUNCTION_ROOT)
+			return true;
+	}
+	return false;
+}
+
+/* The first that has no probe yet, or NULL. */
+static struct probe *candidate_take(struct probes *probes, void (**call)(int argument))
+{
+	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+		const struct kernel_symbol *symbol = candidate_symbol(probes, i);
+		struct probe *probe =
+			symbol && !probes_find(probes, symbol) ? probes_add(probes, symbol) : NULL;
+
+		if (!probe)
 			continue;
-		trial->probe = probes_add(probes, symbol);
-		trial->call = candidates[i].call;
+		probe->is_trial = true;
+		*call = candidates[i].call;
+		return probe;
+	}
+	return NULL;
+}
+
+static void kernel_trial_choose(struct trial *trial, struct probes *probes, unsigned which)
+{
+	if (which == TRIAL_TWINNED) {
+		if (candidate_take(probes, &trial->twin))
+			trial->probe = candidate_take(probes, &trial->call);
+	} else if (!trials_are_crowded(probes)) {
+		trial->probe = candidate_take(probes, &trial->call);
+	} else if (candidate_symbol(probes, 0)) {
+		trial->probe = probes_add_spare(probes, candidate_symbol(probes, 0));
+		trial->call = candidates[0].call;
 	}
 }
 
-struct probe *trial_prepare(struct calibration *calibration, struct probes *probes,
-			    enum call_backend backend)
+struct probe *trial_prepare(struct calibration *calibration, struct probes *probes, unsigned which)
 {
-	struct trial *trial = &calibration->trials[backend];
+	struct trial *trial = &calibration->trials[which];
 
-	if (trial->probe && trial->probe->is_trial)
-		return NULL;
-	if (backend != BACKEND_UPROBE)
-		kernel_trial_choose(trial, probes);
-	if (!trial->probe || trial->probe->failure)
+	if (!trial->probe && which != BACKEND_UPROBE)
+		kernel_trial_choose(trial, probes, which);
+	if (!trial->probe || trial->probe->failure || trial->probe->live)
 		return NULL;
 	trial->probe->is_trial = true;
-	trial->bare_ns = calls_time(trial);
+	if (!trial->bare_ns) {
+		trial->bare_ns = trial_time(trial);
+		trial->twin_bare_ns = trial->twin ? calls_time(trial->twin) : 0;
+		trial->own_ns = (trial->twin ? calls_time(trial->call) : (u64)trial->bare_ns) /
+				FRACTION / OWN_SHARE_OF_SYSCALL;
+	}
 	return trial->probe;
 }
 
-static bool trial_switch(struct recording *recording, u64 on)
+static bool trial_switch(struct recording *recording, u64 state)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &on, .ctx_size_in = sizeof(on));
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &state, .ctx_size_in = sizeof(state));
 
 	return !bpf_prog_test_run_opts(loader_fd(&recording->loader, "krec_calls_trial"), &run) &&
 	       !run.retval;
@@ -158,28 +206,76 @@ static bool trial_switch(struct recording *recording, u64 on)
 
 static u64 added_ns(const struct trial *trial)
 {
-	u64 probed = calls_time(trial);
-
-	return (probed - MIN(probed, trial->bare_ns) + FRACTION / 2) / FRACTION;
+	return (u64)(MAX(trial_time(trial) - trial->bare_ns, 0) + FRACTION / 2) / FRACTION;
 }
 
-void trial_run(struct calibration *calibration, struct recording *recording,
-	       enum call_backend backend)
+void trial_run(struct calibration *calibration, struct recording *recording, unsigned which)
 {
-	struct trial *trial = &calibration->trials[backend];
+	enum call_backend backend = which == TRIAL_TWINNED ? BACKEND_MULTI : which;
+	struct trial *trial = &calibration->trials[which];
 
-	if (!trial->probe || !trial->probe->live || trial->done)
+	if (!trial->probe || !(trial->probe->live || trial->probe->is_wide) || trial->done)
 		return;
+	/* This gives the thread a state, without which its probes take a longer way. */
+	trial_switch(recording, TRIAL_OFF);
 	trial->idle_ns = added_ns(trial);
-	if (!trial_switch(recording, true))
+	if (!trial_switch(recording, TRIAL_SILENT))
 		return;
+	u64 silent_ns = backend == BACKEND_UPROBE ? 0 : added_ns(trial);
+
+	trial_switch(recording, TRIAL_RECORDED);
+	/* The stack's offset is random for each system call, and each is a new path the first time.
+	 */
+	if (backend != BACKEND_UPROBE)
+		trial_time(trial);
 	trial->cost_ns = added_ns(trial);
-	trial->done = trial_switch(recording, false);
+	trial->done = trial_switch(recording, TRIAL_OFF);
+	u64 tail_ns =
+		trial->tail_cost_ns ? trial->cost_ns - MIN(trial->tail_cost_ns, trial->cost_ns) : 0;
+
+	/* The kernel takes a little longer over functions whose address is used, as most are. */
+	if (trial->caller_cost_ns)
+		trial->cost_ns = (2 * trial->cost_ns + trial->caller_cost_ns + 1) / 3;
+	vec_each(&recording->rings.readers, reader)
+		reader->ring->calls.costs[backend] = (struct probe_costs){
+			(u32)trial->idle_ns, (u32)silent_ns,
+			(u32)(silent_ns ? (trial->cost_ns - MIN(silent_ns, trial->cost_ns)) / 2 : 0)
+		};
 	/* The observer below turns this into its final form. */
 	recording_note(recording,
 		       NOTE(calibration, .backend = backend, .outside_ns = trial->cost_ns,
-			    .idle_ns = trial->idle_ns,
-			    .inside_ns = trial->bare_ns / FRACTION / OWN_SHARE_OF_SYSCALL));
+			    .idle_ns = trial->idle_ns, .inside_ns = trial->own_ns,
+			    .noise_ns = trial->probe->id, .tail_ns = tail_ns));
+}
+
+struct probe *trial_tail_caller(struct probes *probes)
+{
+	const struct kallsyms *kallsyms = probes->catalog->kallsyms;
+	const struct kernel_symbol *symbol =
+		kallsyms_at(kallsyms, kallsyms_address(kallsyms, "x64_sys_call"));
+	struct probe *probe = symbol && !catalog_refusal(probes->catalog, symbol) &&
+					      !probe_is_taken(probes_find(probes, symbol))
+				      ? probes_add_spare(probes, symbol)
+				      : NULL;
+
+	if (probe)
+		probe->is_trial = true;
+	return probe;
+}
+
+void trial_run_tail(struct calibration *calibration, struct recording *recording,
+		    enum call_backend backend)
+{
+	const struct trial *trial = &calibration->trials[TRIAL_TWINNED];
+
+	if (!trial_switch(recording, TRIAL_RECORDED))
+		return;
+	trial_time(trial);
+	calibration->trials[backend].tail_cost_ns = added_ns(trial);
+	calibration->trials[backend].caller_cost_ns =
+		(MAX(calls_time(trial->twin), trial->twin_bare_ns) - trial->twin_bare_ns) /
+		FRACTION;
+	trial_switch(recording, TRIAL_OFF);
 }
 
 static bool trial_observe(void *context, struct pipeline *pipeline UNUSED, struct event *event)
@@ -189,30 +285,37 @@ static bool trial_observe(void *context, struct pipeline *pipeline UNUSED, struc
 	if (event->type == EVENT_trial_enter)
 		calibration->entered_ns = event->time_ns;
 	else if (calibration->entered_ns)
-		vec_push(&calibration->durations,
-			 event->time_ns - TAKE_LEAVING(calibration->entered_ns, 0));
+		vec_push(&calibration->calls,
+			 (struct trial_call){ EVENT_AS(trial_exit, event)->function,
+					      event->time_ns -
+						      TAKE_LEAVING(calibration->entered_ns, 0) });
 	return false;
 }
 
 static bool result_observe(void *context, struct pipeline *pipeline UNUSED, struct event *event)
 {
 	struct event_calibration *result = (struct event_calibration *)event;
-	struct numbers *durations = &((struct calibration *)context)->durations;
-	size_t count = durations->count;
-	u64 own_ns = result->inside_ns, cost_ns = result->outside_ns;
+	struct calibration *calibration = context;
+	u64 own_ns = result->inside_ns, cost_ns = result->outside_ns, function = result->noise_ns;
+	AUTO_VEC struct numbers durations = { 0 };
+
+	vec_each(&calibration->calls, call)
+		if (call->function == function)
+			vec_push(&durations, call->duration_ns);
+	calibration->calls.count = 0;
+	size_t count = durations.count;
 
 	if (!count)
 		return false;
-	vec_sort(durations, number_compare);
-	u64 median_ns = durations->items[count / 2];
+	vec_sort(&durations, number_compare);
+	u64 median_ns = durations.items[count / 2];
 
 	result->inside_ns = median_ns - MIN(median_ns, own_ns);
 	result->outside_ns = cost_ns - MIN(cost_ns, result->inside_ns);
 	/* Even where every trial is the same, another function's probe differs by a few per cent.
 	 */
 	result->noise_ns =
-		MAX(durations->items[count * 9 / 10] - durations->items[count / 10], cost_ns / 50);
-	durations->count = 0;
+		MAX(durations.items[count * 9 / 10] - durations.items[count / 10], cost_ns / 50);
 	return true;
 }
 
@@ -228,5 +331,5 @@ void calibration_observe(struct calibration *calibration, struct recording *reco
 
 void calibration_release(struct calibration *calibration)
 {
-	vec_release(&calibration->durations);
+	vec_release(&calibration->calls);
 }

@@ -15,16 +15,30 @@ struct sites;
 struct trial {
 	struct probe *probe; /* attach it with the back end's others */
 	void (*call)(int argument);
-	u64 bare_ns; /* of one call, in 1/256 ns */
+	/* Where all else on the way has a probe: a like call whose own function has none. */
+	void (*twin)(int argument);
+	u64 own_ns; /* of the function itself */
+	s64 bare_ns; /* of one call, less one of the twin, in 1/256 ns */
+	u64 twin_bare_ns; /* of the twin alone, likewise */
 	u64 cost_ns, idle_ns; /* of one probed call, recorded and not */
+	/* From trial_run_tail(), or 0: the cost of a recorded tail call, and of its caller. */
+	u64 tail_cost_ns, caller_cost_ns;
 	bool done;
 };
 
+/* After those of the back ends, a trial with a twin: for the wide probes, or else for tail calls.
+ */
+#define TRIAL_TWINNED BACKEND_COUNT
+
+struct trial_call {
+	u64 function, duration_ns;
+};
+
 struct calibration {
-	struct trial trials[BACKEND_COUNT];
+	struct trial trials[BACKEND_COUNT + 1];
 	/* Only the pipeline's thread uses these. */
 	u64 entered_ns;
-	struct numbers durations;
+	VEC(struct trial_call) calls;
 };
 
 void calibration_observe(struct calibration *calibration, struct recording *recording);
@@ -37,10 +51,22 @@ const char *trial_function_name(void);
  * file. */
 void trial_plan_user(struct calibration *calibration, struct probes *probes, struct sites *sites);
 
-/* Before the back end's first probe: chooses and times the function. NULL if there is none. */
-struct probe *trial_prepare(struct calibration *calibration, struct probes *probes,
-			    enum call_backend backend);
+/* Whether the roots leave too few functions for trials, which must then be over before them. */
+bool trials_are_crowded(const struct probes *probes);
 
-/* With that probe attached: measures it, and notes the result. */
-void trial_run(struct calibration *calibration, struct recording *recording,
-	       enum call_backend backend);
+/*
+ * @which is a back end or TRIAL_TWINNED. Before its first probe: chooses and times the function.
+ * NULL if there is none, or it has been attached.
+ */
+struct probe *trial_prepare(struct calibration *calibration, struct probes *probes, unsigned which);
+
+/* With that probe attached, and unless it is `done`: measures it, and notes the result. */
+void trial_run(struct calibration *calibration, struct recording *recording, unsigned which);
+
+/* The function that reaches a system call by a tail call, if there is one and it is free for a
+ * trial. */
+struct probe *trial_tail_caller(struct probes *probes);
+
+/* With that and the probe of TRIAL_TWINNED attached by @backend, and before its trial_run(). */
+void trial_run_tail(struct calibration *calibration, struct recording *recording,
+		    enum call_backend backend);

@@ -2,8 +2,17 @@
 #include "record/sources/calls/calls.h"
 
 #include <poll.h>
+#include <sys/resource.h>
 
 #include "base/units.h"
+
+#define PROBER_NICE (-10)
+#define SLOW_ATTACH_NS (60 * NS_PER_MS)
+
+bool calls_patch_slowly(const struct calls *calls)
+{
+	return calls->attach_ns > SLOW_ATTACH_NS;
+}
 
 void calls_arm(struct calls *calls, u32 generation)
 {
@@ -11,13 +20,11 @@ void calls_arm(struct calls *calls, u32 generation)
 		__atomic_store_n(&reader->ring->calls.generation, generation, __ATOMIC_SEQ_CST);
 }
 
-bool calls_fired(const struct calls *calls, const struct probe *probe)
+bool calls_fired(struct calls *calls, const struct probe *probe)
 {
-	vec_each(&calls->recording->rings.readers, reader)
-		if (__atomic_load_n(&reader->ring->calls.fired[probe->id % FIRED_IDS],
-				    __ATOMIC_RELAXED))
-			return true;
-	return false;
+	const struct calls_shared *shared = backends_shared(&calls->backends);
+
+	return shared && __atomic_load_n(&shared->fired[probe->id], __ATOMIC_RELAXED);
 }
 
 u64 calls_hits(const struct calls *calls)
@@ -27,6 +34,11 @@ u64 calls_hits(const struct calls *calls)
 	vec_each(&calls->recording->rings.readers, reader)
 		hits += __atomic_load_n(&reader->ring->calls.hits, __ATOMIC_RELAXED);
 	return hits;
+}
+
+void calls_hurry(void)
+{
+	setpriority(PRIO_PROCESS, (id_t)gettid(), PROBER_NICE);
 }
 
 bool calls_pause(struct calls *calls, u64 duration_ns)

@@ -6,6 +6,7 @@
 
 #include "record/sources/calls/backends.h"
 #include "record/sources/calls/calibration.h"
+#include "record/sources/calls/callers.h"
 #include "record/sources/calls/paths.h"
 #include "record/sources/calls/uprobes/goroutines.h"
 #include "record/sources/calls/uprobes/sites.h"
@@ -18,6 +19,7 @@ struct calls_options {
 	const char *list;
 	u64 depth; /* one more than was given; 0 if it was not */
 	u64 every, max_functions;
+	bool no_wide, stacks;
 	u64 backend; /* one more than the enum call_backend; 0 for a choice by measurement */
 };
 
@@ -30,14 +32,18 @@ struct calls {
 	struct backends backends;
 	struct calibration calibration;
 	struct paths paths;
+	struct callers callers;
 	struct sites sites;
 	struct goroutines goroutines;
 
 	/* How -f goes on finding functions; see tree.c. */
 	enum call_backend inner_backend;
 	u64 attach_ns; /* of one function, where they are attached one by one */
+	u64 patch_ns; /* that, less loading its programs */
 	size_t room; /* for more probes beneath the roots */
+	struct probe_list guessed; /* by a scan, to be attached after the wide stage */
 	struct probe_list unexplored; /* attached, and not yet seen to fire */
+	size_t wide_count; /* of the functions in the wide stage, or 0 if there is none */
 	struct skipped skipped; /* already reported */
 	u64 skipped_read_ns, interrupt_trees;
 	u64 harmless_skips; /* of inner functions that can have been beneath no root */
@@ -55,14 +61,21 @@ static inline u32 calls_max_depth(const struct calls *calls)
 				    : DEPTH_UNLIMITED;
 }
 
-/* Sets every CPU's generation: 0 stops the probes from recording. */
+/* Whether changing the kernel's code is so slow, as under an emulator, that doing it to every
+ * function would outlast a recording. */
+bool calls_patch_slowly(const struct calls *calls);
+
+/* Sets every CPU's GENERATION(). */
 void calls_arm(struct calls *calls, u32 generation);
 
 /* Whether the probe has been seen beneath a root. */
-bool calls_fired(const struct calls *calls, const struct probe *probe);
+bool calls_fired(struct calls *calls, const struct probe *probe);
 
 /* Entries of probed functions so far, on all CPUs. */
 u64 calls_hits(const struct calls *calls);
+
+/* For the prober thread, where the workload pays for every moment that it waits. Best effort. */
+void calls_hurry(void);
 
 /* Sleeps on the prober thread. False as soon as the recording ends. */
 bool calls_pause(struct calls *calls, u64 duration_ns);

@@ -204,18 +204,28 @@ struct signature catalog_signature(struct catalog *catalog, const struct kernel_
 	return signature;
 }
 
+const struct kernel_symbol *catalog_entered(const struct catalog *catalog, u64 address)
+{
+	const struct kernel_symbol *symbol = kallsyms_at(catalog->kallsyms, address);
+
+	return symbol && symbol_is_function(symbol) &&
+			       (address == symbol->address ||
+				address == symbol->address + LANDING_PAD_BYTES)
+		       ? symbol
+		       : NULL;
+}
+
 void catalog_callees(const struct catalog *catalog, const struct kernel_symbol *symbol,
-		     struct symbol_list *out)
+		     u32 branches, struct symbol_list *out)
 {
 	AUTO_VEC struct numbers targets = { 0 };
 
 	kernel_text_targets(&catalog->text, symbol->address,
-			    kallsyms_end(catalog->kallsyms, symbol), &targets);
+			    kallsyms_end(catalog->kallsyms, symbol), branches, &targets);
 	vec_each(&targets, target) {
-		const struct kernel_symbol *callee = kallsyms_at(catalog->kallsyms, *target);
+		const struct kernel_symbol *callee = catalog_entered(catalog, *target);
 
-		if (callee && symbol_is_function(callee) &&
-		    (*target == callee->address || *target == callee->address + LANDING_PAD_BYTES))
+		if (callee)
 			vec_push(out, callee);
 	}
 }

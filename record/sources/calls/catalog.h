@@ -44,9 +44,12 @@ const char *catalog_refusal(const struct catalog *catalog, const struct kernel_s
 struct signature catalog_signature(struct catalog *catalog, const struct kernel_symbol *symbol,
 				   bool for_fentry);
 
-/* Appends the functions that it calls or jumps to directly. */
+/* The function that a branch to @address enters, or NULL. */
+const struct kernel_symbol *catalog_entered(const struct catalog *catalog, u64 address);
+
+/* Appends the functions that it reaches by direct @branches. */
 void catalog_callees(const struct catalog *catalog, const struct kernel_symbol *symbol,
-		     struct symbol_list *out);
+		     u32 branches, struct symbol_list *out);
 
 /* "sys:openat" becomes this architecture's entry of that syscall. The caller frees it. */
 char *pattern_expand(const char *pattern);

@@ -19,14 +19,16 @@ static const struct denial {
 		   "*_smp_processor_id", "*_preempt_check", "bpf_*", "__bpf_*", "trace_call_bpf",
 		   "*kprobe*", "*kretprobe*", "*fprobe*", "*rethook*", "*ftrace*", "__traceiter_*",
 		   "__probestub_*", "*_kernel_nofault*", "*_user_nofault", "nmi_uaccess_okay",
-		   "ktime_get_mono_fast_ns", "read_tsc*", "*htab_*", "lookup_nulls_elem_raw",
+		   "ktime_get_mono_fast_ns", "read_tsc*", "*htab_*", "lookup_*elem_raw",
 		   "*irq_work_queue*", "arch_irq_work_raise", "*_IPI_self", "*apic_wait_icr_idle",
 		   "is_endbr", "function_graph_enter*", "*fgraph_*") },
 	{ "deny-listed: the recorder runs it to take stacks",
 	  PATTERNS("*unwind_*", "__orc_find", "orc_*", "*perf_callchain*", "*_callchain_entry",
 		   "*get_stack_info*", "in_entry_stack", "in_task_stack", "*kernel_text_address",
 		   "core_kernel_text", "is_bpf_text_address", "is_module_text_address",
-		   "__is_insn_slot_addr", "search_*extable*", "search_exception_tables") },
+		   "__is_insn_slot_addr", "search_*extable*", "search_exception_tables",
+		   "stack_access_ok", "callchain_store", "callchain_finalize", "__module_address",
+		   "__module_text_address", "in_gate_area_no_mm") },
 	{ "deny-listed: a return probe on a spinlock can deadlock",
 	  PATTERNS("_raw_spin_*", "_raw_read_*", "_raw_write_*", "*queued_spin_*", "kvm_wait",
 		   "kvm_kick_cpu") },
@@ -38,9 +40,9 @@ static const struct denial {
 	{ "deny-listed: it runs on the edge between two contexts",
 	  PATTERNS("irq_enter*", "irq_exit*", "__irq_exit_rcu", "*irqentry_*", "tick_irq_enter",
 		   "tick_nohz_irq_exit", "idle_cpu", "sched_core_idle_cpu", "irqtime_account_irq",
-		   "__do_softirq", "handle_softirqs", "do_softirq*", "__switch_to*", "switch_mm*",
-		   "enter_lazy_tlb", "schedule_tail", "ret_from_fork*", "*nmi_handle*", "*exc_nmi",
-		   "*machine_check*") },
+		   "__do_softirq", "handle_softirqs", "do_softirq*", "__local_bh_enable",
+		   "__switch_to*", "switch_mm*", "enter_lazy_tlb", "schedule_tail",
+		   "ret_from_fork*", "*nmi_handle*", "*exc_nmi", "*machine_check*") },
 };
 
 static bool matches(const char *const *patterns, const char *name)
@@ -62,6 +64,9 @@ static bool matches(const char *const *patterns, const char *name)
 
 const char *deny_reason(const char *name)
 {
+	/* These are empty security hooks, which BPF only lends its name to. */
+	if (matches(PATTERNS("bpf_lsm_*"), name))
+		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(denials); i++)
 		if (matches(denials[i].patterns, name))
 			return denials[i].reason;

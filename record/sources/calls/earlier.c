@@ -78,6 +78,11 @@ static void event_learn(struct earlier *earlier, const struct event *event)
 {
 	if (event->type == EVENT_sample) {
 		stack_learn(earlier, EVENT_AS(sample, event)->stack);
+	} else if (event->type == EVENT_call_path) {
+		const struct stack *between = EVENT_AS(call_path, event)->stack;
+
+		for (u32 i = 0; between && i < between->count; i++)
+			offer(earlier, between->frames[i]->symbol, 1);
 	} else if (event->type == EVENT_call_enter || event->type == EVENT_root_enter) {
 		call_learn(earlier, EVENT_AS(call_enter, event));
 	} else if (event->type == EVENT_function &&

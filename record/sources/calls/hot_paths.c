@@ -61,7 +61,7 @@ static void probe_choose(struct calls *calls, const struct kernel_symbol *symbol
 }
 
 /* A function that an earlier burst never saw gives its place to one that has not been tried. */
-static bool is_known_cold(const struct calls *calls, const struct kernel_symbol *symbol)
+static bool is_known_cold(struct calls *calls, const struct kernel_symbol *symbol)
 {
 	const struct probe *probe = probes_find(&calls->probes, symbol);
 
@@ -85,7 +85,7 @@ static void inner_choose(struct calls *calls, struct search *search, size_t limi
 	}
 }
 
-void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit,
+void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit, bool beneath,
 		      struct probe_list *chosen)
 {
 	AUTO_VEC struct symbol_list paths = paths_take(&calls->paths);
@@ -103,7 +103,7 @@ void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit,
 	vec_sort(&ranked, heat_compare);
 	size_t count = 0;
 
-	while (count < MIN(ranked.count, BURST_ROOTS) &&
+	while (count < MIN(ranked.count, beneath ? BURST_ROOTS : limit) &&
 	       ranked.items[count]->samples >=
 		       MAX(HOT_MIN_SAMPLES, ranked.items[0]->samples / HOT_RATIO))
 		count++;
@@ -115,7 +115,8 @@ void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit,
 		vec_each(&ranked.items[i]->in_order, symbol)
 			if (search.queue.count < (i + 1) * limit / count)
 				search_offer(&search, *symbol, 1);
-	inner_choose(calls, &search, limit, chosen);
+	if (beneath)
+		inner_choose(calls, &search, limit, chosen);
 	/* Old samples fade, so that the choice follows the load. */
 	for (size_t i = 0; count && i < ranked.count; i++)
 		ranked.items[i]->samples /= 2;

@@ -9,7 +9,8 @@ struct hot_paths {
 	struct map roots; /* of struct hot_root, by address */
 };
 
-/* Fills @chosen with up to @limit probes, roots among them, or with none if nothing is hot. */
-void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit,
+/* Fills @chosen with up to @limit probes, of roots and of what is @beneath them; none if nothing is
+ * hot. */
+void hot_paths_choose(struct hot_paths *hot, struct calls *calls, size_t limit, bool beneath,
 		      struct probe_list *chosen);
 void hot_paths_release(struct hot_paths *hot);

@@ -50,6 +50,8 @@ size_t kernel_text_read(const struct kernel_text *text, u64 address, void *into,
 
 #ifdef __aarch64__
 #define INSTRUCTION_STEP 4
+#define CALL_BYTES 4
+#define IS_CALL(code) ((code)[3] & 0x80)
 
 static bool is_probe_site(const u8 *code)
 {
@@ -72,6 +74,8 @@ static u64 branch_target(const u8 *code, size_t size_bytes, u64 address)
 /* Without a decoder, any byte may start a branch. A false one rarely lands on a function's start.
  */
 #define INSTRUCTION_STEP 1
+#define CALL_BYTES 5
+#define IS_CALL(code) (*(code) == 0xe8)
 
 static bool is_probe_site(const u8 *code)
 {
@@ -105,7 +109,7 @@ bool kernel_text_has_probe_site(const struct kernel_text *text, u64 address)
 	       (is_probe_site(code) || is_probe_site(code + 4));
 }
 
-void kernel_text_targets(const struct kernel_text *text, u64 start, u64 end,
+void kernel_text_targets(const struct kernel_text *text, u64 start, u64 end, u32 branches,
 			 struct numbers *targets)
 {
 	size_t size_bytes = end > start ? MIN(end - start, FUNCTION_MAX_BYTES) : 0;
@@ -115,7 +119,18 @@ void kernel_text_targets(const struct kernel_text *text, u64 start, u64 end,
 	for (size_t at = 0; at < size_bytes; at += INSTRUCTION_STEP) {
 		u64 target = branch_target(code + at, size_bytes - at, start + at);
 
-		if (target && (target < start || target >= end))
+		if (target && (target < start || target >= end) &&
+		    branches & (IS_CALL(code + at) ? BRANCH_CALL : BRANCH_JUMP))
 			vec_push(targets, target);
 	}
+}
+
+u64 kernel_text_called(const struct kernel_text *text, u64 address)
+{
+	u8 code[CALL_BYTES];
+
+	address -= sizeof(code);
+	return kernel_text_read(text, address, code, sizeof(code)) == sizeof(code) && IS_CALL(code)
+		       ? branch_target(code, sizeof(code), address)
+		       : 0;
 }

@@ -23,6 +23,14 @@ size_t kernel_text_read(const struct kernel_text *text, u64 address, void *into,
 /* Whether the function starts with room for ftrace's call. A static branch can look the same. */
 bool kernel_text_has_probe_site(const struct kernel_text *text, u64 address);
 
-/* Appends the targets of what look like direct calls and jumps between @start and @end. */
-void kernel_text_targets(const struct kernel_text *text, u64 start, u64 end,
+enum branches {
+	BRANCH_JUMP = 1,
+	BRANCH_CALL = 2,
+};
+
+/* Appends the targets of what look like direct @branches between @start and @end. */
+void kernel_text_targets(const struct kernel_text *text, u64 start, u64 end, u32 branches,
 			 struct numbers *targets);
+
+/* The target of the call that returns to @address, or 0 unless it looks like a direct one. */
+u64 kernel_text_called(const struct kernel_text *text, u64 address);

@@ -7,8 +7,7 @@
 /* Beyond this, further samples would only repeat what is known. */
 #define WAITING_MAX_FUNCTIONS 200000
 
-static const struct kernel_symbol *frame_symbol(const struct kallsyms *kallsyms,
-						const struct frame *frame)
+u64 frame_address(const struct kallsyms *kallsyms, const struct frame *frame)
 {
 	const struct object *object = frame->object;
 	const struct kernel_module *module =
@@ -16,9 +15,14 @@ static const struct kernel_symbol *frame_symbol(const struct kallsyms *kallsyms,
 					      : NULL;
 
 	if (!frame->symbol || (object->kind != OBJECT_KERNEL && !module))
-		return NULL;
-	const struct kernel_symbol *symbol = kallsyms_at(
-		kallsyms, (module ? module->base : kallsyms->text_start) + frame->offset);
+		return 0;
+	return (module ? module->base : kallsyms->text_start) + frame->offset;
+}
+
+const struct kernel_symbol *frame_symbol(const struct kallsyms *kallsyms, const struct frame *frame)
+{
+	u64 address = frame_address(kallsyms, frame);
+	const struct kernel_symbol *symbol = address ? kallsyms_at(kallsyms, address) : NULL;
 
 	/* A module may have been loaded again, elsewhere, since these symbols were read. */
 	return symbol && !strcmp(symbol->name, frame->symbol->bytes) ? symbol : NULL;

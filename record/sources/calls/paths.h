@@ -7,6 +7,7 @@
 
 #include "record/sources/calls/catalog.h"
 
+struct frame;
 struct recording;
 
 /* Each path is a run of functions of one context, the outermost first, and then a NULL. */
@@ -24,3 +25,8 @@ struct symbol_list paths_take(struct paths *paths);
 
 /* The number of functions in the path that starts at @path. */
 size_t path_length(const struct kernel_symbol *const *path);
+
+/* Of a frame of this kernel: its address, or 0; and its symbol, or NULL. */
+u64 frame_address(const struct kallsyms *kallsyms, const struct frame *frame);
+const struct kernel_symbol *frame_symbol(const struct kallsyms *kallsyms,
+					 const struct frame *frame);

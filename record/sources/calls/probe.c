@@ -17,6 +17,10 @@ static struct probe *probe_new(struct probes *probes, const char *name, size_t l
 
 	vec_push(&probes->all, probe);
 	probe->id = (u16)probes->all.count;
+	if (!probes->by_id)
+		probes->by_id =
+			(struct probe **)xcalloc(FUNCTION_MAX_ID + 1, sizeof(struct probe *));
+	probes->by_id[probe->id] = probe;
 	probe->name = xstrndup(name, length);
 	probe->signature.result_bytes = sizeof(u64);
 	return probe;
@@ -40,17 +44,27 @@ static const struct kernel_symbol *whole_of(const struct catalog *catalog, const
 	return NULL;
 }
 
+struct probe *probes_add_spare(struct probes *probes, const struct kernel_symbol *symbol)
+{
+	struct probe *probe = probe_new(probes, symbol->name, plain_length(symbol->name));
+
+	if (probe) {
+		probe->symbol = symbol;
+		probe->signature =
+			catalog_signature(probes->catalog, symbol, probes->fentry_possible);
+	}
+	return probe;
+}
+
 struct probe *probes_add(struct probes *probes, const struct kernel_symbol *symbol)
 {
 	struct probe *probe = probes_find(probes, symbol);
 
 	if (probe)
 		return probe;
-	probe = probe_new(probes, symbol->name, plain_length(symbol->name));
+	probe = probes_add_spare(probes, symbol);
 	if (!probe)
 		return NULL;
-	probe->symbol = symbol;
-	probe->signature = catalog_signature(probes->catalog, symbol, probes->fentry_possible);
 	map_add(&probes->by_address, symbol->address, probe);
 
 	/* The whole gets an id now, whether or not it is ever attached. */
@@ -89,6 +103,7 @@ void probes_release(struct probes *probes)
 		free(*probe);
 	}
 	vec_release(&probes->all);
+	free((void *)probes->by_id);
 	map_release(&probes->by_address);
 }
 
@@ -100,7 +115,8 @@ u64 probe_cookie(const struct probe *probe)
 	       (signature->returns == RETURN_SIGNED ? COOKIE_SIGNED : 0) |
 	       (signature->returns == RETURN_VOID ? COOKIE_VOID : 0) |
 	       (probe->flags & FUNCTION_ROOT ? COOKIE_ROOT : 0) | (probe->file ? COOKIE_USER : 0) |
-	       (probe->is_trial ? COOKIE_TRIAL : 0);
+	       (probe->is_trial ? COOKIE_TRIAL : 0) |
+	       (u64)(probe->file ? BACKEND_UPROBE : probe->backend) << COOKIE_BACKEND_SHIFT;
 }
 
 void probe_note(const struct probe *probe, struct recording *recording)

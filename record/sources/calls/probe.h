@@ -23,6 +23,7 @@ struct probe {
 
 	enum call_backend backend;
 	bool live, is_trial;
+	bool is_wide; /* it has, or had, one of the wide probes */
 	const char *failure; /* why it could not be attached */
 };
 
@@ -32,6 +33,7 @@ struct probe_list {
 
 struct probes {
 	struct probe_list all; /* an id is an index plus one */
+	struct probe **by_id; /* this never moves, so the pipeline's thread may read it */
 	struct map by_address;
 	struct catalog *catalog;
 	bool fentry_possible; /* whether signatures should be good for fentry, which costs more */
@@ -43,8 +45,18 @@ struct probe *probes_add(struct probes *probes, const struct kernel_symbol *symb
 struct probe *probes_add_user(struct probes *probes, struct probed_file *file, const char *name,
 			      u64 address);
 
+/* A second probe for @symbol, which probes_find() does not give. */
+struct probe *probes_add_spare(struct probes *probes, const struct kernel_symbol *symbol);
+
 struct probe *probes_find(const struct probes *probes, const struct kernel_symbol *symbol);
 void probes_release(struct probes *probes);
+
+/* Whether it needs no more looking for. NULL is not. */
+static inline bool probe_is_taken(const struct probe *probe)
+{
+	return probe &&
+	       (probe->live || probe->failure || probe->is_trial || probe->flags & FUNCTION_ROOT);
+}
 
 u64 probe_cookie(const struct probe *probe);
 

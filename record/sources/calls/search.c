@@ -26,7 +26,7 @@ static void callees_visit(struct search *search, const struct kernel_symbol *sym
 
 	if (level >= search->max_level || is_dead_end(symbol->name))
 		return;
-	catalog_callees(search->catalog, symbol, &callees);
+	catalog_callees(search->catalog, symbol, BRANCH_CALL | BRANCH_JUMP, &callees);
 	vec_each(&callees, slot) {
 		const struct kernel_symbol *callee = *slot;
 

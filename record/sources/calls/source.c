@@ -4,9 +4,11 @@
 
 #include "base/units.h"
 #include "record/sources/calls/bursts.h"
+#include "record/sources/calls/growth.h"
 #include "record/sources/calls/roots.h"
 #include "record/sources/calls/tree.h"
 #include "record/sources/calls/uprobes/attach.h"
+#include "record/sources/calls/wide.h"
 
 #define SKIPPED_PERIOD_NS NS_PER_S
 #define DETACH_QUIET_NS NS_PER_S
@@ -42,6 +44,11 @@ static const struct option_spec calls_options[] = {
 	  INTO(struct calls, options.earlier_captures) },
 	{ "max-functions", 0, "N", "probe this many functions beneath the roots",
 	  INTO_AS(option_positive, struct calls, options.max_functions) },
+	{ "no-wide", 0, NULL,
+	  "never probe every function for a moment to find those beneath FUNC, as that slows every process",
+	  INTO(struct calls, options.no_wide) },
+	{ "stacks", 0, NULL, "take the kernel and user stack at each call of FUNC",
+	  INTO(struct calls, options.stacks) },
 	{ "backend", 0, "NAME", "attach with fentry, multi or kprobe, not by measurement",
 	  INTO_AS(backend_parse, struct calls, options.backend) },
 	{ "list", 0, "GLOB", "show which functions can be probed, and why not; record nothing",
@@ -114,20 +121,18 @@ static bool named_prepare(struct calls *calls, struct error *err)
 	return (!kernel || kernel_probes_check(calls, err)) && roots_resolve(calls, err);
 }
 
-/* Nothing slow happens here: COMMAND must not wait for bursts. */
+/* The kernel's functions are looked up only when the first burst is due. */
 static bool bursts_prepare(struct calls *calls, struct error *err)
 {
 	struct recording *recording = calls->recording;
 
-	if (calls->options.earlier_captures.count || calls->options.backend || calls->options.every)
-		return fail(err, ERR_USAGE, "--from, --backend and --every need -f FUNC");
+	if (calls->options.earlier_captures.count || calls->options.backend ||
+	    calls->options.every || calls->options.stacks)
+		return fail(err, ERR_USAGE, "--from, --backend, --every and --stacks need -f FUNC");
 	backends_init(&calls->backends, &recording->loader, 0, recording->verbose);
-	if (calls->backends.refusals[BACKEND_MULTI])
-		return fail(
-			err, ERR_UNSUPPORTED,
-			"this kernel lacks kprobe.multi, which bursts need to stay within 1%% overhead%s",
-			calls->backends.refusals[BACKEND_KPROBE] ? ""
-								 : "; -f FUNC measures a function");
+	if (calls->backends.refusals[BACKEND_MULTI] && calls->backends.refusals[BACKEND_KPROBE])
+		return fail(err, ERR_UNSUPPORTED,
+			    "this kernel lacks kprobe.multi and kprobes, one of which bursts need");
 	if (!sources_find(&recording->sources, SOURCE_cpu)->on)
 		return fail(
 			err, ERR_UNSUPPORTED,
@@ -149,6 +154,7 @@ static bool calls_prepare(void *self, struct recording *recording, struct error 
 	sources_find(&recording->sources, SOURCE_calls)->one_in =
 		calls->options.every > 1 ? calls->options.every : 0;
 	calibration_observe(&calls->calibration, recording);
+	callers_observe(&calls->callers, &calls->probes, recording, calls_implied(calls));
 	if (sites_have_goroutines(&calls->sites))
 		goroutines_observe(&calls->goroutines, recording);
 	if (calls->catalog.kallsyms || !calls_implied(calls))
@@ -177,6 +183,9 @@ static bool calls_configure(void *self, struct recording *recording, struct erro
 					return_trampoline(calls->catalog.kallsyms,
 							  "return_to_handler") },
 		.has_goroutines = sites_have_goroutines(&calls->sites),
+		.takes_stacks = calls->options.stacks,
+		.may_start_wide = calls->roots.count && wide_is_wanted(calls) &&
+				  !calls->backends.refusals[BACKEND_MULTI],
 	};
 
 	uprobes_configure(&calls->sites, &calls->backends);
@@ -190,17 +199,11 @@ static bool calls_attach(void *self, struct recording *recording UNUSED, struct 
 
 	if (calls->roots.count && !tree_attach(calls, err))
 		return false;
+	if (!calls->roots.count)
+		bursts_load(calls);
 	calls->skipped = backends_skipped(&calls->backends);
 	calls->skipped_read_ns = clock_now_ns();
 	return true;
-}
-
-static void calls_start(void *self, struct recording *recording UNUSED)
-{
-	struct calls *calls = self;
-
-	if (calls->roots.count)
-		calls_arm(calls, 1);
 }
 
 static void *prober_run(void *argument)
@@ -208,18 +211,33 @@ static void *prober_run(void *argument)
 	struct calls *calls = argument;
 
 	if (calls->roots.count)
-		tree_grow(calls);
+		growth_run(calls);
 	else
 		bursts_run(calls);
 	return NULL;
+}
+
+static void prober_start(struct calls *calls)
+{
+	if (!calls->prober_started)
+		calls->prober_started = !pthread_create(&calls->prober, NULL, prober_run, calls);
+}
+
+static void calls_start(void *self, struct recording *recording UNUSED)
+{
+	struct calls *calls = self;
+
+	if (calls->roots.count)
+		calls_arm(calls, GENERATION(1, calls->wide_count ? STAGE_WIDE : STAGE_NARROW));
+	if (calls->wide_count)
+		prober_start(calls);
 }
 
 static void calls_tick(void *self, struct recording *recording UNUSED)
 {
 	struct calls *calls = self;
 
-	if (!calls->prober_started)
-		calls->prober_started = !pthread_create(&calls->prober, NULL, prober_run, calls);
+	prober_start(calls);
 	if (calls->roots.count && clock_now_ns() > calls->skipped_read_ns + SKIPPED_PERIOD_NS)
 		calls_count_skipped(calls);
 }
@@ -283,11 +301,13 @@ static void calls_release(void *self, struct recording *recording)
 	backends_release(&calls->backends);
 	calibration_release(&calls->calibration);
 	paths_release(&calls->paths);
+	callers_release(&calls->callers);
 	probes_release(&calls->probes);
 	sites_release(&calls->sites);
 	goroutines_release(&calls->goroutines);
 	catalog_release(&calls->catalog);
 	vec_release(&calls->roots);
+	vec_release(&calls->guessed);
 	vec_release(&calls->unexplored);
 	vec_release(&calls->options.functions);
 	vec_release(&calls->options.earlier_captures);

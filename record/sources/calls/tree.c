@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The first probes are what earlier captures saw beneath the roots, then the nearest direct
- * callees. Later ones come from two signs of where the work really is: the functions in sampled
- * stacks, which shows indirect calls, and the callees of probes that have fired.
+/* Without a wide stage, those are what earlier captures saw, and then the nearest direct callees.
  */
 #include "record/sources/calls/tree.h"
 
 #include "base/units.h"
-#include "record/sources/calls/deny.h"
 #include "record/sources/calls/earlier.h"
 #include "record/sources/calls/roots.h"
+#include "record/sources/calls/wide.h"
 
 /* Probes beneath the roots: at the start, and in all. */
 #define MULTI_FIRST 512
@@ -26,7 +23,6 @@
 #define DETACH_MIN_NS (30 * NS_PER_MS)
 
 #define FAILURES_NAMED 10
-#define GROW_PERIOD_NS (400 * NS_PER_MS)
 
 static bool offered(const struct calls *calls, enum call_backend backend)
 {
@@ -41,7 +37,7 @@ static bool attaches_at_once(const struct calls *calls, enum call_backend backen
 
 static u64 one_by_one_ns(const struct calls *calls, size_t count)
 {
-	return count * (calls->attach_ns + MAX(calls->attach_ns * DETACH_FACTOR, DETACH_MIN_NS));
+	return count * (calls->attach_ns + MAX(calls->patch_ns * DETACH_FACTOR, DETACH_MIN_NS));
 }
 
 /* The first use of a back end calibrates it. One by one, it also shows how long attaching takes. */
@@ -64,14 +60,17 @@ static void batch_attach(struct calls *calls, enum call_backend backend,
 
 	for (size_t done = 0; done < all.count && !calls->stopping && !recording_interrupted();
 	     done += step) {
-		u64 start_ns = clock_now_ns();
+		u64 start_ns = clock_now_ns(), loading_ns = calls->backends.loading_ns;
 
 		if (!recording)
 			console_status(&calls->recording->console, "attaching probes: %zu of %zu",
 				       done, all.count);
 		backends_attach(&calls->backends, backend, all.items + done, step);
-		if (step == 1 && !calls->attach_ns && all.items[done]->live)
+		if (step == 1 && !calls->attach_ns && all.items[done]->live) {
 			calls->attach_ns = clock_now_ns() - start_ns;
+			calls->patch_ns =
+				calls->attach_ns - (calls->backends.loading_ns - loading_ns);
+		}
 		trial_run(&calls->calibration, calls->recording, backend);
 		for (size_t i = done; i < done + step; i++)
 			if (all.items[i]->live && all.items[i] != trial)
@@ -152,19 +151,13 @@ static bool set_is_feasible(const struct calls *calls, enum call_backend backend
 		count_format(REFUSE_ABOVE_NS * count / one_by_one_ns(calls, probes)).text);
 }
 
-static bool is_taken(const struct probe *probe)
-{
-	return probe && (probe->live || probe->failure || probe->flags & FUNCTION_ROOT);
-}
-
-/* Moves up to @limit of the search's functions that have no probe yet into @batch. */
-static void search_harvest(struct calls *calls, struct search *search, bool descend, size_t limit,
-			   struct probe_list *batch)
+void search_harvest(struct calls *calls, struct search *search, bool descend, size_t limit,
+		    struct probe_list *batch)
 {
 	struct sighting sighting;
 
 	while (batch->count < MIN(limit, calls->room) && search_next(search, descend, &sighting)) {
-		if (is_taken(probes_find(&calls->probes, sighting.symbol)))
+		if (probe_is_taken(probes_find(&calls->probes, sighting.symbol)))
 			continue;
 		struct probe *probe = probes_add(&calls->probes, sighting.symbol);
 
@@ -176,7 +169,7 @@ static void search_harvest(struct calls *calls, struct search *search, bool desc
 	}
 }
 
-static void inner_attach(struct calls *calls, const struct probe_list *batch, bool recording)
+void inner_attach(struct calls *calls, const struct probe_list *batch, bool recording)
 {
 	probes_attach(calls, calls->inner_backend, batch, recording);
 	calls->room -= batch->count;
@@ -241,10 +234,60 @@ static bool roots_report(struct calls *calls, struct error *err)
 		    calls->roots.items[0]->name, calls->roots.items[0]->failure);
 }
 
+/* Calibrates each back end that may be needed, and takes its probe off again. */
+static void trials_finish(struct calls *calls)
+{
+	for (enum call_backend backend = 0; backend < BACKEND_UPROBE; backend++) {
+		size_t before = calls->backends.attachments.count;
+
+		if (backend == BACKEND_FENTRY || backend == by_address(calls) ||
+		    backend + 1 == calls->options.backend)
+			single_backend_try(calls, backend);
+		backends_detach_since(&calls->backends, before);
+	}
+}
+
+/* With rethook, a tail call and its caller return through the kernel's trampoline together. */
+static void tail_calls_calibrate(struct calls *calls, enum call_backend backend)
+{
+	size_t before = calls->backends.attachments.count;
+
+	if (!calls_max_depth(calls) || trials_are_crowded(&calls->probes) ||
+	    (backend != BACKEND_KPROBE &&
+	     (backend != BACKEND_MULTI || !backends_use_rethook(&calls->backends))))
+		return;
+	/* The back end gets the first choice of function. */
+	trial_prepare(&calls->calibration, &calls->probes, backend);
+	struct probe *pair[] = { trial_tail_caller(&calls->probes),
+				 trial_prepare(&calls->calibration, &calls->probes,
+					       TRIAL_TWINNED) };
+
+	if (!pair[0] || !pair[1])
+		return;
+	backends_attach(&calls->backends, backend, pair, ARRAY_SIZE(pair));
+	if (pair[0]->live && pair[1]->live)
+		trial_run_tail(&calls->calibration, calls->recording, backend);
+	backends_detach_since(&calls->backends, before);
+	calls->calibration.trials[backend].done = false;
+}
+
+static bool starts_wide(struct calls *calls, const struct probe_list *roots)
+{
+	bool any = false;
+
+	vec_each(roots, root)
+		any |= (*root)->live;
+	return any && wide_is_wanted(calls) && offered(calls, BACKEND_MULTI) &&
+	       (!calls->options.backend || calls->options.backend == BACKEND_MULTI + 1) &&
+	       !recording_interrupted() && wide_attach(calls);
+}
+
 static bool kernel_attach(struct calls *calls, const struct probe_list *roots, struct error *err)
 {
 	AUTO_VEC struct probe_list inner = { 0 };
 
+	if (trials_are_crowded(&calls->probes))
+		trials_finish(calls);
 	if (backend_for(calls, 1, true) == BACKEND_FENTRY)
 		single_backend_try(calls, BACKEND_FENTRY);
 	if (backend_for(calls, 1, true) == BACKEND_KPROBE)
@@ -255,13 +298,30 @@ static bool kernel_attach(struct calls *calls, const struct probe_list *roots, s
 	    !first_inner_find(calls, roots, &inner, err))
 		return false;
 	calls->inner_backend = backend_for(calls, inner.count ?: SINGLE_FIRST, false);
+	while (!calls->options.max_functions && !attaches_at_once(calls, calls->inner_backend) &&
+	       one_by_one_ns(calls, inner.count) > REFUSE_ABOVE_NS / 2)
+		inner.count--;
 	if (!set_is_feasible(calls, calls->inner_backend, inner.count, inner.count, err))
 		return false;
 	if (backend == BACKEND_FENTRY && calls->recording->loader.preempts)
 		rings_mark_guarded(&calls->recording->rings, GUARDED_CALLS);
 	backends_provide_for_sleepers(&calls->backends);
+	if (calls->inner_backend != BACKEND_FENTRY || offered(calls, BACKEND_MULTI) ||
+	    calls_patch_slowly(calls))
+		tail_calls_calibrate(calls, calls->inner_backend == BACKEND_KPROBE
+						    ? BACKEND_KPROBE
+						    : by_address(calls));
 	probes_attach(calls, backend, roots, false);
+	if (starts_wide(calls, roots)) {
+		calls->inner_backend = BACKEND_MULTI;
+		calls->guessed = TAKE_LEAVING(inner, (struct probe_list){ 0 });
+		return true;
+	}
+	if (calls_max_depth(calls))
+		recording_fact(calls->recording, "calls_search", "scan");
 	inner_attach(calls, &inner, false);
+	if (roots->count + inner.count > 1)
+		tail_calls_index(&calls->callers.tail_calls);
 	if (!kernel_text_readable(&calls->catalog.text) && calls_max_depth(calls)) {
 		const char *note =
 			"without /proc/kcore, the functions beneath a root are found only from samples and --from";
@@ -292,64 +352,4 @@ bool tree_attach(struct calls *calls, struct error *err)
 	}
 	console_clear(&calls->recording->console);
 	return roots_report(calls, err);
-}
-
-static void samples_learn(struct calls *calls, struct search *search)
-{
-	AUTO_VEC struct symbol_list paths = paths_take(&calls->paths);
-	u32 level = 0;
-
-	vec_each(&paths, symbol) {
-		const struct probe *probe = *symbol ? probes_find(&calls->probes, *symbol) : NULL;
-
-		if (probe && probe->flags & FUNCTION_ROOT)
-			level = 1;
-		else if (!*symbol || is_dead_end((*symbol)->name))
-			level = 0;
-		else if (level && is_taken(probe))
-			level++;
-		else if (level && !catalog_refusal(&calls->catalog, *symbol))
-			search_offer(search, *symbol, level++);
-	}
-}
-
-static void fired_learn(struct calls *calls, struct search *search)
-{
-	struct probe_list *unexplored = &calls->unexplored;
-
-	for (size_t i = unexplored->count; i--;) {
-		const struct probe *probe = unexplored->items[i];
-
-		if (!calls_fired(calls, probe))
-			continue;
-		search_beneath(search, probe->symbol, probe->level);
-		unexplored->items[i] = unexplored->items[--unexplored->count];
-	}
-}
-
-static void grow_once(struct calls *calls)
-{
-	AUTO(search_release) struct search search = { &calls->catalog, calls_max_depth(calls) };
-	AUTO_VEC struct probe_list batch = { 0 };
-
-	vec_each(&calls->probes.all, probe)
-		if ((*probe)->symbol && is_taken(*probe))
-			search_exclude(&search, (*probe)->symbol);
-	samples_learn(calls, &search);
-	fired_learn(calls, &search);
-	/* Where probes are cheap, looking further ahead saves rounds. */
-	size_t ahead = calls->inner_backend == BACKEND_MULTI ? 2 * search.queue.count : 0;
-
-	search_harvest(calls, &search, ahead > 0, MAX(ahead, search.queue.count), &batch);
-	inner_attach(calls, &batch, true);
-	if (batch.count && !calls->room && !calls->options.max_functions)
-		recording_cover(
-			calls->recording, SOURCE_calls,
-			"the limit on probes beneath the roots was reached, so time in others counts as their callers'; --max-functions raises it");
-}
-
-void tree_grow(struct calls *calls)
-{
-	while (calls->room && calls_max_depth(calls) && calls_pause(calls, GROW_PERIOD_NS))
-		grow_once(calls);
 }

@@ -21,13 +21,24 @@ struct step_key {
 	struct text *place; /* where it blocked */
 };
 
+/* The functions between a call and the measured one around it, the outermost first. */
+struct call_path {
+	size_t count;
+	const struct function *functions[];
+};
+
 /* A call, or time inside one that was not its own. An array of them is a tree, parents first. */
 struct step {
 	struct step_key key;
 	u32 size; /* the steps in its subtree, itself included */
-	u64 count; /* 1, unless a long call's steps were merged to bound memory */
-	u64 start_ns, total_ns;
-	/* The cost of measuring: within `total_ns` (of a wait, krec's turn), and in its caller. */
+	bool unchecked; /* it is not known whether anything lies between it and its parent */
+	bool by_chance; /* an interrupt that the call did nothing to bring on */
+	const struct call_path *via; /* or NULL */
+	/* 1, unless a long call's steps were merged; 0 if it outlived its probe, and was not timed.
+	 */
+	u64 count;
+	u64 start_ns, total_ns, corrected_ns;
+	/* The cost of measuring: in its own time (of a wait, krec's turn), and in its caller's. */
 	u64 inside_ns, outside_ns;
 	struct value ret;
 };
@@ -39,14 +50,16 @@ struct step {
 
 /* The functions whose probes were live throughout a call. Equal sets have one address. */
 struct live_set {
-	size_t word_count;
+	u32 word_count;
+	u32 wide; /* then all others were too, though they may not have been defined yet */
 	u64 words[];
 };
 
 static inline bool live_set_has(const struct live_set *set, const struct function *function)
 {
-	return function->index / 64 < set->word_count &&
-	       set->words[function->index / 64] >> function->index % 64 & 1;
+	return (function->index / 64 < set->word_count &&
+		set->words[function->index / 64] >> function->index % 64 & 1) ||
+	       (set->wide && function->ever_live && !(function->flags & FUNCTION_USER));
 }
 
 struct call {
@@ -55,10 +68,14 @@ struct call {
 	struct value ret;
 	u32 depth;
 	u64 children_ns;
+	u64 cost_ns, children_cost_ns; /* of measuring: in its duration, and in theirs */
 	u64 request; /* the block request behind its longest wait, or 0 */
 	bool broken; /* its duration may be right, but events beneath it are missing */
 	bool recursive; /* inside another call of the same function */
 	bool nested; /* inside another call of a selected function */
+	bool unsettled; /* probes were being changed, and cost more than `cost_ns` */
+	bool rough; /* its probes' cost is known only roughly */
+	bool has_callers; /* its field `stack` goes on above its root */
 	/* With `trees` in the request, unless it is partial or broken. */
 	const struct step *steps;
 	const struct live_set *live;
@@ -69,6 +86,12 @@ struct call {
 static inline const struct call *call_of(const struct span *span)
 {
 	return CONTAINER_OF(span, const struct call, span);
+}
+
+/* As near as is known, even where the field `corrected` is absent. */
+static inline u64 call_corrected_ns(const struct call *call)
+{
+	return call->span.duration_ns - MIN(call->cost_ns, call->span.duration_ns);
 }
 
 struct steps {

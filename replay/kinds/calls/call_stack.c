@@ -5,90 +5,14 @@
  */
 #include "replay/kinds/calls/call_stack.h"
 
-#include "replay/spans/frames.h"
+#include "base/units.h"
+#include "replay/kinds/calls/call_fields.h"
 
 /* Whatever walks a tree recurses this deep. */
 #define MAX_DEPTH 1000
 /* Past this many steps in all, a long call's steps are merged as it goes. */
 #define STEP_BUDGET 500000
 #define MERGE_MIN_STEPS 1024
-
-static struct value get_name(const struct span *span)
-{
-	return value_text(call_of(span)->function->name);
-}
-
-static struct object *object_of(const struct span *span, const struct function *function)
-{
-	enum object_kind kind = function->flags & FUNCTION_USER ? OBJECT_USER
-				: function->object		? OBJECT_MODULE
-								: OBJECT_KERNEL;
-	struct vocabulary *vocabulary = span->capture->vocabulary;
-
-	return vocabulary_keep(vocabulary,
-			       object_intern(&vocabulary->pool, kind, function->object, NULL));
-}
-
-static struct value get_object(const struct span *span)
-{
-	return value_text(object_name(object_of(span, call_of(span)->function)));
-}
-
-/* The measured calls from this one up to its root. */
-static struct value get_stack(const struct span *span)
-{
-	const struct call_stack *stack =
-		CONTAINER_OF(span, const struct open_call, call.span)->stack;
-	struct vocabulary *vocabulary = span->capture->vocabulary;
-	struct frame *frames[MAX_DEPTH + 1];
-	u32 count = 0;
-
-	for (size_t i = stack->open.count; i--;) {
-		const struct function *function = stack->open.items[i].call.function;
-
-		frames[count++] = vocabulary_keep(
-			vocabulary, frame_intern(&vocabulary->pool, object_of(span, function), 0,
-						 function->name));
-	}
-	return value_stack(
-		vocabulary_keep(vocabulary, stack_intern(&vocabulary->pool, frames, count, 0)));
-}
-
-static struct value get_ret(const struct span *span)
-{
-	return call_of(span)->ret;
-}
-
-static struct value get_self(const struct span *span)
-{
-	const struct call *call = call_of(span);
-
-	return value_if(!call->broken, FORM_TIME,
-			span->duration_ns - MIN(call->children_ns, span->duration_ns));
-}
-
-static struct value get_depth(const struct span *span)
-{
-	return value_of(FORM_INT, call_of(span)->depth);
-}
-
-static struct value get_request(const struct span *span)
-{
-	return value_if(call_of(span)->request, FORM_INT, call_of(span)->request);
-}
-
-static const struct span_class call_class = {
-	.kind = KIND_OF(call),
-	.get = { [FIELD_name] = get_name,
-		 [FIELD_function] = get_name,
-		 [FIELD_object] = get_object,
-		 [FIELD_stack] = get_stack,
-		 [FIELD_ret] = get_ret,
-		 [FIELD_self] = get_self,
-		 [FIELD_depth] = get_depth,
-		 [FIELD_counted] = span_counted,
-		 [FIELD_request] = get_request },
-};
 
 /* Merges the finished steps that lie between those of the open calls. */
 static void steps_compact(struct call_stacks *stacks, struct call_stack *stack)
@@ -130,7 +54,7 @@ static void steps_forget(struct call_stacks *stacks, struct call_stack *stack)
 }
 
 static void span_open(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
-		      const struct event_call_enter *event)
+		      const struct event_root_enter *event)
 {
 	struct replay *replay = stacks->probes.replay;
 	struct open_call *open = &vec_last(&stack->open);
@@ -154,8 +78,9 @@ static void span_open(struct call_stacks *stacks, struct call_stack *stack, stru
 }
 
 static inline void call_open(struct call_stacks *stacks, struct call_stack *stack,
-			     struct task *task, const struct event_call_enter *event)
+			     struct task *task, const struct event_root_enter *event, u64 path)
 {
+	const struct approach approach = probes_path(&stacks->probes, path);
 	const struct probe *probe = probes_get(&stacks->probes, event->function);
 	struct function *function = probe->function;
 	bool wanted = stacks->wanted && (function->selected || stacks->unfiltered);
@@ -173,6 +98,12 @@ static inline void call_open(struct call_stacks *stacks, struct call_stack *stac
 	open->call.broken = open->in_doubt = false;
 	open->call.children_ns = open->call.request = open->accounted_ns = open->longest_wait_ns =
 		0;
+	open->call.children_cost_ns = open->waits_ns = open->waits_cost_ns = open->probes_ns =
+		open->extra_ns = 0;
+	open->via = approach.via;
+	open->tail = approach.tail;
+	open->unchecked = !path && open->call.depth;
+	open->callers = NULL;
 	open->start_ns = event->head.time_ns;
 	open->backend = probe->backend;
 	open->step = step ? stack->steps.count - 1 : NO_STEP;
@@ -197,9 +128,14 @@ static void span_close(struct call_stacks *stacks, struct call_stack *stack, u64
 	/* While a probe is attached or detached, a call's time is that of patching the kernel. */
 	call->span.partial = partial || !probes_live_since(probes, call->function, open->start_ns);
 	call->span.shared_ns = call->recursive ? UINT64_MAX : 0;
+	call->unsettled = !probes_settled_since(probes, open->start_ns);
+	call->rough = probes->rough;
+	replay->capture->has_rough_calls |= probes->rough;
+	call->has_callers = open->callers || stack->open.items[0].callers;
 	call->steps = NULL;
 	call->live = NULL;
 	call->calibrated = probes->costs[open->backend].known;
+	replay->capture->has_uncalibrated_calls |= !call->calibrated && !call->span.partial;
 	call->noise_ns = probes->costs[open->backend].noise_ns;
 	/* Lost switches would pass a wait off as the function's own time. */
 	call->broken |= open->start_ns < replay->lost_until_ns[SOURCE_sched];
@@ -213,42 +149,70 @@ static void span_close(struct call_stacks *stacks, struct call_stack *stack, u64
 		steps_forget(stacks, stack);
 }
 
+static inline void caller_charge(const struct call_stacks *stacks, struct open_call *open,
+				 u64 end_ns, u64 probes_ns)
+{
+	struct open_call *caller = open - 1;
+
+	caller->call.children_ns += replay_seen_ns(stacks->probes.replay, open->start_ns, end_ns);
+	caller->call.children_cost_ns += open->call.cost_ns;
+	caller->accounted_ns += end_ns - MIN(open->start_ns, end_ns);
+	caller->waits_ns += open->waits_ns;
+	caller->waits_cost_ns += open->waits_cost_ns;
+	caller->probes_ns += probes_ns;
+	if (open->longest_wait_ns > caller->longest_wait_ns) {
+		caller->longest_wait_ns = open->longest_wait_ns;
+		caller->call.request = open->call.request;
+	}
+}
+
+enum closing {
+	CLOSING_WHOLE,
+	CLOSING_PARTIAL,
+	CLOSING_UNTIMED, /* partial as well, but nothing beneath its caller is missing */
+};
+
+/* The probes' cost is taken from time on the CPU alone. */
 static inline void call_close(struct call_stacks *stacks, struct call_stack *stack, u64 end_ns,
-			      bool partial, struct value ret)
+			      enum closing closing, struct value ret)
 {
 	struct open_call *open = &vec_last(&stack->open);
+	const struct probe_cost *cost = &stacks->probes.costs[open->backend];
 	u64 total_ns = end_ns - MIN(open->start_ns, end_ns);
+	u64 inside_ns = cost->inside_ns + open->extra_ns, probes_ns = open->probes_ns + inside_ns;
+	u64 outside_ns = cost->outside_ns - (open->tail ? cost->tail_ns : 0);
 
-	partial |= open->in_doubt;
+	closing = open->in_doubt ? CLOSING_PARTIAL : closing;
+	open->call.cost_ns =
+		MIN(open->waits_cost_ns + MIN(probes_ns, total_ns - MIN(open->waits_ns, total_ns)),
+		    total_ns);
 	if (open->step != NO_STEP) {
-		const struct probe_cost *cost = &stacks->probes.costs[open->backend];
 		struct step *step = &stack->steps.items[open->step];
 
 		*step = (struct step){ step->key,
 				       (u32)(stack->steps.count - open->step),
-				       1,
+				       open->unchecked,
+				       false,
+				       open->via,
+				       closing != CLOSING_UNTIMED,
 				       open->start_ns,
 				       total_ns,
-				       cost->inside_ns,
-				       cost->outside_ns,
+				       total_ns - open->call.cost_ns,
+				       inside_ns,
+				       outside_ns,
 				       ret };
 	}
 	if (stack->open.count > 1) {
-		struct open_call *caller = open - 1;
-
-		caller->call.children_ns +=
-			replay_seen_ns(stacks->probes.replay, open->start_ns, end_ns);
-		caller->accounted_ns += total_ns;
-		caller->call.broken |= open->call.broken || partial;
-		if (open->longest_wait_ns > caller->longest_wait_ns) {
-			caller->longest_wait_ns = open->longest_wait_ns;
-			caller->call.request = open->call.request;
-		}
+		caller_charge(stacks, open, end_ns, probes_ns + outside_ns);
+		open[-1].call.broken |= open->call.broken || closing == CLOSING_PARTIAL;
+	} else {
+		stack->owed_ns += probes_ns + outside_ns;
 	}
 	if (span_is_open(&open->call.span)) {
 		open->call.ret = ret;
-		span_close(stacks, stack, end_ns, partial);
+		span_close(stacks, stack, end_ns, closing != CLOSING_WHOLE);
 	}
+	name_drop(open->callers);
 	stack->open.count--;
 }
 
@@ -267,7 +231,7 @@ static void missed_unwind(struct call_stacks *stacks, struct call_stack *stack, 
 				     "Calls whose exit was missed, as when return probes run out",
 				     1);
 		}
-		call_close(stacks, stack, stack->last_ns, true, NO_VALUE);
+		call_close(stacks, stack, stack->last_ns, CLOSING_PARTIAL, NO_VALUE);
 	}
 }
 
@@ -304,14 +268,14 @@ static inline void serial_check(const struct call_stacks *stacks, struct call_st
 }
 
 void call_stack_enter(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
-		      const struct event_call_enter *event)
+		      const struct event_root_enter *event, u64 path)
 {
 	u64 depth = CALL_DEPTH(event->level);
 	u64 expected = stack->open.count ? vec_last(&stack->open).call.depth + 1 : 0;
 
 	serial_check(stacks, stack, depth, event->serial);
 	if (LIKELY(depth == expected && depth <= MAX_DEPTH) || depth_reach(stacks, stack, depth))
-		call_open(stacks, stack, task, event);
+		call_open(stacks, stack, task, event, path);
 	stack->last_ns = event->head.time_ns;
 }
 
@@ -323,7 +287,7 @@ static bool exit_matches(const struct call_stack *stack, u64 depth, const struct
 
 /* An exit without its entry: the call began before the window, or the entry was lost. */
 static void orphan_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
-			struct event_call_enter entry, struct value ret)
+			struct event_root_enter entry, struct value ret)
 {
 	u64 floor_ns = stacks->probes.replay->floor_ns, end_ns = entry.head.time_ns;
 
@@ -332,13 +296,13 @@ static void orphan_exit(struct call_stacks *stacks, struct call_stack *stack, st
 	if (stack->open.count && vec_last(&stack->open).start_ns < floor_ns &&
 	    stack->last_ns < floor_ns)
 		entry.head.time_ns = MIN(floor_ns, end_ns);
-	call_open(stacks, stack, task, &entry);
-	call_close(stacks, stack, end_ns, true, ret);
+	call_open(stacks, stack, task, &entry, PATH_UNCHECKED);
+	call_close(stacks, stack, end_ns, CLOSING_PARTIAL, ret);
 }
 
 /* Returns whether the innermost open call is now the one that @event ends. */
 static inline bool exit_find(struct call_stacks *stacks, struct call_stack *stack,
-			     const struct event_call_enter *event, const struct function *function)
+			     const struct event_root_enter *event, const struct function *function)
 {
 	u64 depth = CALL_DEPTH(event->level);
 
@@ -352,7 +316,7 @@ static inline bool exit_find(struct call_stacks *stacks, struct call_stack *stac
 u64 call_stack_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 		    const struct event_call_exit *event)
 {
-	const struct event_call_enter *common = EVENT_AS(call_enter, &event->head);
+	const struct event_root_enter *common = EVENT_AS(root_enter, &event->head);
 	const struct probe *probe = probes_get(&stacks->probes, event->function);
 	struct value ret = return_value(probe->return_type, event->ret);
 	u64 now_ns = event->head.time_ns, outermost_ns = 0;
@@ -360,7 +324,7 @@ u64 call_stack_exit(struct call_stacks *stacks, struct call_stack *stack, struct
 	if (LIKELY(exit_find(stacks, stack, common, probe->function))) {
 		outermost_ns =
 			CALL_DEPTH(event->level) ? 0 : now_ns - vec_last(&stack->open).start_ns;
-		call_close(stacks, stack, now_ns, false, ret);
+		call_close(stacks, stack, now_ns, CLOSING_WHOLE, ret);
 	} else {
 		orphan_exit(stacks, stack, task, *common, ret);
 	}
@@ -368,15 +332,30 @@ u64 call_stack_exit(struct call_stacks *stacks, struct call_stack *stack, struct
 	return outermost_ns;
 }
 
+/* They lasted at least until the last event or wait inside them. */
+static void unprobed_unwind(struct call_stacks *stacks, struct call_stack *stack,
+			    const struct event_call_left *event)
+{
+	u64 end_ns = MAX(stack->last_ns, stack->charged_ns);
+
+	if (stack->open.count)
+		serial_check(stacks, stack, vec_last(&stack->open).call.depth + 1, event->serial);
+	while (stack->open.count && vec_last(&stack->open).call.depth >= CALL_DEPTH(event->level))
+		call_close(stacks, stack, end_ns, CLOSING_UNTIMED, NO_VALUE);
+	stack->last_ns = event->head.time_ns;
+}
+
 void call_stack_leave(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 		      const struct event_call_left *event)
 {
-	const struct event_call_enter *common = EVENT_AS(call_enter, &event->head);
+	const struct event_root_enter *common = EVENT_AS(root_enter, &event->head);
 	const struct function *function = probes_get(&stacks->probes, event->function)->function;
 	struct replay *replay = stacks->probes.replay;
 	u64 end_ns = event->ending == ENDING_UNSEEN ? stack->last_ns : event->head.time_ns;
 	bool counts = function->selected && end_ns >= replay->floor_ns;
 
+	if (event->ending == ENDING_UNPROBED)
+		return unprobed_unwind(stacks, stack, event);
 	if (event->ending == ENDING_JUMP)
 		replay_tally(
 			replay,
@@ -388,7 +367,9 @@ void call_stack_leave(struct call_stacks *stacks, struct call_stack *stack, stru
 			"Calls that were left without returning, as by an exception, which are partial",
 			counts);
 	if (exit_find(stacks, stack, common, function))
-		call_close(stacks, stack, end_ns, event->ending != ENDING_JUMP, NO_VALUE);
+		call_close(stacks, stack, end_ns,
+			   event->ending == ENDING_JUMP ? CLOSING_WHOLE : CLOSING_PARTIAL,
+			   NO_VALUE);
 	else
 		orphan_exit(stacks, stack, task, *common, NO_VALUE);
 	stack->last_ns = end_ns;
@@ -406,7 +387,11 @@ void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, str
 	/* Whatever the events say, the parts of a call never exceed the whole. */
 	u64 duration_ns = MIN(stall.total_ns, elapsed_ns - MIN(open->accounted_ns, elapsed_ns));
 
+	stall.inside_ns = MIN(stall.inside_ns, duration_ns);
+	stack->charged_ns = MAX(stack->charged_ns, end_ns);
 	open->accounted_ns += duration_ns;
+	open->waits_ns += duration_ns;
+	open->waits_cost_ns += stall.inside_ns;
 	if (request && duration_ns > open->longest_wait_ns) {
 		open->longest_wait_ns = duration_ns;
 		open->call.request = request;
@@ -415,15 +400,28 @@ void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, str
 		return;
 	stall.start_ns = end_ns - duration_ns;
 	stall.total_ns = duration_ns;
-	stall.inside_ns = MIN(stall.inside_ns, duration_ns);
+	stall.corrected_ns = duration_ns - stall.inside_ns;
 	step_key_hold(&stall.key);
 	*step_new(stacks, stack) = stall;
+}
+
+void call_stack_add_cost(struct call_stack *stack, u64 cost_ns, struct stack *callers)
+{
+	/* No probe takes longer, and a larger figure would only overflow the sums. */
+	cost_ns = MIN(cost_ns, NS_PER_S);
+	if (!stack->open.count) {
+		stack->owed_ns += cost_ns;
+		return;
+	}
+	vec_last(&stack->open).extra_ns += cost_ns;
+	if (callers)
+		name_assign(&vec_last(&stack->open).callers, callers);
 }
 
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack)
 {
 	while (stack->open.count)
-		call_close(stacks, stack, stacks->probes.replay->now_ns, true, NO_VALUE);
+		call_close(stacks, stack, stacks->probes.replay->now_ns, CLOSING_PARTIAL, NO_VALUE);
 	vec_release(&stack->open);
 	steps_release(&stack->steps);
 }

@@ -12,9 +12,17 @@ struct open_call {
 	const struct call_stack *stack;
 	u64 id, start_ns;
 	u64 accounted_ns; /* by its children and its waits */
+	u64 waits_ns,
+		waits_cost_ns; /* all waits and interrupts beneath it, and krec's part of them */
+	u64 probes_ns,
+		extra_ns; /* what the probes beneath it took; and `probe_cost` events in it */
 	u64 longest_wait_ns;
+	bool tail;
+	const struct call_path *via;
+	struct stack *callers; /* a reference, or NULL */
 	size_t step; /* or NO_STEP */
 	u8 backend;
+	bool unchecked;
 	bool in_doubt; /* its exit, and another call's entry, may be missing */
 };
 
@@ -25,6 +33,8 @@ struct call_stack {
 	size_t merge_at; /* the count of steps at which they are next merged */
 	u32 selected; /* how many of `open` are */
 	bool of_goroutine;
+	u64 owed_ns; /* outside a task: what probes have cost the interrupt that is running */
+	u64 charged_ns; /* when its last wait or interrupt ended */
 	u64 last_ns, last_serial; /* of its last event */
 };
 
@@ -34,19 +44,24 @@ struct call_stacks {
 	size_t step_count; /* in every stack */
 };
 
+/* Every entry and exit starts like a `root_enter`. */
 void call_stack_enter(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
-		      const struct event_call_enter *event);
+		      const struct event_root_enter *event, u64 path);
 
 /* Returns the call's duration if it was the outermost, and otherwise 0. */
 u64 call_stack_exit(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 		    const struct event_call_exit *event);
 
-/* Ends a call of a user function that did not return. */
+/* Ends a call that was not seen to return. */
 void call_stack_leave(struct call_stacks *stacks, struct call_stack *stack, struct task *task,
 		      const struct event_call_left *event);
 /* Charges the innermost open call with time that was not its own. */
 void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, struct step stall,
 		       u64 request);
+
+/* Charges it, or else the interrupt, with a cost of the probes; and gives it @callers, unless NULL.
+ */
+void call_stack_add_cost(struct call_stack *stack, u64 cost_ns, struct stack *callers);
 
 /* Ends every open call as partial, and frees the rest. */
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack);

@@ -5,6 +5,7 @@
 
 struct cpu_stacks {
 	struct call_stack by_context[CONTEXT_COUNT]; /* that of CONTEXT_TASK is the idle task's */
+	u64 irq_ended_ns;
 };
 
 struct goroutine {
@@ -50,7 +51,7 @@ static void enclosure_publish(struct task *task, const struct call_stack *stack)
 static void on_enter(void *self, struct task *task, const struct event *event)
 {
 	struct calls *calls = self;
-	const struct event_call_enter *entry = EVENT_AS(call_enter, event);
+	const struct event_root_enter *entry = EVENT_AS(root_enter, event);
 	struct call_stack *stack =
 		call_stack_of(calls, task, event->cpu, CALL_CONTEXT(entry->level));
 
@@ -59,7 +60,9 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 	/* Whatever was open before a root is no part of it. */
 	if (calls->stacks.ids && !entry->level)
 		task->call = (struct enclosure){ 0 };
-	call_stack_enter(&calls->stacks, stack, task, entry);
+	call_stack_enter(&calls->stacks, stack, task, entry,
+			 event->type == EVENT_call_enter ? EVENT_AS(call_enter, event)->path
+							 : PATH_UNCHECKED);
 	if (calls->stacks.ids && is_thread(task, CALL_CONTEXT(entry->level)))
 		enclosure_publish(task, stack);
 }
@@ -69,9 +72,23 @@ static void interrupt_charge(struct calls *calls, struct task *task, u16 cpu, bo
 			     struct text *name, u64 duration_ns)
 {
 	u64 start_ns = calls->stage.replay->now_ns - duration_ns;
-	struct step stall = { { STEP_INTERRUPT, NULL, name }, 1, 1, start_ns, duration_ns };
+	struct step stall = { .key = { STEP_INTERRUPT, NULL, name },
+			      .size = 1,
+			      .count = 1,
+			      .start_ns = start_ns,
+			      .total_ns = duration_ns };
 
-	call_stack_charge(&calls->stacks, call_stack_of(calls, task, cpu, CONTEXT_TASK), stall, 0);
+	for (u64 context = CONTEXT_TASK + 1; context < CONTEXT_COUNT; context++)
+		if (hard == (context != CONTEXT_SOFTIRQ))
+			stall.inside_ns += TAKE_LEAVING(cpu_stack(calls, cpu, context)->owed_ns, 0);
+	struct call_stack *stack = call_stack_of(calls, task, cpu, CONTEXT_TASK);
+	u64 *irq_ended_ns = &calls->cpus.items[cpu]->irq_ended_ns;
+
+	/* A softirq runs either as an interrupt ends, or because the thread has raised it. */
+	stall.by_chance = hard || (stack->last_ns < *irq_ended_ns && *irq_ended_ns <= start_ns);
+	if (hard)
+		*irq_ended_ns = start_ns + duration_ns;
+	call_stack_charge(&calls->stacks, stack, stall, 0);
 	if (hard)
 		call_stack_charge(&calls->stacks, cpu_stack(calls, cpu, CONTEXT_SOFTIRQ), stall, 0);
 }
@@ -132,8 +149,9 @@ static void on_goroutine_enter(void *self, struct task *task, const struct event
 
 	if (!calls->stage.replay->carried || stack->last_ns <= event->time_ns)
 		call_stack_enter(&calls->stacks, stack, task,
-				 &(struct event_call_enter){ *event, entry->function, entry->level,
-							     entry->serial });
+				 &(struct event_root_enter){ *event, entry->function, entry->level,
+							     entry->serial },
+				 PATH_UNCHECKED);
 }
 
 static void on_goroutine_exit(void *self, struct task *task, const struct event *event)
@@ -182,12 +200,44 @@ static void on_calibration(void *self, struct task *task UNUSED, const struct ev
 	probes_calibrate(&((struct calls *)self)->stacks.probes, EVENT_AS(calibration, event));
 }
 
+static void on_path(void *self, struct task *task UNUSED, const struct event *event)
+{
+	probes_define_path(&((struct calls *)self)->stacks.probes, EVENT_AS(call_path, event));
+}
+
+static void on_probing(void *self, struct task *task UNUSED, const struct event *event)
+{
+	probes_follow_stage(&((struct calls *)self)->stacks.probes, EVENT_AS(probing, event));
+}
+
+static void on_cost(void *self, struct task *task, const struct event *event)
+{
+	const struct event_probe_cost *cost = EVENT_AS(probe_cost, event);
+
+	call_stack_add_cost(call_stack_of(self, task, event->cpu, cost->context % CONTEXT_COUNT),
+			    cost->cost_ns, NULL);
+}
+
+static void on_root_stack(void *self, struct task *task, const struct event *event)
+{
+	const struct event_root_stack *taken = EVENT_AS(root_stack, event);
+	struct goroutine *goroutine =
+		map_get(&((struct calls *)self)->goroutines, taken->goroutine);
+
+	if (goroutine || !taken->goroutine)
+		call_stack_add_cost(goroutine ? &goroutine->stack
+					      : call_stack_of(self, task, event->cpu,
+							      taken->context % CONTEXT_COUNT),
+				    taken->cost_ns, taken->stack);
+}
+
 static void calls_start(void *self)
 {
 	struct call_stacks *stacks = &((struct calls *)self)->stacks;
 	struct replay *replay = stage_replay(self);
 
-	probes_start(&stacks->probes, replay);
+	functions_recount(&replay->tables->functions);
+	stacks->probes.replay = replay;
 	stacks->wanted = replay_makes(replay, KIND_OF(call));
 	stacks->unfiltered = replay->request->every_call;
 	stacks->trees = replay->request->trees;
@@ -244,6 +294,10 @@ const struct replay_module calls_module = {
 	.task_bytes = sizeof(struct call_stack),
 	.on = { [EVENT_function] = on_function,
 		[EVENT_calibration] = on_calibration,
+		[EVENT_call_path] = on_path,
+		[EVENT_probing] = on_probing,
+		[EVENT_probe_cost] = on_cost,
+		[EVENT_root_stack] = on_root_stack,
 		[EVENT_root_enter] = on_enter,
 		[EVENT_call_enter] = on_enter,
 		[EVENT_root_exit] = on_exit_event,

@@ -7,11 +7,8 @@
 
 /* No probe takes this long; a larger figure would only overflow the sums. */
 #define MAX_COST_NS NS_PER_S
-
-void probes_start(struct probes *probes, struct replay *replay)
-{
-	probes->replay = replay;
-}
+#define PATH_MAX_ID 0x1ffff
+#define PATH_MAX_FUNCTIONS 64
 
 static void probe_stop(struct probes *probes, struct probe *probe, u64 now_ns)
 {
@@ -30,6 +27,7 @@ void probes_finish(struct probes *probes)
 {
 	vec_each(&probes->by_id, probe)
 		probe_stop(probes, probe, probes->replay->capture->to_ns);
+	vec_release(&probes->paths);
 	vec_release(&probes->by_id);
 	vec_release(&probes->by_function);
 }
@@ -85,7 +83,8 @@ void probes_define(struct probes *probes, const struct event_function *event)
 	if (probe->function != function || probe->live != (event->live != 0)) {
 		probe_stop(probes, probe, now_ns);
 		if (event->live && !liveness->live_probes++)
-			liveness->since_ns = now_ns;
+			liveness->since_ns =
+				probes->wide ? MIN(probes->wide_since_ns, now_ns) : now_ns;
 		probes->changed_ns = MAX(probes->changed_ns, now_ns);
 		probes->current = NULL;
 	}
@@ -102,7 +101,88 @@ void probes_calibrate(struct probes *probes, const struct event_calibration *eve
 			MIN(event->inside_ns, MAX_COST_NS),
 			MIN(event->outside_ns, MAX_COST_NS),
 			MIN(event->noise_ns, MAX_COST_NS),
+			MIN(event->tail_ns, MIN(event->outside_ns, MAX_COST_NS)),
 		};
+}
+
+static size_t path_bytes(size_t count)
+{
+	return sizeof(struct call_path) + count * sizeof(struct function *);
+}
+
+static bool path_equals(const void *a, const void *b)
+{
+	const struct call_path *known = a, *wanted = b;
+
+	return known->count == wanted->count && !memcmp(known, wanted, path_bytes(wanted->count));
+}
+
+/* Takes over @path. */
+static void path_set(struct probes *probes, u64 id, struct call_path *path)
+{
+	struct map *paths = &probes->replay->tables->functions.paths;
+	u64 hash = hash_bytes(path, path_bytes(path->count));
+	const struct call_path *known = map_find(paths, hash, path_equals, path);
+
+	vec_extend(&probes->paths, id + 1);
+	probes->paths.items[id].via = known ?: path;
+	if (known)
+		free(path);
+	else
+		map_add(paths, hash, path);
+}
+
+void probes_define_path(struct probes *probes, const struct event_call_path *event)
+{
+	if (event->id <= PATH_UNKNOWN || event->id > PATH_MAX_ID)
+		return;
+	vec_extend(&probes->paths, event->id + 1);
+	probes->paths.items[event->id].tail = event->tail;
+	if (!event->stack || !event->stack->count)
+		return;
+	size_t count = MIN(event->stack->count, PATH_MAX_FUNCTIONS);
+	struct call_path *path = xmalloc(path_bytes(count));
+
+	path->count = count;
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *frame = event->stack->frames[count - 1 - i];
+		struct function *function = function_of(
+			probes, frame->symbol,
+			frame->object->kind == OBJECT_MODULE ? frame->object->path : NULL);
+
+		function->on_a_path = true;
+		path->functions[i] = function;
+	}
+	path_set(probes, event->id, path);
+}
+
+const struct call_path *probes_unknown_path(struct probes *probes)
+{
+	AUTO_NAME struct text *name =
+		text_from(&probes->replay->tables->vocabulary.pool, FRAME_UNKNOWN);
+	struct call_path *path = xmalloc(path_bytes(1));
+
+	path->count = 1;
+	path->functions[0] = function_of(probes, name, NULL);
+	path_set(probes, PATH_UNKNOWN, path);
+	return probes->paths.items[PATH_UNKNOWN].via;
+}
+
+void probes_follow_stage(struct probes *probes, const struct event_probing *event)
+{
+	u64 now_ns = event->head.time_ns;
+
+	if (now_ns < probes->probing_ns)
+		return;
+	probes->probing_ns = now_ns;
+	if (event->wide && !probes->wide)
+		probes->wide_since_ns = now_ns;
+	if (probes->changing || !event->wide)
+		probes->settled_since_ns = now_ns;
+	probes->wide = event->wide;
+	probes->changing = event->changing;
+	probes->rough = event->rough;
+	probes->current = NULL;
 }
 
 static size_t live_set_bytes(size_t word_count)
@@ -124,11 +204,12 @@ static const struct live_set *live_set_intern(const struct probes *probes, u64 s
 	AUTO_FREE struct live_set *set =
 		xcalloc(1, live_set_bytes(probes->by_function.count / 64 + 1));
 
+	set->wide = probes->wide && probes->wide_since_ns <= start_ns;
 	for (size_t i = 0; i < probes->by_function.count; i++) {
 		if (!probes_live_since(probes, functions->all.items[i], start_ns))
 			continue;
 		set->words[i / 64] |= 1ULL << i % 64;
-		set->word_count = i / 64 + 1;
+		set->word_count = (u32)(i / 64 + 1);
 	}
 
 	u64 hash = hash_bytes(set, live_set_bytes(set->word_count));

@@ -19,23 +19,50 @@ struct liveness {
 
 struct probe_cost {
 	bool known;
-	u64 inside_ns, outside_ns, noise_ns;
+	u64 inside_ns, outside_ns, noise_ns, tail_ns;
 };
 
+/* How a call was reached. */
+struct approach {
+	const struct call_path *via; /* NULL if directly */
+	bool tail;
+};
+
+/* Start with { replay }. */
 struct probes {
 	struct replay *replay;
 	VEC(struct probe) by_id;
 	VEC(struct liveness) by_function;
 	struct probe_cost costs[BACKEND_COUNT + 1]; /* the last is for back ends that are unknown */
+	VEC(struct approach) paths; /* by id */
+	bool wide, changing, rough;
+	u64 wide_since_ns, settled_since_ns, probing_ns;
 	u64 changed_ns;
 	const struct live_set *current; /* since `changed_ns`; NULL until it is needed */
 };
 
-void probes_start(struct probes *probes, struct replay *replay);
 void probes_finish(struct probes *probes);
 
 void probes_define(struct probes *probes, const struct event_function *event);
 void probes_calibrate(struct probes *probes, const struct event_calibration *event);
+
+void probes_define_path(struct probes *probes, const struct event_call_path *event);
+void probes_follow_stage(struct probes *probes, const struct event_probing *event);
+
+/* Private. */
+const struct call_path *probes_unknown_path(struct probes *probes);
+
+static inline struct approach probes_path(struct probes *probes, u64 id)
+{
+	if (UNLIKELY(id == PATH_UNKNOWN))
+		return (struct approach){ probes_unknown_path(probes) };
+	return id < probes->paths.count ? probes->paths.items[id] : (struct approach){ 0 };
+}
+
+static inline bool probes_settled_since(const struct probes *probes, u64 start_ns)
+{
+	return !probes->changing && probes->settled_since_ns <= start_ns;
+}
 
 /* Stands in for a definition that was lost. */
 const struct probe *probes_invent(struct probes *probes, u64 id);

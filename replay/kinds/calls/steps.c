@@ -40,8 +40,13 @@ static struct step_key stall_key(const struct span *span)
 
 struct step stall_step(const struct span *span)
 {
-	return (struct step){ stall_key(span),	     1, 1, span->start_ns, span_counted_ns(span),
-			      runq_recorder_ns(span) };
+	return (struct step){ .key = stall_key(span),
+			      .size = 1,
+			      .count = 1,
+			      .start_ns = span->start_ns,
+			      .total_ns = span_counted_ns(span),
+			      .corrected_ns = span_counted_ns(span),
+			      .inside_ns = runq_recorder_ns(span) };
 }
 
 char *step_key_describe(const struct step_key *key)
@@ -81,17 +86,22 @@ static void equals_merge(struct steps *steps, struct siblings *siblings, size_t 
 {
 	AUTO_VEC struct siblings children = { 0 };
 	const struct step *model = siblings->items[first];
-	struct step sum = { .key = model->key, .start_ns = model->start_ns };
+	struct step sum = { .key = model->key,
+			    .unchecked = model->unchecked,
+			    .via = model->via,
+			    .start_ns = model->start_ns };
 	size_t at = steps->count;
 
 	for (size_t i = first; i < siblings->count; i++) {
 		const struct step *step = siblings->items[i];
 
-		if (!step || !step_key_equals(&step->key, &sum.key))
+		if (!step || !step_key_equals(&step->key, &sum.key) || step->via != sum.via ||
+		    !step->count != !model->count)
 			continue;
 		sum.ret = sum.count ? NO_VALUE : step->ret;
 		sum.count += step->count;
 		sum.total_ns += step->total_ns;
+		sum.corrected_ns += step->corrected_ns;
 		sum.inside_ns += step->inside_ns;
 		sum.outside_ns += step->outside_ns;
 		step_each_child(step, child)

@@ -111,15 +111,15 @@ row_function_cost() {
 burst_cost_measure() {
 	msgq --for 100 >/dev/null
 	msgq --for 2000 >bare
-	krec -q -o without.krec -e -calls -- msgq --for 20000 >without
-	krec -q -o with.krec -- msgq --for 20000 >with
+	krec -q -o without.krec -e -calls -- msgq --for 10000 >without
+	krec -q -o with.krec -- msgq --for 10000 >with
 }
 
 row_burst_cost() {
 	in_guest burst_cost_measure --counting
 	expect 'the count of measured calls' "$(count_of with.krec call do_msgrcv)" 100 1e6
-	result 'a busy loop with bursts (the same without them)' ns "$(calculate "20e9 / $(<with)")" "$(calculate "20e9 / $(<without)")" 1.01
-	result 'that loop, whole machine, default sources (the loop alone)' ns "$(calculate "20e9 / $(<with)")" "$(calculate "2e9 / $(<bare)")"
+	result 'a busy loop with bursts (the same without them)' ns "$(calculate "10e9 / $(<with)")" "$(calculate "10e9 / $(<without)")" 1.01
+	result 'that loop, whole machine, default sources (the loop alone)' ns "$(calculate "10e9 / $(<with)")" "$(calculate "2e9 / $(<bare)")"
 }
 
 # Copies programs and their libraries into root/. Each wait for the host's files would stop the

@@ -1,10 +1,5 @@
 # For tests of call trees.
 
-# The names of all the functions in the first tree of the last output, one a line.
-tree_functions() {
-	json '[.trees[0] | recurse(.children[]) | .name] | unique | .[]'
-}
-
 # Each path of the first tree that every call took, with its count of calls.
 tree_shape() {
 	# shellcheck disable=SC2016
@@ -13,34 +8,41 @@ tree_shape() {
 		[$root | walk("")] | sort | .[]'
 }
 
-# hot_functions ROOT COMMAND...: what function_graph sees beneath ROOT in at least half of its
-# calls, outside interrupts, less the deny-listed.
-hot_functions() {
+# function_graph ROOT COMMAND...: writes to ROOT.graph what that tracer sees of COMMAND's first thread.
+function_graph() {
 	local top=$1 tracing=/sys/kernel/tracing
 	shift
 	echo "$top" >$tracing/set_graph_function
 	echo 0 >$tracing/options/funcgraph-irqs
 	echo 0 >$tracing/tracing_on
+	echo 8192 >$tracing/buffer_size_kb
 	echo function_graph >$tracing/current_tracer
-	sh -c "echo \$\$ >$tracing/set_ftrace_pid && echo 1 >$tracing/tracing_on && exec $*"
+	taskset -c 0 sh -c "echo \$\$ >$tracing/set_ftrace_pid && echo 1 >$tracing/tracing_on && exec $*"
 	echo 0 >$tracing/tracing_on
-	sed -n 's/.*| *\([A-Za-z_][A-Za-z0-9_]*\)[^ (]*\( \[.*\]\)\?() *[{;].*/\1/p' $tracing/trace >graph
+	cat $tracing/trace >"$top.graph"
 	echo nop >$tracing/current_tracer
 	: >$tracing/set_graph_function
 	: >$tracing/set_ftrace_pid
 	echo 1 >$tracing/tracing_on
-	awk -v root="$top" '{ seen[$1]++ } END { for (f in seen) if (seen[f] * 2 >= seen[root]) print f }' graph |
-		sort
 }
 
-# assert_found PERCENT FILE: the last tree has that share of the functions in FILE, leaving out
-# those that the file `list`, from krec --list, calls deny-listed.
-assert_found() {
-	awk '/no: deny-listed/ { sub(/\..*/, "", $1); print $1 }' list | sort -u | comm -13 - <(sort "$2") >wanted
-	tree_functions | sort | comm -13 - wanted >missing
-	local total
-	total=$(wc -l <wanted)
-	echo "missing $(wc -l <missing) of $total: $(xargs <missing)"
-	assert_between "$total" 10 1000 "functions that function_graph saw"
-	assert_between $((100 - 100 * $(wc -l <missing) / total)) "$1" 100 "per cent found"
+# assert_true_tree CAPTURE ROOT PERCENT [OPTION...]: against ROOT.graph, the tree has that share of the
+# hot functions, no false parent, and times that add up. The file `list` is from krec --list '*'.
+assert_true_tree() {
+	run kanalyze stacktimes "$1" -f "$2" --json "${@:4}"
+	assert_json '.trees[0] | ([recurse(.children[]).self_ns] | add) == .total_ns'
+	assert_json '.trees[0] | ([recurse(.children[]).corrected_self_ns] | add) == .corrected_total_ns'
+	cp "$STDOUT" tree.json
+	run python3 "$ROOT/tests/lib/function_graph.py" "$2.graph" list <tree.json
+	echo "$2: $(<"$STDOUT")"
+	assert_json .false_edges '[]'
+	assert_json '(.unseen_edges | length) <= 1 + .edges / 50'
+	assert_json ".hot >= 8 and .found_percent >= $3 and .edges >= .hot * $3 / 200"
+}
+
+# Mounts a new ext4 at /mnt, until the step ends.
+ext4_mount() {
+	mkfs.ext4 -qF -E lazy_itable_init=1,nodiscard /dev/vda 64M
+	mount -o noinit_itable /dev/vda /mnt
+	defer umount /mnt
 }

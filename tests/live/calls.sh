@@ -41,7 +41,7 @@ test_results_have_their_type() {
 
 test_a_root_beneath_another_is_counted_once() {
 	run kanalyze stacktimes roots.krec -f sys:msgrcv --json
-	assert_json '.trees[0] | [.calls, (.children[] | select(.name == "do_msgrcv") | .calls)]' '[310,310]'
+	assert_json '.trees[0] | [.calls, (recurse(.children[]) | select(.name == "do_msgrcv").calls)]' '[310,310]'
 }
 
 test_hundreds_of_sleepers_all_return() {
@@ -67,7 +67,7 @@ test_an_interrupt_is_no_child() {
 	assert_jsonl 'length > 5 and all(.depth == 0)'
 	run kanalyze stacktimes roots.krec -f sys:getppid --filter 'comm == callers' --json
 	# Where the kernel preempts the call, it really runs this other root.
-	assert_json '.trees[0] | [.calls, [.children[].name] - ["finish_task_switch"]]' '[20000,[]]'
+	assert_json '.trees[0] | [.calls, [.children[] | recurse(.children[]) | select(.calls).name] - ["finish_task_switch"]]' '[20000,[]]'
 }
 
 test_a_probe_that_never_fires_is_listed() {

@@ -55,7 +55,7 @@ record_library_call() {
 
 test_a_user_function_shows_the_kernel_beneath_it() {
 	run kanalyze stacktimes both.krec -f message_receive --json
-	assert_json '.trees[0] | [.calls, .children[0].name, .children[0].calls]' '[100,"do_msgrcv",100]'
+	assert_json '.trees[0] | [.calls, (recurse(.children[]) | select(.name == "do_msgrcv").calls)]' '[100,100]'
 }
 
 record_probed_twice() {

@@ -1,4 +1,4 @@
-# How -f finds the functions beneath a root, against function_graph.
+# How -f finds the functions beneath a root without a wide stage, against function_graph.
 
 source "$ROOT/tests/lib/calls.sh"
 
@@ -7,36 +7,28 @@ time_limit 240
 
 record_discovery() {
 	callers open 1
-	hot_functions do_msgrcv msgq 20 >msgrcv.hot
-	hot_functions do_sys_openat2 callers open 40 >open.hot
+	function_graph do_sys_openat2 callers open 40
 	krec --list '*' >list
-	krec -o msgrcv.krec -c -f do_msgrcv -- msgq --for 5000
-	krec -o open.krec -c -f do_sys_openat2 -- callers open --for 10000
-	krec -o again.krec -c -f do_sys_openat2 --from open.krec -- callers open 100
-}
-
-test_what_lies_beneath_do_msgrcv_is_found() {
-	run kanalyze stacktimes msgrcv.krec -f do_msgrcv --json
-	assert_found 90 msgrcv.hot
+	krec -o open.krec -c --no-wide -f do_sys_openat2 -- callers open --for 10000
+	krec -o again.krec -c --no-wide -f do_sys_openat2 --from open.krec -- callers open 100
 }
 
 test_what_lies_beneath_do_sys_openat2_is_found() {
+	assert_true_tree open.krec do_sys_openat2 80
 	run kanalyze stacktimes open.krec -f do_sys_openat2 --json
-	assert_found 80 open.hot
-	# Some were probed late, and count only against the calls that they could have seen.
+	# Some were probed late.
 	# shellcheck disable=SC2016
 	assert_json '.trees[0] as $root | any($root | recurse(.children[]); .live_calls < $root.calls)'
 }
 
 test_an_earlier_capture_gives_a_head_start() {
-	run kanalyze stacktimes again.krec -f do_sys_openat2 --json
-	assert_found 80 open.hot
+	assert_true_tree again.krec do_sys_openat2 80
 }
 
 record_without_kcore() {
 	mount --bind /dev/null /proc/kcore
 	defer umount /proc/kcore
-	krec -o sampled.krec -c -F 499 -f do_msgrcv -- msgq --for 3000 2>sampled.log
+	krec -o sampled.krec -c -F 499 --no-wide -f do_msgrcv -- msgq --for 3000 2>sampled.log
 }
 
 test_samples_alone_find_callees() {
@@ -48,7 +40,7 @@ test_samples_alone_find_callees() {
 record_module() {
 	modprobe null_blk
 	defer rmmod null_blk
-	krec -o module.krec -c -f null_queue_rq -- directio /dev/nullb0 50 4096 0
+	krec -o module.krec -c --no-wide -f null_queue_rq -- directio /dev/nullb0 50 4096 0
 }
 
 test_modules_are_included() {
@@ -61,12 +53,12 @@ test_modules_are_included() {
 record_bursts() {
 	msgq --for 240000 >/dev/null &
 	defer kill $!
-	krec -o boot.krec -- sh -c 'sleep 16; until kanalyze info boot.krec | grep -q ^Bursts; do sleep 4; done'
+	krec -o boot.krec -- sh -c 'sleep 10; until kanalyze info boot.krec | grep -q ^Bursts; do sleep 4; done'
 }
 
 test_the_hottest_path_is_measured_unasked() {
 	run kanalyze stacktimes boot.krec -f do_msgrcv --json
-	assert_json '.trees[0] | [.method, .bursts]' '["measured",true]'
-	assert_json '.trees[0] | .calls >= 100 and .measured_share < 0.05'
-	assert_between "$(tree_functions | wc -l)" 10 100 functions
+	assert_json '.trees | [(map(.method) | sort), .[0].evidence != null]' '[["measured","sampled"],true]'
+	assert_json '.trees[] | select(.method == "measured") | .bursts and .calls >= 100 and .measured_share < 0.05'
+	assert_between "$(json '[.trees[] | select(.bursts) | recurse(.children[]).name] | unique | length')" 10 100 functions
 }

@@ -3,7 +3,6 @@
 kernels oldest
 
 record_too_many() {
-	krec --list do_msgrcv >list
 	# Where there is kprobe.multi, the same refusal applies to a back end that is asked for.
 	krec -f '*' --backend fentry -- true 2>all.log || echo $? >all.status
 	krec -o default.krec -c -- true 2>default.log
@@ -19,10 +18,17 @@ test_a_set_that_would_take_minutes_is_refused() {
 
 test_bursts_say_why_they_measure_nothing() {
 	run kanalyze info default.krec --json
-	if grep -q multi list; then
-		assert_json '.coverage.sources.calls.note | test("too short")'
-	else
-		refute grep -q 'not recording' default.log
-		assert_json '.coverage.sources.calls.note | test("kprobe.multi")'
-	fi
+	refute grep -q 'not recording' default.log
+	assert_json '.coverage.sources.calls.note | test("too short")'
+}
+
+record_bursts() {
+	msgq --for 110000 >/dev/null &
+	defer kill $!
+	krec -o boot.krec -- sh -c 'sleep 20; until kanalyze info boot.krec | grep -q ^Bursts; do sleep 4; done'
+}
+
+test_bursts_time_the_hottest_roots() {
+	run kanalyze latency boot.krec -f '*msgrcv' --json
+	assert_json '[.groups[].count] | add >= 20'
 }

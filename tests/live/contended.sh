@@ -57,7 +57,7 @@ record_nested_roots() {
 
 test_a_root_beneath_a_root_leaves_both_whole() {
 	run kanalyze stacktimes nested.krec -f sys:msgrcv --json
-	assert_json '.trees[0] | [.calls, .children[0].calls]' '[300,300]'
+	assert_json '.trees[0] | [.calls, (recurse(.children[]) | select(.name == "do_msgrcv").calls)]' '[300,300]'
 }
 
 test_variables_are_no_functions() {

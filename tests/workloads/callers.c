@@ -6,16 +6,25 @@
  * open      opens and closes /dev/shm/callers, in a tmpfs, under the name "opener"
  * ppid      getppid
  * nomsg     msgrcv on an empty queue, which fails with ENOMSG
+ * send      a byte through a TCP connection on loopback
+ * fault     maps a page, touches it and unmaps it
+ * fork      a child that ends at once
+ * badopt    setsockopt with a segment size of 1, which fails with EINVAL
+ * rebind    a second bind of a socket, which fails with EINVAL
  * nap       sleeps for 10 ms, on alternate CPUs
  * recurse   one call of descend() that goes 500 deep
  * escape    leave() jumps out of itself with longjmp, and then stay() returns as usual
  */
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/msg.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "tests/workloads/workload.h"
 
@@ -48,6 +57,76 @@ static void nomsg_round(uint64_t round)
 	if (msgrcv(queue, &round, 0, 0, IPC_NOWAIT) >= 0 || errno != ENOMSG)
 		errx(1, "the queue was not empty");
 	MUST(msgctl(queue, IPC_RMID, NULL));
+}
+
+/* On a port of loopback, which @address is then set to. */
+static int socket_bound(struct sockaddr_in *address)
+{
+	int fd = (int)MUST(socket(AF_INET, SOCK_STREAM, 0));
+
+	*address = (struct sockaddr_in){ .sin_family = AF_INET,
+					 .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	MUST(bind(fd, (struct sockaddr *)address, sizeof(*address)));
+	MUST(getsockname(fd, (struct sockaddr *)address, &(socklen_t){ sizeof(*address) }));
+	return fd;
+}
+
+static void send_round(uint64_t round)
+{
+	static int client, server;
+
+	if (!round) {
+		struct sockaddr_in address;
+		int listener = socket_bound(&address);
+
+		MUST(listen(listener, 1));
+		client = (int)MUST(socket(AF_INET, SOCK_STREAM, 0));
+		MUST(setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)));
+		MUST(connect(client, (struct sockaddr *)&address, sizeof(address)));
+		server = (int)MUST(accept(listener, NULL, NULL));
+	}
+	MUST(write(client, &round, 1));
+	MUST(read(server, &round, 1));
+}
+
+static void fault_round(uint64_t round)
+{
+	volatile uint64_t *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
+				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		err(1, "mmap");
+	*page = round;
+	MUST(munmap((void *)page, sizeof(*page)));
+}
+
+static void fork_round(uint64_t round)
+{
+	(void)round;
+	if (!MUST(fork()))
+		_exit(0);
+	MUST(wait(NULL));
+}
+
+static void badopt_round(uint64_t round)
+{
+	int fd = (int)MUST(socket(AF_INET, SOCK_STREAM, 0));
+
+	(void)round;
+	if (!setsockopt(fd, IPPROTO_TCP, TCP_MAXSEG, &(int){ 1 }, sizeof(int)) || errno != EINVAL)
+		errx(1, "the size was taken");
+	close(fd);
+}
+
+static void rebind_round(uint64_t round)
+{
+	struct sockaddr_in address;
+	int fd = socket_bound(&address);
+
+	(void)round;
+	if (!bind(fd, (struct sockaddr *)&address, sizeof(address)) || errno != EINVAL)
+		errx(1, "the socket was bound again");
+	close(fd);
 }
 
 static void nap_round(uint64_t round)
@@ -108,8 +187,12 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(uint64_t round);
 	} modes[] = {
-		{ "open", open_round }, { "ppid", ppid_round },	      { "nomsg", nomsg_round },
-		{ "nap", nap_round },	{ "recurse", recurse_round }, { "escape", escape_round },
+		{ "open", open_round },	      { "ppid", ppid_round },
+		{ "nomsg", nomsg_round },     { "nap", nap_round },
+		{ "recurse", recurse_round }, { "escape", escape_round },
+		{ "send", send_round },	      { "fault", fault_round },
+		{ "fork", fork_round },	      { "badopt", badopt_round },
+		{ "rebind", rebind_round },
 	};
 	int timed = argc == 4 && !strcmp(argv[2], "--for");
 
@@ -126,5 +209,5 @@ int main(int argc, char **argv)
 			printf("%ju\n", (uintmax_t)done);
 		return 0;
 	}
-	errx(2, "usage: callers open|ppid|nomsg|nap|recurse|escape N | --for MS");
+	errx(2, "usage: callers MODE N | --for MS");
 }

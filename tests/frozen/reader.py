@@ -59,7 +59,7 @@ def payload_events(payload, from_ns, names):
     assert not features.more(), "it needs a feature"
     types = {}
     for record in schema.records():
-        tag, name, _count = record.varint(), record.name(), record.varint()
+        tag, name, _ = record.varint(), record.name(), record.varint()
         types[tag] = name, [(record.name(), record.varint(), record.varint(), payload.sized())
                             for _ in range(record.varint())]
     for record in definitions.records():

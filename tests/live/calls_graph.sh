@@ -28,7 +28,7 @@ test_the_wide_stage_says_what_it_costs() {
 
 test_a_tree_is_a_screenful() {
 	run kanalyze stacktimes three.krec -f vfs_write
-	assert_between "$(grep -cE '^[|` ]*[|`]-' "$STDOUT")" 20 50 rows
+	assert_between "$(grep -cE '^[^[:alnum:]]+-[^ ].*%' "$STDOUT")" 20 50 rows
 	assert_stdout '^Folded: '
 }
 

@@ -268,8 +268,10 @@ int main(int argc, char **argv)
 		play++;
 	if (argc < 2 || play == sizeof(plays) / sizeof(*plays))
 		errx(2, "usage: stalls mutex | mmap | inode FILE | fsync FILE | spin | deadlock");
-	if (getenv("STALLS_ROUNDS"))
-		rounds = (int)strtol(getenv("STALLS_ROUNDS"), NULL, 10);
+	const char *wanted_rounds = getenv("STALLS_ROUNDS");
+
+	if (wanted_rounds)
+		rounds = (int)strtol(wanted_rounds, NULL, 10);
 	if (argc > 2)
 		file = (int)MUST(open(argv[2], O_WRONLY | O_CREAT, 0600));
 	if (!strcmp(argv[1], "spin"))

@@ -61,9 +61,13 @@ static __always_inline u32 caller_return_address(const struct call_stack *stack,
 	return found;
 }
 
-/* The tree is muted meanwhile, since the walk calls functions that have probes. */
+/*
+ * The tree is muted meanwhile, since the walk calls functions that have probes. Its cost counts
+ * from
+ * @began_ns, when the probe left the way that calibration measures.
+ */
 static __always_inline bool path_walk(void *ctx, const struct call_site *site,
-				      const struct call_entry *entry, u64 path)
+				      const struct call_entry *entry, u64 path, u64 began_ns)
 {
 	u64 cookie = entry->cookie;
 	struct call_stack *stack = site->stack;
@@ -90,7 +94,7 @@ static __always_inline bool path_walk(void *ctx, const struct call_site *site,
 	event->end = caller_return_address(stack, count);
 	event->tail = one_if_equal(entry->return_address, calls_settings.return_trampolines[0]);
 	event->context = site->context;
-	event->cost_ns = bpf_ktime_get_ns() - event->head.time_ns +
+	event->cost_ns = bpf_ktime_get_ns() - began_ns +
 			 site->ring->calls.costs[COOKIE_BACKEND(cookie)].event_ns;
 	record_close(&record);
 	return true;
@@ -118,7 +122,7 @@ static __noinline u64 path_slot(u64 key)
 
 /* No other CPU uses a new path's id before its walk is in a ring. */
 static __always_inline u64 path_find(void *ctx, const struct call_site *site,
-				     const struct call_entry *entry, u64 key)
+				     const struct call_entry *entry, u64 key, u64 began_ns)
 {
 	u64 path = path_slot(key);
 
@@ -130,7 +134,7 @@ static __always_inline u64 path_find(void *ctx, const struct call_site *site,
 
 	if (found)
 		return found == key ? path : PATH_UNKNOWN;
-	bool known = site->stack->type_offset || path_walk(ctx, site, entry, path);
+	bool known = site->stack->type_offset || path_walk(ctx, site, entry, path, began_ns);
 
 	*path_place(path) = known ? key : 0;
 	return known ? path : PATH_UNKNOWN;

@@ -129,7 +129,7 @@ static __always_inline bool tree_is_open(const struct call_site *site, u64 cooki
 }
 
 static __noinline void inner_call_push(void *ctx, const struct call_site *site,
-				       const struct call_entry *entry)
+				       const struct call_entry *entry, u64 began_ns)
 {
 	struct call_stack *stack = site->stack;
 	u64 count = stack->count, path = PATH_UNCHECKED;
@@ -143,7 +143,7 @@ static __noinline void inner_call_push(void *ctx, const struct call_site *site,
 	if (shared)
 		shared->fired[COOKIE_ID(entry->cookie)] = 1;
 	if (!FRAME_IS_USER(caller))
-		path = path_find(ctx, site, entry, path_key(caller, *entry));
+		path = path_find(ctx, site, entry, path_key(caller, *entry), began_ns);
 	bpf_probe_read_kernel(&path, sizeof(path), &path);
 	frame_push(site, caller, count, *entry, false, path);
 }
@@ -151,6 +151,7 @@ static __noinline void inner_call_push(void *ctx, const struct call_site *site,
 static __noinline bool any_call_enter(void *ctx, u64 cookie, u64 sp, u32 return_address, u64 mode)
 {
 	struct call_entry entry = { cookie, sp, return_address };
+	u64 began_ns = bpf_ktime_get_ns();
 	struct call_site site;
 
 	if (!site_find(&site))
@@ -175,7 +176,7 @@ static __noinline bool any_call_enter(void *ctx, u64 cookie, u64 sp, u32 return_
 	if (!(cookie & COOKIE_ROOT) && (stack->muted || FRAME_IS_USER(frame_top(stack, count))))
 		return false;
 	if (count < CALL_STACK_DEPTH) {
-		inner_call_push(ctx, &site, &entry);
+		inner_call_push(ctx, &site, &entry, began_ns);
 		return true;
 	}
 	stack->count = count + 1;

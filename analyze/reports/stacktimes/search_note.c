@@ -49,8 +49,13 @@ bool search_note(struct analysis *analysis)
 	vec_each(&analysis->result.captures, slot) {
 		const struct capture *capture = *slot;
 
-		if (!text_equals(capture_fact(capture, "calls_search"), "scan"))
+		if (!text_equals(capture_fact(capture, "calls_search"), "scan")) {
+			if (capture_fact(capture, "calls_wide_ns"))
+				analysis_note(
+					analysis,
+					"Functions that first ran after the first second were found late, or not at all.");
 			continue;
+		}
 		AUTO_FREE char *command = longer_command(capture);
 
 		analysis_note(

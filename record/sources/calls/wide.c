@@ -6,9 +6,8 @@
 
 #include "base/units.h"
 
-/* This leaves the rest of a second for attaching the narrow probes, which is slower from 6.14. */
+/* This leaves the rest of a second for attaching the narrow probes. */
 #define WATCH_NS (700 * NS_PER_MS)
-#define SHORT_WATCH_NS (350 * NS_PER_MS)
 /* How long the calls that are open may still take to return through the wide probes. */
 #define HANDOVER_NS (20 * NS_PER_MS)
 /* Ids that are left for functions that only become known later. */
@@ -91,7 +90,7 @@ static void cost_tell(struct calls *calls, size_t left_out)
 
 	console_inform(
 		console,
-		"for up to 1 s, all %s kernel functions have a probe, which costs every process %s for each kernel call%s%s; --no-wide turns this off",
+		"for about 1 s, all %s kernel functions have a probe, which costs every process %s for each kernel call%s%s; --no-wide turns this off",
 		count.text, cost.text, memory_bytes ? ", and takes " : "",
 		memory_bytes ? size_format(memory_bytes).text : "");
 	if (left_out)
@@ -161,10 +160,9 @@ static void seen_gather(struct calls *calls, struct probe_list *seen)
 void wide_watch(struct calls *calls, struct probe_list *seen)
 {
 	u64 passed_ns = clock_now_ns() - calls->recording->start_ns;
-	u64 watch_ns = backends_use_rethook(&calls->backends) ? WATCH_NS : SHORT_WATCH_NS;
 
 	calls_hurry();
-	if (calls_pause(calls, watch_ns - MIN(passed_ns, watch_ns)))
+	if (calls_pause(calls, WATCH_NS - MIN(passed_ns, WATCH_NS)))
 		seen_gather(calls, seen);
 }
 

@@ -47,7 +47,7 @@ enum probe_mode {
  * The kernel finds a multi-link's cookie by binary search, whose cost depends on the function and
  * would spoil the calibration. This table has open addressing, and is mostly empty.
  */
-#define COOKIE_TABLE_BITS 17
+#define COOKIE_TABLE_BITS 19 /* so large that collisions, which no trial measures, are rare */
 #define COOKIE_TABLE_TRIES 16
 #define COOKIE_TABLE_HOME(address) ((address)*0x9e3779b97f4a7c15ULL >> (64 - COOKIE_TABLE_BITS))
 

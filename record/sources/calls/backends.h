@@ -73,6 +73,12 @@ static inline bool backends_probe_kernel(const struct backends *backends)
 	       !backends->refusals[BACKEND_KPROBE];
 }
 
+/* The better of the two back ends that attach by address. */
+static inline enum call_backend backends_by_address(const struct backends *backends)
+{
+	return backends->refusals[BACKEND_MULTI] ? BACKEND_KPROBE : BACKEND_MULTI;
+}
+
 /* Whether the return probes of multi-links are like those of kprobes, as until Linux 6.14. */
 bool backends_use_rethook(const struct backends *backends);
 

@@ -145,21 +145,16 @@ static bool burst_run(struct bursts *bursts, const struct probe_list *chosen)
 	return attached;
 }
 
-static enum call_backend burst_backend(const struct calls *calls)
-{
-	return calls->backends.refusals[BACKEND_MULTI] ? BACKEND_KPROBE : BACKEND_MULTI;
-}
-
 void bursts_load(struct calls *calls)
 {
 	calls->backends.one_role = true;
-	backends_load(&calls->backends, burst_backend(calls), ROLE_INNER);
+	backends_load(&calls->backends, backends_by_address(&calls->backends), ROLE_INNER);
 }
 
 void bursts_run(struct calls *calls)
 {
 	struct recording *recording = calls->recording;
-	struct bursts bursts = { calls, burst_backend(calls) };
+	struct bursts bursts = { calls, backends_by_address(&calls->backends) };
 	bool multi = bursts.backend == BACKEND_MULTI;
 
 	bursts.expected_ns = first_cost_ns() * (multi ? 1 : FIRST_COST_SINGLES_FACTOR);

@@ -78,11 +78,6 @@ static void batch_attach(struct calls *calls, enum call_backend backend,
 	}
 }
 
-static enum call_backend by_address(const struct calls *calls)
-{
-	return offered(calls, BACKEND_MULTI) ? BACKEND_MULTI : BACKEND_KPROBE;
-}
-
 /* What fentry cannot take, such as clones, goes to a back end that attaches by address. */
 static void probes_attach(struct calls *calls, enum call_backend backend,
 			  const struct probe_list *batch, bool recording)
@@ -93,11 +88,11 @@ static void probes_attach(struct calls *calls, enum call_backend backend,
 		return;
 	batch_attach(calls, backend, batch, recording);
 	vec_each(batch, probe)
-		if (backend == BACKEND_FENTRY && offered(calls, by_address(calls)) &&
-		    (*probe)->failure)
+		if (backend == BACKEND_FENTRY &&
+		    offered(calls, backends_by_address(&calls->backends)) && (*probe)->failure)
 			vec_push(&left, *probe);
 	if (left.count)
-		batch_attach(calls, by_address(calls), &left, recording);
+		batch_attach(calls, backends_by_address(&calls->backends), &left, recording);
 	vec_each(batch, probe)
 		if ((*probe)->failure)
 			probe_note(*probe, calls->recording);
@@ -125,11 +120,11 @@ static enum call_backend backend_for(const struct calls *calls, size_t count, bo
 	/* Where tasks can be preempted inside it, fentry skips the calls of others. */
 	if (calls->recording->loader.preempts &&
 	    (offered(calls, BACKEND_MULTI) || offered(calls, BACKEND_KPROBE)))
-		return by_address(calls);
+		return backends_by_address(&calls->backends);
 	if (offered(calls, BACKEND_FENTRY) &&
 	    (quick || !offered(calls, BACKEND_MULTI) || (roots && count <= FENTRY_ALWAYS_ROOTS)))
 		return BACKEND_FENTRY;
-	return by_address(calls);
+	return backends_by_address(&calls->backends);
 }
 
 /* The @count functions take @probes attachments. */
@@ -240,7 +235,7 @@ static void trials_finish(struct calls *calls)
 	for (enum call_backend backend = 0; backend < BACKEND_UPROBE; backend++) {
 		size_t before = calls->backends.attachments.count;
 
-		if (backend == BACKEND_FENTRY || backend == by_address(calls) ||
+		if (backend == BACKEND_FENTRY || backend == backends_by_address(&calls->backends) ||
 		    backend + 1 == calls->options.backend)
 			single_backend_try(calls, backend);
 		backends_detach_since(&calls->backends, before);
@@ -310,7 +305,7 @@ static bool kernel_attach(struct calls *calls, const struct probe_list *roots, s
 	    calls_patch_slowly(calls))
 		tail_calls_calibrate(calls, calls->inner_backend == BACKEND_KPROBE
 						    ? BACKEND_KPROBE
-						    : by_address(calls));
+						    : backends_by_address(&calls->backends));
 	probes_attach(calls, backend, roots, false);
 	if (starts_wide(calls, roots)) {
 		calls->inner_backend = BACKEND_MULTI;

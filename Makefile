@@ -16,11 +16,14 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
-COMMON_OBJECTS = $(call objects,base model format filters symbols) $(GENERATED_OBJECTS)
-KANALYZE_OBJECTS = $(call objects,replay analyze)
+# Only kanalyze prints the lines of tracepoints, so only it needs libtraceevent.
+PRINTER_OBJECT = $(BUILD)/obj/replay/kinds/arguments/trace_events.o
+COMMON_OBJECTS = $(filter-out $(PRINTER_OBJECT),$(call objects,base model format filters symbols replay)) \
+	$(GENERATED_OBJECTS)
+KANALYZE_OBJECTS = $(call objects,analyze) $(PRINTER_OBJECT)
 KREC_OBJECTS = $(call objects,record)
 COMMON_LIBS = -lzstd -lz -ldw -lelf -liberty -lm
-KANALYZE_LIBS = $(COMMON_LIBS)
+KANALYZE_LIBS = -ltraceevent $(COMMON_LIBS)
 KREC_LIBS = -lbpf -lcapstone $(COMMON_LIBS)
 
 .PHONY: all krec kanalyze clean

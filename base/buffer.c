@@ -68,3 +68,14 @@ void buffer_add_shell_word(struct buffer *out, const char *word)
 			buffer_add_byte(out, (uint8_t)*word);
 	buffer_add_byte(out, '\'');
 }
+
+void buffer_add_quoted(struct buffer *out, const char *bytes, size_t length)
+{
+	buffer_add_byte(out, '"');
+	for (size_t i = 0; i < length; i++) {
+		if (bytes[i] == '"')
+			buffer_add_byte(out, '\\');
+		buffer_add_byte(out, (uint8_t)bytes[i]);
+	}
+	buffer_add_byte(out, '"');
+}

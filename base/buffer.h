@@ -16,6 +16,8 @@ void buffer_add(struct buffer *buffer, const void *data, size_t size_bytes);
 void buffer_add_string(struct buffer *buffer, const char *string);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Appends them in double quotes, with a backslash before any of their own. */
+void buffer_add_quoted(struct buffer *out, const char *bytes, size_t length);
 /* Appends @word so that a shell would read it back. */
 void buffer_add_shell_word(struct buffer *out, const char *word);
 

@@ -2,12 +2,13 @@
 #include "filters/checker.h"
 
 #include "filters/words.h"
+#include "model/events.h"
 
 bool field_bind(const struct checker *checker, struct node *node)
 {
 	bool ambiguous;
 
-	if (node->type == TOKEN_WORD)
+	if (node->type == TOKEN_WORD && !node->field)
 		node->field = field_find_word(checker->kinds, node->token, &ambiguous);
 	node->is_field = node->field;
 	return node->is_field;
@@ -80,6 +81,20 @@ bool word_refuse(struct checker *checker, const struct node *node)
 	return false;
 }
 
+/* An argument that may be a number or a string is the string where it is compared with one. */
+static void twin_choose(const struct checker *checker, const struct node *test, struct node *left)
+{
+	const struct node *right = node_right(test);
+	AUTO_FREE char *name = xasprintf("%s" ARGUMENT_TEXT_SUFFIX, left->field->name);
+	bool ambiguous;
+	s64 unused;
+
+	if (test->type == TOKEN_GLOB || test->type == TOKEN_REGEX || right->type == TOKEN_STRING ||
+	    (right->type == TOKEN_WORD && !constant_find(right->token, &unused) &&
+	     !field_find_word(checker->kinds, right->token, &ambiguous)))
+		left->field = field_find(checker->kinds, name, &ambiguous) ?: left->field;
+}
+
 static bool comparison_check(struct checker *checker, struct node *test)
 {
 	struct node *left = node_left(test), *right = node_right(test);
@@ -93,7 +108,9 @@ static bool comparison_check(struct checker *checker, struct node *test)
 	if (node_precedence(left) == PRECEDENCE_COMPARISON)
 		return fail_at(checker->err, test->token,
 			       "comparisons cannot be chained; join them with && or ||");
-	if (field_bind(checker, left) && left->field->type >= VALUE_TEXT)
+	if (field_bind(checker, left))
+		twin_choose(checker, test, left);
+	if (left->field && left->field->type >= VALUE_TEXT)
 		return field_kinds_check(checker, left) && text_test_check(checker, test);
 	return number_test_check(checker, test);
 }

@@ -33,7 +33,7 @@ struct field_set kinds_field_set(struct kinds kinds)
 	struct field_set set = { 0 };
 
 	kinds_each(&kinds, kind)
-		kind_each_field(kind, field)
+		kind_each_field(kinds.schema, kind, field)
 			set = field_set_with(set, *field);
 	return set;
 }
@@ -67,7 +67,7 @@ struct field_list kind_field_list(const struct kind_info *kind, const char *name
 	struct field_list list = { 0 };
 
 	vec_each(&words, name) {
-		const struct field_info *field = kind_find_field(kind, *name);
+		const struct field_info *field = kind_find_field(NULL, kind, *name);
 
 		if (field && list.count < FIELD_LIST_MAX_NAMED)
 			field_list_add(&list, field);
@@ -82,7 +82,7 @@ struct fields kinds_fields(struct kinds kinds)
 	struct fields fields = { 0 };
 
 	kinds_each(&kinds, kind)
-		kind_each_field(kind, field)
+		kind_each_field(kinds.schema, kind, field)
 			has[(*field)->id] = true;
 	for (size_t id = 0; id < count; id++)
 		if (has[id])
@@ -96,13 +96,13 @@ const struct field_info *field_find(struct kinds kinds, const char *name, bool *
 
 	*ambiguous = false;
 	kinds_each(&kinds, kind) {
-		const struct field_info *field = kind_find_field(kind, name);
+		const struct field_info *field = kind_find_field(kinds.schema, kind, name);
 
 		*ambiguous |= found && field && field != found;
 		found = found ?: field;
 	}
 	for (size_t id = 0; !found && id < schema_kind_count(kinds.schema); id++)
-		found = kind_find_field(schema_kind(kinds.schema, id), name);
+		found = kind_find_field(kinds.schema, schema_kind(kinds.schema, id), name);
 	return found;
 }
 

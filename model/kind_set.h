@@ -50,6 +50,12 @@ const struct kind_info *kinds_only(struct kinds kinds);
 bool kinds_any(struct kinds kinds, u32 properties);
 bool kinds_are(struct kinds kinds, u32 properties);
 
+/* Whether they are instants that, unlike timer samples, stand for no length of time. */
+static inline bool kinds_are_marks(struct kinds kinds)
+{
+	return kinds_are(kinds, PROPERTY_INSTANT) && !kinds_any(kinds, PROPERTY_SAMPLE);
+}
+
 static inline bool kinds_several(struct kinds kinds)
 {
 	return kinds_count(kinds) > 1;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "model/schema.h"
+#include "model/events.h"
 
 #include <string.h>
 
@@ -81,17 +82,26 @@ const struct kind_info *schema_find_kind(const struct schema *schema, const char
 		      : NULL;
 }
 
-bool kind_has(const struct kind_info *kind, const struct field_info *field)
+const struct field_info *const *kind_fields(const struct schema *schema,
+					    const struct kind_info *kind)
 {
-	kind_each_field(kind, own)
-		if (*own == field)
-			return true;
-	return false;
+	return kind == KIND_OF(call) && schema && schema->call_fields.count
+		       ? schema->call_fields.items
+		       : kind->fields;
 }
 
-const struct field_info *kind_find_field(const struct kind_info *kind, const char *name)
+bool kind_has(const struct kind_info *kind, const struct field_info *field)
 {
-	kind_each_field(kind, field)
+	kind_each_field(NULL, kind, own)
+		if (*own == field)
+			return true;
+	return kind == KIND_OF(call) && field->of_calls;
+}
+
+const struct field_info *kind_find_field(const struct schema *schema, const struct kind_info *kind,
+					 const char *name)
+{
+	kind_each_field(schema, kind, field)
 		if (!strcmp(name, (*field)->name) || !strcmp(name, (*field)->key))
 			return *field;
 	return NULL;
@@ -165,6 +175,8 @@ const struct kind_info *schema_declare_kind(struct schema *schema,
 		.fields = kind->fields.items,
 		.noun = xasprintf("%s spans", name),
 		.columns = columns && *columns ? xstrndup(columns, COLUMNS_MAX_BYTES) : NULL,
+		.weight =
+			declaration->weight ? xstrndup(declaration->weight, NAME_MAX_BYTES) : NULL,
 	};
 	kind->info.title = kind->info.name;
 	vec_push(&schema->kinds, kind);
@@ -198,6 +210,26 @@ static const struct field_info *field_intern(struct schema *schema, struct field
 	return field;
 }
 
+static const struct field_info *call_field_add(struct schema *schema, struct field_info wanted)
+{
+	if (strncmp(wanted.name, ARGUMENT_PREFIX, strlen(ARGUMENT_PREFIX)) != 0 ||
+	    schema->call_fields.count > KIND_MAX_FIELDS)
+		return NULL;
+	struct field_info *field = (struct field_info *)field_intern(schema, wanted);
+
+	if (!field)
+		return NULL;
+	if (schema->call_fields.count)
+		schema->call_fields.count--;
+	else
+		kind_each_field(NULL, KIND_OF(call), own)
+			vec_push(&schema->call_fields, *own);
+	vec_push(&schema->call_fields, field);
+	vec_push(&schema->call_fields, NULL);
+	field->of_calls = true;
+	return field;
+}
+
 const struct field_info *schema_declare_field(struct schema *schema, const struct kind_info *kind,
 					      const char *name, enum value_type type,
 					      const char *summary)
@@ -208,12 +240,18 @@ const struct field_info *schema_declare_field(struct schema *schema, const struc
 	AUTO_FREE char *stem = xstrndup(name, length - (has_suffix ? suffix : 0));
 	AUTO_FREE char *key = xasprintf("%s%s", stem, type == VALUE_TIME ? "_ns" : "");
 	const struct field_info wanted = { 0, stem, key, type, summary ?: "" };
-	const struct field_info *field = kind_find_field(kind, stem) ?: kind_find_field(kind, key);
-	struct declared_kind *owner = schema->kinds.items[kind->id - KIND_COUNT];
+	const struct field_info *field =
+		kind_find_field(schema, kind, stem) ?: kind_find_field(schema, kind, key);
 
 	if (field)
 		return field_equals(field, &wanted) ? field : NULL;
-	if (!name_is_plain(name, "_.") || owner->fields.count > KIND_MAX_FIELDS)
+	if (!name_is_plain(name, "_."))
+		return NULL;
+	if (!kind->schema)
+		return kind == KIND_OF(call) ? call_field_add(schema, wanted) : NULL;
+	struct declared_kind *owner = schema->kinds.items[kind->id - KIND_COUNT];
+
+	if (owner->fields.count > KIND_MAX_FIELDS)
 		return NULL;
 	field = field_intern(schema, wanted);
 	if (field) {
@@ -231,6 +269,7 @@ void schema_release(struct schema *schema)
 		free((char *)(*kind)->info.summary);
 		free((char *)(*kind)->info.noun);
 		free((char *)(*kind)->info.columns);
+		free((char *)(*kind)->info.weight);
 		vec_release(&(*kind)->fields);
 	}
 	vec_each(&schema->fields, field) {
@@ -243,6 +282,7 @@ void schema_release(struct schema *schema)
 	vec_release(&schema->kinds);
 	vec_release(&schema->fields);
 	vec_release(&schema->sources);
+	vec_release(&schema->call_fields);
 	map_release_values(&schema->kinds_by_name);
 	map_release_values(&schema->fields_by_name);
 }

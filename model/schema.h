@@ -25,6 +25,7 @@ struct field_info {
 	const char *key; /* in JSON and CSV: "duration_ns" for duration */
 	enum value_type type;
 	const char *summary;
+	bool of_calls; /* a capture has declared it as an argument of the built-in kind `call` */
 };
 
 struct kind_info {
@@ -42,6 +43,7 @@ struct kind_info {
 	const char *columns; /* the fields that `list` shows in text, with commas */
 	const char *description; /* the heading of a last column, which span_describe() fills */
 	const char *grouping; /* the fields by which an overview groups it, if not by name */
+	const char *weight; /* the field that says how much one of its samples stands for */
 	bool expected; /* an overview remarks on its absence */
 };
 
@@ -54,15 +56,16 @@ extern const struct kind_info builtin_kinds[KIND_COUNT];
 #define FIELD_COUNTED(...) 1,
 #define COMMON_FIELD_COUNT sizeof((char[]){ COMMON_FIELDS(FIELD_COUNTED) })
 
-/* @field points to a pointer to each field of @kind in turn. */
-#define kind_each_field(kind, field) \
-	for (const struct field_info *const *field = (kind)->fields; *field; field++)
+/* @field points to a pointer to each field of @kind in turn, those that @schema adds included. */
+#define kind_each_field(schema, kind, field) \
+	for (const struct field_info *const *field = kind_fields(schema, kind); *field; field++)
 
 /* All zeros has only what is built in. What is added never moves. */
 struct schema {
 	VEC(struct declared_kind *) kinds;
 	VEC(struct field_info *) fields;
 	struct strings sources;
+	VEC(const struct field_info *) call_fields; /* empty, or all of them and then NULL */
 	struct map kinds_by_name, fields_by_name;
 };
 
@@ -77,10 +80,13 @@ const char *schema_source_name(const struct schema *schema, size_t id);
 /* NULL if there is none of that name. */
 const struct kind_info *schema_find_kind(const struct schema *schema, const char *name);
 
+const struct field_info *const *kind_fields(const struct schema *schema,
+					    const struct kind_info *kind);
 bool kind_has(const struct kind_info *kind, const struct field_info *field);
 
 /* The field of @kind that has this name or key, or NULL. */
-const struct field_info *kind_find_field(const struct kind_info *kind, const char *name);
+const struct field_info *kind_find_field(const struct schema *schema, const struct kind_info *kind,
+					 const char *name);
 
 /* The first built-in kind that has one of @properties. */
 const struct kind_info *kind_with(u32 properties);
@@ -89,14 +95,14 @@ const struct kind_info *kind_with(u32 properties);
 enum source_id schema_declare_source(struct schema *schema, const char *name);
 
 struct kind_declaration {
-	const char *name, *source, *summary, *columns; /* all but the name may be NULL */
+	const char *name, *source, *summary, *columns, *weight; /* all but the name may be NULL */
 	u32 properties;
 };
 
 /*
  * These return what was added, or the same from an earlier declaration. They return NULL for a
  * name that is taken or malformed, and past the limits. A field with the name and type of a
- * built-in one is that one.
+ * built-in one is that one. Of the built-in kinds, only `call` takes fields: its arguments.
  */
 const struct kind_info *schema_declare_kind(struct schema *schema,
 					    const struct kind_declaration *declaration);

@@ -14,7 +14,8 @@
 	SOURCE(locks, "contended kernel locks") \
 	SOURCE(tcp, "TCP connects") \
 	SOURCE(swap, "faults that wait for swap") \
-	SOURCE(counters, "event counters")
+	SOURCE(counters, "event counters") \
+	SOURCE(events, "tracepoints, USDT probes and samples, by name")
 
 #define SOURCE_ENUMERATOR(name, summary) SOURCE_##name,
 enum source_id {

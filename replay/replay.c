@@ -96,7 +96,8 @@ static bool ends_excerpt(struct playback *playback, const struct event *event)
 
 static bool matters_before_window(const struct event *event)
 {
-	return event_info(event)->role || event_is_of_call(event_base(event));
+	return event_info(event)->role || event_is_of_call(event_base(event)) ||
+	       event_base(event) == EVENT_call_args;
 }
 
 /* Returns how many of the events come before the window's end. */

@@ -17,6 +17,7 @@ struct replay_tables {
 	struct vocabulary vocabulary;
 	struct functions functions;
 	struct enricher enricher;
+	void (*print_server)(int socket); /* see replay/kinds/arguments/printer.h */
 };
 
 /* What event counters counted while a task or a BPF program ran. */

@@ -23,6 +23,13 @@ static void key_hold(const void *key)
 	name_hold(((const struct path_key *)key)->name);
 }
 
+static void example_add(struct path_node *node, struct text *args)
+{
+	for (size_t i = 0; args && i < PATH_EXAMPLES && node->args[i] != args; i++)
+		if (!node->args[i])
+			node->args[i] = name_hold(TAKE(args));
+}
+
 static void node_add(void *into, const void *from)
 {
 	struct path_node *node = into;
@@ -35,11 +42,15 @@ static void node_add(void *into, const void *from)
 	total_merge(&node->all, &other->all);
 	node->ends += other->ends;
 	node->timed |= other->timed;
+	for (size_t i = 0; i < PATH_EXAMPLES; i++)
+		example_add(node, other->args[i]);
 }
 
 static void node_release(void *node)
 {
 	name_drop(((struct path_node *)node)->key.name);
+	for (size_t i = 0; i < PATH_EXAMPLES; i++)
+		name_drop(((struct path_node *)node)->args[i]);
 }
 
 static const struct tree_type path_type = {
@@ -111,6 +122,7 @@ void call_paths_add_error(struct call_paths *paths, const struct call *call)
 					       .all = one,
 					       .ends = step == origin,
 					       .timed = step->count,
+					       .args = { step->args },
 					       .ret = error_of(step->ret).form ? error_of(step->ret)
 									       : step->ret });
 		if (step == origin)

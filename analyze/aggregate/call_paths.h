@@ -7,6 +7,8 @@
 #include "base/tree.h"
 #include "replay/kinds/calls/call.h"
 
+#define PATH_EXAMPLES 3
+
 struct path_key {
 	struct text *name;
 	struct value error; /* what it returned, if that was an error */
@@ -19,6 +21,7 @@ struct path_node {
 	u64 ends; /* those that go no further */
 	bool timed;
 	struct value ret; /* absent unless it was the same in all */
+	struct text *args[PATH_EXAMPLES]; /* the first different ones: references, then NULL */
 };
 
 /* A group's state is a node without a name, whose children are the functions asked about. */

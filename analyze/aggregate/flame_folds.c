@@ -22,7 +22,7 @@ void flame_add_folding(struct flame_tree *tree, struct flame_look *look,
 		       const struct folding *folding)
 {
 	look->counted = folding_unit(folding);
-	if (folding->weight == WEIGHT_COUNT)
+	if (folding->weight == WEIGHT_COUNT || folding->weight->type == VALUE_INT)
 		look->unit = UNIT_COUNT;
 	else
 		look->unit = folding->weight->type == VALUE_TIME ? UNIT_NS : UNIT_BYTES;

@@ -34,7 +34,10 @@ bool folding_init(struct folding *folding, struct analysis *analysis, struct kin
 	folding->marks_waits = kinds_several(kinds) && !field_list_has(labels, FIELD_OF(kind));
 	if (folding->marks_waits)
 		field_list_add(&folding->groups.by, FIELD_OF(kind));
-	if (weight ? !strcmp(weight, "count") : kinds_are(kinds, PROPERTY_SAMPLE))
+	if (weight ? !strcmp(weight, "count")
+		   : kinds_are(kinds, PROPERTY_SAMPLE) ||
+			     (kinds_are_marks(kinds) &&
+			      !(kinds_only(kinds) && kinds_only(kinds)->weight)))
 		return true;
 	return summary_value_parse(weight, kinds, &folding->weight, err);
 }
@@ -63,7 +66,11 @@ static u64 weight_of(const struct folding *folding, const struct span *span)
 		return span_counted_ns(span);
 	if (field_is_corrected(folding->weight))
 		return MIN(call_corrected_ns(call_of(span)), span_counted_ns(span));
-	return folding->weight == WEIGHT_COUNT ? 1 : span_field(span, folding->weight->id).bits;
+	if (folding->weight == WEIGHT_COUNT)
+		return 1;
+	const struct value value = span_field(span, folding->weight->id);
+
+	return value_is_amount(value) ? value.bits : 0;
 }
 
 void folding_add(struct folding *folding, const struct span *span)
@@ -365,5 +372,9 @@ const char *folding_unit(const struct folding *folding)
 
 	if (folding->weight == WEIGHT_COUNT)
 		return only && only->unit ? only->unit : "spans";
+	if (folding->weight->type == VALUE_INT)
+		return only && only->weight && !strcmp(only->weight, folding->weight->name)
+			       ? only->name
+			       : folding->weight->name;
 	return folding->weight->type == VALUE_TIME ? "ns" : "bytes";
 }

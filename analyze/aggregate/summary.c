@@ -10,11 +10,16 @@
 bool summary_value_parse(const char *name, struct kinds kinds, const struct field_info **value,
 			 struct error *err)
 {
+	const struct kind_info *only = kinds_only(kinds);
+
+	if (!name && only)
+		name = only->weight;
 	if (!field_parse(kinds, name ?: "duration", value, err)) {
 		error_prepend(err, "--value: ");
 		return false;
 	}
 	return (*value)->type == VALUE_TIME || (*value)->type == VALUE_SIZE ||
+	       ((*value)->type == VALUE_INT && (*value)->id >= FIELD_COUNT) ||
 	       fail(err, ERR_USAGE,
 		    "--value takes a time or a size, such as duration, delay or bytes; to count "
 		    "spans by %s, use --by",
@@ -97,6 +102,10 @@ void summary_add(struct summary *summary, const struct span *span)
 	bool of_duration = summary->value == FIELD_OF(duration);
 	struct value value = of_duration ? value_of(FORM_TIME, span->duration_ns)
 					 : span_field(span, summary->value->id);
+	if (UNLIKELY(value.form && !value_is_amount(value))) {
+		summary->without_amount++;
+		value = NO_VALUE;
+	}
 	u64 counted = of_duration ? span_counted_ns(span) : value.bits;
 
 	if (!of_duration && field_is_corrected(summary->value)) {
@@ -134,6 +143,7 @@ void summary_merge(struct summary *into, const struct summary *from)
 	groups_merge(&into->groups, &from->groups, state_merge, into);
 	total_merge(&into->all, &from->all);
 	into->overflowed |= from->overflowed;
+	into->without_amount += from->without_amount;
 }
 
 static void on_span(void *context, const struct span *span)
@@ -158,6 +168,7 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 			    "group by less",
 			    duration_format(summary->groups.interval_ns).text,
 			    count_format(MAX_SPREAD_GROUPS).text);
+	tallies_add(&analysis->result.tallies, WITHOUT_AMOUNT, summary->without_amount);
 	vec_each(&summary->groups.all, group) {
 		struct stats *stats = (*group)->state;
 
@@ -183,21 +194,40 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 
 struct value summary_value(const struct summary *summary, bool present, u64 amount)
 {
-	return value_if(present, summary->value->type == VALUE_TIME ? FORM_TIME : FORM_SIZE,
+	return value_if(present,
+			summary->value->type == VALUE_TIME   ? FORM_TIME
+			: summary->value->type == VALUE_SIZE ? FORM_SIZE
+							     : FORM_COUNT,
 			amount);
+}
+
+bool summary_is_count(const struct summary *summary)
+{
+	return summary->value == FIELD_OF(duration) && kinds_are_marks(summary->kinds);
+}
+
+static bool summary_is_weight(const struct summary *summary)
+{
+	const struct kind_info *only = kinds_only(summary->kinds);
+
+	return only && only->weight && !strcmp(only->weight, summary->value->name);
 }
 
 void summary_add_columns(const struct summary *summary, struct table *table)
 {
 	/* Every sample lasts one period, so their distribution says nothing. */
-	u32 spread = kinds_are(summary->kinds, PROPERTY_SAMPLE) ? SHOW_DATA_ONLY : 0;
+	const bool samples = kinds_are(summary->kinds, PROPERTY_SAMPLE);
+	u32 spread = samples || summary_is_count(summary) || summary_is_weight(summary)
+			     ? SHOW_DATA_ONLY
+			     : 0;
+	u32 lasting = summary_is_count(summary) ? SHOW_DATA_ONLY : 0;
 	u32 timed = kinds_are(summary->kinds, PROPERTY_KERNEL_WORK) ? SHOW_IF_ROOM : SHOW_DATA_ONLY;
 	const struct table_column columns[] = {
-		{ "count", 0, spread ? "SAMPLES" : NULL },
+		{ "count", 0, samples || summary_is_weight(summary) ? "SAMPLES" : NULL },
 		{ "partial_count", SHOW_IF_ANY, "PARTIAL" },
 		{ "burst_count", SHOW_DATA_ONLY },
-		{ SUMMARY_KEY(summary, "total"), 0, "TOTAL" },
-		{ "share", spread ? 0 : SHOW_IF_ROOM, spread ? "SELF" : NULL },
+		{ SUMMARY_KEY(summary, "total"), lasting, "TOTAL" },
+		{ "share", spread ? 0 : SHOW_IF_ROOM, samples ? "SELF" : NULL },
 		{ SUMMARY_KEY(summary, "min"), SHOW_DATA_ONLY, "MIN" },
 		{ SUMMARY_KEY(summary, "mean"), spread | SHOW_IF_ROOM, "MEAN" },
 		{ SUMMARY_KEY(summary, "p50"), spread, "P50" },
@@ -242,7 +272,9 @@ static void stats_add_cells(const struct summary *summary, const struct stats *s
 	table_add(table, value_of(FORM_COUNT, stats->partial));
 	table_add(table, value_of(FORM_COUNT, stats->in_bursts));
 	table_add(table, summary_value(summary, true, stats->all.amount));
-	table_add(table, value_share(stats->all.amount, summary->all.amount));
+	table_add(table, summary_is_count(summary)
+				 ? value_share(stats->all.count, summary->all.count)
+				 : value_share(stats->all.amount, summary->all.amount));
 	table_add(table, summary_value(summary, any, histogram->min));
 	table_add(table, summary_value(summary, any, histogram_mean(histogram)));
 	table_add(table, summary_value(summary, any, histogram_percentile(histogram, 500)));

@@ -48,6 +48,7 @@ struct summary {
 	VEC(struct summary_extra) extras;
 	struct total all;
 	bool keeps_bursts, overflowed;
+	u64 without_amount;
 };
 
 #define AUTO_SUMMARY AUTO(summary_release)
@@ -83,8 +84,15 @@ void summary_add_extras(const struct summary *summary, const struct analysis *an
 /* A total or a percentile, as a time or a size; and "p50_ns" or "p50_bytes" for "p50". */
 struct value summary_value(const struct summary *summary, bool present, u64 amount);
 #define SUMMARY_KEY(summary, name) \
-	((summary)->value->type == VALUE_TIME ? name "_ns" : name "_bytes")
+	((summary)->value->type == VALUE_TIME	? name "_ns" \
+	 : (summary)->value->type == VALUE_SIZE ? name "_bytes" \
+						: name)
 
-/* Reads --value, where NULL means `duration`. */
+/* Whether its spans have no length, so that only their count says anything. */
+bool summary_is_count(const struct summary *summary);
+
+#define WITHOUT_AMOUNT "Spans whose --value is negative or a text, which add nothing to the figures"
+
+/* Reads --value, where NULL means `duration`, or the weight of a kind that has one. */
 bool summary_value_parse(const char *name, struct kinds kinds, const struct field_info **value,
 			 struct error *err);

@@ -156,7 +156,8 @@ void packets_event(struct packets *packets, struct buffer *out, u64 track, u64 t
 		word_add(packets, event, WORDS_EVENTS, value_text(slice->name));
 	}
 	if (slice && slice->span) {
-		kind_each_field(slice->span->class->kind, field)
+		kind_each_field(&slice->span->capture->vocabulary->schema, slice->span->class->kind,
+				field)
 			if (!field_set_has(&slice->implied, *field))
 				annotation_add(packets, *field,
 					       span_field(slice->span, (*field)->id));

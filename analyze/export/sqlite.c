@@ -126,7 +126,7 @@ static const struct kind_table *kind_table_of(struct database *db, const struct 
 		return table;
 	name_claim(&names, "counted_ns");
 	name_claim(&names, "in_burst");
-	kind_each_field(kind, field)
+	kind_each_field(&db->analysis->tables->vocabulary.schema, kind, field)
 		if (*field != FIELD_OF(counted))
 			buffer_printf(&columns, "\"%s\" %s, ", name_claim(&names, (*field)->key),
 				      column_type(*field));
@@ -209,7 +209,7 @@ static void on_span(void *context, const struct span *span)
 	size_t count = 0;
 
 	/* A later capture can give the kind more fields than its table has. */
-	kind_each_field(span->class->kind, field)
+	kind_each_field(&span->capture->vocabulary->schema, span->class->kind, field)
 		if (*field != FIELD_OF(counted) && count < fields)
 			row[count++] = cell_of(db, span_field(span, (*field)->id));
 	row[fields] = integer(span_counted_ns(span));

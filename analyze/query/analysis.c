@@ -4,9 +4,11 @@
 #include <stdarg.h>
 
 #include "analyze/query/pass.h"
+#include "replay/kinds/arguments/trace_events.h"
 
 bool tables_init(struct replay_tables *tables, const struct query *query, struct error *err)
 {
+	tables->print_server = trace_events_serve;
 	if (!symbolizer_is_wanted(&query->symbols))
 		return true;
 	tables->enricher.symbolizer = symbolizer_new(&query->symbols, err);
@@ -20,13 +22,14 @@ void tables_release(struct replay_tables *tables)
 	vocabulary_release(&tables->vocabulary);
 }
 
-/* Whether its meaning can depend on the kinds that captures declare. */
+/* Whether its meaning can depend on the kinds and fields that captures declare. */
 static bool is_open_ended(const struct query *query)
 {
 	vec_each(&query->kind_lists, list)
 		if (strpbrk(*list, "*?["))
 			return true;
-	return query->kinds.all || query->durings.count;
+	return query->kinds.all || query->durings.count ||
+	       kinds_any(query->kinds, PROPERTY_NESTS) || !kinds_count(query->kinds);
 }
 
 bool analysis_init(struct analysis *analysis, struct query *query, const char *default_kinds,

@@ -116,11 +116,21 @@ static struct field_list usual_fields(struct kinds kinds)
 	struct field_list list = FIELD_LIST(FIELD_OF(time), FIELD_OF(duration), FIELD_OF(comm),
 					    FIELD_OF(tid), FIELD_OF(cpu));
 
-	if (only && only->columns && kind_field_list(only, only->columns).count)
-		return kind_field_list(only, only->columns);
+	if (only && only->columns && kind_field_list(only, only->columns).count) {
+		list = kind_field_list(only, only->columns);
+		if (kind_fields(kinds.schema, only) != only->fields)
+			field_list_add(&list, FIELD_OF(args));
+		return list;
+	}
+	if (!only && kinds_are_marks(kinds) && kinds_count(kinds_having(kinds, FIELD_OF(args))))
+		return FIELD_LIST(FIELD_OF(time), FIELD_OF(comm), FIELD_OF(tid), FIELD_OF(cpu),
+				  FIELD_OF(kind), FIELD_OF(args));
 	if (!only)
 		field_list_add(&list, FIELD_OF(kind));
 	field_list_add(&list, FIELD_OF(name));
+	if (!only &&
+	    kinds_count(kinds_having(kinds_select(kinds, PROPERTY_INSTANT), FIELD_OF(args))))
+		field_list_add(&list, FIELD_OF(args));
 	for (size_t i = COMMON_FIELD_COUNT; only && only->fields[i] && list.count < FIELD_LIST_MAX;
 	     i++)
 		if (only->fields[i]->type != VALUE_STACK)

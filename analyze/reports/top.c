@@ -35,12 +35,17 @@ static bool top_run(struct analysis *analysis, void *args, struct document *doc,
 
 	if (!summary_value_parse(((const struct top_args *)args)->value, query->kinds, &value, err))
 		return false;
-	if (!((const struct top_args *)args)->value && document_is_for(doc, FOR_PEOPLE))
+	if (!((const struct top_args *)args)->value && value == FIELD_OF(duration) &&
+	    document_is_for(doc, FOR_PEOPLE))
 		value = best_duration_field(query->kinds);
 	summary_init(&summary, query, query->kinds, &by, value);
 	summary_extend(&summary);
 	summary_add_columns(&summary, &table);
-	if (!sort_key_parse(&table.columns, query->sort ?: "total", &key, err) ||
+	if (!sort_key_parse(&table.columns,
+			    query->sort
+				    ?: summary_is_count(&summary) ? "count"
+								  : "total",
+			    &key, err) ||
 	    !summary_collect(&summary, analysis, err))
 		return false;
 	if (field_is_corrected(value) && summary.all.count)
@@ -63,7 +68,7 @@ static bool top_run(struct analysis *analysis, void *args, struct document *doc,
 }
 
 static const struct option_spec options[] = {
-	{ "value", 0, "FIELD", "sum up this time or size, in place of the duration",
+	{ "value", 0, "FIELD", "sum up this time, size or argument, in place of the duration",
 	  INTO(struct top_args, value) },
 	{ 0 },
 };

@@ -144,10 +144,7 @@ static __always_inline u64 path_find(void *ctx, const struct call_site *site,
 static __always_inline struct event_root_stack *
 root_stack_open(struct record *record, const struct call_site *site, u64 cookie)
 {
-	const struct call_stack *stack = site->stack;
-
-	if (!(cookie & COOKIE_ROOT) || !call_stack_is_recorded(stack, &site->ring->calls) ||
-	    frame_top(site->stack, stack->count)->silent)
+	if (!root_is_recorded(site, cookie))
 		return NULL;
 	struct event_root_stack *event =
 		RECORD_OPEN_IN(site->ring, record, calls, root_stack,

@@ -216,6 +216,13 @@ static __always_inline struct call_frame *frame_top(struct call_stack *stack, u6
 	return frame;
 }
 
+/* Whether the function that has just been entered is a root with events. */
+static __always_inline bool root_is_recorded(const struct call_site *site, u64 cookie)
+{
+	return cookie & COOKIE_ROOT && call_stack_is_recorded(site->stack, &site->ring->calls) &&
+	       !frame_top(site->stack, site->stack->count)->silent;
+}
+
 static __always_inline u32 levels_beneath_root(const struct call_frame *caller, u64 cookie)
 {
 	return cookie & COOKIE_ROOT ? 0 : (caller->beneath_root + 1) & BENEATH_ROOT_MASK;

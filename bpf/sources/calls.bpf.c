@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The source `calls`: probes on the kernel's functions. */
+#include "bpf/lib/call_arguments.h"
 #include "bpf/lib/call_paths.h"
 
 struct {
@@ -278,11 +279,21 @@ static __noinline void kernel_stack_record(void *ctx, u64 cookie)
 	root_stack_close(&record, &site, event, cookie);
 }
 
+static __noinline void kernel_arguments_record(void *ctx, u64 cookie)
+{
+	struct call_site site;
+
+	if (site_find(&site))
+		arguments_record(ctx, &site, cookie, true);
+}
+
 /* Returns whether the exit is wanted. */
 static __always_inline bool call_enter(void *ctx, u64 cookie, u64 sp, u64 mode, bool by_fentry)
 {
 	if (!frame_enter(ctx, cookie, sp, mode, by_fentry))
 		return false;
+	if (calls_settings.takes_arguments && cookie & COOKIE_ROOT)
+		kernel_arguments_record(ctx, cookie);
 	if (calls_settings.takes_stacks && cookie & COOKIE_ROOT)
 		kernel_stack_record(ctx, cookie);
 	return true;

@@ -4,6 +4,7 @@
  * filesystem and needs no function probes.
  */
 #include "bpf/wire/files.h"
+#include "bpf/lib/open_file.h"
 #include "bpf/lib/stack.h"
 #include "bpf/lib/syscall.h"
 #include "bpf/sources/block_kernel.h"
@@ -17,19 +18,6 @@
 #define ERRNO_RESTART_LAST 516
 
 const volatile struct files_settings files_settings;
-
-struct fdtable___files {
-	unsigned int max_fds;
-	struct file **fd;
-} CORE;
-
-struct files_struct___files {
-	struct fdtable___files *fdt;
-} CORE;
-
-struct task_struct___files {
-	struct files_struct___files *files;
-} CORE;
 
 /* The system call that a thread is in. */
 struct file_call {
@@ -63,16 +51,6 @@ static __always_inline struct file_arguments file_arguments_of(const struct pt_r
 					syscall_argument(registers, narrow, 1),
 					syscall_argument(registers, narrow, 3) |
 						(narrow ? high : 0) };
-}
-
-static __always_inline struct file___io *file_of_descriptor(u32 fd)
-{
-	struct task_struct___files *task = (void *)bpf_get_current_task();
-	struct fdtable___files *table = BPF_CORE_READ(task, files, fdt);
-
-	if (fd >= BPF_CORE_READ(table, max_fds))
-		return NULL;
-	return (void *)kernel_word(BPF_CORE_READ(table, fd) + fd);
 }
 
 /* Reads of pipes, sockets and terminals wait for other programs, not for storage. */
@@ -133,7 +111,8 @@ static __always_inline bool file_call_describe(struct file_call *call, enum file
 	}
 	if (shape == SHAPE_NO_FILE)
 		return true;
-	struct file___io *file = file_of_descriptor(arguments->first);
+	struct file___io *file =
+		file_of_descriptor((void *)bpf_get_current_task(), arguments->first);
 
 	call->fd = arguments->first;
 	call->file = (u64)file;
@@ -192,7 +171,8 @@ static __always_inline int files_enter(void *ctx, const struct pt_regs *register
 static __always_inline void open_end_record(const struct task_state *state,
 					    const struct file_call *call, s64 result)
 {
-	struct file___io *file = result < 0 ? NULL : file_of_descriptor(result);
+	struct file___io *file =
+		result < 0 ? NULL : file_of_descriptor((void *)bpf_get_current_task(), result);
 	struct record record;
 	struct event_file_end *event =
 		RECORD_OPEN(&record, files, file_end, state->key, FILE_ROOM_BYTES);
@@ -250,7 +230,8 @@ static __always_inline int files_exit(void *ctx, const struct pt_regs *registers
 	if (files_settings.threshold_ns &&
 	    bpf_ktime_get_ns() - start_ns < files_settings.threshold_ns)
 		return 0;
-	struct file___io *file = call->file ? file_of_descriptor(call->fd) : NULL;
+	struct file___io *file =
+		call->file ? file_of_descriptor((void *)bpf_get_current_task(), call->fd) : NULL;
 
 	/* If another thread has closed it meanwhile, it may be gone. */
 	if ((u64)file != call->file)

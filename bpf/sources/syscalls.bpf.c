@@ -6,18 +6,11 @@
  * An exit is recorded only if the task's state says that its entry was. So the return of a fork's
  * child makes no event, and that of sigreturn, which has lost its number, needs none.
  */
-#include "bpf/lib/syscall.h"
-#include "bpf/lib/task.h"
-
-#define STRINGS_ROOM_BYTES (SYSCALL_MAX_TEXTS * USER_STRING_ROOM_BYTES)
+#include "bpf/sources/syscall_descriptors.h"
+#include "bpf/sources/syscall_texts.h"
 
 const volatile struct syscall_plans syscall_plans;
 u8 syscall_described[SYSCALL_IDS + 1];
-
-struct syscall_entry_values {
-	u64 id;
-	u64 arguments[SYSCALL_MAX_ARGUMENTS];
-};
 
 static __always_inline u64 syscall_plan_index(u64 id)
 {
@@ -51,39 +44,41 @@ static __always_inline void syscall_arguments_copy(u64 *out, const struct pt_reg
 			out[i] = syscall_argument(registers, SYSCALL_IS_32_BIT(id), (int)i);
 }
 
-/* Adds the strings in `unread` as the fields at @texts, and returns whether any is left. */
-static __always_inline bool syscall_strings_add(struct record *record, struct task_syscall *call,
-						u64 *texts)
+/* The verifier lets no function have a pointer to constants. */
+static __always_inline struct syscall_plan syscall_plan_at(u64 index)
 {
-	u64 left = 0;
-
-#pragma unroll
-	for (int i = 0; i < SYSCALL_MAX_TEXTS; i++) {
-		u64 field = call->unread[i] ? record_add_user_string(record, call->unread[i]) : 0;
-
-		texts[i] = field;
-		if (field)
-			call->unread[i] = 0;
-		left |= call->unread[i];
-	}
-	return left;
+	return *(const struct syscall_plan *)&syscall_plans.plans[index];
 }
 
-/* Sets `unread` to the arguments that are strings. */
-GLOBAL_FUNCTION int syscall_strings_find(struct task_syscall *call,
-					 const struct syscall_entry_values *values)
+/* Returns whether the entry needs room for texts. */
+GLOBAL_FUNCTION int syscall_texts_find(struct task_syscall *call,
+				       const struct syscall_entry_values *values)
 {
-	if (!call || !values)
-		return 0;
-	u32 strings = syscall_plans.plans[syscall_plan_index(values->id)].strings;
-	u64 found = 0;
+	if (!values)
+		return false;
+	const struct syscall_plan plan = syscall_plan_at(syscall_plan_index(values->id));
+	int any = false;
 
-	__builtin_memset(call->unread, 0, sizeof(call->unread));
+#pragma unroll
+	for (int i = 0; i < SYSCALL_MAX_TEXTS; i++)
+		any |= syscall_text_find(call, values, &plan, i);
+	return any;
+}
+
+/* False if the entry must be left out. */
+GLOBAL_FUNCTION int syscall_descriptors_describe(struct task_state *state,
+						 const struct syscall_entry_values *values)
+{
+	if (!state || !values)
+		return true;
+	const u32 descriptors = syscall_plans.plans[syscall_plan_index(values->id)].descriptors;
+
+	state->syscall.used_slots = 0;
 #pragma unroll
 	for (int i = 0; i < SYSCALL_MAX_ARGUMENTS; i++)
-		if (strings >> i & 1 && found < SYSCALL_MAX_TEXTS)
-			call->unread[found++] = values->arguments[i];
-	return 0;
+		if (descriptors >> i & 1 && !descriptor_describe(state, (s32)values->arguments[i]))
+			return false;
+	return true;
 }
 
 /* For an entry that is being recorded. Returns its serial. */
@@ -96,6 +91,7 @@ static __always_inline u64 syscall_open(struct task_state *state, u64 index,
 	return SERIAL_OF(++state->syscall.recorded);
 }
 
+/* `unread` is set. */
 GLOBAL_FUNCTION int syscall_record_full(struct task_state *state,
 					const struct syscall_entry_values *values, u64 flags)
 {
@@ -103,9 +99,9 @@ GLOBAL_FUNCTION int syscall_record_full(struct task_state *state,
 
 	if (!state || !values)
 		return 0;
-	syscall_strings_find(&state->syscall, values);
+	const struct syscall_plan plan = syscall_plan_at(syscall_plan_index(values->id));
 	struct event_syscall_enter_full *event =
-		RECORD_OPEN(&record, syscalls, syscall_enter_full, state->key, STRINGS_ROOM_BYTES);
+		RECORD_OPEN(&record, syscalls, syscall_enter_full, state->key, TEXTS_ROOM_BYTES);
 
 	if (!event)
 		return 0;
@@ -113,7 +109,8 @@ GLOBAL_FUNCTION int syscall_record_full(struct task_state *state,
 	__builtin_memcpy(&event->arg0, values->arguments, sizeof(values->arguments));
 	event->flags = flags;
 	/* Only the task itself can read its strings, so those of one that was found must wait. */
-	bool unread = flags || syscall_strings_add(&record, &state->syscall, &event->text0);
+	bool unread =
+		flags || syscall_texts_add(&record, &state->syscall, &plan, &event->text0, false);
 
 	event->serial = syscall_open(state, syscall_plan_index(values->id),
 				     unread ? PHASE_UNREAD : PHASE_OPEN);
@@ -162,12 +159,17 @@ static __always_inline int syscalls_enter(void *ctx __attribute__((unused)),
 		return 0;
 	u32 count = syscall_plans.plans[index].argument_count;
 
-	if (syscall_plans.plans[index].strings) {
+	if (syscall_plans.plans[index].texts[0] || syscall_plans.plans[index].descriptors) {
 		struct syscall_entry_values values = { .id = id };
 
 		syscall_arguments_copy(values.arguments, registers, id, count);
-		syscall_record_full(state, &values, 0);
-		return 0;
+		if (!syscall_descriptors_describe(state, &values))
+			return 0;
+		if (syscall_plans.plans[index].texts[0] &&
+		    syscall_texts_find(&state->syscall, &values)) {
+			syscall_record_full(state, &values, 0);
+			return 0;
+		}
 	}
 	if (count) {
 		struct event_syscall_enter_args *event =
@@ -205,20 +207,25 @@ GLOBAL_FUNCTION int syscall_catch_up(struct task_state *state, s64 result)
 		const struct syscall_entry_values values = { .id = index };
 
 		call->phase = PHASE_NONE;
+		__builtin_memset(call->unread, 0, sizeof(call->unread));
 		if (index < SYSCALL_IDS && syscall_admit(state, index))
 			syscall_record_full(state, &values,
 					    SYSCALL_UNDER_WAY | SYSCALL_ARGS_UNKNOWN);
 		return 0;
 	}
-	if (!syscall_plans.plans[index].strings ||
-	    (syscall_plans.plans[index].replaces_memory && !result))
+	const struct syscall_plan plan = syscall_plan_at(index);
+
+	syscall_times_forget(call, &plan);
+
+	if (!(call->unread[0] | call->unread[1] | call->unread[2]) ||
+	    (plan.replaces_memory && !result) || (plan.texts[0] >= TEXT_ADDRESS_OUT && result < 0))
 		return 0;
 	struct event_syscall_strings *event =
-		RECORD_OPEN(&record, syscalls, syscall_strings, state->key, STRINGS_ROOM_BYTES);
+		RECORD_OPEN(&record, syscalls, syscall_strings, state->key, TEXTS_ROOM_BYTES);
 
 	if (!event)
 		return 0;
-	syscall_strings_add(&record, call, &event->text0);
+	syscall_texts_add(&record, call, &plan, &event->text0, result >= 0);
 	record_close(&record);
 	return 0;
 }
@@ -254,6 +261,9 @@ static __always_inline int syscalls_exit(void *ctx __attribute__((unused)),
 	if (!state->syscall.phase)
 		return 0;
 	state->syscall.phase = PHASE_NONE;
+	if (syscall_plans.plans[syscall_plan_index(state->syscall.plan)].returns_descriptor &&
+	    !descriptor_describe(state, (s32)result))
+		return 0;
 	struct event_syscall_exit *event =
 		RECORD_OPEN(&record, syscalls, syscall_exit, state->key, 0);
 
@@ -291,6 +301,8 @@ int krec_syscalls_census(struct bpf_iter__task *ctx)
 		return 0;
 	syscall_arguments_copy(values.arguments, registers, values.id,
 			       syscall_plans.plans[index].argument_count);
-	syscall_record_full(state, &values, SYSCALL_UNDER_WAY);
+	syscall_texts_find(&state->syscall, &values);
+	if (syscall_descriptors_describe(state, &values))
+		syscall_record_full(state, &values, SYSCALL_UNDER_WAY);
 	return 0;
 }

@@ -2,29 +2,12 @@
 /* The source `tcp`: a connect lasts for as long as its socket is in the state SYN_SENT. */
 #include <bpf/bpf_endian.h>
 
+#include "bpf/lib/socket.h"
 #include "bpf/lib/stack.h"
 
 #define PROTOCOL_TCP 6
-#define FAMILY_IPV6 10
 #define IPV6_BYTES 16
 #define ERRNO_ABORTED 103
-
-struct in6_addr {
-	u8 bytes[IPV6_BYTES];
-};
-
-struct sock_common {
-	u32 skc_daddr, skc_rcv_saddr;
-	u16 skc_dport;
-	unsigned short skc_family;
-	struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
-} CORE;
-
-struct sock {
-	struct sock_common __sk_common;
-	u16 sk_protocol;
-	int sk_err;
-} CORE;
 
 /* From a socket's address to its `connection`. */
 struct {

@@ -10,6 +10,7 @@
  * A frame's `sp` is the low half of the stack pointer, with the lowest bit set. Go moves its
  * stacks, so there it is counted from the stack's top.
  */
+#include "bpf/lib/call_arguments.h"
 #include "bpf/lib/call_paths.h"
 
 #define GOROUTINES_MAX 32768
@@ -336,6 +337,24 @@ static __noinline void user_stack_record(struct pt_regs *registers, struct call_
 	root_stack_close(&record, &site, event, cookie);
 }
 
+static __noinline void user_arguments_record(struct pt_regs *registers, struct call_stack *calls,
+					     u64 goroutine, u64 cookie)
+{
+	struct call_site site;
+
+	if (user_site_find(&site, calls, goroutine))
+		arguments_record(registers, &site, cookie, false);
+}
+
+static __always_inline void user_entry_describe(struct pt_regs *registers, struct call_stack *calls,
+						u64 goroutine, u64 cookie)
+{
+	if (calls_settings.takes_arguments)
+		user_arguments_record(registers, calls, goroutine, cookie);
+	if (calls_settings.takes_stacks)
+		user_stack_record(registers, calls, goroutine, cookie);
+}
+
 /* NULL if it has no open call, and this is no entry that could open one. */
 static __always_inline struct goroutine *goroutine_find(struct ring *ring,
 							const struct task_state *state,
@@ -395,9 +414,8 @@ int krec_calls_user(struct pt_regs *registers)
 			: 0;
 
 	if (!calls_settings.has_goroutines || !g) {
-		if (user_site_pass(&state->calls, &hit, site->cookie, roles) &&
-		    calls_settings.takes_stacks)
-			user_stack_record(registers, &state->calls, 0, site->cookie);
+		if (user_site_pass(&state->calls, &hit, site->cookie, roles))
+			user_entry_describe(registers, &state->calls, 0, site->cookie);
 		return 0;
 	}
 	const struct goroutine_name name = { process_key((void *)bpf_get_current_task()), g };
@@ -407,10 +425,20 @@ int krec_calls_user(struct pt_regs *registers)
 		return 0;
 	hit.goroutine = goroutine->key;
 	hit.user_sp = (hit.sp - go_stack.high) | 1;
-	if (user_site_pass(&goroutine->calls, &hit, site->cookie, roles) &&
-	    calls_settings.takes_stacks)
-		user_stack_record(registers, &goroutine->calls, hit.goroutine, site->cookie);
+	if (user_site_pass(&goroutine->calls, &hit, site->cookie, roles))
+		user_entry_describe(registers, &goroutine->calls, hit.goroutine, site->cookie);
 	if (!goroutine->calls.count)
 		bpf_map_delete_elem(&calls_goroutines, &name);
+	return 0;
+}
+
+/* It runs before the program above, at the entry of a root whose strings are wanted. */
+SEC("?uprobe.s")
+int krec_calls_touch(struct pt_regs *registers)
+{
+	const struct fetch_plan *plan = arguments_plan(bpf_get_attach_cookie(registers), false);
+
+	if (plan && task_in_scope(task_find(bpf_get_current_task())))
+		fetches_touch(plan, registers);
 	return 0;
 }

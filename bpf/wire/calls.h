@@ -144,7 +144,7 @@ struct calls_settings {
 	/* What return probes put in place of the return address: kretprobes, and fprobes from 6.14.
 	 */
 	u64 return_trampolines[2];
-	u32 has_goroutines, takes_stacks, may_start_wide;
+	u32 has_goroutines, takes_stacks, takes_arguments, may_start_wide;
 };
 
 /* What a probed instruction of a user's program does. One can do several things, in this order. */

@@ -89,10 +89,20 @@ enum wire_form {
 	WIRE_PATH, /* NUL-terminated components, the last one first */
 	WIRE_STACK,
 	WIRE_LOCK, /* a struct wire_lock, which becomes a text */
+	WIRE_UNREADABLE, /* it has no bytes: they were not in memory */
+	WIRE_SOCKET, /* a struct wire_socket */
+	WIRE_SOCKET_ADDRESS, /* a struct sockaddr */
+	WIRE_PIPE, /* the number of its inode */
+	WIRE_ANONYMOUS, /* the name of a file that is in no filesystem */
+	WIRE_TIMESPEC, /* two signed numbers of equal size */
+	WIRE_TIMEVAL,
+	WIRE_INT,
+	WIRE_STRINGS, /* each ends with a NUL */
 	WIRE_CUT = 0x80, /* with any text: part of it is missing */
 };
 
 #define WIRE_CUT_MARK "[cut]"
+#define WIRE_UNREADABLE_MARK "[unreadable]"
 
 #define WIRE_FIELD(form, offset, size) ((u64)(form) << 32 | (u64)(size) << 16 | (offset))
 #define WIRE_FORM(field) ((u8)((field) >> 32))

@@ -114,6 +114,14 @@ enum function_flag {
 	FIELDS_PROBE_COST(FIELD) FIELD(UINT, goroutine, PUBLIC) FIELD(STACK, stack, PUBLIC)
 
 /*
+ * The arguments of the root that was just entered follow, as fields of their own. It repeats the
+ * entry's `function`, `level` and `serial`. Reading them cost that call `cost_ns`.
+ */
+#define FIELDS_CALL_ARGS(FIELD) \
+	FIELDS_CALL(FIELD) \
+	FIELD(UINT, goroutine, PUBLIC) FIELD(UINT, cost_ns, PUBLIC) FIELD(UINT, absent, PUBLIC)
+
+/*
  * While `wide`, every kernel function that can have a probe has one, and is defined when it is
  * first called. While `changing`, probes cost more than the calibration says. While `rough`, what
  * they cost depends on the function.
@@ -163,6 +171,8 @@ enum call_ending {
 	EVENT(call_path, FIELDS_CALL_PATH, SETS(call_path, 1)) \
 	EVENT(probe_cost, FIELDS_PROBE_COST, STATELESS) \
 	EVENT(root_stack, FIELDS_ROOT_STACK, STATELESS) \
+	EVENT(root_args, FIELDS_CALL_ARGS, SETS(root_args, PER_TASK)) \
+	EVENT(call_args, FIELDS_CALL_ARGS, STATELESS) \
 	EVENT(probing, FIELDS_PROBING, SETS(probing, 0)) \
 	EVENT(path_walk, FIELDS_PATH_WALK, STATELESS) \
 	EVENT(trial_enter, FIELDS_CALL_ENTER, STATELESS) \

@@ -36,7 +36,7 @@
 	FIELD(SINT, arg4, PRIVATE) \
 	FIELD(SINT, arg5, PRIVATE)
 
-/* The arguments that are strings, in order. One that was not in memory is absent. */
+/* What the arguments point to, in order, where their format has a text. One may be absent. */
 #define FIELDS_SYSCALL_STRINGS(FIELD) \
 	FIELD(TEXT, text0, PRIVATE) FIELD(TEXT, text1, PRIVATE) FIELD(TEXT, text2, PRIVATE)
 
@@ -50,11 +50,30 @@ enum syscall_flag {
 
 #define FIELDS_SYSCALL_EXIT(FIELD) FIELD(SINT, ret, PRIVATE) FIELD_SERIAL(FIELD)
 
+/*
+ * What some of the thread's descriptors stand for: at least those of the call that follows, and at
+ * its exit the one that it returns. A slot has the descriptor plus one, or 0 if it is empty.
+ */
+#define DESCRIPTOR_SLOTS 6
+#define FIELDS_DESCRIPTOR_SLOT(FIELD, slot) \
+	FIELD(UINT, fd##slot, PRIVATE) FIELD(TEXT, file##slot, PRIVATE)
+#define FIELDS_DESCRIPTORS(FIELD) \
+	FIELDS_DESCRIPTOR_SLOT(FIELD, 0) \
+	FIELDS_DESCRIPTOR_SLOT(FIELD, 1) \
+	FIELDS_DESCRIPTOR_SLOT(FIELD, 2) \
+	FIELDS_DESCRIPTOR_SLOT(FIELD, 3) FIELDS_DESCRIPTOR_SLOT(FIELD, 4) \
+		FIELDS_DESCRIPTOR_SLOT(FIELD, 5)
+
+/* Only in the rings: a change to one slot. */
+#define FIELDS_DESCRIPTOR(FIELD) FIELD(UINT, slot, PUBLIC) FIELDS_DESCRIPTOR_SLOT(FIELD, )
+
 /* `syscall_strings` comes just before an exit, with those that the entry could not read. */
 #define EVENTS_SYSCALLS(EVENT) \
 	EVENT(syscall_layout, FIELDS_SYSCALL_LAYOUT, SETS(syscall_layout, 1)) \
 	EVENT(syscall_enter, FIELDS_SYSCALL_ENTER, SETS(syscall, PER_TASK)) \
 	EVENT(syscall_enter_args, FIELDS_SYSCALL_ARGS, SETS(syscall, PER_TASK)) \
 	EVENT(syscall_enter_full, FIELDS_SYSCALL_FULL, SETS(syscall, PER_TASK)) \
+	EVENT(descriptors, FIELDS_DESCRIPTORS, SETS(descriptors, PER_TASK)) \
+	EVENT(descriptor, FIELDS_DESCRIPTOR, STATELESS) \
 	EVENT(syscall_strings, FIELDS_SYSCALL_STRINGS, STATELESS) \
 	EVENT(syscall_exit, FIELDS_SYSCALL_EXIT, ENDS(syscall, PER_TASK))

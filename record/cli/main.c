@@ -11,7 +11,7 @@ static const struct option_spec general_options[] = {
 	{ "duration", 'd', "TIME", "stop after 500ms, 10s, 2m",
 	  INTO_AS(option_duration, struct recorder, options.duration_ns) },
 	{ "events", 'e', "LIST",
-	  "the sources, or kinds, to record; +LIST adds to the defaults, -LIST removes, and all is all",
+	  "the sources, kinds, tracepoints (SUBSYSTEM:NAME) or USDT probes (usdt:PATH:PROVIDER:NAME) to record; +LIST adds to the defaults, -LIST removes, and all is all",
 	  INTO(struct recorder, options.source_lists) },
 	{ "buffer", 0, "SIZE", "the size of each CPU's ring",
 	  INTO_AS(option_size, struct recorder, options.buffer_bytes) },
@@ -38,6 +38,7 @@ static int run(struct recorder *recorder)
 	vec_push(&groups, (struct option_group){ scope_options, &recorder->recording.scope });
 	vec_each(&recorder->recording.sources, use)
 		vec_push(&groups, (struct option_group){ use->source->options, use->self });
+	vec_push(&groups, (struct option_group){ recording_options, &recorder->recording });
 	vec_push(&groups, (struct option_group){ krec_help_options, &help });
 	if (!options_parse(groups.items, groups.count, recorder->options.argv + 1, OPERANDS_LAST,
 			   &command, &err) ||
@@ -51,10 +52,12 @@ static int run(struct recorder *recorder)
 	recorder->recording.console.quiet = recorder->options.quiet;
 	if (krec_help_answer(&help, &groups, &recorder->recording.sources, stdout))
 		return 0;
-	vec_each(&recorder->recording.sources, use) {
-		if (!use->source->has_query || !use->source->has_query(use->self))
-			continue;
-		if (use->source->answer(use->self, &recorder->recording, stdout, &err))
+	if (recorder->recording.list) {
+		const struct source_use *use =
+			sources_find_lister(&recorder->recording.sources, recorder->recording.list);
+
+		if (use->source->list(use->self, &recorder->recording, recorder->recording.list,
+				      stdout, &err))
 			return 0;
 		console_say(&recorder->recording.console, "%s", err.text);
 		return STATUS_KREC_FAILED;

@@ -148,6 +148,8 @@ void recorder_release(struct recorder *recorder)
 		free(use->note);
 	}
 	drain_free(TAKE(recorder->recording.drain));
+	recording_flush_notes(&recorder->recording);
+	requests_release(&recorder->recording.arguments);
 	if (recorder->userstacks)
 		userstacks_free(TAKE(recorder->userstacks));
 	kallsyms_free(TAKE(recorder->recording.kallsyms.loaded));

@@ -119,11 +119,25 @@ static void surprises_tell(struct recorder *recorder)
 				    *cpu);
 }
 
+static bool probe_options_check(const struct recording *recording, struct error *err)
+{
+	const bool has_roots = sources_imply(&recording->sources, SOURCE_calls);
+
+	if (recording->arguments.all && !has_roots)
+		return fail(
+			err, ERR_USAGE,
+			"--args needs -f FUNC; a tracepoint or USDT probe always has its arguments");
+	return !recording->takes_stacks || has_roots ||
+	       sources_imply(&recording->sources, SOURCE_events) ||
+	       fail(err, ERR_USAGE, "--stacks needs -f FUNC, a tracepoint or a USDT probe");
+}
+
 bool setup_load(struct recorder *recorder, struct error *err)
 {
 	struct loader *loader = &recorder->recording.loader;
 
-	if (!scope_filter_compile(&recorder->recording.scope.filter,
+	if (!probe_options_check(&recorder->recording, err) ||
+	    !scope_filter_compile(&recorder->recording.scope.filter,
 				  sources_mask(&recorder->recording.sources), err))
 		return false;
 	rings_begin(&recorder->recording.rings, rings_size(recorder->options.buffer_bytes));
@@ -135,7 +149,8 @@ bool setup_load(struct recorder *recorder, struct error *err)
 		    !use->source->prepare(use->self, &recorder->recording, err) &&
 		    !source_failed(recorder, use, use->source->often_impossible, err))
 			return false;
-	if (!programs_load(recorder, err) || !rings_map(&recorder->recording.rings, err))
+	if (!requests_check(&recorder->recording.arguments, err) || !programs_load(recorder, err) ||
+	    !rings_map(&recorder->recording.rings, err))
 		return false;
 	checks_align_clock(loader, &recorder->recording.rings);
 	return context_check(recorder, err) &&
@@ -172,6 +187,7 @@ bool setup_attach(struct recorder *recorder, struct error *err)
 						bpf_map__fd(loader_map(loader, "doorbell")), err);
 	if (!recorder->recording.drain)
 		return false;
+	recording_flush_notes(&recorder->recording);
 	if (!loader->knows_context)
 		recording_fact(&recorder->recording, "context_unknown", "%s", CONTEXT_UNKNOWN_NOTE);
 	for (int last = 0; last <= 1; last++)

@@ -19,29 +19,34 @@ static int tracefs_mount(void)
 		       : fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 }
 
-static int id_open(const char *name)
+int tracefs_events_open(void)
 {
-	AUTO_FREE char *inside = xasprintf("events/%s/id", name);
-	AUTO_FREE char *usual = xasprintf("/sys/kernel/tracing/%s", inside);
-	int fd = open(usual, O_RDONLY | O_CLOEXEC);
+	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+	int fd = open("/sys/kernel/tracing/events", flags);
 	AUTO_CLOSE int root = fd < 0 ? tracefs_mount() : -1;
 
-	return root < 0 ? fd : openat(root, inside, O_RDONLY | O_CLOEXEC);
+	return root < 0 ? fd : openat(root, "events", flags);
+}
+
+int classic_event_open_id(u64 id)
+{
+	/* Its programs run on every CPU, even though the event itself never counts. */
+	struct perf_event_attr event = {
+		.type = PERF_TYPE_TRACEPOINT, .size = sizeof(event), .config = id, .disabled = 1
+	};
+
+	return (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
+			    PERF_FLAG_FD_CLOEXEC);
 }
 
 int classic_event_open(const char *name)
 {
-	AUTO_CLOSE int fd = id_open(name);
+	AUTO_FREE char *path = xasprintf("%s/id", name);
+	AUTO_CLOSE int events = tracefs_events_open();
+	AUTO_CLOSE int fd = events < 0 ? -1 : openat(events, path, O_RDONLY | O_CLOEXEC);
 	AUTO_BUFFER struct buffer id = { 0 };
 
-	if (fd < 0 || !fd_read_all(fd, &id))
-		return -1;
-	/* Its programs run on every CPU, even though the event itself never counts. */
-	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
-					 .size = sizeof(event),
-					 .config = strtoull(buffer_string(&id), NULL, 10),
-					 .disabled = 1 };
-
-	return (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
-			    PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 || !fd_read_all(fd, &id)
+		       ? -1
+		       : classic_event_open_id(strtoull(buffer_string(&id), NULL, 10));
 }

@@ -5,5 +5,11 @@
  */
 #pragma once
 
+#include "model/event.h"
+
+/* The folder `events` of tracefs, whether or not that is mounted; or -1. */
+int tracefs_events_open(void);
+
 /* For a @name such as "raw_syscalls/sys_enter": a perf event to link a program to, or -1. */
 int classic_event_open(const char *name);
+int classic_event_open_id(u64 id);

@@ -167,6 +167,12 @@ bool loader_has_tracepoint(const struct loader *loader, const char *name)
 	return btf__find_by_name_kind(loader->kernel_types, type, BTF_KIND_TYPEDEF) > 0;
 }
 
+bool loader_has_sleepable_uprobes(const struct loader *loader)
+{
+	return btf__find_by_name_kind(loader->kernel_types, "bpf_prog_array_free_sleepable",
+				      BTF_KIND_FUNC) > 0;
+}
+
 /* What follows @prefix in the name of the program's section, or NULL. */
 static const char *section_after(const struct bpf_program *program, const char *prefix)
 {

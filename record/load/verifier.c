@@ -25,6 +25,8 @@ static const struct section {
 	  BPF_F_SLEEPABLE },
 	{ "perf_event", BPF_PROG_TYPE_PERF_EVENT },
 	{ CLASSIC_TRACEPOINT_SECTION, BPF_PROG_TYPE_TRACEPOINT },
+	{ "tracepoint", BPF_PROG_TYPE_TRACEPOINT },
+	{ "uprobe.s", BPF_PROG_TYPE_KPROBE, .flags = BPF_F_SLEEPABLE },
 	{ "uprobe", BPF_PROG_TYPE_KPROBE },
 };
 

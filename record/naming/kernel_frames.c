@@ -2,6 +2,7 @@
 #include "record/naming/kernel_frames.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -317,6 +318,23 @@ struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address)
 	const struct kernel_symbol *symbol = symbol_find(kernel, address);
 
 	return symbol ? text_from(kernel->names, symbol->name) : NULL;
+}
+
+void kernel_frames_describe(struct kernel_frames *kernel, u64 address, bool exactly,
+			    struct buffer *out)
+{
+	const struct kernel_symbol *symbol =
+		WIRE_IS_ADDRESS(address) ? symbol_find(kernel, address) : NULL;
+
+	if (!symbol)
+		return buffer_printf(out, "0x%" PRIx64, address);
+	buffer_add_string(out, symbol->name);
+	if (exactly)
+		buffer_printf(out, "+0x%" PRIx64 "/0x%" PRIx64, address - symbol->address,
+			      MAX(kallsyms_end(kernel->kallsyms, symbol), address) -
+				      symbol->address);
+	if (symbol->module)
+		buffer_printf(out, " [%s]", symbol->module);
 }
 
 bool kernel_frames_variable(struct kernel_frames *kernel, u64 address, struct buffer *out)

@@ -27,6 +27,9 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 /* A reference to the name of the function or variable at @address, or NULL. */
 struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address);
 
+/* Appends @address as the kernel's %pS does, or without @exactly as %ps does. */
+void kernel_frames_describe(struct kernel_frames *kernel, u64 address, bool exactly,
+			    struct buffer *out);
 /* Appends the global variable that holds @address, with any offset. False if there is none. */
 bool kernel_frames_variable(struct kernel_frames *kernel, u64 address, struct buffer *out);
 

@@ -5,6 +5,7 @@
 
 #include "format/event_types.h"
 #include "record/naming/lock_names.h"
+#include "record/naming/values.h"
 
 void naming_init(struct naming *naming, struct names *names, struct userstacks *userstacks,
 		 const struct kallsyms *kallsyms)
@@ -34,7 +35,7 @@ static void path_join(const char *components, size_t size_bytes, struct buffer *
 	}
 }
 
-static struct text *text_name(struct naming *naming, const char *bytes, size_t size_bytes, u8 form)
+struct text *naming_text(struct naming *naming, const char *bytes, size_t size_bytes, u8 form)
 {
 	struct buffer *text = &naming->scratch;
 	const char *mark = form & WIRE_CUT ? WIRE_CUT_MARK : "";
@@ -45,8 +46,7 @@ static struct text *text_name(struct naming *naming, const char *bytes, size_t s
 		buffer_add_string(text, mark);
 		path_join(bytes, size_bytes, text);
 	} else {
-		buffer_add(text, bytes,
-			   form == WIRE_STRING ? strnlen(bytes, size_bytes) : size_bytes);
+		wire_value_add(text, form, bytes, size_bytes);
 		buffer_add_string(text, mark);
 	}
 	return text_intern(naming->names, buffer_string(text), text->count);
@@ -108,7 +108,7 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes)
 		else if (WIRE_FORM(field) == WIRE_LOCK)
 			cell->name = lock_name(naming, bytes, event->time_ns);
 		else
-			cell->name = text_name(naming, bytes, WIRE_SIZE(field), WIRE_FORM(field));
+			cell->name = naming_text(naming, bytes, WIRE_SIZE(field), WIRE_FORM(field));
 	}
 }
 

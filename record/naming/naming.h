@@ -22,6 +22,8 @@ void naming_release(struct naming *naming);
 /* @event starts a record of @size_bytes. Afterwards it holds a reference to each of its names. */
 void naming_apply(struct naming *naming, struct event *event, size_t size_bytes);
 
+/* A reference to the text of @bytes, which are in @form: an enum wire_form of a text. */
+struct text *naming_text(struct naming *naming, const char *bytes, size_t size_bytes, u8 form);
 void naming_advance(struct naming *naming, u64 watermark_ns);
 
 /* A line for the user, which the caller frees, or NULL. */

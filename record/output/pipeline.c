@@ -26,7 +26,7 @@ struct pipeline {
 	struct naming naming;
 	struct merge merge; /* of batches */
 	u32 batches_taken;
-	size_t freed_bytes;
+	size_t freed_bytes, record_bytes;
 	u8 handling[EVENT_TYPE_COUNT]; /* a type with names or an observer is PACKED_STOPS */
 	struct observers observers;
 	struct loss_totals losses;
@@ -45,6 +45,16 @@ struct pipeline {
 struct names *pipeline_names(const struct pipeline *pipeline)
 {
 	return pipeline->options.names;
+}
+
+struct naming *pipeline_naming(struct pipeline *pipeline)
+{
+	return &pipeline->naming;
+}
+
+size_t pipeline_record_bytes(const struct pipeline *pipeline)
+{
+	return pipeline->record_bytes;
 }
 
 void pipeline_emit(struct pipeline *pipeline, const struct event *event)
@@ -84,6 +94,7 @@ static void special_process(struct pipeline *pipeline, struct event *event, size
 {
 	bool kept = true;
 
+	pipeline->record_bytes = size_bytes;
 	naming_apply(&pipeline->naming, event, size_bytes);
 	vec_each(&pipeline->observers, observer)
 		if (observer->type == event->type && kept)

@@ -57,3 +57,6 @@ struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u6
  */
 struct names *pipeline_names(const struct pipeline *pipeline);
 void pipeline_emit(struct pipeline *pipeline, const struct event *event);
+/* For an observer of records that have more than their event: what names the rest, and its end. */
+struct naming *pipeline_naming(struct pipeline *pipeline);
+size_t pipeline_record_bytes(const struct pipeline *pipeline);

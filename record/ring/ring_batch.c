@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "bpf/wire/wire.h"
 
-#define NOTE_TEXT_MAX_BYTES 8192
+#define NOTE_TEXT_MAX_BYTES 30000
 
 struct ring_batch *ring_batch_of_note(const struct event *note, u64 time_ns)
 {

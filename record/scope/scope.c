@@ -18,6 +18,8 @@ const struct option_spec scope_options[] = {
 	  INTO(struct scope, command) },
 	{ "pid", 'p', "PIDS", "record only these processes, with all their threads",
 	  INTO(struct scope, pids) },
+	{ "children", 0, NULL, "with -p, also their present and future descendants",
+	  INTO(struct scope, children) },
 	{ "tid", 't', "TIDS", "record only these threads", INTO(struct scope, tids) },
 	{ "cpu", 'C', "CPUS", "record only what starts on these CPUs, such as 0,4-7",
 	  INTO(struct scope, cpus) },
@@ -73,12 +75,49 @@ static bool ids_check(const struct numbers *ids, const char *option, bool proces
 	return true;
 }
 
+static bool numbers_have(const struct numbers *numbers, u64 wanted)
+{
+	vec_each(numbers, number)
+		if (*number == wanted)
+			return true;
+	return false;
+}
+
+/* One that is born after this is known by its parent, as the kernel's tasks are listed in order. */
+static void descendants_find(struct scope *scope)
+{
+	AUTO_VEC struct numbers ids = { 0 }, parents = { 0 };
+	glob_t folders;
+
+	if (glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &folders))
+		return;
+	for (size_t i = 0; i < folders.gl_pathc; i++) {
+		vec_push(&ids, strtoull(folders.gl_pathv[i] + strlen("/proc/"), NULL, 10));
+		vec_push(&parents, status_number(vec_last(&ids), "\nPPid:"));
+	}
+	globfree(&folders);
+	for (size_t done = 0; done < scope->pids.count + scope->descendants.count; done++) {
+		const u64 parent = done < scope->pids.count
+					   ? scope->pids.items[done]
+					   : scope->descendants.items[done - scope->pids.count];
+
+		for (size_t i = 0; i < ids.count; i++)
+			if (parents.items[i] == parent && !numbers_have(&scope->pids, ids.items[i]))
+				vec_push(&scope->descendants, ids.items[i]);
+	}
+}
+
 bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 {
 	int cpus = libbpf_num_possible_cpus();
 
 	if (scope->command && !command_pid)
 		return fail(err, ERR_USAGE, "-c needs a command: krec -c -- COMMAND");
+	if (scope->children && !scope->pids.count)
+		return fail(err, ERR_USAGE,
+			    "--children needs -p PIDS; -c always has COMMAND's descendants");
+	if (scope->children)
+		descendants_find(scope);
 	scope->command_pid = scope->command ? command_pid : 0;
 	vec_each(&scope->cpus, cpu)
 		if (*cpu >= (u64)MIN(cpus, SCOPE_MAX_CPUS))
@@ -94,6 +133,7 @@ bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 void scope_release(struct scope *scope)
 {
 	scope_filter_release(&scope->filter);
+	vec_release(&scope->descendants);
 	vec_release(&scope->pids);
 	vec_release(&scope->tids);
 	vec_release(&scope->cpus);
@@ -113,15 +153,13 @@ bool scope_is_narrowed(const struct scope *scope)
 
 bool scope_has_cpu(const struct scope *scope, u64 cpu)
 {
-	vec_each(&scope->cpus, named)
-		if (*named == cpu)
-			return true;
-	return !scope->cpus.count;
+	return !scope->cpus.count || numbers_have(&scope->cpus, cpu);
 }
 
 void scope_configure(const struct scope *scope, struct loader *loader, struct settings *settings)
 {
-	size_t ids = scope->pids.count + scope->tids.count + scope->excluded_pids.count;
+	size_t ids = scope->pids.count + scope->descendants.count + scope->tids.count +
+		     scope->excluded_pids.count;
 	struct stat namespace;
 
 	settings->pid_namespace = stat("/proc/self/ns/pid", &namespace) ? INITIAL_PID_NAMESPACE
@@ -183,7 +221,10 @@ bool scope_install(const struct scope *scope, struct loader *loader, struct erro
 	if (scope->command_pid)
 		done &= member_add(fd, false, (u64)scope->command_pid, MEMBER_AWAITED);
 	vec_each(&scope->pids, id)
-		done &= member_add(fd, false, *id, MEMBER_PROCESS);
+		done &= member_add(fd, false, *id,
+				   scope->children ? MEMBER_COMMAND : MEMBER_PROCESS);
+	vec_each(&scope->descendants, id)
+		done &= member_add(fd, false, *id, MEMBER_COMMAND);
 	vec_each(&scope->tids, id)
 		done &= member_add(fd, true, *id, MEMBER_THREAD);
 	vec_each(&scope->excluded_pids, id)
@@ -198,6 +239,8 @@ struct numbers scope_ids(const struct scope *scope)
 	if (scope->command_pid)
 		vec_push(&ids, (u64)scope->command_pid);
 	vec_each(&scope->pids, id)
+		vec_push(&ids, *id);
+	vec_each(&scope->descendants, id)
 		vec_push(&ids, *id);
 	vec_each(&scope->tids, id)
 		vec_push(&ids, *id);
@@ -238,6 +281,7 @@ char *scope_describe(const struct scope *scope)
 	if (scope->command)
 		buffer_add_string(&text, "the command and its descendants");
 	numbers_describe(&text, "pid", &scope->pids);
+	buffer_add_string(&text, scope->children ? " and descendants" : "");
 	numbers_describe(&text, "tid", &scope->tids);
 	if (!text.count)
 		buffer_add_string(&text,

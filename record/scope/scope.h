@@ -7,13 +7,14 @@
 #include "record/scope/scope_filter.h"
 
 struct scope {
-	bool command;
+	bool command, children;
 	struct numbers pids, tids, cpus, excluded_pids;
 	const char *cgroup;
 	struct scope_filter filter;
 	/* Set by scope_resolve() */
 	struct cgroup found_cgroup;
 	pid_t command_pid;
+	struct numbers descendants; /* of `pids`, with --children */
 };
 
 extern const struct option_spec scope_options[];

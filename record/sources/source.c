@@ -25,6 +25,13 @@ struct source_use *sources_find(const struct source_uses *uses, enum source_id i
 	return NULL;
 }
 
+bool sources_imply(const struct source_uses *uses, enum source_id id)
+{
+	const struct source_use *use = sources_find(uses, id);
+
+	return use->source->implied && use->source->implied(use->self);
+}
+
 uint32_t sources_mask(const struct source_uses *uses)
 {
 	uint32_t mask = 0;
@@ -32,6 +39,19 @@ uint32_t sources_mask(const struct source_uses *uses)
 	vec_each(uses, use)
 		mask |= (uint32_t)use->on << use->source->id;
 	return mask;
+}
+
+/* `sys:openat` and `./app:main` are functions. */
+static bool names_events(const char *pattern)
+{
+	return !strncmp(pattern, "usdt:", strlen("usdt:")) ||
+	       (strchr(pattern, ':') && !strchr(pattern, '/') &&
+		strncmp(pattern, "sys:", strlen("sys:")) != 0);
+}
+
+struct source_use *sources_find_lister(const struct source_uses *uses, const char *pattern)
+{
+	return sources_find(uses, names_events(pattern) ? SOURCE_events : SOURCE_calls);
 }
 
 static struct source_use *use_named(const struct source_uses *uses, const char *name,
@@ -51,8 +71,11 @@ static struct source_use *use_named(const struct source_uses *uses, const char *
 			return use;
 	}
 	error_set(err, ERR_USAGE, "-e: '%s' is not a source or a kind", name);
-	if (!suggest_append(&near, err)) {
-		error_append(err, "; the sources are all");
+	if (strchr(name, ':')) {
+		error_append(err, "; a function is measured with -f");
+	} else if (!suggest_append(&near, err)) {
+		error_append(err,
+			     "; a tracepoint is written SUBSYSTEM:NAME, and the sources are all");
 		vec_each(uses, use)
 			error_append(err, ", %s", source_name(use->source->id));
 	}
@@ -76,10 +99,17 @@ static bool list_apply(struct source_uses *uses, const char *list, bool first, s
 		if (*name == '+' || *name == '-')
 			adding = *name++ == '+';
 		if (!strcmp(name, "all")) {
-			/* `counters` means nothing without a list of them, so its option asks for
-			 * it. */
+			/* These mean nothing without a list of what to record, so their options ask
+			 * for them. */
 			vec_each(uses, use)
-				use->on = adding && use->source->id != SOURCE_counters;
+				use->on = adding && use->source->id != SOURCE_counters &&
+					  use->source->id != SOURCE_events;
+			continue;
+		}
+		if (names_events(name)) {
+			struct source_use *events = sources_find(uses, SOURCE_events);
+
+			events->source->choose(events->self, name, adding);
 			continue;
 		}
 		struct source_use *use = use_named(uses, name, err);
@@ -99,8 +129,7 @@ bool sources_choose(struct source_uses *uses, const struct strings *lists, struc
 		if (!list_apply(uses, *list, list == lists->items, err))
 			return false;
 	vec_each(uses, use)
-		if (use->source->id == SOURCE_tasks ||
-		    (use->source->implied && use->source->implied(use->self)))
+		if (use->source->id == SOURCE_tasks || sources_imply(uses, use->source->id))
 			use->on = use->named = true;
 	return true;
 }

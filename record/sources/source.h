@@ -23,10 +23,11 @@ struct source {
 	const struct option_spec *options;
 	size_t state_bytes;
 
-	/* Whether its options ask a question in place of a recording, as `--list` does; the answer.
-	 */
-	bool (*has_query)(const void *self);
-	bool (*answer)(void *self, struct recording *recording, FILE *out, struct error *err);
+	/* Takes an item of -e that names events, not a source. */
+	void (*choose)(void *self, const char *pattern, bool adding);
+	/* Answers --list, in place of a recording. */
+	bool (*list)(void *self, struct recording *recording, const char *pattern, FILE *out,
+		     struct error *err);
 	/* Whether its options ask for it, as `-f` does for `calls`. */
 	bool (*implied)(const void *self);
 	/* Once, before loading: checks what it needs of the kernel. */
@@ -76,7 +77,13 @@ struct source_uses sources_new(void);
 /* Applies each `-e` list, and the sources' own options. */
 bool sources_choose(struct source_uses *uses, const struct strings *lists, struct error *err);
 
+/* The source that answers --list @pattern. */
+struct source_use *sources_find_lister(const struct source_uses *uses, const char *pattern);
+
 uint32_t sources_mask(const struct source_uses *uses);
 
 /* NULL if krec has no such source. */
 struct source_use *sources_find(const struct source_uses *uses, enum source_id id);
+
+/* Whether the source's own options ask for it. */
+bool sources_imply(const struct source_uses *uses, enum source_id id);

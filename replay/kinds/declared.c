@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Kinds that a capture declares itself. Each event whose type has a kind's name is one span. */
+#include "replay/kinds/arguments/arguments.h"
+#include "replay/kinds/arguments/printer.h"
 #include "replay/modules.h"
 
 #define REFUSED "Declarations of kinds or fields that could not be used"
+
+#define UNPRINTED \
+	"Lines that list their fields, since only the kernel can follow its format for them"
 
 struct bound_field {
 	const struct field_info *field;
@@ -12,18 +17,23 @@ struct bound_field {
 /* Where the events of one type have each field. A column is -1 if they lack it. */
 struct binding {
 	struct span_class class; /* without a kind, for a type that is none */
-	int elapsed, name, stack, path, partial;
+	int elapsed, name, stack, path, partial, unended;
+	struct argument_columns arguments;
+	struct print_format format;
 	VEC(struct bound_field) fields;
 };
 
 struct declared_span {
 	struct span span;
-	const union cell *cells;
+	const struct event *event;
+	struct declared *declared;
 };
 
 struct declared {
 	struct stage stage;
 	struct map bindings; /* by the address of the type's table */
+	struct map formats; /* copies of the `kind_format` events, by the address of the kind */
+	struct printer printer;
 };
 
 static struct value cell_value(enum value_type type, union cell cell)
@@ -40,19 +50,45 @@ static struct value cell_value(enum value_type type, union cell cell)
 	return value_if(type == VALUE_INT || cell.number <= INT64_MAX, forms[type], cell.number);
 }
 
+static struct value line_print(const struct declared_span *made, struct binding *binding)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+	struct declared *declared = made->declared;
+
+	if (made->span.capture->redacted)
+		return NO_VALUE;
+	if (!binding->format.text ||
+	    !printer_print(&declared->printer, &binding->format, made->event, &line)) {
+		replay_tally(declared->stage.replay, UNPRINTED, binding->format.text != NULL);
+		arguments_add(&line, made->span.capture, made->event, &binding->arguments);
+	}
+	return span_text(&made->span, buffer_string(&line), line.count);
+}
+
 static struct value get_other(const struct span *span, enum field field)
 {
-	const union cell *cells = CONTAINER_OF(span, const struct declared_span, span)->cells;
+	const struct declared_span *made = CONTAINER_OF(span, const struct declared_span, span);
+	struct binding *binding = CONTAINER_OF(span->class, struct binding, class);
 
-	vec_each(&CONTAINER_OF(span->class, const struct binding, class)->fields, bound)
-		if (bound->field->id == field)
-			return cell_value(bound->field->type, cells[bound->column]);
-	return NO_VALUE;
+	vec_each(&binding->fields, bound) {
+		if (bound->field->id != field)
+			continue;
+		if (bound->column >= binding->arguments.first &&
+		    bound->column < binding->arguments.end && bound->field->type == VALUE_INT)
+			return argument_value(span->capture, made->event, &binding->arguments,
+					      bound->column);
+		return cell_value(bound->field->type, event_cells(made->event)[bound->column]);
+	}
+	return field == FIELD_args && kind_has(span->class->kind, FIELD_OF(args))
+		       ? line_print(made, binding)
+		       : NO_VALUE;
 }
 
 static struct value get_name(const struct span *span)
 {
-	return span->name ? value_text(span->name) : span_field(span, FIELD_kind);
+	if (span->name)
+		return value_text(span->name);
+	return span->class->kind->weight ? span_function(span) : span_field(span, FIELD_kind);
 }
 
 static int column_find(const struct event_info *info, const char *name, enum value_type type)
@@ -66,7 +102,7 @@ static int column_find(const struct event_info *info, const char *name, enum val
 
 static void fields_bind(struct binding *binding, const struct event_info *info)
 {
-	kind_each_field(binding->class.kind, slot) {
+	kind_each_field(NULL, binding->class.kind, slot) {
 		const struct field_info *field = *slot;
 		int column = MAX(column_find(info, field->name, field->type),
 				 column_find(info, field->key, field->type));
@@ -96,9 +132,17 @@ static const struct binding *binding_of(struct declared *declared, const struct 
 		.stack = column_find(info, "stack", VALUE_STACK),
 		.path = column_find(info, "path", VALUE_TEXT),
 		.partial = column_find(info, "partial", VALUE_BOOL),
+		.unended = column_find(info, "unended", VALUE_BOOL),
+		.arguments = argument_columns_find(info),
 	};
 	if (binding->class.kind)
 		fields_bind(binding, info);
+
+	const struct event_kind_format *stated = map_get(&declared->formats, (uintptr_t)kind);
+
+	if (stated)
+		print_format_init(&binding->format, stated->format,
+				  stated->columns ? stated->columns->bytes : "", info);
 	map_add(&declared->bindings, (uintptr_t)info, binding);
 	return binding;
 }
@@ -107,8 +151,10 @@ static void bindings_forget(void *self)
 {
 	struct declared *declared = self;
 
-	map_each(&declared->bindings, slot)
+	map_each(&declared->bindings, slot) {
 		vec_release(&((struct binding *)slot->value)->fields);
+		print_format_release(&((struct binding *)slot->value)->format);
+	}
 	map_release_values(&declared->bindings);
 }
 
@@ -122,7 +168,7 @@ static void on_occurrence(void *self, struct task *task, const struct event *eve
 	struct replay *replay = stage_replay(self);
 	const struct binding *binding = binding_of(self, event_info(event));
 	const struct kind_info *kind = binding->class.kind;
-	struct declared_span made = { .cells = event_cells(event) };
+	struct declared_span made = { .event = event, .declared = self };
 	struct span *span = &made.span;
 
 	if (!kind || replay->carried)
@@ -138,7 +184,9 @@ static void on_occurrence(void *self, struct task *task, const struct event *eve
 		name_assign(&span->path, cell_at(event, binding->path).name);
 	if (!(kind->properties & PROPERTY_INSTANT))
 		span->start_ns -= MIN(cell_at(event, binding->elapsed).number, event->time_ns);
-	if (span->start_ns < replay->capture->to_ns)
+	if (span->start_ns < replay->capture->to_ns && cell_at(event, binding->unended).number)
+		replay_abandon_span(replay, span);
+	else if (span->start_ns < replay->capture->to_ns)
 		replay_end_span(replay, span, event->time_ns);
 	span_release(span);
 }
@@ -158,6 +206,7 @@ static void on_kind(void *self, struct task *task UNUSED, const struct event *ev
 					    .source = bytes_of(stated->source),
 					    .summary = bytes_of(stated->summary),
 					    .columns = bytes_of(stated->columns),
+					    .weight = bytes_of(stated->weight),
 					    .properties = (u32)stated->properties });
 
 	if (!kind)
@@ -174,11 +223,36 @@ static void on_kind_field(void *self, struct task *task UNUSED, const struct eve
 	const struct event_kind_field *stated = EVENT_AS(kind_field, event);
 	const struct kind_info *kind = schema_find_kind(schema, bytes_of(stated->kind) ?: "");
 
-	if (!kind || !kind->schema || !stated->name || stated->type >= VALUE_TYPE_COUNT ||
+	if (!kind || !stated->name || stated->type >= VALUE_TYPE_COUNT ||
 	    !schema_declare_field(schema, kind, stated->name->bytes, (enum value_type)stated->type,
 				  bytes_of(stated->summary)))
 		replay_tally(replay, REFUSED, 1);
 	bindings_forget(self);
+}
+
+static void on_kind_format(void *self, struct task *task UNUSED, const struct event *event)
+{
+	struct declared *declared = self;
+	const struct event_kind_format *stated = EVENT_AS(kind_format, event);
+	const struct kind_info *kind = schema_find_kind(
+		&stage_replay(self)->tables->vocabulary.schema, bytes_of(stated->kind) ?: "");
+
+	if (!kind || !stated->format || map_get(&declared->formats, (uintptr_t)kind))
+		return;
+	declared->printer.serve = stage_replay(self)->tables->print_server;
+	map_add(&declared->formats, (uintptr_t)kind, event_copy(event));
+	bindings_forget(self);
+}
+
+static void declared_finish(void *self)
+{
+	struct declared *declared = self;
+
+	bindings_forget(self);
+	map_each(&declared->formats, slot)
+		event_free(slot->value);
+	map_release(&declared->formats);
+	printer_release(&declared->printer);
 }
 
 const struct replay_module declared_module = {
@@ -186,6 +260,7 @@ const struct replay_module declared_module = {
 	.state_bytes = sizeof(struct declared),
 	.on = { [EVENT_NONE] = on_occurrence,
 		[EVENT_kind] = on_kind,
-		[EVENT_kind_field] = on_kind_field },
-	.finish = bindings_forget,
+		[EVENT_kind_field] = on_kind_field,
+		[EVENT_kind_format] = on_kind_format },
+	.finish = declared_finish,
 };

@@ -87,6 +87,12 @@ static inline bool value_is_integer(struct value value)
 	return value.form >= FORM_INT && value.form <= FORM_HEX;
 }
 
+/* Whether it can be added up. */
+static inline bool value_is_amount(struct value value)
+{
+	return value_is_integer(value) && value.number >= 0;
+}
+
 static inline struct value value_hold(struct value value)
 {
 	if (value_is_name(value))

@@ -81,8 +81,8 @@ static struct text *public_text_redact(struct names *pool, const char *field, st
 		const char *field;
 		struct text *(*redact)(struct names *pool, struct text *text);
 	} rules[] = {
-		{ "comm", text_keep },	    { "name", text_keep },     { "kind", text_keep },
-		{ "object", folders_drop }, { "alias", folders_drop },
+		{ "comm", text_keep },	 { "name", text_keep },	     { "kind", text_keep },
+		{ "format", text_keep }, { "object", folders_drop }, { "alias", folders_drop },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)

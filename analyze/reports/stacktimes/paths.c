@@ -110,6 +110,12 @@ static void node_write(struct listing *listing, const struct place *place,
 		table_add(&listing->csv, figures.values[i]);
 		document_value(doc, figure_columns[i].key, figures.values[i]);
 	}
+	if (*node->args) {
+		document_open_array(doc, "args");
+		for (size_t i = 0; i < PATH_EXAMPLES && node->args[i]; i++)
+			document_text(doc, NULL, node->args[i]);
+		document_close_array(doc);
+	}
 	document_open_array(doc, "children");
 	for (size_t i = 0; level < listing->depth && i < node->children.count; i++) {
 		document_open_object(doc, NULL);
@@ -188,6 +194,10 @@ static void tree_print(struct listing *listing, const struct group *group,
 	document_close_object(doc);
 	document_close_object(doc);
 	document_section(doc, &listing->people, NULL, NULL, FOR_PEOPLE);
+	for (size_t i = 0; i < PATH_EXAMPLES && root->args[i]; i++)
+		document_line(doc, STYLE_PLAIN, "%s %s(%s)",
+			      i ? "        " : "Such as:", root->key.name->bytes,
+			      root->args[i]->bytes);
 	if (listing->folded)
 		document_prose(doc, STYLE_FAINT, "Folded: %s row%s; -n 0 shows all.",
 			       count_format(listing->folded).text, plural(listing->folded));

@@ -15,6 +15,7 @@
 struct line {
 	char *label, *figures; /* the label is escaped */
 	enum style style;
+	bool has_args;
 };
 
 struct lines {
@@ -29,6 +30,11 @@ static void line_add(struct lines *lines, const struct step *step, int level, co
 
 	buffer_printf(&label, "%*s%s", 2 * level, "", arrow);
 	escape_text(&label, name, strlen(name));
+	if (!figures && step->args) {
+		buffer_add_byte(&label, '(');
+		escape_text(&label, step->args->bytes, step->args->length);
+		buffer_add_byte(&label, ')');
+	}
 	if (figures && step->ret.form) {
 		buffer_add_string(&label, " = ");
 		value_add_text(&label, step->ret);
@@ -38,7 +44,7 @@ static void line_add(struct lines *lines, const struct step *step, int level, co
 	if (step->count > 1)
 		buffer_printf(&label, " (%s merged)", count_format(step->count).text);
 	vec_push(lines, (struct line){ xstrdup(buffer_string(&label)), figures,
-				       *arrow ? STYLE_PLAIN : STYLE_NOTICE });
+				       *arrow ? STYLE_PLAIN : STYLE_NOTICE, step->args != NULL });
 }
 
 static void step_add_lines(struct lines *lines, const struct step *step, int level)
@@ -64,14 +70,18 @@ static void steps_print(const struct step *root, struct document *doc)
 
 	step_add_lines(&lines, root, 0);
 	vec_each(&lines, line)
-		width = MAX(width, text_width(line->label, strlen(line->label)));
+		if (line->figures)
+			width = MAX(width, text_width(line->label, strlen(line->label)));
 	width = MIN(width, LABEL_MAX_WIDTH);
 	vec_each(&lines, line) {
 		size_t own = text_width(line->label, strlen(line->label));
 
 		text.count = label.count = 0;
 		buffer_add_string(&label, line->label);
-		cell_add_aligned(&text, &label, MIN(line->figures ? MAX(own, width) : own, room),
+		cell_add_aligned(&text, &label,
+				 line->figures	  ? MIN(MAX(own, width), room)
+				 : line->has_args ? own
+						  : MIN(own, room),
 				 true);
 		if (line->figures)
 			buffer_printf(&text, "  %s", line->figures);
@@ -138,6 +148,8 @@ static void step_write(const struct step *step, u64 origin_ns, struct document *
 		return;
 	document_number(doc, "self_ns", step_self_ns(step));
 	document_value(doc, "ret", step->ret);
+	if (step->args)
+		document_text(doc, "args", step->args);
 	document_open_array(doc, "via");
 	for (size_t i = 0; step->via && i < step->via->count; i++)
 		document_text(doc, NULL, step->via->functions[i]->name);

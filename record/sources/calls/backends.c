@@ -14,8 +14,6 @@
 #include "record/sources/calls/templates.h"
 #include "record/sources/calls/uprobes/attach.h"
 
-#define PMU_FOLDER "/sys/bus/event_source/devices/"
-#define PMU_RETURN_PROBE 1 /* format/retprobe is config:0 for both */
 #define RETURN_PROBES_WANTED 4096
 #define RETURN_PROBE_BYTES 80
 
@@ -40,13 +38,6 @@ const char *backend_name(enum call_backend backend)
 	static const char *const names[] = { "fentry", "multi", "kprobe", "uprobe" };
 
 	return names[backend];
-}
-
-static int pmu_type(enum call_backend backend)
-{
-	AUTO_FREE char *text = file_read_string(PMU_FOLDER "%s/type", backend_name(backend));
-
-	return text ? (int)strtol(text, NULL, 10) : -1;
 }
 
 const char *fentry_refusal(u32 target, bool attaches)
@@ -76,9 +67,9 @@ void backends_init(struct backends *backends, struct loader *loader, u32 fentry_
 	*backends = (struct backends){ .loader = loader, .verbose = verbose };
 	pthread_mutex_init(&backends->lock, NULL);
 	backends->refusals[BACKEND_FENTRY] = fentry_refusal(fentry_target, false);
-	if (pmu_type(BACKEND_KPROBE) < 0)
+	if (perf_probe_type("kprobe") < 0)
 		backends->refusals[BACKEND_KPROBE] = "not built in";
-	if (pmu_type(BACKEND_UPROBE) < 0)
+	if (perf_probe_type("uprobe") < 0)
 		backends->refusals[BACKEND_UPROBE] = "not built in";
 	backends->has_uprobe_multi =
 		btf__find_by_name_kind(types, "bpf_uprobe_multi_link", BTF_KIND_STRUCT) > 0;
@@ -275,27 +266,9 @@ void backends_load(struct backends *backends, enum call_backend backend, enum pr
 		shared_program(backends, backend, true, role);
 }
 
-int perf_probe_link(const struct perf_probe *probe, int program)
-{
-	struct perf_event_attr place = {
-		.type = (u32)pmu_type(probe->backend),
-		.size = sizeof(place),
-		.config = probe->is_return ? PMU_RETURN_PROBE : 0,
-		.config1 = (uintptr_t)probe->path,
-		.config2 = probe->place,
-	};
-	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probe->cookie);
-	AUTO_CLOSE int event = program < 0 ? -1
-					   : (int)syscall(SYS_perf_event_open, &place, -1,
-							  sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC);
-
-	return event < 0 ? -1 : bpf_link_create(program, event, BPF_PERF_EVENT, &options);
-}
-
 static bool kprobe_side_attach(struct backends *backends, const struct probe *probe, bool is_exit)
 {
-	struct perf_probe place = { BACKEND_KPROBE, NULL, probe->symbol->address, is_exit,
-				    probe_cookie(probe) };
+	struct perf_probe place = { NULL, probe->symbol->address, is_exit, probe_cookie(probe) };
 	int link = perf_probe_link(
 		&place, shared_program(backends, BACKEND_KPROBE, is_exit, role_of(probe)));
 

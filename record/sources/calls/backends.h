@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "record/load/loader.h"
+#include "record/load/perf_probe.h"
 #include "record/sources/calls/probe.h"
 #include "record/sources/calls/templates.h"
 
@@ -109,17 +110,6 @@ bool backends_detach_one(struct backends *backends);
 /* Closes all but the first @count. */
 void backends_detach_since(struct backends *backends, size_t count);
 
-/* A kprobe or a uprobe, by way of a perf event. */
-struct perf_probe {
-	enum call_backend backend;
-	const char *path; /* NULL for the kernel */
-	u64 place; /* an address, or an offset in that file */
-	bool is_return;
-	u64 cookie;
-};
-
-/* A link, or -1 with errno set. */
-int perf_probe_link(const struct perf_probe *probe, int program);
 /* Takes a link to close later. False, with errno as it was, if it is -1. */
 bool backends_keep_link(struct backends *backends, int link);
 /* The failure of a probe, for the errno @cause. */

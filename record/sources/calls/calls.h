@@ -6,6 +6,7 @@
 
 #include "record/sources/calls/backends.h"
 #include "record/sources/calls/calibration.h"
+#include "record/sources/calls/call_arguments.h"
 #include "record/sources/calls/callers.h"
 #include "record/sources/calls/paths.h"
 #include "record/sources/calls/uprobes/goroutines.h"
@@ -16,10 +17,9 @@
 
 struct calls_options {
 	struct strings functions, earlier_captures;
-	const char *list;
 	u64 depth; /* one more than was given; 0 if it was not */
 	u64 every, max_functions;
-	bool no_wide, stacks;
+	bool no_wide;
 	u64 backend; /* one more than the enum call_backend; 0 for a choice by measurement */
 };
 
@@ -35,6 +35,7 @@ struct calls {
 	struct callers callers;
 	struct sites sites;
 	struct goroutines goroutines;
+	struct call_arguments arguments;
 
 	/* How -f goes on finding functions; see tree.c. */
 	enum call_backend inner_backend;

@@ -109,6 +109,7 @@ struct signature signatures_find(struct signatures *signatures, const char *name
 		btf__type_by_id(index->types, btf__type_by_id(index->types, function->id)->type);
 
 	signature.type_id = function->id;
+	signature.types = index->types;
 	signature.module_fd = index->fd;
 	signature.variadic =
 		btf_vlen(prototype) && !btf_params(prototype)[btf_vlen(prototype) - 1].type;

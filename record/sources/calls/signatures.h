@@ -10,6 +10,7 @@
 
 struct signature {
 	u32 type_id; /* 0 if BTF does not describe the function */
+	const struct btf *types; /* that have it */
 	int module_fd; /* of the module's BTF, or 0 */
 	bool variadic;
 	enum return_type returns;

@@ -11,7 +11,6 @@
 #include "record/sources/calls/wide.h"
 
 #define SKIPPED_PERIOD_NS NS_PER_S
-#define DETACH_QUIET_NS NS_PER_S
 
 static bool depth_parse(const char *value, void *into, struct error *err)
 {
@@ -47,12 +46,8 @@ static const struct option_spec calls_options[] = {
 	{ "no-wide", 0, NULL,
 	  "never probe every function for a moment to find those beneath FUNC, as that slows every process",
 	  INTO(struct calls, options.no_wide) },
-	{ "stacks", 0, NULL, "take the kernel and user stack at each call of FUNC",
-	  INTO(struct calls, options.stacks) },
 	{ "backend", 0, "NAME", "attach with fentry, multi or kprobe, not by measurement",
 	  INTO_AS(backend_parse, struct calls, options.backend) },
-	{ "list", 0, "GLOB", "show which functions can be probed, and why not; record nothing",
-	  INTO(struct calls, options.list) },
 	{ 0 },
 };
 
@@ -76,12 +71,8 @@ static void catalog_open(struct calls *calls)
 		catalog_read_traceable(&calls->catalog);
 }
 
-static bool calls_has_query(const void *self)
-{
-	return ((const struct calls *)self)->options.list != NULL;
-}
-
-static bool calls_answer(void *self, struct recording *recording, FILE *out, struct error *err)
+static bool calls_list(void *self, struct recording *recording, const char *pattern, FILE *out,
+		       struct error *err)
 {
 	struct calls *calls = self;
 
@@ -89,7 +80,7 @@ static bool calls_answer(void *self, struct recording *recording, FILE *out, str
 	if (!loader_init(&recording->loader, recording->verbose, err))
 		return false;
 	catalog_open(calls);
-	return roots_list(calls, calls->options.list, out, err);
+	return roots_list(calls, pattern, out, err);
 }
 
 static bool kernel_probes_check(const struct calls *calls, struct error *err)
@@ -118,7 +109,8 @@ static bool named_prepare(struct calls *calls, struct error *err)
 	else
 		backends_init(&calls->backends, &calls->recording->loader, 0,
 			      calls->recording->verbose);
-	return (!kernel || kernel_probes_check(calls, err)) && roots_resolve(calls, err);
+	return (!kernel || kernel_probes_check(calls, err)) && roots_resolve(calls, err) &&
+	       call_arguments_plan(calls, err);
 }
 
 /* The kernel's functions are looked up only when the first burst is due. */
@@ -126,9 +118,8 @@ static bool bursts_prepare(struct calls *calls, struct error *err)
 {
 	struct recording *recording = calls->recording;
 
-	if (calls->options.earlier_captures.count || calls->options.backend ||
-	    calls->options.every || calls->options.stacks)
-		return fail(err, ERR_USAGE, "--from, --backend, --every and --stacks need -f FUNC");
+	if (calls->options.earlier_captures.count || calls->options.backend || calls->options.every)
+		return fail(err, ERR_USAGE, "--from, --backend and --every need -f FUNC");
 	backends_init(&calls->backends, &recording->loader, 0, recording->verbose);
 	if (calls->backends.refusals[BACKEND_MULTI] && calls->backends.refusals[BACKEND_KPROBE])
 		return fail(err, ERR_UNSUPPORTED,
@@ -183,12 +174,14 @@ static bool calls_configure(void *self, struct recording *recording, struct erro
 					return_trampoline(calls->catalog.kallsyms,
 							  "return_to_handler") },
 		.has_goroutines = sites_have_goroutines(&calls->sites),
-		.takes_stacks = calls->options.stacks,
+		.takes_stacks = calls->roots.count && recording->takes_stacks,
+		.takes_arguments = calls->arguments.roots.count > 0,
 		.may_start_wide = calls->roots.count && wide_is_wanted(calls) &&
 				  !calls->backends.refusals[BACKEND_MULTI],
 	};
 
 	uprobes_configure(&calls->sites, &calls->backends);
+	call_arguments_configure(calls);
 	loader_set(&recording->loader, "calls_settings", &settings, sizeof(settings));
 	return loader_enable_group(&recording->loader, "interrupts", err);
 }
@@ -197,7 +190,8 @@ static bool calls_attach(void *self, struct recording *recording UNUSED, struct 
 {
 	struct calls *calls = self;
 
-	if (calls->roots.count && !tree_attach(calls, err))
+	if (calls->roots.count && (!call_arguments_install(calls, err) ||
+				   !tree_attach(calls, err) || !call_arguments_attach(calls, err)))
 		return false;
 	if (!calls->roots.count)
 		bursts_load(calls);
@@ -268,22 +262,10 @@ static char *calls_suggest(const void *self, const char *capture)
 static void detach_all(struct calls *calls, struct console *console)
 {
 	const struct attachments *left = &calls->backends.attachments;
-	u64 start_ns = clock_now_ns(), total = left->count;
+	struct detach_progress progress = { console, clock_now_ns(), left->count };
 
-	for (bool said = false; backends_detach_one(&calls->backends);) {
-		u64 taken_ns = clock_now_ns() - start_ns;
-
-		if (taken_ns < DETACH_QUIET_NS || !left->count)
-			continue;
-		if (!TAKE_LEAVING(said, true))
-			console_inform(
-				console,
-				"the capture is complete; detaching the probes will take about %s more",
-				duration_format(taken_ns / (total - left->count) * left->count)
-					.text);
-		console_status(console, "detaching probes: %d%%",
-			       (int)(100 - 100 * left->count / total));
-	}
+	while (backends_detach_one(&calls->backends))
+		detach_progress_show(&progress, left->count);
 }
 
 static void calls_release(void *self, struct recording *recording)
@@ -299,6 +281,7 @@ static void calls_release(void *self, struct recording *recording)
 	if (calls->wake_fd > 0)
 		close(calls->wake_fd);
 	backends_release(&calls->backends);
+	call_arguments_release(&calls->arguments);
 	calibration_release(&calls->calibration);
 	paths_release(&calls->paths);
 	callers_release(&calls->callers);
@@ -319,8 +302,7 @@ const struct source calls_source = {
 	.often_impossible = true,
 	.options = calls_options,
 	.state_bytes = sizeof(struct calls),
-	.has_query = calls_has_query,
-	.answer = calls_answer,
+	.list = calls_list,
 	.implied = calls_implied,
 	.prepare = calls_prepare,
 	.configure = calls_configure,

@@ -39,7 +39,7 @@ static const struct counter_type types[] = {
 	{ "iTLB-load-misses", CACHE(ITLB, MISS) },
 };
 
-static const struct counter_type *type_find(const char *name, struct error *err)
+const struct counter_type *counter_type_find(const char *name, struct error *err)
 {
 	struct suggestions near = { .wanted = name };
 
@@ -62,7 +62,7 @@ bool counter_set_add(struct counter_set *set, const char *list, struct error *er
 	if (!names.count)
 		return fail(err, ERR_USAGE, "the list is empty");
 	vec_each(&names, name) {
-		const struct counter_type *type = type_find(*name, err);
+		const struct counter_type *type = counter_type_find(*name, err);
 		u32 index = 0;
 
 		if (!type)
@@ -78,7 +78,7 @@ bool counter_set_add(struct counter_set *set, const char *list, struct error *er
 	return true;
 }
 
-static bool open_failed(const struct counter_type *type, struct error *err)
+bool counter_open_failed(const struct counter_type *type, struct error *err)
 {
 	if (errno == EACCES || errno == EPERM)
 		return fail(err, ERR_UNSUPPORTED,
@@ -106,7 +106,7 @@ bool counter_set_open(struct counter_set *set, u32 cpu, bool pinned, struct erro
 		u64 value;
 
 		if (fd < 0)
-			return errno == ENODEV || open_failed(set->types[i], err);
+			return errno == ENODEV || counter_open_failed(set->types[i], err);
 		vec_push(&set->open, (struct open_counter){ i, cpu, fd });
 		if (read(fd, &value, sizeof(value)) != sizeof(value))
 			return fail(err, ERR_UNSUPPORTED,

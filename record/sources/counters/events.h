@@ -23,6 +23,11 @@ struct counter_set {
 	VEC(struct open_counter) open;
 };
 
+const struct counter_type *counter_type_find(const char *name, struct error *err);
+
+/* Explains the errno with which it could not be opened, and returns false. */
+bool counter_open_failed(const struct counter_type *type, struct error *err);
+
 /* Adds the names of @list. Failures are ERR_USAGE. */
 bool counter_set_add(struct counter_set *set, const char *list, struct error *err);
 

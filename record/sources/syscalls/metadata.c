@@ -36,6 +36,8 @@ static const char *format_guess(const char *type, const char *name)
 		return "ptr";
 	if (!strcmp(name, "dfd"))
 		return "at";
+	if (!strcmp(name, "fd"))
+		return "fd";
 	if (strstr(name, "flags"))
 		return "hex";
 	if (!strcmp(type, "size_t"))

@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "record/sources/recording.h"
+#include "record/sources/syscalls/descriptors.h"
 #include "record/sources/syscalls/table.h"
 
 struct syscalls_source {
@@ -10,6 +11,7 @@ struct syscalls_source {
 	struct syscall_table table;
 	size_t learned_count;
 	struct syscall_plans plans;
+	struct descriptor_tables descriptors;
 };
 
 static const struct option_spec syscalls_options[] = {
@@ -83,8 +85,11 @@ static bool syscalls_prepare(void *self, struct recording *recording, struct err
 
 static bool syscalls_configure(void *self, struct recording *recording, struct error *err UNUSED)
 {
-	const struct syscalls_source *source = self;
+	struct syscalls_source *source = self;
 
+	for (u64 id = 0; id < SYSCALL_IDS && recording->without_args; id++)
+		if (source->plans.plans[id].texts[1] == TEXT_STRINGS)
+			source->plans.plans[id].texts[1] = 0;
 	loader_set(&recording->loader, "syscall_plans", &source->plans, sizeof(source->plans));
 	return true;
 }
@@ -109,6 +114,7 @@ static bool syscalls_attach(void *self, struct recording *recording, struct erro
 
 	recording_observe(recording, (struct observer){ EVENT_syscall_layout, layout_observe,
 							&source->table });
+	descriptor_tables_observe(&source->descriptors, recording);
 	recording_fact(recording, "syscall_layouts", "%s",
 		       source->learned_count ? "kernel" : "built-in");
 	for (u32 id = 0; filter->filter && id < SYSCALL_IDS; id++)
@@ -127,6 +133,7 @@ static void syscalls_release(void *self, struct recording *recording UNUSED)
 {
 	struct syscalls_source *source = self;
 
+	descriptor_tables_release(&source->descriptors);
 	syscall_table_release(&source->table);
 	vec_release(&source->lists);
 }

@@ -42,16 +42,56 @@ void syscall_table_release(struct syscall_table *table)
 	}
 }
 
+static bool is_among(const char *word, size_t length, const char *words)
+{
+	AUTO_FREE char *spaced = xasprintf(" %.*s ", (int)length, word);
+
+	return strstr(words, spaced);
+}
+
+static enum syscall_text text_of(const char *format)
+{
+	static const char *const formats[] = {
+		[TEXT_STRING] = " path text ",
+		[TEXT_STRINGS] = " argv ",
+		[TEXT_TIMESPEC] = " timespec ",
+		[TEXT_TIMESPEC64] = " timespec64 ",
+		[TEXT_TIMEVAL] = " timeval ",
+		[TEXT_ADDRESS] = " sockaddr ",
+		[TEXT_OPTION] = " optval ",
+		[TEXT_MESSAGE] = " msghdr ",
+		[TEXT_ADDRESS_OUT] = " sockaddr_out ",
+		[TEXT_OPTION_OUT] = " optval_out ",
+		[TEXT_MESSAGE_OUT] = " msghdr_out ",
+	};
+
+	for (enum syscall_text text = TEXT_STRING; text < ARRAY_SIZE(formats); text++)
+		if (is_among(format, strcspn(format, " "), formats[text]))
+			return text;
+	return 0;
+}
+
 struct syscall_plan syscall_plan_of(const struct syscall_row *row)
 {
-	struct syscall_plan plan = { .replaces_memory = !strncmp(row->name, "execve", 6) };
+	struct syscall_plan plan = {
+		.replaces_memory = !strncmp(row->name, "execve", strlen("execve")),
+		.returns_descriptor = !strcmp(syscall_result_format(row), "fd"),
+		.is_futex = is_among(row->name, strlen(row->name), " futex futex_time64 "),
+	};
+	unsigned texts = 0;
 
 	if (!row->arguments)
-		return (struct syscall_plan){ .argument_count = SYSCALL_MAX_ARGUMENTS };
-	for (const char *at = row->arguments; (at = strchr(at, ':')); at++) {
-		if (!strncmp(at, ":path", 5) || !strncmp(at, ":text", 5))
-			plan.strings |= 1U << plan.argument_count;
-		plan.argument_count++;
+		return (struct syscall_plan){ .argument_count = SYSCALL_MAX_ARGUMENTS,
+					      .returns_descriptor = plan.returns_descriptor };
+	for (const char *at = row->arguments; (at = strchr(at, ':')); plan.argument_count++) {
+		const enum syscall_text text = text_of(++at);
+
+		if (text && texts < SYSCALL_MAX_TEXTS) {
+			plan.texts[texts] = (u8)text;
+			plan.text_arguments[texts++] = plan.argument_count;
+		}
+		if (is_among(at, strcspn(at, " "), " fd at "))
+			plan.descriptors |= 1U << plan.argument_count;
 	}
 	return plan;
 }
@@ -63,11 +103,18 @@ const char *syscall_abi_name(u64 id)
 
 const char *syscall_result_format(const struct syscall_row *row)
 {
-	static const char *const addresses[] = { "mmap", "mmap2", "mremap",
-						 "brk",	 "shmat", "map_shadow_stack" };
+	static const char *const results[][2] = {
+		{ "hex", " mmap mmap2 mremap brk shmat map_shadow_stack " },
+		{ "never", " exit exit_group " },
+		{ "fd",
+		  " open openat openat2 creat open_by_handle_at dup socket accept accept4 epoll_create"
+		  " epoll_create1 eventfd eventfd2 signalfd signalfd4 timerfd_create inotify_init"
+		  " inotify_init1 fanotify_init memfd_create pidfd_open pidfd_getfd perf_event_open"
+		  " userfaultfd io_uring_setup mq_open " },
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
-		if (!strcmp(row->name, addresses[i]))
-			return "hex";
-	return !strcmp(row->name, "exit") || !strcmp(row->name, "exit_group") ? "never" : "long";
+	for (size_t i = 0; i < ARRAY_SIZE(results); i++)
+		if (is_among(row->name, strlen(row->name), results[i][1]))
+			return results[i][0];
+	return "long";
 }

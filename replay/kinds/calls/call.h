@@ -41,6 +41,7 @@ struct step {
 	/* The cost of measuring: in its own time (of a wait, krec's turn), and in its caller's. */
 	u64 inside_ns, outside_ns;
 	struct value ret;
+	struct text *args; /* a reference, or NULL */
 };
 
 /* @child points to each direct child of @step in turn. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/kinds/calls/call_fields.h"
 
+#include "replay/kinds/arguments/arguments.h"
 #include "replay/kinds/calls/call_stack.h"
 #include "replay/spans/frames.h"
 
@@ -121,6 +122,27 @@ static struct value get_request(const struct span *span)
 	return value_if(call_of(span)->request, FORM_INT, call_of(span)->request);
 }
 
+static struct value get_argument(const struct span *span, enum field field)
+{
+	const struct event *event = open_call_of(span)->arguments;
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	if (!event)
+		return NO_VALUE;
+	const struct event_info *info = event_info(event);
+	const struct argument_columns columns = argument_columns_find(info);
+	const struct field_info *wanted = schema_field(&span->capture->vocabulary->schema, field);
+
+	if (field == FIELD_args && arguments_add(&line, span->capture, event, &columns))
+		return span_text(span, buffer_string(&line), line.count);
+	for (int at = columns.first; at < columns.end; at++)
+		if (!strcmp(info->columns[at].name, wanted->name) &&
+		    (info->columns[at].type == COLUMN_TEXT) == (wanted->type == VALUE_TEXT) &&
+		    wanted->type != VALUE_STACK)
+			return argument_value(span->capture, event, &columns, at);
+	return NO_VALUE;
+}
+
 const struct span_class call_class = {
 	.kind = KIND_OF(call),
 	.get = { [FIELD_name] = get_name,
@@ -134,4 +156,5 @@ const struct span_class call_class = {
 		 [FIELD_depth] = get_depth,
 		 [FIELD_counted] = span_counted,
 		 [FIELD_request] = get_request },
+	.get_other = get_argument,
 };

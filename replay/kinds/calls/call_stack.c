@@ -6,6 +6,7 @@
 #include "replay/kinds/calls/call_stack.h"
 
 #include "base/units.h"
+#include "replay/kinds/arguments/arguments.h"
 #include "replay/kinds/calls/call_fields.h"
 
 /* Whatever walks a tree recurses this deep. */
@@ -27,6 +28,7 @@ static void steps_compact(struct call_stacks *stacks, struct call_stack *stack)
 		steps_add_merged(&stack->steps, old.items + from, old.items + open->step);
 		from = open->step + 1;
 		vec_push(&stack->steps, old.items[open->step]);
+		name_hold(vec_last(&stack->steps).args);
 		open->step = stack->steps.count - 1;
 	}
 	steps_add_merged(&stack->steps, old.items + from, old.items + old.count);
@@ -104,6 +106,7 @@ static inline void call_open(struct call_stacks *stacks, struct call_stack *stac
 	open->tail = approach.tail;
 	open->unchecked = !path && open->call.depth;
 	open->callers = NULL;
+	open->arguments = NULL;
 	open->start_ns = event->head.time_ns;
 	open->backend = probe->backend;
 	open->step = step ? stack->steps.count - 1 : NO_STEP;
@@ -111,8 +114,10 @@ static inline void call_open(struct call_stacks *stacks, struct call_stack *stac
 			   ? span_id(stacks->probes.replay, KIND_call, &event->head, event->level)
 			   : 0;
 	function->entries += open->start_ns >= stacks->probes.replay->floor_ns;
-	if (step)
+	if (step) {
 		step->key = (struct step_key){ STEP_CALL, function, function->name };
+		step->args = NULL;
+	}
 	if (wanted)
 		span_open(stacks, stack, task, event);
 }
@@ -200,7 +205,8 @@ static inline void call_close(struct call_stacks *stacks, struct call_stack *sta
 				       total_ns - open->call.cost_ns,
 				       inside_ns,
 				       outside_ns,
-				       ret };
+				       ret,
+				       step->args };
 	}
 	if (stack->open.count > 1) {
 		caller_charge(stacks, open, end_ns, probes_ns + outside_ns);
@@ -213,6 +219,8 @@ static inline void call_close(struct call_stacks *stacks, struct call_stack *sta
 		span_close(stacks, stack, end_ns, closing != CLOSING_WHOLE);
 	}
 	name_drop(open->callers);
+	if (UNLIKELY(open->arguments))
+		event_free(open->arguments);
 	stack->open.count--;
 }
 
@@ -416,6 +424,28 @@ void call_stack_add_cost(struct call_stack *stack, u64 cost_ns, struct stack *ca
 	vec_last(&stack->open).extra_ns += cost_ns;
 	if (callers)
 		name_assign(&vec_last(&stack->open).callers, callers);
+}
+
+void call_stack_add_arguments(struct call_stacks *stacks, struct call_stack *stack,
+			      const struct event *event)
+{
+	const struct event_call_args *stated = EVENT_AS(call_args, event);
+	struct open_call *open = stack->open.count ? &vec_last(&stack->open) : NULL;
+	const struct capture *capture = stacks->probes.replay->capture;
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	if (!open || open->arguments || stack->last_serial != stated->serial ||
+	    open->call.function != probes_get(&stacks->probes, stated->function)->function)
+		return;
+	open->arguments = event_copy(event);
+	call_stack_add_cost(stack, stated->cost_ns, NULL);
+	if (open->step == NO_STEP)
+		return;
+	const struct argument_columns columns = argument_columns_find(event_info(event));
+
+	if (arguments_add(&line, capture, event, &columns))
+		stack->steps.items[open->step].args =
+			text_intern(&capture->vocabulary->pool, buffer_string(&line), line.count);
 }
 
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack)

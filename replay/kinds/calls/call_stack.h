@@ -20,6 +20,7 @@ struct open_call {
 	bool tail;
 	const struct call_path *via;
 	struct stack *callers; /* a reference, or NULL */
+	struct event *arguments; /* a copy, or NULL */
 	size_t step; /* or NO_STEP */
 	u8 backend;
 	bool unchecked;
@@ -62,6 +63,10 @@ void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, str
 /* Charges it, or else the interrupt, with a cost of the probes; and gives it @callers, unless NULL.
  */
 void call_stack_add_cost(struct call_stack *stack, u64 cost_ns, struct stack *callers);
+
+/* Gives the innermost open call the arguments of @event, if they are its own. */
+void call_stack_add_arguments(struct call_stacks *stacks, struct call_stack *stack,
+			      const struct event *event);
 
 /* Ends every open call as partial, and frees the rest. */
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack);

@@ -218,17 +218,35 @@ static void on_cost(void *self, struct task *task, const struct event *event)
 			    cost->cost_ns, NULL);
 }
 
+/* NULL for a goroutine that has no open call. */
+static struct call_stack *stack_entered(struct calls *calls, struct task *task, u16 cpu,
+					u64 context, u64 goroutine_key)
+{
+	struct goroutine *goroutine = map_get(&calls->goroutines, goroutine_key);
+
+	if (goroutine)
+		return &goroutine->stack;
+	return goroutine_key ? NULL : call_stack_of(calls, task, cpu, context % CONTEXT_COUNT);
+}
+
 static void on_root_stack(void *self, struct task *task, const struct event *event)
 {
 	const struct event_root_stack *taken = EVENT_AS(root_stack, event);
-	struct goroutine *goroutine =
-		map_get(&((struct calls *)self)->goroutines, taken->goroutine);
+	struct call_stack *stack =
+		stack_entered(self, task, event->cpu, taken->context, taken->goroutine);
 
-	if (goroutine || !taken->goroutine)
-		call_stack_add_cost(goroutine ? &goroutine->stack
-					      : call_stack_of(self, task, event->cpu,
-							      taken->context % CONTEXT_COUNT),
-				    taken->cost_ns, taken->stack);
+	if (stack)
+		call_stack_add_cost(stack, taken->cost_ns, taken->stack);
+}
+
+static void on_arguments(void *self, struct task *task, const struct event *event)
+{
+	const struct event_call_args *stated = EVENT_AS(call_args, event);
+	struct call_stack *stack = stack_entered(self, task, event->cpu,
+						 CALL_CONTEXT(stated->level), stated->goroutine);
+
+	if (stack)
+		call_stack_add_arguments(&((struct calls *)self)->stacks, stack, event);
 }
 
 static void calls_start(void *self)
@@ -298,6 +316,8 @@ const struct replay_module calls_module = {
 		[EVENT_probing] = on_probing,
 		[EVENT_probe_cost] = on_cost,
 		[EVENT_root_stack] = on_root_stack,
+		[EVENT_root_args] = on_arguments,
+		[EVENT_call_args] = on_arguments,
 		[EVENT_root_enter] = on_enter,
 		[EVENT_call_enter] = on_enter,
 		[EVENT_root_exit] = on_exit_event,

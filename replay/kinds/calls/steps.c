@@ -71,6 +71,7 @@ void steps_copy(struct steps *steps, const struct step *root)
 {
 	for (u32 i = 0; i < root->size; i++) {
 		step_key_hold(&root[i].key);
+		name_hold(root[i].args);
 		vec_push(steps, root[i]);
 	}
 }
@@ -132,8 +133,10 @@ void steps_add_merged(struct steps *steps, const struct step *first, const struc
 
 void steps_clear(struct steps *steps)
 {
-	for (size_t i = 0; i < steps->count; i++)
+	for (size_t i = 0; i < steps->count; i++) {
 		step_key_drop(&steps->items[i].key);
+		name_drop(steps->items[i].args);
+	}
 	steps->count = 0;
 }
 

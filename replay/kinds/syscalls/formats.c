@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/kinds/syscalls/formats.h"
+#include "replay/kinds/syscalls/numbers.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define WHOLE UINT32_MAX
+#define WORKING_DIRECTORY (-100)
 #define SIGNALS \
 	"- SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV " \
 	"SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGSTKFLT SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN " \
@@ -24,7 +27,18 @@ static const struct argument_format formats[] = {
 	{ "mode", ARGUMENT_OCTAL },
 	{ "path", ARGUMENT_PATH },
 	{ "text", ARGUMENT_TEXT },
-	{ "at", ARGUMENT_FLAGS, WHOLE, "CWD", .first_choice = -100 },
+	{ "argv", ARGUMENT_READ },
+	{ "timespec", ARGUMENT_READ },
+	{ "timespec64", ARGUMENT_READ },
+	{ "timeval", ARGUMENT_READ },
+	{ "sockaddr", ARGUMENT_READ },
+	{ "sockaddr_out", ARGUMENT_READ },
+	{ "optval", ARGUMENT_READ },
+	{ "optval_out", ARGUMENT_READ },
+	{ "msghdr", ARGUMENT_MESSAGE },
+	{ "msghdr_out", ARGUMENT_MESSAGE },
+	{ "fd", ARGUMENT_DESCRIPTOR },
+	{ "at", ARGUMENT_DESCRIPTOR, .choices = "CWD" },
 	{ "open", ARGUMENT_OPEN, 3, "RDONLY WRONLY RDWR",
 	  OPEN_FLAGS("DIRECT LARGEFILE DIRECTORY NOFOLLOW") },
 	{ "fdflags", ARGUMENT_FLAGS, .flags = DESCRIPTOR_FLAGS },
@@ -34,9 +48,11 @@ static const struct argument_format formats[] = {
 	{ "access", ARGUMENT_FLAGS, 7, "F_OK X W W|X R R|X R|W R|W|X" },
 	{ "rename", ARGUMENT_FLAGS, .flags = "NOREPLACE EXCHANGE WHITEOUT" },
 	{ "whence", ARGUMENT_FLAGS, WHOLE, "SET CUR END DATA HOLE" },
-	{ "fcntl", ARGUMENT_FLAGS, WHOLE,
-	  "DUPFD GETFD SETFD GETFL SETFL GETLK SETLK SETLKW SETOWN GETOWN SETSIG GETSIG GETLK64 "
-	  "SETLK64 SETLKW64 SETOWN_EX GETOWN_EX" },
+	{ "fcntl", ARGUMENT_NAMED, .choices = FCNTL_COMMANDS },
+	{ "fcntl_arg", ARGUMENT_FCNTL_VALUE },
+	{ "ioctl", ARGUMENT_NAMED, .choices = IOCTL_COMMANDS },
+	{ "level", ARGUMENT_NAMED, .choices = SOCKET_LEVELS },
+	{ "sockopt", ARGUMENT_SOCKET_OPTION },
 	{ "prot", ARGUMENT_FLAGS, 7,
 	  "NONE READ WRITE READ|WRITE EXEC READ|EXEC WRITE|EXEC READ|WRITE|EXEC" },
 	{ "map", ARGUMENT_FLAGS, 15, "- SHARED PRIVATE SHARED_VALIDATE",
@@ -104,7 +120,7 @@ static void flags_add(struct buffer *out, const struct argument_format *format, 
 	size_t start = out->count;
 	u32 unnamed = 0;
 
-	if (!word_add(out, format->choices, (u64)((s64)choice - format->first_choice)) && choice)
+	if (!word_add(out, format->choices, (u64)choice) && choice)
 		buffer_printf(out, "%d|", choice);
 	for (u32 left = value & ~format->choice_mask; left; left &= left - 1)
 		if (!word_add(out, flags, (u64)__builtin_ctz(left)))
@@ -114,8 +130,53 @@ static void flags_add(struct buffer *out, const struct argument_format *format, 
 	out->count--;
 }
 
+/* One without a name is written as the first of @names is. */
+static void named_add(struct buffer *out, const char *names, u32 value)
+{
+	for (const char *name = names, *sign; (sign = strchr(name, '='));) {
+		char *end;
+
+		if (strtoul(sign + 1, &end, 0) == value)
+			return buffer_add(out, name, (size_t)(sign - name));
+		name = end + !!*end;
+	}
+	buffer_printf(out, strstr(names, "=0x") ? "%#x" : "%u", value);
+}
+
+static const char *options_at(u32 level)
+{
+	static const char *const options[] = { [0] = IPV4_OPTIONS,
+					       [1] = SOCKET_OPTIONS,
+					       [6] = TCP_OPTIONS,
+					       [17] = UDP_OPTIONS,
+					       [41] = IPV6_OPTIONS };
+
+	return (level < ARRAY_SIZE(options) ? options[level] : NULL) ?: "";
+}
+
+static void open_flags_add(struct buffer *out, const struct syscall_layout *layout, u32 value)
+{
+	const struct argument_format *format = argument_format_find("open", strlen("open"));
+
+	flags_add(out, format,
+		  layout->is_arm ? OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")
+				 : format->flags,
+		  value);
+}
+
+static void fcntl_value_add(struct buffer *out, const struct syscall_layout *layout, u32 command,
+			    u64 value)
+{
+	if (command == FCNTL_SETFL)
+		open_flags_add(out, layout, (u32)value);
+	else if (command == FCNTL_SETFD && (u32)value == 1)
+		buffer_add_string(out, "CLOEXEC");
+	else
+		buffer_printf(out, value > INT32_MAX ? "%#" PRIx64 : "%" PRIu64, value);
+}
+
 void argument_add(struct buffer *out, const struct argument_format *format,
-		  const struct syscall_layout *layout, u64 value)
+		  const struct syscall_layout *layout, u64 value, u64 previous)
 {
 	switch (format->style) {
 	case ARGUMENT_HEX:
@@ -135,10 +196,17 @@ void argument_add(struct buffer *out, const struct argument_format *format,
 	case ARGUMENT_FLAGS:
 		return flags_add(out, format, format->flags, (u32)value);
 	case ARGUMENT_OPEN:
-		return flags_add(out, format,
-				 layout->is_arm ? OPEN_FLAGS("DIRECTORY NOFOLLOW DIRECT LARGEFILE")
-						: format->flags,
-				 (u32)value);
+		return open_flags_add(out, layout, (u32)value);
+	case ARGUMENT_DESCRIPTOR:
+		return format->choices && (s32)value == WORKING_DIRECTORY
+			       ? buffer_add_string(out, format->choices)
+			       : buffer_printf(out, "%d", (s32)value);
+	case ARGUMENT_NAMED:
+		return named_add(out, format->choices, (u32)value);
+	case ARGUMENT_SOCKET_OPTION:
+		return named_add(out, options_at((u32)previous), (u32)value);
+	case ARGUMENT_FCNTL_VALUE:
+		return fcntl_value_add(out, layout, (u32)previous, value);
 	default:
 		return buffer_printf(out, value ? "%#" PRIx64 : "NULL", value);
 	}

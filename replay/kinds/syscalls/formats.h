@@ -7,6 +7,13 @@
 /* O_CREAT, and the bit of O_TMPFILE. */
 #define OPEN_CREATES (0100 | 020000000)
 
+enum fcntl_command {
+	FCNTL_GETFD = 1,
+	FCNTL_SETFD = 2,
+	FCNTL_GETFL = 3,
+	FCNTL_SETFL = 4,
+};
+
 enum argument_style {
 	ARGUMENT_HEX,
 	ARGUMENT_BITS, /* the low 32, in hexadecimal */
@@ -20,6 +27,12 @@ enum argument_style {
 	ARGUMENT_TEXT,
 	ARGUMENT_FLAGS,
 	ARGUMENT_OPEN,
+	ARGUMENT_DESCRIPTOR,
+	ARGUMENT_READ, /* it points to something that has a text of its own, as a time does */
+	ARGUMENT_MESSAGE, /* the same for a struct msghdr, whose text is its address */
+	ARGUMENT_NAMED, /* `choices` lists NAME=NUMBER */
+	ARGUMENT_FCNTL_VALUE, /* these two depend on the argument before them */
+	ARGUMENT_SOCKET_OPTION,
 };
 
 /*
@@ -31,7 +44,6 @@ struct argument_format {
 	enum argument_style style;
 	u32 choice_mask;
 	const char *choices, *flags;
-	s32 first_choice;
 };
 
 /* One that is not known is hexadecimal. */
@@ -42,6 +54,13 @@ static inline bool argument_is_string(const struct argument_format *format)
 	return format->style == ARGUMENT_PATH || format->style == ARGUMENT_TEXT;
 }
 
-/* For a string, this is its address. */
+/* Whether it takes one of the call's texts. */
+static inline bool argument_has_text(const struct argument_format *format)
+{
+	return argument_is_string(format) || format->style == ARGUMENT_READ ||
+	       format->style == ARGUMENT_MESSAGE;
+}
+
+/* For a text, this is its address. @previous is the argument before it. */
 void argument_add(struct buffer *out, const struct argument_format *format,
-		  const struct syscall_layout *layout, u64 value);
+		  const struct syscall_layout *layout, u64 value, u64 previous);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/kinds/syscalls/layout.h"
 
+#include "format/event_types.h"
 #include "replay/kinds/syscalls/formats.h"
 #include "replay/spans/value.h"
 
@@ -22,7 +23,10 @@ static void slots_parse(struct syscall_layout *layout, const char *at)
 		if (format->style == ARGUMENT_PATH && layout->path_text < 0 &&
 		    texts < SYSCALL_MAX_TEXTS)
 			layout->path_text = texts;
-		texts += argument_is_string(format);
+		if (format->style == ARGUMENT_DESCRIPTOR && !format->choices &&
+		    layout->path_descriptor < 0)
+			layout->path_descriptor = (int)layout->count - 1;
+		texts += argument_has_text(format);
 		at = word + length;
 	}
 }
@@ -40,7 +44,9 @@ void syscall_layout_init(struct syscall_layout *layout, const struct event_sysca
 		.is_arm = text_equals(event->abi, "arm64") || text_equals(event->abi, "arm"),
 		.returns_address = text_equals(event->result, "hex"),
 		.never_returns = text_equals(event->result, "never"),
+		.returns_descriptor = text_equals(event->result, "fd"),
 		.path_text = -1,
+		.path_descriptor = -1,
 	};
 	slots_parse(layout, event->arguments
 				    ? event->arguments->bytes
@@ -53,24 +59,51 @@ void syscall_layout_release(struct syscall_layout *layout)
 	name_drop(TAKE(layout->arguments));
 }
 
-static void string_add(struct buffer *out, const struct text *text)
+struct text *syscall_file(const struct syscall_values *values, s64 fd)
 {
-	buffer_add_byte(out, '"');
-	for (u32 i = 0; i < text->length; i++) {
-		if (text->bytes[i] == '"')
-			buffer_add_byte(out, '\\');
-		buffer_add_byte(out, (u8)text->bytes[i]);
-	}
-	buffer_add_byte(out, '"');
+	const union cell *slot = event_cells(&values->descriptors.head);
+
+	for (unsigned i = 0; i < DESCRIPTOR_SLOTS && (s32)fd >= 0; i++, slot += 2)
+		if (slot[0].number == (u32)fd + 1ULL)
+			return slot[1].name;
+	return NULL;
 }
 
-/* An open that creates nothing leaves whatever was in the register as its mode. */
+void syscall_add_file(struct buffer *out, const struct syscall_values *values, s64 fd)
+{
+	const struct text *file = syscall_file(values, fd);
+
+	if (!file)
+		return;
+	buffer_add_byte(out, '<');
+	buffer_add(out, file->bytes, file->length);
+	buffer_add_byte(out, '>');
+}
+
+/* An open that creates nothing, or an fcntl that only asks, leaves whatever was in the register. */
 static bool is_unused(const struct syscall_layout *layout, const struct syscall_values *values,
 		      unsigned index)
 {
-	return index && layout->slots[index].format->style == ARGUMENT_OCTAL &&
-	       layout->slots[index - 1].format->style == ARGUMENT_OPEN &&
-	       !(values->numbers[index - 1] & OPEN_CREATES);
+	const enum argument_style style = layout->slots[index].format->style;
+
+	if (!index)
+		return false;
+	const s64 previous = values->numbers[index - 1];
+
+	if (style == ARGUMENT_FCNTL_VALUE)
+		return (u32)previous == FCNTL_GETFD || (u32)previous == FCNTL_GETFL;
+	return style == ARGUMENT_OCTAL && layout->slots[index - 1].format->style == ARGUMENT_OPEN &&
+	       !(previous & OPEN_CREATES);
+}
+
+static void text_add(struct buffer *out, const struct argument_format *format,
+		     const struct text *text)
+{
+	if (argument_is_string(format))
+		return buffer_add_quoted(out, text->bytes, text->length);
+	buffer_add_string(out, format->style == ARGUMENT_MESSAGE ? "{name: " : "");
+	buffer_add(out, text->bytes, text->length);
+	buffer_add_string(out, format->style == ARGUMENT_MESSAGE ? "}" : "");
 }
 
 void syscall_add_arguments(struct buffer *out, const struct syscall_layout *layout,
@@ -82,14 +115,20 @@ void syscall_add_arguments(struct buffer *out, const struct syscall_layout *layo
 		const struct syscall_argument *slot = &layout->slots[i];
 		const struct text *text = NULL;
 
-		if (argument_is_string(slot->format) && texts < SYSCALL_MAX_TEXTS)
+		if (argument_has_text(slot->format) && texts < SYSCALL_MAX_TEXTS)
 			text = values->texts[texts++];
 		if (is_unused(layout, values, i))
 			continue;
 		buffer_printf(out, "%s%.*s: ", i ? ", " : "", slot->name_length, slot->name);
-		if (text)
-			string_add(out, text);
-		else
-			argument_add(out, slot->format, layout, (u64)values->numbers[i]);
+		if (text) {
+			text_add(out, slot->format, text);
+			continue;
+		}
+		argument_add(out, slot->format, layout, (u64)values->numbers[i],
+			     i ? (u64)values->numbers[i - 1] : 0);
+		if (slot->format->style == ARGUMENT_DESCRIPTOR)
+			syscall_add_file(out, values, values->numbers[i]);
+		else if (argument_is_string(slot->format) && values->numbers[i])
+			buffer_add_string(out, " [unreadable]");
 	}
 }

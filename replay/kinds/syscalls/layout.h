@@ -11,7 +11,8 @@ struct argument_format;
 struct syscall_layout {
 	struct text *name, *arguments; /* references */
 	bool is_32_bit, is_arm;
-	bool returns_address, never_returns;
+	bool returns_address, returns_descriptor, never_returns;
+	int path_descriptor; /* the argument whose file is its `path` for want of a string, or -1 */
 	int path_text; /* which of the call's strings is its `path`, or -1 */
 	unsigned count;
 	struct syscall_argument {
@@ -25,6 +26,7 @@ struct syscall_layout {
 struct syscall_values {
 	s64 numbers[SYSCALL_MAX_ARGUMENTS];
 	struct text *texts[SYSCALL_MAX_TEXTS];
+	struct event_descriptors descriptors; /* the thread's latest */
 };
 
 /* A call without a name goes by its number, and one without a layout has six numbers. */
@@ -35,3 +37,9 @@ void syscall_layout_release(struct syscall_layout *layout);
 /* dfd: CWD, filename: "/etc/passwd", flags: RDONLY|CLOEXEC */
 void syscall_add_arguments(struct buffer *out, const struct syscall_layout *layout,
 			   const struct syscall_values *values);
+
+/* What @fd stands for, or NULL. */
+struct text *syscall_file(const struct syscall_values *values, s64 fd);
+
+/* Appends that as </etc/passwd>, if it is known. */
+void syscall_add_file(struct buffer *out, const struct syscall_values *values, s64 fd);

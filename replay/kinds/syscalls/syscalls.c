@@ -87,6 +87,8 @@ static void call_describe(const struct span *span, struct buffer *out)
 		buffer_printf(out, "%#" PRIx64, (u64)call->result);
 	else
 		buffer_printf(out, "%" PRId64, call->result);
+	if (result_is_known(call) && call->layout->returns_descriptor)
+		syscall_add_file(out, &call->values, call->result);
 	if (result_is_known(call) && error_of(call) && errno_name((s64)error_of(call)))
 		buffer_printf(out, " (%s)", errno_name((s64)error_of(call)));
 }
@@ -183,6 +185,34 @@ static void numbers_take(struct system_call *call, const s64 *numbers)
 {
 	memcpy(call->values.numbers, numbers, sizeof(call->values.numbers));
 	call->has_arguments = true;
+	if (call->layout->path_descriptor < 0 || call->layout->path_text >= 0)
+		return;
+	struct text *file = syscall_file(&call->values, numbers[call->layout->path_descriptor]);
+
+	if (file && *file->bytes == '/')
+		name_assign(&call->span.path, file);
+}
+
+static void call_free(void *self, struct task *task)
+{
+	struct event *descriptors =
+		&((struct system_call *)task_state(self, task))->values.descriptors.head;
+
+	if (descriptors->type)
+		event_drop(descriptors);
+}
+
+static void on_descriptors(void *self, struct task *task, const struct event *event)
+{
+	struct event_descriptors *known =
+		&((struct system_call *)task_state(self, task))->values.descriptors;
+
+	if (event->time_ns < known->head.time_ns)
+		return;
+	call_free(self, task);
+	*known = *EVENT_AS(descriptors, event);
+	known->head.type = EVENT_descriptors;
+	event_hold(&known->head);
 }
 
 static void on_enter_args(void *self, struct task *task, const struct event *event)
@@ -202,7 +232,7 @@ static void texts_take(struct task *task, struct system_call *call, struct text 
 	call->has_texts = true;
 	if (call->layout->path_text >= 0)
 		name_assign(&call->span.path, call->values.texts[call->layout->path_text]);
-	task->syscall_path = call->span.path;
+	task->syscall_path = call->layout->path_text >= 0 ? call->span.path : NULL;
 }
 
 static void on_enter_full(void *self, struct task *task, const struct event *event)
@@ -285,9 +315,11 @@ const struct replay_module syscalls_module = {
 		[EVENT_syscall_enter_args] = on_enter_args,
 		[EVENT_syscall_enter_full] = on_enter_full,
 		[EVENT_syscall_strings] = on_strings,
+		[EVENT_descriptors] = on_descriptors,
 		[EVENT_syscall_exit] = on_exit_event,
 		[EVENT_exec] = on_exec,
 		[EVENT_task_end] = on_task_end },
 	.cut_task = call_cut,
+	.free_task = call_free,
 	.finish = calls_finish,
 };

@@ -71,8 +71,7 @@ static bool sites_attach(struct backends *backends, const char *path, const stru
 	if (backends->has_uprobe_multi)
 		return !sites->count || sites_attach_together(backends, path, sites);
 	vec_each(sites, site) {
-		struct perf_probe place = { BACKEND_UPROBE, path, (*site)->offset,
-					    .cookie = (*site)->index };
+		struct perf_probe place = { path, (*site)->offset, .cookie = (*site)->index };
 
 		if (!backends_keep_link(
 			    backends,

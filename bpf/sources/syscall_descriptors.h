@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Says what a call's descriptors stand for, when that differs from what the thread last said. */
+#pragma once
+
+#include "bpf/lib/open_file.h"
+#include "bpf/lib/task.h"
+
+#define MODE_TYPE 0170000
+#define MODE_SOCKET 0140000
+
+static __always_inline u64 identity_mix(u64 identity, u64 value)
+{
+	return (identity ^ value ^ identity >> 32) * 0x9e3779b97f4a7c15ULL;
+}
+
+/* It changes with the file, with its name, and with a socket's ends. */
+static __always_inline u32 file_identity(struct file *file)
+{
+	struct inode___named *inode = (void *)BPF_CORE_READ(file, f_inode);
+	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+	u64 identity = identity_mix((u64)dentry, BPF_CORE_READ(inode, i_ino));
+
+	if ((BPF_CORE_READ(inode, i_mode) & MODE_TYPE) != MODE_SOCKET) {
+		identity = identity_mix(identity, BPF_CORE_READ(dentry, d_name.hash_len));
+		return identity_mix(identity, (u64)BPF_CORE_READ(file, f_path.mnt)) >> 32;
+	}
+	struct socket *owner = BPF_CORE_READ((struct file___named *)file, private_data);
+	struct sock_common *socket = (void *)BPF_CORE_READ(owner, sk);
+
+	identity = identity_mix(identity, BPF_CORE_READ(socket, skc_portpair));
+	identity = identity_mix(identity, BPF_CORE_READ(socket, skc_daddr));
+	if (BPF_CORE_READ(socket, skc_family) == FAMILY_UNIX &&
+	    bpf_core_type_exists(struct unix_sock))
+		identity = identity_mix(
+			identity,
+			(u64)BPF_CORE_READ((struct unix_sock *)socket, addr) +
+				socket_inode(BPF_CORE_READ((struct unix_sock *)socket, peer)));
+	return identity >> 32;
+}
+
+/* The slot that has @fd, or else one that this call does not need. */
+GLOBAL_FUNCTION int descriptor_slot(struct task_syscall *call, u32 fd)
+{
+	if (!call)
+		return 0;
+#pragma unroll
+	for (int slot = 0; slot < DESCRIPTOR_SLOTS; slot++)
+		if (call->described[slot].fd == fd + 1)
+			return slot;
+#pragma unroll
+	for (int tries = 0; tries < 3; tries++) {
+		call->next_slot = (call->next_slot + 1U) % DESCRIPTOR_SLOTS;
+		if (!(call->used_slots >> call->next_slot & 1))
+			break;
+	}
+	return call->next_slot;
+}
+
+GLOBAL_FUNCTION int descriptor_record(u32 task, u32 slot, u32 fd, u64 address)
+{
+	struct file *file = (void *)address;
+	struct record record;
+	struct event_descriptor *event =
+		RECORD_OPEN(&record, syscalls, descriptor, task, PATH_ROOM_BYTES);
+
+	if (!event)
+		return false;
+	event->slot = slot;
+	event->fd = fd + 1ULL;
+	if (file)
+		event->file = record_add_written(
+			&record, pathless_file_write(record_end(&record), file)
+					 ?: path_written(record_end(&record),
+							 (u64)BPF_CORE_READ(file, f_path.dentry),
+							 (u64)BPF_CORE_READ(file, f_path.mnt)));
+	record_close(&record);
+	return true;
+}
+
+/* False if the ring is full. The call's own event must then be left out too. */
+GLOBAL_FUNCTION int descriptor_describe(struct task_state *state, s32 fd)
+{
+	if (!state || fd < 0)
+		return true;
+	struct file *file = file_of_descriptor((void *)state->task, fd);
+	const struct described now = { fd + 1U, file ? file_identity(file) : 0 };
+	u64 slot = (u32)descriptor_slot(&state->syscall, fd);
+
+	OPAQUE(slot);
+	if (slot >= DESCRIPTOR_SLOTS)
+		return true;
+	struct described *known = &state->syscall.described[slot];
+
+	state->syscall.used_slots |= 1 << slot;
+	if (known->fd == now.fd && known->identity == now.identity)
+		return true;
+	if (!descriptor_record(state->key, slot, fd, (u64)file))
+		return false;
+	*known = now;
+	return true;
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/kinds/arguments/trace_events.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <traceevent/event-parse.h>
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "model/event.h"
+#include "replay/kinds/arguments/printer.h"
+
+#define SIGN_BIT "0x8000000000000000"
+/* A format can ask for more of an array than one record has. */
+#define PADDING_BYTES 256
+
+struct trace_events {
+	struct map known; /* of struct tep_event, by id */
+	struct trace_seq line;
+	struct buffer record;
+};
+
+static struct trace_events *trace_events_new(void)
+{
+	struct trace_events *events = xcalloc(1, sizeof(*events));
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	trace_seq_init(&events->line);
+	return events;
+}
+
+/* libtraceevent calculates without signs. tree_mend() makes up for that. */
+static bool is_signed(const struct tep_event *event, const struct tep_print_arg *arg)
+{
+	while (arg && arg->type == TEP_PRINT_TYPE && !strstr(arg->typecast.type, "unsigned") &&
+	       *arg->typecast.type != 'u')
+		arg = arg->typecast.item;
+	const struct tep_format_field *field =
+		arg && arg->type == TEP_PRINT_FIELD
+			? tep_find_field((struct tep_event *)event, arg->field.name)
+			: NULL;
+
+	return field && field->flags & TEP_FIELD_IS_SIGNED && field->size == sizeof(u64);
+}
+
+static struct tep_print_arg *biased(struct tep_print_arg *arg)
+{
+	const struct tep_print_arg bias = { .type = TEP_PRINT_ATOM, .atom.atom = SIGN_BIT };
+	const struct tep_print_arg sum = {
+		.type = TEP_PRINT_OP,
+		.op = { .op = "+", .left = arg, .right = xmemdup(&bias, sizeof(bias)) }
+	};
+
+	return xmemdup(&sum, sizeof(sum));
+}
+
+static bool is_ordering(const char *op)
+{
+	return (*op == '<' || *op == '>') && op[1] != *op;
+}
+
+/* A name without a value must match nothing, and a negative one must match. */
+static void names_mend(struct tep_print_flag_sym **names)
+{
+	while (*names) {
+		char **value = &(*names)->value;
+
+		if (**value == '-')
+			*value = xasprintf("%" PRIu64, (u64)strtoll(*value, NULL, 0));
+		if (**value >= '0' && **value <= '9')
+			names = &(*names)->next;
+		else
+			*names = (*names)->next;
+	}
+}
+
+/* Returns false for a tree that names something of which only the kernel knows the value. */
+// NOLINTNEXTLINE(misc-no-recursion): libtraceevent has recursed as deep
+static bool tree_mend(const struct tep_event *event, struct tep_print_arg *arg, bool is_operand)
+{
+	switch (arg ? arg->type : TEP_PRINT_NULL) {
+	case TEP_PRINT_ATOM:
+		return !is_operand || (*arg->atom.atom >= '0' && *arg->atom.atom <= '9');
+	case TEP_PRINT_TYPE:
+		return tree_mend(event, arg->typecast.item, is_operand);
+	case TEP_PRINT_FLAGS:
+		names_mend(&arg->flags.flags);
+		return tree_mend(event, arg->flags.field, true);
+	case TEP_PRINT_SYMBOL:
+		names_mend(&arg->symbol.symbols);
+		return tree_mend(event, arg->symbol.field, true);
+	case TEP_PRINT_OP:
+		break;
+	default:
+		return true;
+	}
+	struct tep_print_arg_op *op = &arg->op;
+	const bool chooses = *op->op == ':';
+
+	if (!tree_mend(event, op->left, !chooses) || !tree_mend(event, op->right, !chooses))
+		return false;
+	if (is_ordering(op->op) && (is_signed(event, op->left) || is_signed(event, op->right))) {
+		op->left = biased(op->left);
+		op->right = biased(op->right);
+	}
+	return true;
+}
+
+/* Each has a handle of its own, in which it has the id 0 that every record has. */
+static struct tep_event *format_parse(struct cursor text)
+{
+	struct tep_handle *handle = tep_alloc();
+	struct tep_event *event = NULL;
+
+	tep_set_long_size(handle, sizeof(u64));
+	tep_set_file_bigendian(handle, TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(handle, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	if (tep_parse_format(handle, &event, (const char *)text.at, cursor_left(&text), "krec") ||
+	    !event || event->flags & TEP_EVENT_FL_FAILED)
+		return NULL;
+	for (struct tep_print_arg *arg = event->print_fmt.args; arg; arg = arg->next)
+		if (!tree_mend(event, arg, false))
+			return NULL;
+	return event;
+}
+
+static void number_put(struct buffer *record, size_t offset, size_t size_bytes, u64 number)
+{
+	number = htole64(number);
+	memcpy(record->items + offset, &number, MIN(size_bytes, sizeof(number)));
+}
+
+static void field_fill(struct buffer *record, const struct tep_format_field *field,
+		       struct cursor *values)
+{
+	const size_t offset = (size_t)field->offset, size_bytes = (size_t)field->size;
+	const size_t step = field->flags & TEP_FIELD_IS_ARRAY && field->elementsize
+				    ? field->elementsize
+				    : size_bytes;
+
+	if (!cursor_varint(values)) {
+		for (size_t done = 0; done < size_bytes; done += step) {
+			if (done)
+				cursor_varint(values);
+			number_put(record, offset + done, step, cursor_varint(values));
+		}
+		return;
+	}
+	const struct cursor text = cursor_sized(values);
+
+	if (!(field->flags & TEP_FIELD_IS_DYNAMIC)) {
+		memcpy(record->items + offset, text.at, MIN(cursor_left(&text), size_bytes));
+		return;
+	}
+	number_put(record, offset, sizeof(u32), cursor_left(&text) << 16 | record->count);
+	buffer_add(record, text.at, cursor_left(&text));
+	buffer_add_byte(record, 0);
+}
+
+static void record_make(struct buffer *record, const struct tep_event *event, struct cursor *values)
+{
+	record->count = 0;
+	vec_extend(record, sizeof(u64));
+	for (const struct tep_format_field *field = event->format.fields; field;
+	     field = field->next)
+		vec_extend(record, (size_t)field->offset + (size_t)field->size + sizeof(u64));
+	for (const struct tep_format_field *field = event->format.fields; field;
+	     field = field->next)
+		field_fill(record, field, values);
+	vec_extend(record, record->count + PADDING_BYTES);
+}
+
+static bool trace_events_print(struct trace_events *events, struct cursor request,
+			       struct buffer *out)
+{
+	const u64 id = cursor_varint(&request);
+	const struct cursor text = cursor_sized(&request);
+	struct tep_event *event = map_get(&events->known, id);
+
+	if (!event && (event = format_parse(text)))
+		map_add(&events->known, id, event);
+	if (!event)
+		return false;
+	record_make(&events->record, event, &request);
+	trace_seq_reset(&events->line);
+	tep_print_event(event->tep, &events->line,
+			&(struct tep_record){ .data = events->record.items,
+					      .size = (int)events->record.count },
+			"%s", TEP_PRINT_INFO);
+	while (events->line.len && events->line.buffer[events->line.len - 1] == '\n')
+		events->line.len--;
+	buffer_add(out, events->line.buffer, events->line.len);
+	return !request.failed && !(event->flags & TEP_EVENT_FL_FAILED);
+}
+
+void trace_events_serve(int socket)
+{
+	struct trace_events *events = trace_events_new();
+	struct buffer request = { 0 }, reply = { 0 };
+
+	dup2(socket, STDIN_FILENO);
+	closefrom(STDIN_FILENO + 1);
+	prctl(PR_SET_DUMPABLE, 0);
+	for (int number = 1; number < SIGRTMIN; number++)
+		signal(number, SIG_DFL);
+	for (; printer_receive(STDIN_FILENO, -1, &request); request.count = reply.count = 0) {
+		bool good = trace_events_print(events, cursor_over(request.items, request.count),
+					       &reply);
+
+		reply.count = MIN(reply.count, TEXT_MAX_BYTES + 1);
+		buffer_add_byte(&reply, good);
+		send(STDIN_FILENO, reply.items, reply.count, MSG_NOSIGNAL);
+	}
+	_exit(0);
+}

@@ -27,14 +27,53 @@ struct lowering {
 	const struct kind_info *kind;
 	const struct kernel_knowledge *knowledge;
 	struct fate *fates;
+	bool is_lenient; /* steps that the kernel cannot run are left out */
 	struct error *err;
 };
+
+/* Of the built-in kinds, only calls can have a field that is declared. */
+static bool kind_lacks_field(const struct kind_info *kind, u64 field)
+{
+	if (field < FIELD_COUNT)
+		return !kind_has(kind, &builtin_fields[field]);
+	return kind->schema ? !kind_has(kind, schema_field(kind->schema, field))
+			    : kind != KIND_OF(call);
+}
 
 static bool kind_lacks(const struct kind_info *kind, const struct filter_step *step)
 {
 	return step_reads_field(step) &&
-	       (!kind_has(kind, &builtin_fields[step->field]) ||
-		(step->opcode == FILTER_SAME_TEXT && !kind_has(kind, &builtin_fields[step->low])));
+	       (kind_lacks_field(kind, step->field) ||
+		(step->opcode == FILTER_SAME_TEXT && kind_lacks_field(kind, (u64)step->low)));
+}
+
+static enum field field_known_as(const struct lowering *lowering, enum field field)
+{
+	return field == FIELD_name && lowering->knowledge->name_is ? lowering->knowledge->name_is
+								   : field;
+}
+
+static bool step_is_known(const struct lowering *lowering, const struct filter_step *step)
+{
+	const enum field field = field_known_as(lowering, step->field);
+
+	if (step->slot + 1 >= FILTER_KERNEL_SLOTS || step->opcode == FILTER_SAME_TEXT ||
+	    !lowering->knowledge->fields)
+		return false;
+	/* Arithmetic may use a number that an unknown step would have loaded. */
+	if (lowering->is_lenient && step->opcode >= FILTER_WITHIN)
+		return false;
+	return !step_reads_field(step) || (field < 64 && lowering->knowledge->fields >> field & 1);
+}
+
+/* Where a span can go on to be accepted, whichever way a test that is not made would have gone. */
+static u32 successor_hoped(u32 yes, u32 no, u32 absent)
+{
+	const u32 highest = MAX(MAX(yes, no), absent);
+
+	return (yes && yes != highest) || (no && no != highest) || (absent && absent != highest)
+		       ? FILTER_ACCEPT
+		       : highest;
 }
 
 static u32 step_shorten(const struct lowering *lowering, u32 at)
@@ -47,7 +86,9 @@ static u32 step_shorten(const struct lowering *lowering, u32 at)
 	if (kind_lacks(lowering->kind, step) || (yes == no && no == absent))
 		return absent;
 	if (step->opcode != FILTER_MATCHES || step->field != FIELD_kind)
-		return at;
+		return lowering->is_lenient && !step_is_known(lowering, step)
+			       ? successor_hoped(yes, no, absent)
+			       : at;
 	return pattern_matches(lowering->filter->origins.items[at]->pattern, kind, strlen(kind))
 		       ? yes
 		       : no;
@@ -56,42 +97,6 @@ static u32 step_shorten(const struct lowering *lowering, u32 at)
 static struct fate *fate_of(const struct lowering *lowering, u32 at)
 {
 	return &lowering->fates[lowering->fates[at].same_as];
-}
-
-static enum field field_known_as(const struct lowering *lowering, enum field field)
-{
-	return field == FIELD_name && lowering->knowledge->name_is ? lowering->knowledge->name_is
-								   : field;
-}
-
-static bool step_check(const struct lowering *lowering, u32 at)
-{
-	const struct filter_step *step = &lowering->filter->steps.items[at];
-	struct source_range range = lowering->filter->origins.items[at]->range;
-	u64 known = lowering->knowledge->fields;
-
-	if (step->slot + 1 >= FILTER_KERNEL_SLOTS)
-		return fail_at(lowering->err, range,
-			       "this arithmetic is nested too deeply for the kernel");
-	if (step->opcode == FILTER_SAME_TEXT)
-		return fail_at(
-			lowering->err, range,
-			"the kernel cannot compare %s with %s; give this test to kanalyze --filter",
-			builtin_fields[step->field].name, builtin_fields[step->low].name);
-	if (!step_reads_field(step) || known >> field_known_as(lowering, step->field) & 1)
-		return true;
-	error_set(
-		lowering->err, ERR_USAGE,
-		"the kernel does not know %s when a span of kind %s starts; give this test to kanalyze --filter",
-		builtin_fields[step->field].name, lowering->kind->name);
-	range_show(range, lowering->err);
-	error_append(lowering->err, "\nFor that kind it knows kind%s",
-		     lowering->knowledge->name_is ? ", name" : "");
-	for (; known; known &= known - 1)
-		error_append(lowering->err, ", %s", builtin_fields[__builtin_ctzll(known)].name);
-	error_append(lowering->err,
-		     ". To test only other kinds, choose them with -e or kind == KIND.");
-	return false;
 }
 
 static bool states_add(struct kernel_filter *out, struct pattern *pattern)
@@ -156,30 +161,38 @@ static bool step_lower(struct lowering *lowering, u32 at)
 	return true;
 }
 
-static bool kind_lower(struct lowering *lowering)
+/* Finds the steps that are left and can be reached. False if the kernel cannot run one of them. */
+static bool fates_find(struct lowering *lowering)
 {
 	const struct filter *filter = lowering->filter;
-	AUTO_FREE struct fate *fates = xcalloc(filter->steps.count, sizeof(*fates));
+	struct fate *fates = lowering->fates;
 
-	lowering->fates = fates;
 	fates[FILTER_ACCEPT] = (struct fate){ .same_as = FILTER_ACCEPT, .lowered = FILTER_ACCEPT };
 	for (u32 at = FILTER_FIRST_STEP; at < filter->steps.count; at++)
-		fates[at].same_as = step_shorten(lowering, at);
-	if (!lowering->knowledge->fields && fates[filter->code.entry].same_as != FILTER_ACCEPT)
-		return fail(
-			lowering->err, ERR_USAGE,
-			"the kernel cannot filter spans of kind %s; leave them out with -e -%s, or use kanalyze --filter",
-			lowering->kind->name, lowering->kind->source_name);
+		fates[at] = (struct fate){ .same_as = step_shorten(lowering, at) };
 	fate_of(lowering, filter->code.entry)->reached = true;
 	for (u32 at = filter->code.entry; at >= FILTER_FIRST_STEP; at--) {
 		const struct filter_step *step = &filter->steps.items[at];
 
 		if (!fates[at].reached)
 			continue;
-		if (!step_check(lowering, at))
+		if (!step_is_known(lowering, step))
 			return false;
 		fate_of(lowering, step->yes)->reached = fate_of(lowering, step->no)->reached = true;
 		fate_of(lowering, step->absent)->reached = true;
+	}
+	return true;
+}
+
+static bool kind_lower(struct lowering *lowering)
+{
+	const struct filter *filter = lowering->filter;
+	AUTO_FREE struct fate *fates = xcalloc(filter->steps.count, sizeof(*fates));
+
+	lowering->fates = fates;
+	if (!fates_find(lowering)) {
+		lowering->is_lenient = lowering->out->lets_more[lowering->kind->id] = true;
+		fates_find(lowering);
 	}
 	for (u32 at = FILTER_FIRST_STEP; at <= filter->code.entry; at++)
 		if (fates[at].reached && !step_lower(lowering, at))
@@ -209,6 +222,22 @@ bool kernel_filter_init(struct kernel_filter *out, const struct filter *filter, 
 			kernel_filter_matches(out, FIELD_state, field_choice(NULL, FIELD_state, i));
 	}
 	return true;
+}
+
+bool filter_can_match(const struct filter *filter, struct kinds kinds)
+{
+	AUTO_FREE struct fate *fates = xcalloc(filter->steps.count, sizeof(*fates));
+
+	kinds_each(&kinds, kind) {
+		struct lowering lowering = { NULL,  filter,
+					     kind,  &(struct kernel_knowledge){ 0 },
+					     fates, .is_lenient = true };
+
+		fates_find(&lowering);
+		if (fates[filter->code.entry].same_as != FILTER_REJECT)
+			return true;
+	}
+	return false;
 }
 
 void kernel_filter_release(struct kernel_filter *kernel)

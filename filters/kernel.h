@@ -5,7 +5,7 @@
 #include "filters/filter.h"
 #include "model/filter.h"
 
-/* What the kernel knows of one kind. All zeros: it cannot filter that kind. */
+/* What the kernel knows of one kind. All zeros: nothing. */
 struct kernel_knowledge {
 	u64 fields;
 	enum field name_is; /* the field that `name` equals, if that is among them */
@@ -17,6 +17,7 @@ struct kernel_knowledge {
  */
 struct kernel_filter {
 	struct filter_plan plan;
+	bool lets_more[KIND_COUNT]; /* it accepts spans of the kind that the filter may not */
 	VEC(struct filter_step) steps;
 	VEC(struct pattern_state) states; /* of the patterns that the kernel runs itself */
 	struct pattern *patterns[FILTER_MAX_PATTERNS]; /* borrowed from the filter */
@@ -24,7 +25,8 @@ struct kernel_filter {
 
 /*
  * Fills @out, which starts as all zeros and must be released even on failure. @knowledge has a row
- * for every kind. What the kernel cannot decide for one of @kinds is refused, as ERR_USAGE.
+ * for every kind. A test that the kernel cannot make lets the span through. A filter that is too
+ * large for the kernel is refused, as ERR_USAGE.
  */
 bool kernel_filter_init(struct kernel_filter *out, const struct filter *filter, struct kinds kinds,
 			const struct kernel_knowledge *knowledge, struct error *err);
@@ -32,3 +34,6 @@ void kernel_filter_release(struct kernel_filter *kernel);
 
 /* The set of the patterns on @field that @text matches. */
 u64 kernel_filter_matches(const struct kernel_filter *kernel, enum field field, const char *text);
+
+/* False if the kinds of the spans alone rule out a match, as `kind == io` does without them. */
+bool filter_can_match(const struct filter *filter, struct kinds kinds);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Facts, coverage, loss and bursts: what every report needs to say how far it can be trusted. */
 #include "base/options.h"
+#include "base/units.h"
 #include "replay/modules.h"
 #include "replay/replay.h"
 #include <inttypes.h>
@@ -86,6 +87,22 @@ static void on_clock_step(void *self, struct task *task, const struct event *eve
 	AUTO_FREE char *number = xasprintf("%" PRIu64, unix_ns + (start_ns - event->time_ns));
 	AUTO_NAME struct text *key = text_from(&capture->vocabulary->pool, "wall_clock_ns");
 	AUTO_NAME struct text *value = text_from(&capture->vocabulary->pool, number);
+
+	on_fact(self, task,
+		MAKE_EVENT(fact, event->time_ns, CPU_NONE, 0, .key = key, .value = value));
+}
+
+/* The latest in the window becomes a fact. */
+static void on_trigger(void *self, struct task *task, const struct event *event)
+{
+	struct capture *capture = stage_replay(self)->capture;
+	const struct text *span = EVENT_AS(trigger, event)->span;
+	AUTO_FREE char *words =
+		xasprintf("%s, which ended at %.6f s", span ? span->bytes : "a span",
+			  (double)(event->time_ns - MIN(event->time_ns, capture->status.start_ns)) /
+				  NS_PER_S);
+	AUTO_NAME struct text *key = text_from(&capture->vocabulary->pool, "trigger");
+	AUTO_NAME struct text *value = text_from(&capture->vocabulary->pool, words);
 
 	on_fact(self, task,
 		MAKE_EVENT(fact, event->time_ns, CPU_NONE, 0, .key = key, .value = value));
@@ -209,6 +226,7 @@ const struct replay_module notes_module = {
 	.always = true,
 	.state_bytes = sizeof(struct notes),
 	.on = { [EVENT_fact] = on_fact,
+		[EVENT_trigger] = on_trigger,
 		[EVENT_private_fact] = on_fact,
 		[EVENT_clock_step] = on_clock_step,
 		[EVENT_coverage] = on_coverage,

@@ -17,16 +17,6 @@ struct playback {
 	u64 resumed_ns; /* the end of the last gap */
 };
 
-static inline void hooks_run(struct replay *replay, const struct event *event)
-{
-	const struct hook *hook = replay->hooks[event_base(event)].items;
-	size_t count = replay->hooks[event_base(event)].count;
-	struct task *task = tasks_get(replay, event->task);
-
-	for (; count--; hook++)
-		hook->handle(hook->self, task, event);
-}
-
 static __attribute__((noinline)) void enriched_run(struct replay *replay, const struct event *event)
 {
 	struct any_event room;
@@ -310,4 +300,11 @@ bool replay_run(struct replay_tables *tables, const struct replay_request *reque
 		    reader_leave(playback.reader, err));
 	reader_free(playback.reader);
 	return ok;
+}
+
+void tables_release(struct replay_tables *tables)
+{
+	functions_release(&tables->functions);
+	enricher_release(&tables->enricher);
+	vocabulary_release(&tables->vocabulary);
 }

@@ -20,6 +20,8 @@ struct replay_tables {
 	void (*print_server)(int socket); /* see replay/kinds/arguments/printer.h */
 };
 
+void tables_release(struct replay_tables *tables);
+
 /* What event counters counted while a task or a BPF program ran. */
 struct reading {
 	const struct capture *capture;

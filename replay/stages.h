@@ -3,9 +3,20 @@
 #pragma once
 
 #include "replay/module.h"
+#include "replay/tasks.h"
 
 /* Chooses the modules that the request needs, and starts them. */
 void stages_start(struct replay *replay);
+
+static inline void hooks_run(struct replay *replay, const struct event *event)
+{
+	const struct hook *hook = replay->hooks[event_base(event)].items;
+	size_t count = replay->hooks[event_base(event)].count;
+	struct task *task = tasks_get(replay, event->task);
+
+	for (; count--; hook++)
+		hook->handle(hook->self, task, event);
+}
 
 void stages_pause(struct replay *replay);
 

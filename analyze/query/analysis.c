@@ -15,13 +15,6 @@ bool tables_init(struct replay_tables *tables, const struct query *query, struct
 	return tables->enricher.symbolizer;
 }
 
-void tables_release(struct replay_tables *tables)
-{
-	functions_release(&tables->functions);
-	enricher_release(&tables->enricher);
-	vocabulary_release(&tables->vocabulary);
-}
-
 /* Whether its meaning can depend on the kinds and fields that captures declare. */
 static bool is_open_ended(const struct query *query)
 {

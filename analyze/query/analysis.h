@@ -33,7 +33,6 @@ void analysis_release(struct analysis *analysis);
 
 /* @tables starts as all zeros, and must be released even if this fails. */
 bool tables_init(struct replay_tables *tables, const struct query *query, struct error *err);
-void tables_release(struct replay_tables *tables);
 
 /* A sentence for the foot of the report. It may hold names from a capture; repeats are dropped. */
 void analysis_note(struct analysis *analysis, const char *format, ...) PRINTF_LIKE(2, 3);

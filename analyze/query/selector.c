@@ -2,44 +2,6 @@
 #include "analyze/query/selector.h"
 
 #include "replay/kinds/io/request.h"
-#include "replay/spans/frames.h"
-
-static bool span_number(const void *span, enum field field, s64 *out)
-{
-	struct value value = span_field(span, field);
-
-	*out = value.number;
-	return value_is_integer(value);
-}
-
-static bool text_give(const struct text *text, struct filter_text *out)
-{
-	*out = (struct filter_text){ text->bytes, text->length };
-	return true;
-}
-
-static bool span_bytes(const void *span, enum field field, struct filter_text *out)
-{
-	struct value value = span_field(span, field);
-
-	return value.form == FORM_TEXT && text_give(value.text, out);
-}
-
-/* Frames go by the names that reports show. */
-static bool span_frame(const void *span, enum field field, size_t index, struct filter_text *out)
-{
-	struct value value = span_field(span, field);
-	struct stack *stack = value.form == FORM_STACK ? stack_named(value.stack) : NULL;
-
-	return stack && index < stack->count && text_give(frame_name(stack->frames[index]), out);
-}
-
-static const struct filter_reader span_reader = { span_number, span_bytes, span_frame };
-
-bool span_matches(struct filter *filter, const struct span *span)
-{
-	return filter_matches(filter, &span_reader, span);
-}
 
 struct filter *option_compile(const char *option, const struct strings *arguments,
 			      struct kinds kinds, struct error *err)
@@ -152,7 +114,7 @@ static enum default_filter refusing_default(const struct selector *selector,
 bool selector_accepts(const struct selector *selector, const struct span *span,
 		      struct total left_out[DEFAULT_FILTER_COUNT])
 {
-	if (selector->filter && !filter_matches(selector->filter, &span_reader, span))
+	if (selector->filter && !span_matches(selector->filter, span))
 		return false;
 	for (size_t i = 0; i < selector->durings.count; i++)
 		if (!thread_ranges_hold(&selector->durings.items[i], span))

@@ -6,6 +6,7 @@
 #include "analyze/query/query.h"
 #include "analyze/query/thread_ranges.h"
 #include "filters/filter.h"
+#include "replay/spans/matching.h"
 
 /* All zeros accepts every span. */
 struct selector {
@@ -28,8 +29,6 @@ void selector_release(struct selector *selector);
 /* As filter_new(), with the name of @option in any message. */
 struct filter *option_compile(const char *option, const struct strings *arguments,
 			      struct kinds kinds, struct error *err);
-
-bool span_matches(struct filter *filter, const struct span *span);
 
 /* Whether it could refuse any of @kinds; and the fields that it then reads. */
 bool selector_narrows(const struct selector *selector, struct kinds kinds);

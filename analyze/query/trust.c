@@ -180,6 +180,25 @@ static bool has_goroutines(const struct pass_result *result)
 	return false;
 }
 
+static void recorder_notes_add(struct strings *notes, const struct analysis *analysis)
+{
+	const struct text *incomplete = NULL;
+	u64 unmatched = 0, count;
+
+	vec_each(&analysis->result.captures, capture) {
+		incomplete = incomplete ?: capture_fact(*capture, "arguments_incomplete");
+		unmatched += capture_fact_number(*capture, "kept_unmatched", &count) ? count : 0;
+	}
+	if (incomplete && kinds_any(analysis->result.kinds, PROPERTY_NESTS))
+		vec_push(notes, xasprintf("About the arguments of %s.", incomplete->bytes));
+	if (unmatched)
+		vec_push(
+			notes,
+			xasprintf(
+				"Spans that do not match krec's --filter, but were kept because they lasted too long to wait for: %s.",
+				count_format(unmatched).text));
+}
+
 struct strings trust_notes(const struct analysis *analysis)
 {
 	const struct symbolizer *symbolizer = analysis->tables->enricher.symbolizer;
@@ -199,6 +218,7 @@ struct strings trust_notes(const struct analysis *analysis)
 	vec_each(&analysis->result.tallies, tally)
 		vec_push(&notes,
 			 xasprintf("%s: %s.", tally->what, count_format(tally->count).text));
+	recorder_notes_add(&notes, analysis);
 	kinds_each(&analysis->result.kinds, kind)
 		sources |= 1U << kind->source;
 	for (enum source_id source = 0; source < SOURCE_ANY; source++)

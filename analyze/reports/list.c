@@ -39,7 +39,7 @@ static void lister_release(struct lister *lister)
 	free(lister->row);
 }
 
-static size_t usual_width(const struct field_info *field)
+static size_t usual_width(const struct field_info *field, struct kinds kinds)
 {
 	static const size_t by_field[FIELD_COUNT] = {
 		[FIELD_time] = 11,   [FIELD_duration] = 8, [FIELD_comm] = 15, [FIELD_waker] = 15,
@@ -47,8 +47,12 @@ static size_t usual_width(const struct field_info *field)
 		[FIELD_depth] = 1,   [FIELD_status] = 3,   [FIELD_id] = 16,   [FIELD_parent] = 16,
 		[FIELD_sector] = 10, [FIELD_saddr] = 15,
 	};
+	size_t width = field->id < FIELD_COUNT && by_field[field->id] ? by_field[field->id] : 7;
 
-	return field->id < FIELD_COUNT && by_field[field->id] ? by_field[field->id] : 7;
+	kinds_each(&kinds, kind)
+		if (field == FIELD_OF(kind))
+			width = MAX(width, strlen(kind->name));
+	return width;
 }
 
 static struct value partial_duration(struct lister *lister, struct value duration)
@@ -162,7 +166,7 @@ static void columns_choose(struct lister *lister, const struct field_list *asked
 		/* Among hundreds of declared kinds, each has only a few of all their fields. */
 		column.show |=
 			!only && !asked->count && (*field)->id >= FIELD_COUNT ? SHOW_IF_PRESENT : 0;
-		column_add(lister, column, usual_width(*field));
+		column_add(lister, column, usual_width(*field, kinds));
 	}
 	lister->marks_partial = for_people;
 	lister->describes = for_people && !asked->count && only && only->description;

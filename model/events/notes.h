@@ -58,8 +58,12 @@ enum loss_cause {
  */
 #define FIELDS_OVERRUN(FIELD) FIELD(UINT, by_ns, PUBLIC)
 
+/* A span has just ended that matches --trigger. `span` says which, in words. */
+#define FIELDS_TRIGGER(FIELD) FIELD(TEXT, span, PRIVATE)
+
 #define EVENTS_NOTES(EVENT) \
 	EVENT(overrun, FIELDS_OVERRUN, STATELESS) \
+	EVENT(trigger, FIELDS_TRIGGER, STATELESS) \
 	EVENT(clock_step, FIELDS_CLOCK_STEP, SETS(clock_step, 0)) \
 	EVENT(fact, FIELDS_FACT, SETS(fact, 1)) \
 	EVENT(private_fact, FIELDS_PRIVATE_FACT, SETS(fact, 1)) \

@@ -34,6 +34,7 @@ static int run(struct recorder *recorder)
 
 	vec_push(&groups, (struct option_group){ general_options, recorder });
 	vec_push(&groups, (struct option_group){ retention_options, &recorder->retention.limits });
+	vec_push(&groups, (struct option_group){ judging_options, &recorder->judging });
 	vec_push(&groups, (struct option_group){ command_options, &recorder->command });
 	vec_push(&groups, (struct option_group){ scope_options, &recorder->recording.scope });
 	vec_each(&recorder->recording.sources, use)
@@ -43,6 +44,7 @@ static int run(struct recorder *recorder)
 	if (!options_parse(groups.items, groups.count, recorder->options.argv + 1, OPERANDS_LAST,
 			   &command, &err) ||
 	    !retention_check(&recorder->retention.limits, recorder->options.output, &err) ||
+	    !judging_check(recorder, &err) ||
 	    !filter_files_spare(&recorder->recording.scope.filter.arguments,
 				recorder->options.output, &err) ||
 	    !sources_choose(&recorder->recording.sources, &recorder->options.source_lists, &err)) {

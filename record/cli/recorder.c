@@ -11,6 +11,9 @@
 #include "record/naming/userstacks/sideband.h"
 
 #define MISSES_PERIOD_NS NS_PER_S
+/* So that a day in which little matches the filter makes a small file. */
+#define SPARSE_FLUSH_NS (60 * NS_PER_S)
+#define SPARSE_SEGMENT_NS (3600 * NS_PER_S)
 
 /* Where such a program is skipped, the entry is left unmatched, and is counted as that. */
 static bool closes_pairs(const struct bpf_program *program)
@@ -69,14 +72,22 @@ static bool capture_begin(struct recorder *recorder, struct error *err)
 	vec_each(&recorder->recording.sources, use)
 		if (use->on && use->source->start)
 			use->source->start(use->self, &recorder->recording);
+	struct writer_options writer = retention_start(&recorder->retention, &recorder->output,
+						       recorder->recording.start_ns);
+	const bool is_sparse = recorder->judging.options.filter && recorder->output.is_file &&
+			       !recorder->retention.recent;
+
+	if (is_sparse)
+		writer.segment_ns = SPARSE_SEGMENT_NS;
 	recorder->pipeline = pipeline_start(
 		&(struct pipeline_options){
 			.drain = recorder->recording.drain,
-			.writer = retention_start(&recorder->retention, &recorder->output,
-						  recorder->recording.start_ns),
+			.writer = writer,
+			.judging = recorder->judging.options,
+			.quiet_flush_ns = is_sparse ? SPARSE_FLUSH_NS : 0,
 			.rotate_ns = recorder->retention.limits.rotate_ns,
 			.rotate_bytes = recorder->retention.limits.rotate_bytes,
-			.names = &recorder->names,
+			.names = &recorder->tables.vocabulary.pool,
 			.userstacks = recorder->userstacks,
 			.kallsyms = &recorder->recording.kallsyms,
 			.observers = &recorder->recording.observers,
@@ -98,7 +109,7 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 	if (!setup_load(recorder, err))
 		return false;
 	recorder->userstacks = userstacks_new(&(struct userstacks_options){
-		&recorder->names, ids,
+		&recorder->tables.vocabulary.pool, ids,
 		bpf_map__fd(loader_map(&recorder->recording.loader, "switch_counts")) });
 	/* They take a while to read, and with one CPU that time would be the workload's. */
 	if (sysconf(_SC_NPROCESSORS_ONLN) == 1)
@@ -153,12 +164,13 @@ void recorder_release(struct recorder *recorder)
 	if (recorder->userstacks)
 		userstacks_free(TAKE(recorder->userstacks));
 	kallsyms_free(TAKE(recorder->recording.kallsyms.loaded));
-	names_release(&recorder->names);
 	rings_release(&recorder->recording.rings);
 	loader_release(&recorder->recording.loader);
 	retention_release(&recorder->retention);
 	output_release(&recorder->output);
 	scope_release(&recorder->recording.scope);
+	judging_release(&recorder->judging);
+	tables_release(&recorder->tables);
 	vec_release(&recorder->recording.sources);
 	vec_release(&recorder->recording.observers);
 	vec_release(&recorder->options.source_lists);

@@ -4,11 +4,13 @@
 
 #include "base/units.h"
 #include "record/cli/command.h"
+#include "record/cli/judging.h"
 #include "record/cli/signals.h"
 #include "record/output/output.h"
 #include "record/output/pipeline.h"
 #include "record/output/retention.h"
 #include "record/sources/recording.h"
+#include "replay/replay.h"
 
 struct recorder_options {
 	const char *output;
@@ -26,12 +28,14 @@ struct recorder {
 	struct output output;
 	struct retention retention;
 	struct pipeline *pipeline;
-	struct names names; /* only the pipeline thread uses these while it runs */
+	struct judging judging;
+	struct replay_tables
+		tables; /* and its names: only the pipeline thread uses these while it runs */
 	struct userstacks *userstacks;
 
 	struct signals signals;
 	int failed_fd, clock_fd;
-	u64 end_ns;
+	u64 end_ns, snapshots;
 	u64 misses_read_ns;
 };
 

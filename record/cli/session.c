@@ -44,6 +44,7 @@ static bool snapshot_write(struct recorder *recorder, struct error *err)
 		       output_label(&recorder->output), duration_format(totals.duration_ns).text,
 		       count_format(totals.events).text, size_format(totals.bytes).text,
 		       count_format(totals.lost).text);
+	recorder->snapshots++;
 	if (retention->limits.keep_ns > totals.duration_ns && recent_overflowed(retention->recent))
 		console_say(&recorder->recording.console,
 			    "all of --keep-time did not fit; raise --keep-size");
@@ -74,6 +75,21 @@ static void snapshot_tick(struct recorder *recorder)
 		if (!snapshot_write(recorder, &err))
 			console_say(&recorder->recording.console, "%s; still recording", err.text);
 	}
+}
+
+/* A little after the span that fired it, the trigger is as a SIGUSR2. */
+static void trigger_tick(struct recorder *recorder)
+{
+	const struct trigger_totals triggers = pipeline_totals(recorder->pipeline).triggers;
+	struct signals *signals = &recorder->signals;
+
+	if (TAKE_LEAVING(recorder->judging.handled, triggers.fired) == triggers.fired)
+		return;
+	signals->last_snapshot_ns =
+		MAX(signals->last_snapshot_ns,
+		    add_saturating(triggers.latest_ns, recorder->judging.after_ns));
+	signals->snapshot_ns = signals->snapshot_ns ?: signals->last_snapshot_ns;
+	console_inform(&recorder->recording.console, "a span matches --trigger");
 }
 
 static void status_show(struct recorder *recorder, u64 now_ns)
@@ -118,6 +134,7 @@ static void wait_for_end(struct recorder *recorder)
 			console_say(&recorder->recording.console, "stopped at --max-size");
 			return;
 		}
+		trigger_tick(recorder);
 		snapshot_tick(recorder);
 		recorder_tick(recorder);
 		status_show(recorder, clock_now_ns());
@@ -167,6 +184,17 @@ static void summary_print(struct recorder *recorder)
 			       "there were %s files in all, and %s removed; the newest is %s",
 			       count_format(retention->files).text,
 			       count_format(retention->removed_files).text, output->path);
+	if (recorder->judging.options.trigger && !totals.triggers.fired)
+		console_say(console,
+			    "no span matched --trigger, so %s is only the end of the recording",
+			    output->path);
+	if (totals.triggers.suppressed)
+		console_say(
+			console,
+			"%s more span%s matched --trigger within --trigger-interval (%s) of another, and started no capture",
+			count_format(totals.triggers.suppressed).text,
+			plural(totals.triggers.suppressed),
+			duration_format(recorder->judging.options.trigger_interval_ns).text);
 	if (totals.lost_in_rings)
 		console_say(
 			console,
@@ -192,13 +220,22 @@ static int failure_report(struct recorder *recorder, const struct error *err, in
 	return status ?: STATUS_KREC_FAILED;
 }
 
+/* A last capture in which nothing happened would take the name of the one that was waited for. */
+static bool last_snapshot_write(struct recorder *recorder, struct error *err)
+{
+	trigger_tick(recorder);
+	return (recorder->judging.handled && recorder->snapshots &&
+		!recorder->signals.snapshot_ns) ||
+	       snapshot_write(recorder, err);
+}
+
 static bool capture_complete(struct recorder *recorder, struct error *err)
 {
 	bool keeps = recorder->retention.recent;
 	AUTO(watchdog_stop) struct watchdog watchdog;
 
 	watchdog_start(&watchdog, recorder, AWAITED_CAPTURE);
-	if (recorder_stop(recorder, err) && (!keeps || snapshot_write(recorder, err)) &&
+	if (recorder_stop(recorder, err) && (!keeps || last_snapshot_write(recorder, err)) &&
 	    output_close(&recorder->output, err))
 		return true;
 	if (!keeps && recorder->output.is_file && pipeline_totals(recorder->pipeline).bytes)

@@ -137,8 +137,7 @@ bool setup_load(struct recorder *recorder, struct error *err)
 	struct loader *loader = &recorder->recording.loader;
 
 	if (!probe_options_check(&recorder->recording, err) ||
-	    !scope_filter_compile(&recorder->recording.scope.filter,
-				  sources_mask(&recorder->recording.sources), err))
+	    !judging_compile_early(recorder, err))
 		return false;
 	rings_begin(&recorder->recording.rings, rings_size(recorder->options.buffer_bytes));
 	if (!loader_init(loader, recorder->recording.verbose, err))
@@ -149,7 +148,8 @@ bool setup_load(struct recorder *recorder, struct error *err)
 		    !use->source->prepare(use->self, &recorder->recording, err) &&
 		    !source_failed(recorder, use, use->source->often_impossible, err))
 			return false;
-	if (!requests_check(&recorder->recording.arguments, err) || !programs_load(recorder, err) ||
+	if (!requests_check(&recorder->recording.arguments, err) ||
+	    !judging_settle(recorder, err) || !programs_load(recorder, err) ||
 	    !rings_map(&recorder->recording.rings, err))
 		return false;
 	checks_align_clock(loader, &recorder->recording.rings);

@@ -23,6 +23,7 @@ struct timed_loss {
 struct pipeline {
 	struct pipeline_options options;
 	struct writer *writer;
+	struct judge *judge; /* or NULL */
 	struct naming naming;
 	struct merge merge; /* of batches */
 	u32 batches_taken;
@@ -31,7 +32,7 @@ struct pipeline {
 	struct observers observers;
 	struct loss_totals losses;
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
-	u64 reached_ns, flushed_ns;
+	u64 reached_ns, flushed_ns, flushed_events;
 	u64 late_count;
 	VEC(struct timed_loss) loss_log; /* only with --max-size */
 	bool told_of_size;
@@ -57,12 +58,28 @@ size_t pipeline_record_bytes(const struct pipeline *pipeline)
 	return pipeline->record_bytes;
 }
 
-void pipeline_emit(struct pipeline *pipeline, const struct event *event)
+static inline void event_write(void *context, const struct event *event)
 {
+	struct pipeline *pipeline = context;
 	if (LIKELY(event->time_ns >= pipeline->options.writer.start_ns))
 		writer_add(pipeline->writer, event);
 	else
 		writer_carry(pipeline->writer, event);
+}
+
+void pipeline_emit(struct pipeline *pipeline, const struct event *event)
+{
+	if (UNLIKELY(pipeline->judge))
+		judge_add(pipeline->judge, event);
+	else
+		event_write(pipeline, event);
+}
+
+void pipeline_enclose(struct pipeline *pipeline, const struct event *moment,
+		      const struct event_info *info)
+{
+	if (pipeline->judge)
+		judge_enclose(pipeline->judge, moment, info);
 }
 
 static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)
@@ -131,7 +148,7 @@ static bool event_process(struct pipeline *pipeline, struct event *event, size_t
 		return false;
 	}
 	pipeline_emit(pipeline, event);
-	return event->time_ns >= pipeline->options.writer.start_ns;
+	return !pipeline->judge && event->time_ns >= pipeline->options.writer.start_ns;
 }
 
 /* Takes the batch's first event, and those after it that are earlier than @limit_ns. */
@@ -222,14 +239,36 @@ static void rotate(struct pipeline *pipeline, u64 watermark_ns)
 	pipeline->earlier_bytes = writer_bytes(pipeline->writer);
 }
 
+/* The time before which the writer has all that it will get. */
+static u64 written_until(struct pipeline *pipeline, const struct drained *drained)
+{
+	if (!pipeline->judge)
+		return drained->watermark_ns;
+	if (!drained->last)
+		return judge_advance(pipeline->judge, drained->watermark_ns);
+	judge_finish(pipeline->judge, drained->watermark_ns);
+	return drained->watermark_ns;
+}
+
+static bool flush_is_due(const struct pipeline *pipeline, u64 watermark_ns)
+{
+	const bool is_quiet = pipeline->options.quiet_flush_ns &&
+			      writer_events(pipeline->writer) == pipeline->flushed_events &&
+			      pipeline->flushed_ns >= pipeline->file_start_ns;
+
+	return watermark_ns >=
+	       pipeline->flushed_ns + (is_quiet ? pipeline->options.quiet_flush_ns : FLUSH_NS);
+}
+
 static void output_advance(struct pipeline *pipeline, const struct drained *drained)
 {
-	u64 watermark_ns = drained->watermark_ns;
+	u64 watermark_ns = written_until(pipeline, drained);
 	bool ends = drained->last || rotation_is_due(pipeline, watermark_ns);
 
-	if (pipeline->failed || (!ends && watermark_ns < pipeline->flushed_ns + FLUSH_NS))
+	if (pipeline->failed || (!ends && !flush_is_due(pipeline, watermark_ns)))
 		return;
 	pipeline->flushed_ns = watermark_ns;
+	pipeline->flushed_events = writer_events(pipeline->writer);
 	pipeline->failed = ends ? !writer_finish(pipeline->writer, watermark_ns, &pipeline->failure)
 				: !writer_flush(pipeline->writer, watermark_ns, &pipeline->failure);
 	if (ends && !drained->last)
@@ -269,6 +308,9 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
 
 	pipeline->options = *options;
 	pipeline->writer = writer_new(&options->writer);
+	if (options->judging.filter || options->judging.trigger)
+		pipeline->judge = judge_new(&options->judging, options->writer.start_ns,
+					    event_write, pipeline);
 	pipeline->file_start_ns = options->writer.start_ns;
 	/* So that the first chunk closes as soon as all that came before the start is in. */
 	pipeline->flushed_ns = options->writer.start_ns - MIN(options->writer.start_ns, FLUSH_NS);
@@ -311,6 +353,7 @@ void pipeline_free(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	pipeline_finish(pipeline, &reported_earlier);
+	judge_free(pipeline->judge);
 	writer_free(pipeline->writer);
 	naming_release(&pipeline->naming);
 	vec_each(&pipeline->merge, head)
@@ -329,6 +372,8 @@ struct pipeline_totals pipeline_totals(const struct pipeline *pipeline)
 		.bytes = writer_bytes(pipeline->writer),
 		.lost_in_rings = pipeline->lost[LOSS_RING],
 		.shed = pipeline->lost[LOSS_SHED],
+		.triggers = pipeline->judge ? judge_triggers(pipeline->judge)
+					    : (struct trigger_totals){ 0 },
 	};
 
 	for (unsigned cause = 0; cause < LOSS_CAUSE_COUNT; cause++)

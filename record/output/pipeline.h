@@ -4,6 +4,7 @@
 
 #include "format/writer.h"
 #include "record/console.h"
+#include "record/judge/judge.h"
 #include "record/naming/kallsyms.h"
 #include "record/naming/userstacks/userstacks.h"
 #include "record/ring/drain.h"
@@ -26,6 +27,8 @@ struct pipeline_options {
 	struct writer_options
 		writer; /* events from before its start are carried into the capture */
 	u64 rotate_ns, rotate_bytes; /* when to go on with a new capture, or 0 */
+	struct judge_options judging; /* it is used if it has a filter or a trigger */
+	u64 quiet_flush_ns; /* if not 0, how often to close a chunk that has no events */
 	struct names *names;
 	struct userstacks *userstacks;
 	struct kallsyms_once *kallsyms;
@@ -45,6 +48,7 @@ struct pipeline_totals {
 	u64 events, bytes;
 	u64 lost; /* for any cause, of which these are two: */
 	u64 lost_in_rings, shed;
+	struct trigger_totals triggers;
 };
 
 /* Any thread may ask. */
@@ -57,6 +61,10 @@ struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u6
  */
 struct names *pipeline_names(const struct pipeline *pipeline);
 void pipeline_emit(struct pipeline *pipeline, const struct event *event);
+/* For observers: a span whose only event, of the type @info, comes at its end has begun. */
+void pipeline_enclose(struct pipeline *pipeline, const struct event *moment,
+		      const struct event_info *info);
+
 /* For an observer of records that have more than their event: what names the rest, and its end. */
 struct naming *pipeline_naming(struct pipeline *pipeline);
 size_t pipeline_record_bytes(const struct pipeline *pipeline);

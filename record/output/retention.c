@@ -20,7 +20,8 @@ const struct option_spec retention_options[] = {
 	  INTO_AS(option_duration, struct retention_limits, rotate_ns) },
 	{ "rotate-size", 0, "SIZE", "start a new file once this one has reached SIZE",
 	  INTO_AS(option_size, struct retention_limits, rotate_bytes) },
-	{ "max-files", 0, "N", "while rotating, remove all but this run's newest N files",
+	{ "max-files", 0, "N",
+	  "while rotating or triggering, remove all but this run's newest N files",
 	  INTO_AS(option_positive, struct retention_limits, max_files) },
 	{ "keep-time", 0, "TIME",
 	  "hold only the last TIME, in memory, and write it at the end and on SIGUSR2",
@@ -41,8 +42,10 @@ bool retention_check(const struct retention_limits *limits, const char *path, st
 			err, ERR_USAGE,
 			"choose one of --max-size (stop), --rotate-time or --rotate-size (go on "
 			"in a new file), and --keep-time or --keep-size (forget the past)");
-	if (limits->max_files && !rotates)
-		return fail(err, ERR_USAGE, "--max-files needs --rotate-time or --rotate-size");
+	if (limits->max_files && !rotates && !retention_keeps(limits))
+		return fail(
+			err, ERR_USAGE,
+			"--max-files needs --rotate-time or --rotate-size, or --keep-time or --keep-size");
 	if (rotates && output_is_stream(path))
 		return fail(err, ERR_USAGE, "only files can be rotated; give -o the name of one");
 	if (limits->rotate_ns && limits->rotate_ns < ROTATE_MIN_NS)

@@ -28,7 +28,7 @@ const struct option_spec scope_options[] = {
 	{ "exclude-pid", 0, "PIDS", "leave these processes out",
 	  INTO(struct scope, excluded_pids) },
 	{ "filter", 0, "EXPR",
-	  "record only the spans that match, by what is known as they start: 'comm ~ \"pg*\" && op == write'; @FILE reads it from a file; repeatable",
+	  "record only the spans that match, a call with all that is beneath it: 'comm ~ \"pg*\" && duration > 10ms'; @FILE reads it from a file; repeatable",
 	  INTO(struct scope, filter.arguments) },
 	{ 0 },
 };

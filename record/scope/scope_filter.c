@@ -29,9 +29,19 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
 };
 
-static struct kinds kinds_filtered(u32 sources)
+struct kinds recorded_kinds(const struct schema *schema, u32 sources)
 {
 	struct kinds kinds = sources_kinds(sources);
+
+	kinds.schema = schema;
+	for (size_t id = KIND_COUNT; id < schema_kind_count(schema); id++)
+		kinds_add(&kinds, schema_kind(schema, id));
+	return kinds;
+}
+
+static struct kinds kinds_filtered(const struct schema *schema, u32 sources)
+{
+	struct kinds kinds = recorded_kinds(schema, sources);
 
 	/* Counters are kept for the oncpu spans that the filter keeps. */
 	if (sources & SOURCE_BIT(counters))
@@ -47,16 +57,15 @@ static bool usefulness_check(const struct scope_filter *filter, struct kinds kin
 		return fail(
 			err, ERR_USAGE,
 			"spans have a syscall only if system calls are recorded; add -e +syscalls");
-	kinds_each(&kinds, kind)
-		if (filter->kernel.plan.entries[kind->id] != FILTER_REJECT)
-			return true;
-	return fail(err, ERR_USAGE,
+	return filter_can_match(filter->filter, kinds) ||
+	       fail(err, ERR_USAGE,
 		    "no span of the chosen sources can match; add the source with -e +NAME");
 }
 
-bool scope_filter_compile(struct scope_filter *filter, u32 sources, struct error *err)
+bool scope_filter_compile(struct scope_filter *filter, const struct schema *schema, u32 sources,
+			  struct error *err)
 {
-	struct kinds kinds = kinds_filtered(sources);
+	struct kinds kinds = kinds_filtered(schema, sources);
 
 	if (!filter->arguments.count)
 		return true;
@@ -67,6 +76,11 @@ bool scope_filter_compile(struct scope_filter *filter, u32 sources, struct error
 		return true;
 	error_prepend(err, "--filter: ");
 	return false;
+}
+
+bool scope_filter_is_partial(const struct scope_filter *filter)
+{
+	return memchr(filter->kernel.lets_more, true, sizeof(filter->kernel.lets_more));
 }
 
 void scope_filter_release(struct scope_filter *filter)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* `--filter`: the part of the scope that bpf/lib/filter.h tests, span by span. */
+/* `--filter`: bpf/lib/filter.h tests what it can as a span starts, and record/judge/ the rest. */
 #pragma once
 
 #include "filters/kernel.h"
@@ -14,8 +14,15 @@ struct scope_filter {
 	struct kernel_filter kernel;
 };
 
-/* Refuses what the kernel cannot decide for the set @sources. It needs no privilege. */
-bool scope_filter_compile(struct scope_filter *filter, u32 sources, struct error *err);
+/* For the set @sources, and the kinds that @schema declares. It needs no privilege. */
+bool scope_filter_compile(struct scope_filter *filter, const struct schema *schema, u32 sources,
+			  struct error *err);
+
+/* Whether the kernel lets spans through that may not match. */
+bool scope_filter_is_partial(const struct scope_filter *filter);
+
+/* The built-in kinds of @sources, with those that @schema declares. */
+struct kinds recorded_kinds(const struct schema *schema, u32 sources);
 void scope_filter_release(struct scope_filter *filter);
 
 /* Before and after the programs are loaded. */

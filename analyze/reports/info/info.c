@@ -136,6 +136,7 @@ static void capture_print(const struct capture *capture, bool verbose, struct do
 	fact_print("CPUs", capture_fact(capture, "cpus"), doc);
 	fact_print("Command", capture_fact(capture, "command_line"), doc);
 	fact_print("Scope", capture_fact(capture, "scope"), doc);
+	fact_print("Trigger", capture_fact(capture, "trigger"), doc);
 	if (capture_fact_number(capture, "wall_clock_ns", &wall_clock_ns))
 		document_line(doc, STYLE_PLAIN, LABEL "%s", "Started",
 			      date_format(wall_clock_ns).text);

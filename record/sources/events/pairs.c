@@ -110,6 +110,7 @@ void pairing_begin(struct pairing *pairing, struct converter *converter, struct 
 	span.cells[pairing->partial].number = hit->head.time_ns < pairing->lost_until_ns;
 	if (pairing->stack >= 0)
 		span.cells[pairing->stack].name = name_hold(hit->stack);
+	pipeline_enclose(pipeline, &hit->head, &pairing->layout.info);
 	vec_push(open, xmemdup(&span, event_size(&span.head)));
 }
 

@@ -3,6 +3,7 @@
 
 QUEUE_FUNCTIONS=(do_msgsnd load_msg security_msg_msg_alloc ipc_obtain_object_check ipcperms security_msg_queue_msgsnd
 	do_msgrcv security_msg_queue_msgrcv ss_wakeup do_msg_fill store_msg free_msg security_msg_msg_free wake_up_q)
+COPIES=1000000
 
 row_startup() {
 	local round start
@@ -32,6 +33,44 @@ row_syscall_cost() {
 	result 'added to a syscall event (perf record)' ns "$(calculate "$(median product) - $(median bare)")" \
 		"$(calculate "$(median peer) - $(median bare)")" 0.3
 	result 'size of a syscall event (perf record -z)' B "$(median product_bytes)" "$(median peer_bytes)" 0.5
+}
+
+# Prints the nanoseconds of one read or write, as dd itself times them.
+copy_bytes() {
+	"$@" dd if=/dev/zero of=/dev/null bs=1 count=$COPIES 2>&1 | awk -v calls=$((2 * COPIES)) '/copied/ { print $(NF - 3) * 1e9 / calls }'
+}
+
+# perf does not say what the descriptors are.
+row_descriptor_cost() {
+	local round
+	for ((round = 0; round < ROUNDS; round++)); do
+		copy_bytes >>bare
+		copy_bytes krec -q -o "$round.krec" -e syscalls -c -- >>product
+		expect 'the count of writes' "$(count_of "$round.krec" syscall write)" $COPIES $((COPIES + 10))
+		copy_bytes perf record -q -m 16M -o perf.data -e 'raw_syscalls:*' -- >>peer
+	done
+	result 'added to a read or write, with its path (perf record)' ns "$(calculate "$(median product) - $(median bare)")" \
+		"$(calculate "$(median peer) - $(median bare)")"
+}
+
+# A tracepoint with seven numbers. perf is timed without compression, and sized with it.
+row_tracepoint_cost() {
+	local round calls loop=(callers ppid --for 1000) event=raw_syscalls:sys_enter
+	for ((round = 0; round < ROUNDS; round++)); do
+		calculate "1e9 / $("${loop[@]}")" >>bare
+		calls=$(krec -q -o "$round.krec" -e $event -c -- "${loop[@]}")
+		expect 'the count of hits' "$(count_of "$round.krec" $event $event)" "$calls" $((calls + 1000))
+		calculate "1e9 / $calls" >>product
+		calculate "$(stat -c %s "$round.krec") / $calls" >>product_bytes
+		calls=$(perf record -q -m 16M -o perf.data -e $event -- "${loop[@]}")
+		expect "perf's count of hits" "$(perf_samples perf.data)" $((calls * 9 / 10)) $((calls + 1000))
+		calculate "1e9 / $calls" >>peer
+		calls=$(perf record -q -z -m 16M -o perf.data -e $event -- "${loop[@]}")
+		calculate "$(stat -c %s perf.data) / $calls" >>peer_bytes
+	done
+	result 'added to a named tracepoint (perf record)' ns "$(calculate "$(median product) - $(median bare)")" \
+		"$(calculate "$(median peer) - $(median bare)")" 0.4
+	result 'size of a named tracepoint (perf record -z)' B "$(median product_bytes)" "$(median peer_bytes)" 0.5
 }
 
 # On one CPU, so that each operation is exactly two switches.

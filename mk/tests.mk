@@ -21,7 +21,7 @@ UNIT_OBJECTS = $(if $(filter no,$(RECORDER)),,$(BUILD)/obj/recorder-tests.o) $(C
 UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 	$(shell $(PKG_CONFIG) --libs check)
 
-.PHONY: test test-kernels test-quick test-programs unit-tests workloads tools demo
+.PHONY: test test-kernels test-tracepoints test-quick test-programs unit-tests workloads tools demo
 unit-tests: $(BUILD)/unit-tests
 workloads: $(WORKLOADS)
 tools: $(TOOLS)
@@ -55,6 +55,11 @@ test-kernels:
 	@$(PACKAGES) install analyzer recorder test guest live
 	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
 	tests/harness/run -b $(BUILD) -j $(TEST_JOBS) --every-kernel $(or $(TESTS),tests/live)
+
+test-tracepoints:
+	@$(PACKAGES) install analyzer recorder test guest live
+	@$(MAKE) $(SUBMAKE_FLAGS) all workloads
+	tests/tracepoints/run $(BUILD) $(KERNELS)
 
 test-quick:
 	@$(PACKAGES) install analyzer recorder test

@@ -71,6 +71,8 @@ struct filter_pattern {
 /* What the kernel needs besides the steps and the states. All zeros is no filter. */
 struct filter_plan {
 	u32 on;
+	u32 explains_calls; /* a thread inside a measured call keeps its switches, whatever the
+			       steps say */
 	u32 longest_run; /* in steps */
 	u32 entries[KIND_COUNT]; /* the first step for each kind */
 	u32 pattern_count;

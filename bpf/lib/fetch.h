@@ -38,7 +38,9 @@ static __always_inline bool fetch_value(const struct fetch *fetch, u64 context, 
 
 		if (i >= fetch->loads) {
 			/* A member of nothing is nothing. */
-			*out = value || fetch->form == FETCH_NUMBER ? (u64)address : 0;
+			*out = value || fetch->form == FETCH_NUMBER || fetch->place == NO_PLACE
+				       ? (u64)address
+				       : 0;
 			return true;
 		}
 		*out = 0;

@@ -40,9 +40,12 @@ static __always_inline bool sched_wanted(const struct task_state *state, enum th
 {
 	if (state->flags & TASK_IDLE)
 		return false;
-	if (SOURCE_ON(sched))
-		return state->visible && cpu_in_scope(cpu) &&
-		       (!FILTER_ON || sched_filter_keeps(&state->filtered, next, cpu));
+	if (SOURCE_ON(sched) && !(state->visible && cpu_in_scope(cpu)))
+		return false;
+	if (SOURCE_ON(sched) && (!FILTER_ON || sched_filter_keeps(&state->filtered, next, cpu)))
+		return true;
+	if (SOURCE_ON(sched) && !filter_plan.explains_calls)
+		return false;
 	struct ring *ring = SOURCE_ON(calls) ? ring_here() : NULL;
 
 	return ring && call_stack_is_recorded(&state->calls, &ring->calls);

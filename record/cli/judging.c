@@ -142,7 +142,7 @@ static u32 sources_meant(const struct recording *recording)
 	return named & ~SOURCE_BIT(tasks) ?: ~SOURCE_BIT(tasks);
 }
 
-/* The default sources that are not meant stay on only to explain the spans of --span. */
+/* A default source that is not meant stays on only to explain a call's waits, or a --span. */
 static void sources_narrow(struct recording *recording, u32 meant, bool explains)
 {
 	AUTO_BUFFER struct buffer names = { 0 };
@@ -150,7 +150,8 @@ static void sources_narrow(struct recording *recording, u32 meant, bool explains
 	vec_each(&recording->sources, use) {
 		const enum source_id id = use->source->id;
 
-		if (!use->on || use->named || meant >> id & 1 || (explains && id != SOURCE_calls))
+		if (!use->on || use->named || meant >> id & 1 || (explains && id != SOURCE_calls) ||
+		    (id == SOURCE_sched && meant & SOURCE_BIT(calls)))
 			continue;
 		use->on = false;
 		free(TAKE(use->note));
@@ -159,7 +160,7 @@ static void sources_narrow(struct recording *recording, u32 meant, bool explains
 	if (names.count && !explains)
 		console_inform(
 			&recording->console,
-			"--filter is for what you named; -e +%s would record and test those too",
+			"--filter is for what you named, so this leaves out %s; -e +LIST adds sources",
 			buffer_string(&names));
 }
 
@@ -192,11 +193,13 @@ bool judging_settle(struct recorder *recorder, struct error *err)
 			err, ERR_USAGE,
 			"--filter: counters can be filtered only by what is known as a thread starts to run, such as comm or cgroup");
 	sources_narrow(recording, meant, explains);
+	filter->kernel.plan.explains_calls = true;
 	const struct field_set read = filter_fields(filter->filter);
 
 	for (enum kind id = 0; id < KIND_COUNT; id++) {
-		options->tested |= meant & (u32)(entries[id] != FILTER_REJECT)
-						   << builtin_kinds[id].source;
+		if (!(meant >> builtin_kinds[id].source & 1))
+			entries[id] = FILTER_REJECT;
+		options->tested |= (u32)(entries[id] != FILTER_REJECT) << builtin_kinds[id].source;
 		/* Other spans take their `syscall` and `path` from system calls. */
 		if ((explains && id != KIND_call) ||
 		    (id == KIND_syscall && (read.has[FIELD_syscall] || read.has[FIELD_path])))

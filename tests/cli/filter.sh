@@ -145,15 +145,36 @@ test_krec_refuses_by_name_before_it_starts() {
 		assert_stderr "$message"
 		refute test -e started -o -e capture.krec
 	done <<-'END'
-		pid == 1 && duration > 1ms|does not know duration when a span of kind cpu starts
-		kind == offcpu && waker == a|does not know waker when a span of kind offcpu starts
-		stack has schedule|does not know stack
-		name == read|does not know name when a span of kind cpu
-		comm == cgroup|cannot compare comm with cgroup
+		duration > 1ms && !idle|idle is known only in the finished capture
+		args.sector > 0|args.sector
 		device == vda|it is a field of io
 		syscall == read|add -e \+syscalls
 		kind == io|no span of the chosen sources can match
 		comm =~ "a.{14}$"|too intricate for the kernel
 		pid = 1|write == to compare
+	END
+}
+
+test_krec_refuses_a_trigger_that_cannot_work() {
+	local options message
+	while IFS='|' read -r options message; do
+		# shellcheck disable=SC2086 # several options
+		assert_exit 125 krec -c -e cpu $options -- touch started
+		assert_stderr "$message"
+		refute test -e started -o -e capture.krec
+	done <<-'END'
+		--trigger duration>1s|needs --keep-time or --keep-size
+		--keep-time 1s --trigger kind==io|no span of the chosen sources can match
+		--keep-time 1s --trigger duraton>1s|did you mean duration
+		--keep-time 1s --trigger duration>1s -o -|give -o the name of one
+		--keep-time 1s --trigger-after 1s|need --trigger
+		--span cpu=a:b,a:c|name of a built-in kind
+		--span x=a:b|is not NAME=BEGIN,END
+		--sample page-fault|did you mean page-faults
+		--sample page-faults:0|above zero
+		--arg file->f_inode|is not NAME=EXPR
+		--arg a=b --arg a=c|have the same name
+		--args|needs -f FUNC
+		--children|needs -p
 	END
 }

@@ -14,7 +14,7 @@ test_flags_follow_the_recording_machines_abi() {
 	END
 	run kanalyze list a.krec -k syscall
 	assert_stdout 'openat\(dfd: CWD, name: "a\\(n|x0a)b", flags: RDWR\|DIRECTORY\|0x40000000\) = 3$'
-	assert_stdout 'open\(name: 0x1000, flags: RDONLY\|DIRECT, off: -1, new: 0x11\) = -512 \(ERESTARTSYS\)$'
+	assert_stdout 'open\(name: 0x1000 \[unreadable\], flags: RDONLY\|DIRECT, off: -1, new: 0x11\) = -512 \(ERESTARTSYS\)$'
 	run script -qec 'stty cols 60; kanalyze list a.krec -k syscall' /dev/null
 	assert_stdout '\) = 3'
 }

@@ -28,7 +28,7 @@ test_the_kernel_selects_by_name() {
 	run kanalyze top some.krec -k syscall
 	assert_stdout 'kept only open\*,read'
 	run kanalyze list some.krec -k syscall --filter 'path ~ "/etc/pass*"'
-	assert_stdout 'openat\(dfd: CWD, filename: "/etc/passwd", flags: RDONLY\) = 3$'
+	assert_stdout 'openat\(dfd: CWD, filename: "/etc/passwd", flags: RDONLY\) = 3</etc/passwd>$'
 	assert_exit 125 krec -o none.krec -c --syscalls opnat -- true
 	assert_stderr "no system call matches 'opnat'.*openat"
 }
@@ -63,7 +63,7 @@ test_calls_at_the_edges_are_partial() {
 	krec -o edges.krec -p "$sleeper,$reader" -e syscalls -- sh -c ': >pipe; sleep 0.3'
 	run kanalyze list edges.krec -k syscall --filter partial
 	assert_stdout '>.* sleep .* clock_nanosleep\(which_clock: REALTIME, .*\) = \?$'
-	assert_stdout '>.* cat .* openat\(dfd: CWD, filename: "pipe", flags: RDONLY\) = 3$'
+	assert_stdout '>.* cat .* openat\(dfd: CWD, filename: "pipe", flags: RDONLY\) = 3</.*/pipe>$'
 }
 
 test_a_stopped_recorder_counts_what_it_loses() {
@@ -96,4 +96,60 @@ test_no_args_keeps_secrets_out() {
 	run kanalyze dump closed.krec
 	assert_stdout 'command_line.*--no-args -- sh'
 	refute_stdout 'hunter2|swordfish'
+}
+
+write_socket_script() {
+	cat >sockets.py <<-'END'
+		import fcntl, os, select, socket, termios
+		server = socket.create_server(("127.0.0.1", 0))
+		client = socket.create_connection(server.getsockname())
+		served = server.accept()[0]
+		client.setsockopt(socket.SOL_TCP, socket.TCP_NODELAY, 1)
+		client.send(b"x")
+		served.recv(1)
+		six = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+		six.bind("named")
+		six.sendmsg([b"x"], [], 0, "named")
+		os.unlink("named")
+		pipe = os.pipe()[0]
+		fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_NONBLOCK)
+		fcntl.ioctl(pipe, termios.FIONREAD, b"1234")
+		select.select([pipe], [], [], 0.015)
+		files = [os.open(f"file{i}", os.O_CREAT | os.O_WRONLY) for i in range(20)]
+		for i in list(range(20)) * 2:
+		    os.write(files[i], b"x" * (i + 1))
+		os.rename("file19", "moved")
+		os.write(files[19], b"y")
+		os.execv("/bin/true", ["true", "a b", 'c"d'])
+	END
+}
+
+# Both watch the same run. strace writes what krec does as 3</path> and 4<TCP:[a->b]>.
+test_descriptors_are_those_that_strace_shows() {
+	write_socket_script
+	run krec -o both.krec -c -e syscalls -- strace -yy -o traced -e trace=write,sendto,recvfrom,listen,setsockopt,ioctl,fcntl \
+		/usr/bin/python3 -S sockets.py
+	sed -nE 's/^([a-z]+)\(([0-9]+<[^,]*>), .*/\1 \2/p' traced | sed -E 's/<char [0-9:]+>>/>/' >expected
+	run kanalyze list both.krec -k syscall --filter 'comm == python3 && name in (write, sendto, recvfrom, listen, setsockopt, ioctl, fcntl)' --json
+	json '"\(.name) \(.args | capture("^fd: (?<fd>[^,]*),").fd)"' >actual
+	assert grep -q '^sendto .*<TCP:\[127.0.0.1:[0-9]*->127.0.0.1:[0-9]*\]>' actual
+	assert_same actual expected
+}
+
+test_addresses_times_and_commands_have_names() {
+	write_socket_script
+	run krec -o calls.krec -c -e syscalls -- /usr/bin/python3 -S sockets.py
+	run kanalyze list calls.krec -k syscall
+	local port
+	port=$(sed -nE 's/.* listen\(fd: [0-9]+<TCP:\[127.0.0.1:([0-9]+)\]>.*/\1/p' "$STDOUT")
+	assert_stdout " connect\(.*: 127.0.0.1:$port, addrlen: 16\) = 0"
+	assert_stdout " accept4\(.*: (127.0.0.1:[0-9]+), .* = [0-9]+<TCP:\[127.0.0.1:$port->\1\]>"
+	assert_stdout 'level: SOL_TCP, optname: TCP_NODELAY, optval: \[1\]'
+	assert_stdout 'sendmsg\(fd: [0-9]+<UNIX:\[[0-9]+,"named"\]>, msg: \{name: "named"\}'
+	assert_stdout 'fcntl\(fd: [0-9]+<pipe:\[[0-9]+\]>, cmd: SETFL, arg: RDONLY\|NONBLOCK\)'
+	assert_stdout 'cmd: FIONREAD'
+	assert_stdout 'select.*: 0.015(000)+s'
+	assert_stdout 'execve\(filename: "/bin/true", argv: \["true", "a b", "c\\"d"\]'
+	run kanalyze top calls.krec -k syscall --filter 'name == write' --by path --json
+	assert_json '.rows | map({ key: (.path | sub(".*/"; "")), value: .count }) | from_entries | [length, .file0, .file19, .moved]' '[21,2,2,1]'
 }

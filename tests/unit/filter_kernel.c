@@ -91,6 +91,7 @@ TEST(the_kernel_keeps_what_the_analyzer_would)
 
 		if (!lower(&lowered, buffer_string(&generator.text), kinds_named("cpu,io")))
 			ck_abort_msg("seed %u: %s", seed, lowered.err.text);
+		ck_assert(!lowered.kernel.lets_more[KIND_io]);
 		for (size_t i = 0; i < SAMPLE_SPANS; i++) {
 			const struct plain_span *request = &generator.spans[i];
 			struct plain_span sample = *request;
@@ -141,12 +142,34 @@ static void assert_chain_refused(const char *test, unsigned count, const char *m
 	assert_refused(buffer_string(&text), kinds_named("cpu"), message);
 }
 
-TEST(what_the_kernel_cannot_do_is_refused)
+TEST(what_the_kernel_cannot_test_lets_the_span_through)
 {
-	assert_refused("op == write && errno == EIO", kinds_named("io"), "does not know errno");
-	assert_refused("pid == 1", kinds_named("cpu,tcp"), "cannot filter spans of kind tcp");
-	assert_refused("1+(1+(1+(1+(1+(1+(1+(1+pid))))))) > 0", kinds_named("cpu"),
-		       "nested too deeply");
+	static const struct {
+		const char *text;
+		bool keeps_one, keeps_two; /* of the requests with those pids */
+	} cases[] = {
+		{ "errno == EIO && pid == 1", true, false },
+		{ "pid == 1 && duration > 1ms", true, false },
+		{ "pid == 1 || duration > 1ms", true, true },
+		{ "!(duration > 1ms) && pid != 1", false, true },
+		{ "pid == 2 && duration * 2 > 3ms", false, true },
+		{ "1+(1+(1+(1+(1+(1+(1+(1+pid))))))) > 99", true, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(lowered_release) struct lowered lowered = { 0 };
+		struct plain_span span = { .has_number = FIELD_BIT(pid), .numbers[FIELD_pid] = 1 };
+
+		ck_assert(lower(&lowered, cases[i].text, kinds_named("io")));
+		ck_assert(lowered.kernel.lets_more[KIND_io]);
+		ck_assert_int_eq(kernel_keeps(&lowered.kernel, KIND_io, &span), cases[i].keeps_one);
+		span.numbers[FIELD_pid] = 2;
+		ck_assert_int_eq(kernel_keeps(&lowered.kernel, KIND_io, &span), cases[i].keeps_two);
+	}
+}
+
+TEST(what_is_too_large_for_the_kernel_is_refused)
+{
 	assert_chain_refused("comm == a", 65, "at most 64 tests of text");
 	assert_chain_refused("pid == ", 257, "too long for the kernel");
 }

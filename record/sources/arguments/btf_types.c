@@ -86,10 +86,11 @@ struct c_type btf_c_type_named(const struct btf *btf, const char *spelling)
 		u8 size_bytes;
 		bool is_signed;
 	} plain[] = {
-		{ "char", 1, true },	  { "unsigned char", 1 },      { "short", 2, true },
-		{ "unsigned short", 2 },  { "int", 4, true },	       { "unsigned", 4 },
-		{ "unsigned int", 4 },	  { "long", 8, true },	       { "unsigned long", 8 },
-		{ "long long", 8, true }, { "unsigned long long", 8 },
+		{ "char", 1, true },	    { "unsigned char", 1 },	 { "short", 2, true },
+		{ "unsigned short", 2 },    { "int", 4, true },		 { "unsigned", 4 },
+		{ "unsigned int", 4 },	    { "long", 8, true },	 { "unsigned long", 8 },
+		{ "long long", 8, true },   { "unsigned long long", 8 }, { "signed char", 1, true },
+		{ "signed long", 8, true }, { "unsigned long int", 8 },	 { "long int", 8, true },
 	};
 
 	spelling += strncmp(spelling, "const ", strlen("const ")) ? 0 : strlen("const ");

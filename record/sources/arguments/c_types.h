@@ -56,6 +56,7 @@ struct parameter {
 	struct fetch fetch;
 	bool in_memory; /* `fetch` gives its address, not its value */
 	bool is_lost; /* nothing says where it is */
+	bool is_spare; /* it may not exist, so only --arg reads it */
 };
 
 struct parameters {

@@ -416,7 +416,7 @@ void parameters_add(const struct parameters *parameters, const struct strings *d
 	vec_each(parameters, parameter) {
 		AUTO_FREE char *name = parameter_name(parameters, parameter);
 
-		if (!expressions_define(definitions, name) &&
+		if (!parameter->is_spare && !expressions_define(definitions, name) &&
 		    (parameter->is_lost ||
 		     !operand_add(out, name, (struct operand){ *parameter }, CAST_NONE)))
 			buffer_printf(left_out, "%s%s", left_out->count ? ", " : "", name);

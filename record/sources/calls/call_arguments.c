@@ -64,7 +64,7 @@ static const struct debug_info *file_types_get(struct file_types *types,
 	return &types->info;
 }
 
-static struct parameters positions_of(const struct probe *probe, unsigned count)
+static struct parameters positions_of(const struct probe *probe)
 {
 	/* Go passes them in RAX, RBX, RCX, RDI, RSI and R8, which DWARF numbers so. */
 	static const u8 go_registers[SHOWN_POSITIONS] = { 0, 3, 2, 5, 4, 8 };
@@ -72,8 +72,9 @@ static struct parameters positions_of(const struct probe *probe, unsigned count)
 		probe->file && probe->file->code->is_go && register_named("rax") != NO_PLACE;
 	struct parameters parameters = { 0 };
 
-	for (unsigned i = 0; i < (is_go ? SHOWN_POSITIONS : count); i++) {
+	for (unsigned i = 0; i < (is_go ? SHOWN_POSITIONS : NAMED_POSITIONS); i++) {
 		vec_push(&parameters, abi_parameter(i, probe->file));
+		vec_last(&parameters).is_spare = i >= SHOWN_POSITIONS;
 		if (is_go)
 			vec_last(&parameters).fetch.place = register_numbered(go_registers[i]);
 	}
@@ -123,7 +124,7 @@ static bool plan_make(struct planning *planning, struct root_arguments *root, bo
 	if (!is_described && by_fentry)
 		return true;
 	if (!is_described)
-		parameters = positions_of(probe, requests->all ? SHOWN_POSITIONS : NAMED_POSITIONS);
+		parameters = positions_of(probe);
 	const bool planned = requests_apply(requests, &parameters, requests->all, probe->name,
 					    &fetched, &left_out, err);
 

@@ -2,8 +2,9 @@
 /* The values of the enumerators that the kernel leaves as names in its formats. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/map.h"
+#include "base/vec.h"
+#include "model/event.h"
 
 struct btf;
 
@@ -15,6 +16,6 @@ struct constants {
 	bool has_kernel, has_modules;
 };
 
-/* Appends the C @expression in terms that libtraceevent knows, as far as that can be done. */
-void constants_substitute(struct constants *constants, const char *expression, struct buffer *out);
+/* False if @name has no value, or several. */
+bool constants_find(struct constants *constants, const char *name, s64 *value);
 void constants_release(struct constants *constants);

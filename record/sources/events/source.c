@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The source `events`: its options, its steps, and what becomes of each hit. */
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
 #include "model/kinds.h"
@@ -220,12 +221,26 @@ static void coverage_note(struct events *events, struct recording *recording)
 				buffer_string(&events->remarks));
 }
 
+/* That function gained a seventh parameter with the counting of skipped programs, in Linux 6.7. */
+static bool kernel_counts_skipped_hits(const struct btf *types)
+{
+	const int id = btf__find_by_name_kind(types, "bpf_get_perf_event_info", BTF_KIND_FUNC);
+
+	return id <= 0 ||
+	       btf_vlen(btf__type_by_id(types, btf__type_by_id(types, (u32)id)->type)) > 6;
+}
+
 static bool events_start(void *self, struct recording *recording, struct error *err)
 {
 	struct events *events = self;
 
 	if (!events_attach(events, recording, err))
 		return false;
+	if (events->tracepoints.names.count &&
+	    !kernel_counts_skipped_hits(recording->loader.kernel_types))
+		buffer_add_string(
+			&events->remarks,
+			"This kernel skips a tracepoint that interrupts another one's BPF program, and does not count it. ");
 	coverage_note(events, recording);
 	return true;
 }

@@ -3,12 +3,15 @@
 
 #include "record/sources/arguments/btf_types.h"
 #include "record/sources/arguments/registers.h"
+#include "record/sources/events/trace_expression.h"
 
 /* A longer array is one text. */
 #define ELEMENTS_MAX 8
 /* A field takes at most that many columns, and the event needs a few of its own. */
 #define ARGUMENTS_MAX 230
 #define RAW_PREFIX "raw."
+/* In a line, for a value that only the kernel can calculate. */
+#define UNKNOWN_MARK "[unknown]"
 #define COMMON_FIELDS_TEXT \
 	"name: event\nID: 0\nformat:\n" \
 	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
@@ -18,7 +21,7 @@ struct translation {
 	struct trace_format *format;
 	const struct btf *types;
 	struct fetch_plan *plan;
-	bool is_syscall, cannot_print;
+	bool is_syscall;
 	struct buffer declarations, columns; /* of the new format */
 	u32 offset; /* of its next field */
 };
@@ -93,6 +96,7 @@ static void value_replace(struct trace_value *value, const char *name)
 {
 	free(value->expression);
 	value->expression = xasprintf("__get_str(%s)", name);
+	value->is_rewritten = true;
 	if (!strchr(value->conversion, 'p'))
 		return;
 	char *letter = strchr(value->conversion, 'p');
@@ -206,9 +210,6 @@ static void scalar_add(struct translation *translation, const struct trace_field
 		text_print(translation, field, "s", false);
 		raw_number_add(translation, field);
 	} else {
-		/* Such an address would be printed in place of its string. */
-		translation->cannot_print |= is_pointer && strstr(field->type, "char") &&
-					     is_used(translation, field, "?");
 		number_add(translation, field, visible(field),
 			   argument_of(field, is_pointer || value_find(translation, field, "", true)
 						      ? LOOK_HEX
@@ -273,6 +274,10 @@ static void array_add(struct translation *translation, const struct trace_field 
 		xasprintf("%s %s[%u]", type, field->name, field->size_bytes / element_bytes);
 	struct argument argument = argument_of(field, look);
 
+	if (look == LOOK_SOCKET_ADDRESS && field->origin != FROM_COPY) {
+		column_add(translation, field, visible(field), argument, true);
+		return text_print(translation, field, "Ii", true);
+	}
 	if (field->origin == FROM_COPY)
 		field_declare(translation, declaration,
 			      field->size_bytes / element_bytes * element_bytes, false);
@@ -291,30 +296,73 @@ static void array_add(struct translation *translation, const struct trace_field 
 static void literal_add(struct buffer *out, const char *text)
 {
 	for (; *text; text++)
-		if (*text == '\n')
-			buffer_add_string(out, "\\n");
+		if (*text == '\n' || *text == '\t')
+			buffer_add_string(out, *text == '\n' ? "\\n" : "\\t");
 		else
 			buffer_printf(out, strchr("\"\\", *text) ? "\\%c" : "%c", *text);
 }
 
+/* Whether libtraceevent prints @term as the kernel does. It may change @conversion to that end. */
+static bool conversion_suits(char *conversion, struct term term)
+{
+	char *pointer = strchr(conversion, 'p');
+
+	if (!pointer)
+		return term.text &&
+		       term.is_string == (*conversion && conversion[strlen(conversion) - 1] == 's');
+	if (pointer[1] == 'x' || pointer[1] == 'K')
+		pointer[1] = 0;
+	return term.text &&
+	       (pointer[1] ? term.is_string && strchr("IiMmUh", pointer[1]) : !term.is_string);
+}
+
+/* Appends the conversion at @value, after any widths that it takes. Returns the next one. */
+static struct trace_value *conversion_write(const struct translation *translation,
+					    struct trace_value *value, struct constants *constants,
+					    struct buffer *line, struct buffer *values)
+{
+	AUTO_LIST struct strings texts = { 0 };
+	const size_t before = values->count;
+	bool is_known = true;
+
+	for (;; value++) {
+		const struct term term =
+			value->is_rewritten
+				? (struct term){ value->expression, .is_string = true }
+				: trace_expression_read(value->expression, translation->format,
+							constants, &texts);
+
+		literal_add(line, value->before);
+		is_known &= conversion_suits(value->conversion, term);
+		buffer_printf(values, ", %s", term.text ?: "");
+		if (*value->conversion)
+			break;
+	}
+	buffer_add_string(line, is_known ? value->conversion : UNKNOWN_MARK);
+	values->count = is_known ? values->count : before;
+	return value + 1;
+}
+
+/* NULL where the line would say less than the fields do. */
 static char *format_write(struct translation *translation, struct constants *constants)
 {
-	struct buffer out = { 0 };
+	const struct trace_format *format = translation->format;
+	AUTO_BUFFER struct buffer line = { 0 }, values = { 0 };
+	size_t unknown = 0;
 
-	buffer_printf(&out, COMMON_FIELDS_TEXT "%s\nprint fmt: \"",
-		      buffer_string(&translation->declarations));
-	vec_each(&translation->format->values, value) {
-		literal_add(&out, value->before);
-		buffer_add_string(&out, value->conversion);
+	for (struct trace_value *value = format->values.items;
+	     value && value < format->values.items + format->values.count;) {
+		const size_t before = values.count;
+
+		value = conversion_write(translation, value, constants, &line, &values);
+		unknown += values.count == before;
 	}
-	literal_add(&out, translation->format->rest);
-	buffer_add_byte(&out, '"');
-	vec_each(&translation->format->values, value) {
-		buffer_add_string(&out, ", ");
-		constants_substitute(constants, value->expression, &out);
-	}
-	buffer_add_byte(&out, '\n');
-	return buffer_string(&out);
+	literal_add(&line, format->rest);
+	if (unknown && (translation->is_syscall || 2 * unknown > format->values.count))
+		return NULL;
+	return xasprintf(COMMON_FIELDS_TEXT "%s\nprint fmt: \"%s\"%s\n",
+			 buffer_string(&translation->declarations), buffer_string(&line),
+			 buffer_string(&values));
 }
 
 static void extent_note(struct hit_plan *plan, const struct trace_field *field)
@@ -351,7 +399,7 @@ void trace_fields_describe(struct named_event *event, struct trace_format *forma
 		if ((translation.is_syscall && field->origin != FROM_COPY) ||
 		    field->offset < TRACE_HEADER_BYTES || event->arguments.count > ARGUMENTS_MAX ||
 		    !size_bytes) {
-			translation.cannot_print |= is_used(&translation, field, "");
+			field->is_lost = true;
 			continue;
 		}
 		extent_note(plan, field);
@@ -361,10 +409,8 @@ void trace_fields_describe(struct named_event *event, struct trace_format *forma
 			scalar_add(&translation, field);
 	}
 	fetch_plan_finish(&plan->arguments);
-	if (format->rest && !translation.cannot_print) {
-		event->format = format_write(&translation, constants);
-		event->format_columns = xstrdup(buffer_string(&translation.columns));
-	}
+	event->format = format->rest ? format_write(&translation, constants) : NULL;
+	event->format_columns = xstrdup(buffer_string(&translation.columns));
 	vec_release(&translation.declarations);
 	vec_release(&translation.columns);
 }

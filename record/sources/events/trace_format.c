@@ -138,11 +138,19 @@ static bool values_match(struct trace_format *format, const char *line,
 	return format->rest;
 }
 
+static bool quotes_pair_up(const char *at)
+{
+	for (size_t length; (length = c_token_length(at)); at += length)
+		if (*at == '"' && (length == 1 || at[length - 1] != '"'))
+			return false;
+	return true;
+}
+
 /* The kernel does not escape a quote in the line, so its end is the one that fits. */
 static void line_parse(struct trace_format *format, const char *start)
 {
 	for (const char *end = start; (end = strchr(end, '"')); end++) {
-		if (end[1] != ',' && end[1 + strspn(end + 1, "\n")])
+		if ((end[1] != ',' && end[1 + strspn(end + 1, "\n")]) || !quotes_pair_up(end + 1))
 			continue;
 		AUTO_FREE char *line = xstrndup(start, (size_t)(end - start));
 		AUTO_LIST struct strings expressions = expressions_split(end + 1 + (end[1] == ','));

@@ -10,6 +10,7 @@ struct trace_field {
 	u32 offset, size_bytes;
 	u32 length; /* of an array whose declaration gives it as a number; or 0 */
 	bool is_signed, is_array;
+	bool is_lost; /* it is not recorded */
 };
 
 /* One value of the printed line. */
@@ -17,6 +18,7 @@ struct trace_value {
 	char *before; /* the line's text up to its conversion */
 	char *conversion; /* as "%-8s" or "%pS"; empty for the value of a `*` in the next one */
 	char *expression; /* in C */
+	bool is_rewritten; /* then that is already in libtraceevent's terms */
 };
 
 struct trace_format {

@@ -79,22 +79,13 @@ static bool displacement_take(struct operand_parser *parser, bool *has_symbol)
 	return true;
 }
 
-/* $5, %eax, -8(%rbp), 16(%rax,%rdx,8) or counter(%rip). */
-static bool operand_take(struct operand_parser *parser)
+/* The part in parentheses: (%rax), (%rax,%rdx,8) or (,%rdx,8). */
+static bool registers_take(struct operand_parser *parser)
 {
 	struct fetch *fetch = &parser->parameter.fetch;
-	const u16 here = register_named("rip");
-	bool has_symbol = false;
 	s64 scale = 1;
 
-	if (letter_take(parser, '$'))
-		return number_take(parser, fetch->offsets);
-	if (*parser->at == '%')
-		return register_take(parser, &fetch->place);
-	parser->parameter.in_memory = true;
-	if (!displacement_take(parser, &has_symbol) || !letter_take(parser, '(') ||
-	    (*parser->at != ',' && !register_take(parser, &fetch->place)) ||
-	    has_symbol != (fetch->place == here))
+	if (*parser->at != ',' && !register_take(parser, &fetch->place))
 		return false;
 	if (letter_take(parser, ',')) {
 		if (!register_take(parser, &fetch->other_place) ||
@@ -103,6 +94,29 @@ static bool operand_take(struct operand_parser *parser)
 		fetch->scale = (u8)scale;
 	}
 	return letter_take(parser, ')');
+}
+
+/* $5, $table, %eax, -8(%rbp), 16(%rax,%rdx,8) or counter(%rip). */
+static bool operand_take(struct operand_parser *parser)
+{
+	struct fetch *fetch = &parser->parameter.fetch;
+	const u16 here = register_named("rip");
+	bool has_symbol = false;
+
+	if (*parser->at == '%')
+		return register_take(parser, &fetch->place);
+	parser->parameter.in_memory = !letter_take(parser, '$');
+	if (!displacement_take(parser, &has_symbol) ||
+	    (letter_take(parser, '(') && !registers_take(parser)))
+		return false;
+	if (!has_symbol || fetch->place == here)
+		return has_symbol == (fetch->place == here);
+	if (fetch->place != NO_PLACE && TAKE_LEAVING(fetch->scale, 1))
+		return false;
+	if (fetch->place != NO_PLACE)
+		fetch->other_place = fetch->place;
+	fetch->place = here;
+	return true;
 }
 
 #else

@@ -13,7 +13,6 @@
 #include "model/event.h"
 #include "replay/kinds/arguments/printer.h"
 
-#define SIGN_BIT "0x8000000000000000"
 /* A format can ask for more of an array than one record has. */
 #define PADDING_BYTES 256
 
@@ -32,83 +31,6 @@ static struct trace_events *trace_events_new(void)
 	return events;
 }
 
-/* libtraceevent calculates without signs. tree_mend() makes up for that. */
-static bool is_signed(const struct tep_event *event, const struct tep_print_arg *arg)
-{
-	while (arg && arg->type == TEP_PRINT_TYPE && !strstr(arg->typecast.type, "unsigned") &&
-	       *arg->typecast.type != 'u')
-		arg = arg->typecast.item;
-	const struct tep_format_field *field =
-		arg && arg->type == TEP_PRINT_FIELD
-			? tep_find_field((struct tep_event *)event, arg->field.name)
-			: NULL;
-
-	return field && field->flags & TEP_FIELD_IS_SIGNED && field->size == sizeof(u64);
-}
-
-static struct tep_print_arg *biased(struct tep_print_arg *arg)
-{
-	const struct tep_print_arg bias = { .type = TEP_PRINT_ATOM, .atom.atom = SIGN_BIT };
-	const struct tep_print_arg sum = {
-		.type = TEP_PRINT_OP,
-		.op = { .op = "+", .left = arg, .right = xmemdup(&bias, sizeof(bias)) }
-	};
-
-	return xmemdup(&sum, sizeof(sum));
-}
-
-static bool is_ordering(const char *op)
-{
-	return (*op == '<' || *op == '>') && op[1] != *op;
-}
-
-/* A name without a value must match nothing, and a negative one must match. */
-static void names_mend(struct tep_print_flag_sym **names)
-{
-	while (*names) {
-		char **value = &(*names)->value;
-
-		if (**value == '-')
-			*value = xasprintf("%" PRIu64, (u64)strtoll(*value, NULL, 0));
-		if (**value >= '0' && **value <= '9')
-			names = &(*names)->next;
-		else
-			*names = (*names)->next;
-	}
-}
-
-/* Returns false for a tree that names something of which only the kernel knows the value. */
-// NOLINTNEXTLINE(misc-no-recursion): libtraceevent has recursed as deep
-static bool tree_mend(const struct tep_event *event, struct tep_print_arg *arg, bool is_operand)
-{
-	switch (arg ? arg->type : TEP_PRINT_NULL) {
-	case TEP_PRINT_ATOM:
-		return !is_operand || (*arg->atom.atom >= '0' && *arg->atom.atom <= '9');
-	case TEP_PRINT_TYPE:
-		return tree_mend(event, arg->typecast.item, is_operand);
-	case TEP_PRINT_FLAGS:
-		names_mend(&arg->flags.flags);
-		return tree_mend(event, arg->flags.field, true);
-	case TEP_PRINT_SYMBOL:
-		names_mend(&arg->symbol.symbols);
-		return tree_mend(event, arg->symbol.field, true);
-	case TEP_PRINT_OP:
-		break;
-	default:
-		return true;
-	}
-	struct tep_print_arg_op *op = &arg->op;
-	const bool chooses = *op->op == ':';
-
-	if (!tree_mend(event, op->left, !chooses) || !tree_mend(event, op->right, !chooses))
-		return false;
-	if (is_ordering(op->op) && (is_signed(event, op->left) || is_signed(event, op->right))) {
-		op->left = biased(op->left);
-		op->right = biased(op->right);
-	}
-	return true;
-}
-
 /* Each has a handle of its own, in which it has the id 0 that every record has. */
 static struct tep_event *format_parse(struct cursor text)
 {
@@ -118,13 +40,11 @@ static struct tep_event *format_parse(struct cursor text)
 	tep_set_long_size(handle, sizeof(u64));
 	tep_set_file_bigendian(handle, TEP_LITTLE_ENDIAN);
 	tep_set_local_bigendian(handle, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	if (tep_parse_format(handle, &event, (const char *)text.at, cursor_left(&text), "krec") ||
-	    !event || event->flags & TEP_EVENT_FL_FAILED)
-		return NULL;
-	for (struct tep_print_arg *arg = event->print_fmt.args; arg; arg = arg->next)
-		if (!tree_mend(event, arg, false))
-			return NULL;
-	return event;
+	return tep_parse_format(handle, &event, (const char *)text.at, cursor_left(&text),
+				"krec") ||
+			       !event || event->flags & TEP_EVENT_FL_FAILED
+		       ? NULL
+		       : event;
 }
 
 static void number_put(struct buffer *record, size_t offset, size_t size_bytes, u64 number)

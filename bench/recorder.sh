@@ -71,6 +71,13 @@ row_tracepoint_cost() {
 	result 'added to a named tracepoint (perf record)' ns "$(calculate "$(median product) - $(median bare)")" \
 		"$(calculate "$(median peer) - $(median bare)")" 0.4
 	result 'size of a named tracepoint (perf record -z)' B "$(median product_bytes)" "$(median peer_bytes)" 0.5
+	event=kmem:kmem_cache_alloc
+	find /usr -size +1 >/dev/null
+	krec -q -o find.krec -e $event -c -- find /usr -size +1 >/dev/null
+	perf record -q -z -m 16M -o perf.data -e $event -- find /usr -size +1 >/dev/null
+	result 'the same for allocations, with addresses (perf record -z)' B \
+		"$(calculate "$(stat -c %s find.krec) / $(count_of find.krec $event $event)")" \
+		"$(calculate "$(stat -c %s perf.data) / $(perf_samples perf.data)")" 0.5
 }
 
 # On one CPU, so that each operation is exactly two switches.

@@ -26,6 +26,7 @@
 #define TAG_NEW_TASK 0x80
 /* In a chunk with this feature, that tag stands for one that follows in the column of tasks. */
 #define FEATURE_WIDE_TAGS "wide_tags"
+#define FEATURE_DIFFERENCES "differences"
 #define TAG_WIDE 0x7f
 
 enum chunk_type {

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/merge.h"
+#include "format/differences.h"
 
 /* Of all the extended events of a chunk. Beyond this, what they add is skipped. */
 #define ADDED_MAX_CELLS (4U << 20)
@@ -23,11 +24,16 @@ struct run_ranges {
 /* Returns false at the first that is unknown. */
 static bool features_read(struct decoder *decoder, struct cursor features)
 {
-	for (decoder->wide_tags = false; cursor_left(&features); decoder->wide_tags = true) {
+	for (decoder->wide_tags = decoder->differences = false; cursor_left(&features);) {
 		struct cursor name = cursor_sized(&features);
+		bool *known = cursor_spells(name, FEATURE_WIDE_TAGS)	 ? &decoder->wide_tags
+			      : cursor_spells(name, FEATURE_DIFFERENCES) ? &decoder->differences
+									 : NULL;
 
-		if (cursor_spells(name, FEATURE_WIDE_TAGS))
+		if (known) {
+			*known = true;
 			continue;
+		}
 		for (size_t i = 0;
 		     i < cursor_left(&name) && i + 1 < sizeof(decoder->unknown_feature); i++)
 			decoder->unknown_feature[i] = isprint(name.at[i]) ? (char)name.at[i] : '?';
@@ -100,12 +106,20 @@ static union cell *first_cell(const struct rows *rows, unsigned index)
 	return (union cell *)(rows->start + sizeof(struct event)) + index;
 }
 
-static bool column_read(const struct rows *rows, unsigned index, struct cursor column)
+static bool column_read(const struct rows *rows, unsigned index, struct cursor column,
+			bool may_differ)
 {
 	bool is_signed = rows->info->columns[index].type == COLUMN_SINT;
 	size_t stride = rows->row_bytes / sizeof(union cell), end = rows->count * stride;
 	union cell *cells = first_cell(rows, index);
 
+	if (UNLIKELY(may_differ) && differences_begin(&column)) {
+		for (u64 at = 0, value = 0; at < end; at += stride) {
+			value += zigzag_decode(cursor_varint(&column));
+			cells[at].number = is_signed ? zigzag_decode(value) : value;
+		}
+		end = 0;
+	}
 	for (size_t at = 0; at < end; at += stride) {
 		u64 value = cursor_varint(&column);
 
@@ -114,7 +128,7 @@ static bool column_read(const struct rows *rows, unsigned index, struct cursor c
 	return !column.failed && !cursor_left(&column);
 }
 
-static bool fields_read(struct rows *rows, struct cursor *payload)
+static bool fields_read(struct rows *rows, struct cursor *payload, bool may_differ)
 {
 	const struct event_info *info = rows->info;
 	bool filled[EVENT_MAX_COLUMNS] = { 0 };
@@ -129,7 +143,7 @@ static bool fields_read(struct rows *rows, struct cursor *payload)
 			if (type != info->columns[index].type ||
 			    !cursor_spells(name, info->columns[index].name))
 				continue;
-			if (filled[index] || !column_read(rows, index, column))
+			if (filled[index] || !column_read(rows, index, column, may_differ))
 				return false;
 			filled[index] = true;
 		}
@@ -284,7 +298,7 @@ bool decoder_run(struct decoder *decoder, const struct chunk_header *header, con
 	for (unsigned i = 0; i < SHARED_COUNT; i++)
 		shared[i] = cursor_sized(&payload);
 	vec_each(&decoder->tags, tag)
-		if (!fields_read(&decoder->rows.items[*tag], &payload))
+		if (!fields_read(&decoder->rows.items[*tag], &payload, decoder->differences))
 			return false;
 	return !payload.failed && runs_read(decoder, header, runs, shared);
 }

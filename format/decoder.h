@@ -40,7 +40,7 @@ struct decoder {
 	ZSTD_DCtx *zstd;
 	struct buffer raw, storage;
 	struct event_pointers unmerged;
-	bool wide_tags;
+	bool wide_tags, differences;
 	VEC(struct rows) rows; /* by tag */
 	VEC(u16) tags; /* in the order of their columns */
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "format/encoder.h"
+#include "format/differences.h"
 
 _Static_assert(EVENT_TYPE_COUNT <= TAG_WIDE, "a built-in type serves as its tag");
 
@@ -10,6 +11,7 @@ struct extended_type {
 	const struct event_info *info;
 	u64 tag, count;
 	VEC(struct buffer *) runs; /* each run's columns */
+	const struct buffer *whole; /* as the chunk closes: those of all runs */
 };
 
 /* One CPU's events. */
@@ -267,15 +269,28 @@ static void type_put(const struct event_info *info, u64 tag, u64 count, struct b
 	buffer_add_sized(types, record.items, record.count);
 }
 
+/* Leaves each column whole in the first run that has the type. Returns whether any has differences.
+ */
+static bool extended_columns_join(struct extended_type *type)
+{
+	struct buffer *whole = NULL;
+	bool differs = false;
+
+	vec_each(&type->runs, columns) {
+		for (unsigned i = 0; whole && *columns && i < type->info->column_count; i++)
+			buffer_add(&whole[i], (*columns)[i].items, (*columns)[i].count);
+		whole = whole ?: *columns;
+	}
+	for (unsigned i = 0; whole && i < type->info->column_count; i++)
+		differs |= differences_apply(&whole[i], type->count);
+	type->whole = whole;
+	return differs;
+}
+
 static void extended_column_move(const struct extended_type *type, unsigned index,
 				 struct payload *out)
 {
-	AUTO_BUFFER struct buffer whole = { 0 };
-
-	vec_each(&type->runs, columns)
-		if (*columns)
-			buffer_add(&whole, (*columns)[index].items, (*columns)[index].count);
-	buffer_add_sized(&out->bytes, whole.items, whole.count);
+	buffer_add_sized(&out->bytes, type->whole[index].items, type->whole[index].count);
 	vec_push(&out->breaks, out->bytes.count);
 }
 
@@ -332,6 +347,7 @@ void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
 	AUTO_BUFFER struct buffer features = { 0 }, types = { 0 }, runs = { 0 };
 	struct buffer *definitions = &encoder->defined.pending;
 	u64 counts[EVENT_TYPE_COUNT] = { 0 };
+	bool has_differences = false;
 
 	for (size_t index = 0; index < encoder->runs.count; index++) {
 		struct run *run = encoder->runs.items[index];
@@ -348,8 +364,12 @@ void encoder_close(struct encoder *encoder, bool all_types, struct payload *out)
 	for (unsigned type = 1; type < EVENT_TYPE_COUNT; type++)
 		if (all_types || counts[type])
 			type_put(&event_infos[type], type, counts[type], &types);
-	vec_each(&encoder->extended, type)
+	vec_each(&encoder->extended, type) {
 		type_put((*type)->info, (*type)->tag, (*type)->count, &types);
+		has_differences |= extended_columns_join(*type);
+	}
+	if (has_differences)
+		name_put(&features, FEATURE_DIFFERENCES);
 	if (EVENT_TYPE_COUNT + encoder->extended.count > TAG_WIDE)
 		name_put(&features, FEATURE_WIDE_TAGS);
 

@@ -97,7 +97,6 @@ typedef struct {
 } CORE atomic_long_t;
 
 struct qstr {
-	u64 hash_len;
 	const unsigned char *name;
 } CORE;
 

@@ -27,6 +27,7 @@ struct task_struct___files {
 
 struct file___named {
 	void *private_data;
+	const struct file_operations *f_op;
 } CORE;
 
 /* The verifier takes the room for a record's offsets and texts from this type. */
@@ -48,6 +49,16 @@ static __always_inline void *file_of_descriptor(struct task_struct___files *task
 	if (fd >= BPF_CORE_READ(table, max_fds))
 		return NULL;
 	return (void *)kernel_word(BPF_CORE_READ(table, fd) + fd);
+}
+
+/* The same, faster, for the task of bpf_get_current_task_btf(). */
+static __always_inline void *file_of_own_descriptor(struct task_struct___files *task, u32 fd)
+{
+	struct fdtable *table = task->files->fdt;
+
+	return fd < table->max_fds
+		       ? (void *)kernel_word((void *)address_of(table->fd) + fd * sizeof(u64))
+		       : NULL;
 }
 
 static __always_inline int path_written(struct path_room *out, u64 dentry, u64 mount)

@@ -112,7 +112,7 @@ static __always_inline bool file_call_describe(struct file_call *call, enum file
 	if (shape == SHAPE_NO_FILE)
 		return true;
 	struct file___io *file =
-		file_of_descriptor((void *)bpf_get_current_task(), arguments->first);
+		file_of_own_descriptor((void *)bpf_get_current_task_btf(), arguments->first);
 
 	call->fd = arguments->first;
 	call->file = (u64)file;
@@ -172,7 +172,8 @@ static __always_inline void open_end_record(const struct task_state *state,
 					    const struct file_call *call, s64 result)
 {
 	struct file___io *file =
-		result < 0 ? NULL : file_of_descriptor((void *)bpf_get_current_task(), result);
+		result < 0 ? NULL
+			   : file_of_own_descriptor((void *)bpf_get_current_task_btf(), result);
 	struct record record;
 	struct event_file_end *event =
 		RECORD_OPEN(&record, files, file_end, state->key, FILE_ROOM_BYTES);
@@ -231,7 +232,8 @@ static __always_inline int files_exit(void *ctx, const struct pt_regs *registers
 	    bpf_ktime_get_ns() - start_ns < files_settings.threshold_ns)
 		return 0;
 	struct file___io *file =
-		call->file ? file_of_descriptor((void *)bpf_get_current_task(), call->fd) : NULL;
+		call->file ? file_of_own_descriptor((void *)bpf_get_current_task_btf(), call->fd)
+			   : NULL;
 
 	/* If another thread has closed it meanwhile, it may be gone. */
 	if ((u64)file != call->file)

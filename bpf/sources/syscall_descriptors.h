@@ -13,17 +13,16 @@ static __always_inline u64 identity_mix(u64 identity, u64 value)
 	return (identity ^ value ^ identity >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
-/* It changes with the file, with its name, and with a socket's ends. */
-static __always_inline u32 file_identity(struct file *file)
+/* A pipe or a socket has no name that tells it from the last one in its place. */
+static __always_inline u32 nameless_identity(struct file *file, u64 identity)
 {
 	struct inode___named *inode = (void *)BPF_CORE_READ(file, f_inode);
-	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
-	u64 identity = identity_mix((u64)dentry, BPF_CORE_READ(inode, i_ino));
 
-	if ((BPF_CORE_READ(inode, i_mode) & MODE_TYPE) != MODE_SOCKET) {
-		identity = identity_mix(identity, BPF_CORE_READ(dentry, d_name.hash_len));
-		return identity_mix(identity, (u64)BPF_CORE_READ(file, f_path.mnt)) >> 32;
-	}
+	identity = identity_mix(identity, BPF_CORE_READ(inode, i_ino));
+	if ((BPF_CORE_READ(inode, i_mode) & MODE_TYPE) != MODE_SOCKET)
+		return identity_mix(identity,
+				    (u64)BPF_CORE_READ((struct file___named *)file, f_op)) >>
+		       32;
 	struct socket *owner = BPF_CORE_READ((struct file___named *)file, private_data);
 	struct sock_common *socket = (void *)BPF_CORE_READ(owner, sk);
 
@@ -36,6 +35,23 @@ static __always_inline u32 file_identity(struct file *file)
 			(u64)BPF_CORE_READ((struct unix_sock *)socket, addr) +
 				socket_inode(BPF_CORE_READ((struct unix_sock *)socket, peer)));
 	return identity >> 32;
+}
+
+/* It changes with the file, with its name and folder, and with a socket's ends. */
+static __always_inline u32 file_identity(struct file *file)
+{
+	u64 path[2], name[2];
+
+	bpf_probe_read_kernel(path, sizeof(path),
+			      (void *)file + bpf_core_field_offset(struct file, f_path));
+	struct dentry *dentry = (void *)path[1];
+
+	/* The parent, and the hash and length of the name, which have always followed it. */
+	bpf_probe_read_kernel(name, sizeof(name),
+			      (void *)dentry + bpf_core_field_offset(struct dentry, d_parent));
+	const u64 identity = identity_mix(identity_mix(path[0], name[0]), name[1]);
+
+	return name[0] == (u64)dentry ? nameless_identity(file, identity) : identity >> 32;
 }
 
 /* The slot that has @fd, or else one that this call does not need. */
@@ -82,7 +98,10 @@ GLOBAL_FUNCTION int descriptor_describe(struct task_state *state, s32 fd)
 {
 	if (!state || fd < 0)
 		return true;
-	struct file *file = file_of_descriptor((void *)state->task, fd);
+	struct task_struct___files *task = (void *)bpf_get_current_task_btf();
+	struct file *file = address_of(task) == state->task
+				    ? file_of_own_descriptor(task, fd)
+				    : file_of_descriptor((void *)state->task, fd);
 	const struct described now = { fd + 1U, file ? file_identity(file) : 0 };
 	u64 slot = (u32)descriptor_slot(&state->syscall, fd);
 

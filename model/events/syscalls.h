@@ -55,17 +55,13 @@ enum syscall_flag {
  * its exit the one that it returns. A slot has the descriptor plus one, or 0 if it is empty.
  */
 #define DESCRIPTOR_SLOTS 6
-#define FIELDS_DESCRIPTOR_SLOT(FIELD, slot) \
-	FIELD(UINT, fd##slot, PRIVATE) FIELD(TEXT, file##slot, PRIVATE)
-#define FIELDS_DESCRIPTORS(FIELD) \
-	FIELDS_DESCRIPTOR_SLOT(FIELD, 0) \
-	FIELDS_DESCRIPTOR_SLOT(FIELD, 1) \
-	FIELDS_DESCRIPTOR_SLOT(FIELD, 2) \
-	FIELDS_DESCRIPTOR_SLOT(FIELD, 3) FIELDS_DESCRIPTOR_SLOT(FIELD, 4) \
-		FIELDS_DESCRIPTOR_SLOT(FIELD, 5)
+#define FIELDS_SLOT(FIELD, slot) FIELD(UINT, fd##slot, PRIVATE) FIELD(TEXT, file##slot, PRIVATE)
+#define FIELDS_SLOTS(FIELD, a, b, c) \
+	FIELDS_SLOT(FIELD, a) FIELDS_SLOT(FIELD, b) FIELDS_SLOT(FIELD, c)
+#define FIELDS_DESCRIPTORS(FIELD) FIELDS_SLOTS(FIELD, 0, 1, 2) FIELDS_SLOTS(FIELD, 3, 4, 5)
 
 /* Only in the rings: a change to one slot. */
-#define FIELDS_DESCRIPTOR(FIELD) FIELD(UINT, slot, PUBLIC) FIELDS_DESCRIPTOR_SLOT(FIELD, )
+#define FIELDS_DESCRIPTOR(FIELD) FIELD(UINT, slot, PUBLIC) FIELDS_SLOT(FIELD, )
 
 /* `syscall_strings` comes just before an exit, with those that the entry could not read. */
 #define EVENTS_SYSCALLS(EVENT) \

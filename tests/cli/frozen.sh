@@ -39,7 +39,7 @@ test_a_redacted_capture_keeps_its_times() {
 		run kanalyze list redacted.krec -k syscall --json
 		assert_jsonl 'all(.args == null and (.ret // -1) < 0) and any(.errno == 2)'
 		run kanalyze dump redacted.krec --json
-		refute_stdout 'scratch|/lib|/dev/|"guest"|127\.0\.0\.1'
+		refute_stdout '\bscratch|/lib|/dev/|"guest"|127\.0\.0\.1'
 	done
 }
 

@@ -53,14 +53,26 @@ def define(record, names):
                           frames=[names[record.varint()] for _ in range(record.varint())])
 
 
+def values(column, features):
+    differs = b"differences" in features and column.getvalue().startswith(b"\x80\x00")
+    column.read(2 * differs)
+    value = 0
+    while True:
+        n = column.varint()
+        value = (value + ((n >> 1) ^ -(n & 1))) % 2**64 if differs else n
+        yield value
+
+
 def payload_events(payload, from_ns, names):
     features, schema, definitions, runs, tags, lows, highs, tasks = (
         payload.sized() for _ in range(8))
-    assert not features.more(), "it needs a feature"
+    features = {name.read() for name in features.records()}
+    assert features <= {b"differences"}, "it needs a feature"
     types = {}
     for record in schema.records():
         tag, name, _ = record.varint(), record.name(), record.varint()
-        types[tag] = name, [(record.name(), record.varint(), record.varint(), payload.sized())
+        types[tag] = name, [(record.name(), record.varint(), record.varint(),
+                             values(payload.sized(), features))
                             for _ in range(record.varint())]
     for record in definitions.records():
         define(record, names)
@@ -73,7 +85,8 @@ def payload_events(payload, from_ns, names):
             name, fields = types[tag & 0x7F]
             event = dict(event=name, time_ns=time_ns, cpu=None if cpu == 65535 else cpu, task=task)
             for field, kind, _flags, column in fields:
-                n = column.varint()
+                n = next(column)
+                n -= 2**64 * (kind == 1 and n >= 2**63)  # as dump writes it
                 event[field] = n if kind == 1 else (n >> 1) ^ -(n & 1) if kind == 2 else names[n]
             yield event
 

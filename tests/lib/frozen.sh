@@ -19,6 +19,10 @@ frozen_reports() { # CAPTURE, in the current folder
 		stacktimes "$1" -f do_msgrcv
 	frozen_report '.rows | sort_by(.comm)[] | [.comm, .page_faults]' counters "$1"
 	frozen_report '[.comm, .stack]' list "$1" -k swapin -n 1
+	[[ $1 == *-events.krec ]] || return 0
+	frozen_report '[.kind, .duration_ns, .args]' list "$1" -k '*:*,sync,major-faults'
+	frozen_report '.args' list "$1" -f do_msgrcv -n 1
+	frozen_report '.args' list "$1" -k syscall --filter 'name in (connect, fsync)'
 }
 
 frozen_truth() { # JQ-CONDITION ARGUMENTS...

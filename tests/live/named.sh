@@ -60,15 +60,14 @@ test_kernel_functions_have_their_arguments() {
 	assert grep -q 'Its members are .*f_inode' wrong_member
 }
 
-# Of 21 syncs, one is on a disk that takes 700 ms.
+# Of six syncs, one is on a disk that takes 700 ms.
 record_slow_sync() {
 	modprobe null_blk nr_devices=1 irqmode=2 completion_nsec=700000000 gb=1
 	defer rmmod null_blk
 	disk_mount
-	# shellcheck disable=SC2016 # for the inner shell
-	krec -o slow.krec -e +block -f vfs_fsync_range --depth 2 --no-wide --filter 'duration > 600ms && comm == dd' -- \
+	krec -o slow.krec -e +block -f vfs_fsync_range --depth 0 --filter 'duration > 600ms && comm == dd' -- \
 		krec -o trigger.krec -e block --keep-time 30s --trigger 'kind == io && comm == dd && duration > 500ms' --trigger-after 100ms -- \
-		sh -c 'for i in $(seq 20); do echo >ext4/small; sync ext4/small; done; dd if=/dev/zero of=/dev/nullb0 bs=4k count=1 oflag=sync status=none'
+		sh -c 'for i in 1 2 3 4 5; do echo >ext4/small; sync ext4/small; done; dd if=/dev/zero of=/dev/nullb0 bs=4k count=1 oflag=sync status=none'
 }
 
 test_only_the_slow_call_is_kept_and_triggers() {

@@ -127,4 +127,17 @@ test_samples_of_page_faults_add_up_to_their_count() {
 		run kanalyze folded faults.krec -k page-faults
 		assert_near "$(awk '/;main;touch / { sum += $NF } END { print sum }' "$STDOUT")" 5000 5
 	done
+	run kanalyze cut faults.krec --redact -o redacted.krec
+	run kanalyze top redacted.krec -k page-faults --json
+	assert_near "$(json '.rows[0].total')" 5000 5
+}
+
+test_a_long_column_of_offsets_is_stored_as_differences() {
+	run krec -o long.krec -c -e syscalls:sys_enter_pwrite64 -- /usr/bin/python3 -Sc \
+		'import os; fd = os.open("/dev/null", os.O_WRONLY); [os.pwrite(fd, b"x", 2**40 + 4099 * i) for i in range(50000)]'
+	run kanalyze list long.krec -k syscalls:sys_enter_pwrite64 --fields args.pos --json
+	assert_jsonl 'map(.["args.pos"]) == [range(50000) | 1099511627776 + 4099 * .]'
+	assert_between "$(stat -c %s long.krec)" 1 130000
+	kanalyze dump long.krec --json >dumped
+	assert python3 "$ROOT/tests/frozen/reader.py" long.krec dumped
 }

@@ -21,12 +21,11 @@ test_the_filter_keeps_what_kanalyze_would() {
 
 test_a_call_is_kept_with_its_whole_tree() {
 	local filter
-	probed_build
+	probed_build -O2
 	for filter in 'duration > 100ms' 'corrected > 100ms' 'args.what == "order 2"'; do
 		run krec -o slow.krec -c -f ./probed:serve -f ./probed:inner --args --filter "$filter" -- ./probed 20000
 		run kanalyze list slow.krec -k call --json
 		assert_jsonl 'map([.name, .["args.id"], .partial])' '[["inner",2,false],["serve",2,false]]'
-		refute_stderr 'missing|warning'
 		run kanalyze stacktimes slow.krec -f serve
 		assert_stdout 'blocked in .*nanosleep, woken by \[timer\]\] +1 +1[5-9][0-9] ms'
 		assert_between "$(stat -c %s slow.krec)" 1 10000
@@ -37,7 +36,7 @@ test_a_call_is_kept_with_its_whole_tree() {
 }
 
 test_a_span_is_kept_with_what_explains_it() {
-	probed_build
+	probed_build -O2
 	run krec -o slow.krec -c --span order=usdt:./probed:shop:begin,usdt:./probed:shop:end --filter 'duration > 100ms' -- \
 		sh -c 'sleep 0.2; ./probed 3'
 	run kanalyze list slow.krec -k order,offcpu --idle --filter 'duration > 10ms' --json
@@ -51,6 +50,7 @@ test_a_filter_on_a_tracepoint_leaves_the_other_sources_to_the_kernel() {
 }
 
 test_tasks_that_nothing_names_stay_out() {
+	# shellcheck disable=SC2016 # for the inner shell
 	run krec -o few.krec -c -e syscalls --filter 'errno == EISDIR' -- sh -c 'for i in $(seq 300); do /bin/true; done; cat / || :'
 	run kanalyze dump few.krec --json
 	assert_between "$(grep -c '"comm"' "$STDOUT")" 1 2

@@ -144,6 +144,12 @@ TEST(what_only_the_kernel_knows_is_marked)
 		    (struct record){ 0 }, NULL);
 }
 
+TEST(a_zero_in_hexadecimal_has_its_prefix)
+{
+	assert_line("\"%#x %#06x %#lx\", REC->a, REC->b, REC->c", (struct record){ 0, 0, 255 },
+		    "0x0 0x0000 0xff");
+}
+
 TEST(a_line_may_have_quotes_tabs_and_widths)
 {
 	assert_line("\"a=\"%d\", b\t%*u 100%%\", REC->a, 4, REC->b", (struct record){ 1, 2 },

@@ -66,7 +66,7 @@ void fetch_plan_finish(struct fetch_plan *plan)
 	for (struct fetch *fetch = plan->fetches; fetch < end; fetch++) {
 		if (is_string(fetch))
 			fetch->string_bytes = (u16)MIN(
-				fetch->string_bytes ?: FETCH_STRING_BYTES,
+				(u32)fetch->string_bytes ?: FETCH_STRING_BYTES,
 				MIN(STRINGS_ROOM_BYTES / MAX(strings, 1), FETCH_STRING_BYTES));
 		if (fetch->form >= FETCH_FILE)
 			plan->text_bytes += PATH_USED_BYTES;

@@ -48,7 +48,7 @@ struct argument {
 	enum argument_origin origin;
 	enum argument_look look;
 	u32 offset, size_bytes, element_bytes;
-	bool is_signed;
+	bool is_signed, is_public;
 	struct enumerators enumerators;
 };
 

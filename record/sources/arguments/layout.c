@@ -67,7 +67,7 @@ void layout_finish(struct layout *layout)
 	vec_each(arguments, argument)
 		vec_push(&layout->columns,
 			 (struct column_info){ argument->column, column_type_of(argument),
-					       .private = true });
+					       .private = !argument->is_public });
 	assert(layout->columns.count <= EVENT_MAX_COLUMNS);
 	layout->info.columns = layout->columns.items;
 	layout->info.column_count = (unsigned)layout->columns.count;

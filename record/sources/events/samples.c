@@ -25,11 +25,18 @@ static bool has_address(const struct counter_type *counter)
 	return strstr(counter->name, "-faults");
 }
 
-static struct argument value_at(const char *column, size_t offset, enum argument_look look)
+static void values_describe(struct named_event *event)
 {
-	return (struct argument){ xstrdup(column), xstrdup("the address that faulted"),
-				  FROM_COPY,	   look,
-				  (u32)offset,	   sizeof(u64) };
+	arguments_push(&event->arguments,
+		       (struct argument){ xstrdup("period"), NULL, FROM_COPY, LOOK_NUMBER,
+					  offsetof(struct sample_values, period), sizeof(u64),
+					  .is_public = true });
+	if (has_address(event->counter))
+		arguments_push(&event->arguments,
+			       (struct argument){ xstrdup(ARGUMENT_PREFIX "address"),
+						  xstrdup("the address that faulted"), FROM_COPY,
+						  LOOK_HEX, offsetof(struct sample_values, address),
+						  sizeof(u64) });
 }
 
 struct named_event *sample_parse(const char *text, struct error *err)
@@ -57,12 +64,7 @@ struct named_event *sample_parse(const char *text, struct error *err)
 		xstrdup("a sample of this counter, which stands for `period` of its events");
 	event->is_exact = event->is_recorded = true;
 	vec_push(&event->sites, (struct event_site){ .plan.takes_stack = true });
-	arguments_push(&event->arguments,
-		       value_at("period", offsetof(struct sample_values, period), LOOK_NUMBER));
-	if (has_address(counter))
-		arguments_push(&event->arguments,
-			       value_at(ARGUMENT_PREFIX "address",
-					offsetof(struct sample_values, address), LOOK_HEX));
+	values_describe(event);
 	return event;
 }
 

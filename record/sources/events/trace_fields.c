@@ -316,6 +316,19 @@ static bool conversion_suits(char *conversion, struct term term)
 	       (pointer[1] ? term.is_string && strchr("IiMmUh", pointer[1]) : !term.is_string);
 }
 
+/* The kernel writes 0x before a zero too, where the C library does not. */
+static void conversion_add(struct buffer *line, const char *conversion)
+{
+	char *rest;
+
+	if (strncmp(conversion, "%#", strlen("%#")) != 0 ||
+	    conversion[strlen(conversion) - 1] != 'x' || strchr("-*123456789", conversion[2]))
+		return buffer_add_string(line, conversion);
+	const long width = strtol(conversion + strlen("%#"), &rest, 10) - (long)strlen("0x");
+
+	buffer_printf(line, "0x%%0%ld%s", MAX(width, 1), rest);
+}
+
 /* Appends the conversion at @value, after any widths that it takes. Returns the next one. */
 static struct trace_value *conversion_write(const struct translation *translation,
 					    struct trace_value *value, struct constants *constants,
@@ -338,7 +351,7 @@ static struct trace_value *conversion_write(const struct translation *translatio
 		if (*value->conversion)
 			break;
 	}
-	buffer_add_string(line, is_known ? value->conversion : UNKNOWN_MARK);
+	conversion_add(line, is_known ? value->conversion : UNKNOWN_MARK);
 	values->count = is_known ? values->count : before;
 	return value + 1;
 }

@@ -122,7 +122,7 @@ static bool values_match(struct trace_format *format, const char *line,
 		for (size_t i = 1; at[1] != '%' && i <= length; i++) {
 			if (i < length && at[i] != '*')
 				continue;
-			if (format->values.count == expressions->count)
+			if (!expressions->items || format->values.count >= expressions->count)
 				return false;
 			vec_push(&format->values,
 				 (struct trace_value){

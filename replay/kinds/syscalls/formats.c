@@ -145,13 +145,20 @@ static void named_add(struct buffer *out, const char *names, u32 value)
 
 static const char *options_at(u32 level)
 {
-	static const char *const options[] = { [0] = IPV4_OPTIONS,
-					       [1] = SOCKET_OPTIONS,
-					       [6] = TCP_OPTIONS,
-					       [17] = UDP_OPTIONS,
-					       [41] = IPV6_OPTIONS };
-
-	return (level < ARRAY_SIZE(options) ? options[level] : NULL) ?: "";
+	switch (level) {
+	case 0:
+		return IPV4_OPTIONS;
+	case 1:
+		return SOCKET_OPTIONS;
+	case 6:
+		return TCP_OPTIONS;
+	case 17:
+		return UDP_OPTIONS;
+	case 41:
+		return IPV6_OPTIONS;
+	default:
+		return "";
+	}
 }
 
 static void open_flags_add(struct buffer *out, const struct syscall_layout *layout, u32 value)

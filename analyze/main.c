@@ -91,7 +91,7 @@ static bool kinds_check(const struct command *command, const struct query *query
 	       command->kinds_optional ||
 	       fail(err, ERR_USAGE,
 		    "say which spans, with -k KIND or -f FUNC, as in `%s`\nThe kinds are %s",
-		    command->examples[0], kinds_format(kinds_all(NULL)).text);
+		    command->examples[0], kinds_format(kinds_all(query->kinds.schema)).text);
 }
 
 static bool query_check(const struct command *command, const struct query *query, struct error *err)

@@ -70,7 +70,7 @@ enum kind_property {
 	KIND(call, calls, "a function, entry to exit", \
 	     PROPERTY_NESTS | PAIRED_IN_THREAD, \
 	     OWN(ret) OWN(self) OWN(depth) OWN(request) OWN(counted) OWN(corrected) \
-	     OWN(corrected_self) OWN(args), \
+	     OWN(corrected_self) OWN(args) OWN(errno), \
 	     .columns = "time,duration,comm,tid,cpu,depth,self,name,ret", \
 	     .title = "Measured calls", .noun = "measured calls", .unit = "calls") \
 	KIND(exec, tasks, "a program, exec to exit", \

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/call_paths.h"
 
-#include "base/errno_names.h"
 #include "replay/spans/frames.h"
 
 static u64 key_hash(const void *key)
@@ -80,13 +79,9 @@ static struct path_node *node_pass(struct path_node *parent, const struct path_n
 	return node;
 }
 
-/* A clone has no type, so an `int` comes with its upper half clear. */
 static struct value error_of(struct value ret)
 {
-	s64 number = ret.bits <= UINT32_MAX ? (s32)ret.bits : ret.number;
-
-	return value_if(ret.form == FORM_RESULT && number < 0 && number >= -ERRNO_MAX, FORM_RESULT,
-			(u64)number);
+	return value_if(call_errno(ret), FORM_RESULT, -call_errno(ret));
 }
 
 /* The first to return @error, of @root and the calls beneath it. */

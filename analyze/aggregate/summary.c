@@ -201,6 +201,15 @@ struct value summary_value(const struct summary *summary, bool present, u64 amou
 			amount);
 }
 
+void marks_note(struct analysis *analysis)
+{
+	if (kinds_are_marks(analysis->query->kinds))
+		analysis_note(
+			analysis,
+			"Spans of %s are instants, and have no duration. `kanalyze top` counts them, and krec --span times from one event to another.",
+			kinds_format(analysis->query->kinds).text);
+}
+
 bool summary_is_count(const struct summary *summary)
 {
 	return summary->value == FIELD_OF(duration) && kinds_are_marks(summary->kinds);

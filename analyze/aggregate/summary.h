@@ -91,6 +91,9 @@ struct value summary_value(const struct summary *summary, bool present, u64 amou
 /* Whether its spans have no length, so that only their count says anything. */
 bool summary_is_count(const struct summary *summary);
 
+/* For a report about durations: says so if the kinds of the query have none. */
+void marks_note(struct analysis *analysis);
+
 #define WITHOUT_AMOUNT "Spans whose --value is negative or a text, which add nothing to the figures"
 
 /* Reads --value, where NULL means `duration`, or the weight of a kind that has one. */

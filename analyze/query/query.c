@@ -107,7 +107,7 @@ static bool kinds_resolve(struct query *query, const struct schema *schema,
 			"-f selects measured calls, so it does not go with -k %s; drop one of them",
 			kinds_format(others).text);
 	if (query->functions.count)
-		query->kinds = kinds_with(PROPERTY_NESTS);
+		query->kinds = kinds_union(query->kinds, kinds_with(PROPERTY_NESTS));
 	return kinds_count(query->kinds) || !default_kinds ||
 	       kinds_parse(schema, default_kinds, &query->kinds, err);
 }

@@ -250,6 +250,8 @@ static bool latency_run(struct analysis *analysis, void *args, struct document *
 	struct sort_key key;
 	const struct field_info *value;
 
+	if (!((const struct latency_args *)args)->value)
+		marks_note(analysis);
 	if (!summary_value_parse(((const struct latency_args *)args)->value, query->kinds, &value,
 				 err))
 		return false;

@@ -82,6 +82,17 @@ static __always_inline int bytes_written(const struct fetch *fetch, void *out, u
 	return WRITTEN(form, size_bytes);
 }
 
+static __always_inline int counted_written(const struct fetch *fetch, void *out, u64 value,
+					   u64 context)
+{
+	u64 pair[2] = { value, context_word(context, fetch->other_place) };
+
+	if (fetch->other_place == NO_PLACE &&
+	    bpf_probe_read_user(pair, sizeof(pair), (void *)value))
+		return WRITTEN(WIRE_UNREADABLE, 0);
+	return bytes_written(fetch, out, pair[0], pair[1], WIRE_BYTES);
+}
+
 static __always_inline u64 fetched_text(struct fetching *fetching, u32 written)
 {
 	u64 field = WIRE_FIELD(written >> 16, fetching->used_bytes, (u16)written);
@@ -122,10 +133,8 @@ GLOBAL_FUNCTION int fetch_one(struct record_room *room, struct fetching *fetchin
 	if (fetch->form == FETCH_STRING && value) {
 		value = fetched_text(fetching, string_written(fetch, end, value));
 	} else if (fetch->form == FETCH_COUNTED) {
-		value = fetched_text(
-			fetching, bytes_written(fetch, end, value,
-						context_word(fetching->context, fetch->other_place),
-						WIRE_BYTES));
+		value = fetched_text(fetching,
+				     counted_written(fetch, end, value, fetching->context));
 	} else if (fetch->form == FETCH_ADDRESS && value) {
 		value = fetched_text(fetching, bytes_written(fetch, end, value, fetch->string_bytes,
 							     WIRE_SOCKET_ADDRESS));

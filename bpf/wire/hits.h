@@ -16,7 +16,8 @@
 enum fetch_form {
 	FETCH_NUMBER,
 	FETCH_STRING,
-	FETCH_COUNTED, /* a string whose length is at `other_place` */
+	FETCH_COUNTED, /* a string whose length is at `other_place`; without that, a pointer and a
+			  length */
 	FETCH_SOCKET, /* struct sock */
 	FETCH_ADDRESS, /* struct sockaddr */
 	FETCH_FILE, /* this and the rest are in a plan's `paths` */

@@ -192,6 +192,12 @@ bool judging_settle(struct recorder *recorder, struct error *err)
 		return fail(
 			err, ERR_USAGE,
 			"--filter: counters can be filtered only by what is known as a thread starts to run, such as comm or cgroup");
+	if (!filter_can_match(filter->filter,
+			      recorded_kinds(&recorder->tables.vocabulary.schema,
+					     meant & sources_mask(&recording->sources))))
+		return fail(
+			err, ERR_USAGE,
+			"--filter: no span of the sources that you named can match; add the source with -e +NAME");
 	sources_narrow(recording, meant, explains);
 	filter->kernel.plan.explains_calls = true;
 	const struct field_set read = filter_fields(filter->filter);

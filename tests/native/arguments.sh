@@ -28,6 +28,30 @@ test_arguments_by_position() {
 	assert_stderr 'without DWARF'
 }
 
+test_a_clone_has_only_the_arguments_that_dwarf_places() {
+	cc -g -O2 -o cloned -xc - <<-'END'
+		struct request { int id; long rest[4]; };
+		volatile int sink;
+		static __attribute__((noinline)) int work(int unused, int k, struct request *r) { return sink = k + r->id; }
+		int main(int argc, char **argv)
+		{
+			struct request a = { 41 + argc }, b = { 98 + argc };
+			return work(1, 10 + argc, &a) + work(1, 20 + argc, &b) == 0;
+		}
+	END
+	assert grep -q 'work\.\(constprop\|isra\)' cloned
+	run krec -o clone.krec -c -e calls -f ./cloned:work --args -- ./cloned
+	run kanalyze list clone.krec -k call --json
+	assert_jsonl 'map(.args)' '["k: 11","k: 21"]'
+}
+
+test_results_have_their_sign_and_errno() {
+	probed_build -O2
+	run krec -o failed.krec -c -f ./probed:serve --args --filter 'errno == EINVAL && ret < 0' -- ./probed 9
+	run kanalyze top failed.krec -f serve --by args.id,ret,errno --json
+	assert_json '.rows | map([.["args.id"], .ret, .errno])' '[[3,-22,22]]'
+}
+
 test_a_wrong_member_gets_the_right_ones() {
 	probed_build
 	assert_exit 125 krec -c -f ./probed:serve --arg 'x=item->ownr' -- true
@@ -35,6 +59,8 @@ test_a_wrong_member_gets_the_right_ones() {
 	assert_stderr 'members are flag, sign, owner, price, code, sizes'
 	assert_exit 125 krec -c -f ./probed:serve --arg 'x=itm' -- true
 	assert_stderr 'they are id, what, colour'
+	assert_exit 125 krec -c -f ./probed:serve --arg 'x=item->sizes[3]' -- true
+	assert_stderr "past the array's 3 elements"
 }
 
 test_single_calls_and_errors_show_their_arguments() {
@@ -54,13 +80,15 @@ test_go_strings_and_integers() {
 	cat >main.go <<-'END'
 		package main
 
-		//go:noinline
-		func greet(count int32, name string, last uint64) int { return int(count) + len(name) + int(last) }
+		type place struct{ town string }
 
-		func main() { println(greet(-3, "gopher and more"[:6], 9)) }
+		//go:noinline
+		func greet(count int32, name string, from *place) int { return int(count) + len(name) + len(from.town) }
+
+		func main() { println(greet(-3, "gopher and more"[:6], &place{"Rome or not"[:4]})) }
 	END
 	GOCACHE=$PWD/cache GO111MODULE=off go build -o greeter main.go
-	run krec -o go.krec -c -e calls -f ./greeter:main.greet --args -- ./greeter
+	run krec -o go.krec -c -e calls -f ./greeter:main.greet --args --arg from=from.town -- ./greeter
 	run kanalyze list go.krec -k call --json
-	assert_jsonl 'map(.args)' '["count: -3, name: gopher, last: 9"]'
+	assert_jsonl 'map(.args)' '["count: -3, name: gopher, from: Rome"]'
 }

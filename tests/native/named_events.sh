@@ -33,7 +33,7 @@ test_names_are_listed_and_mistakes_explained() {
 	assert_stdout '^sched:sched_process_exec$'
 	assert_stdout '^  args.filename +text'
 	run krec --list 'usdt:./probed:*'
-	assert_eq "$(grep ^usdt "$STDOUT" | sort | xargs)" 'usdt:shop:begin usdt:shop:end usdt:shop:odd'
+	assert_eq "$(grep ^usdt "$STDOUT" | sort | xargs)" "$(echo "usdt:$PWD/probed:shop:"{begin,end,odd})"
 	local options message
 	while IFS='|' read -r options message; do
 		# shellcheck disable=SC2086 # several options
@@ -42,6 +42,7 @@ test_names_are_listed_and_mistakes_explained() {
 	done <<-'END'
 		-e sched:sched_swich|did you mean sched:sched_switch
 		-e block:sched_switch|did you mean sched:sched_switch
+		-e tracepoint:sched:sched_switch|did you mean sched:sched_switch
 		-e ftrace:print|ftrace's own records
 		-e events|no event is named
 		-e usdt:./probed:shop:begn|did you mean shop:begin
@@ -140,4 +141,17 @@ test_a_long_column_of_offsets_is_stored_as_differences() {
 	assert_between "$(stat -c %s long.krec)" 1 130000
 	kanalyze dump long.krec --json >dumped
 	assert python3 "$ROOT/tests/frozen/reader.py" long.krec dumped
+}
+
+test_reports_count_the_events_that_have_no_duration() {
+	local count kind=syscalls:sys_enter_write
+	for count in 100 900; do
+		run krec -o "$count.krec" -c -e $kind -- sh -c "echo; dd if=/dev/zero of=/dev/null count=$count status=none"
+	done
+	run kanalyze diff 100.krec 900.krec -k $kind --by comm
+	assert_eq "$(head -n 3 "$STDOUT" | xargs)" 'COMM BEFORE AFTER CHANGE VERDICT dd 100 900 800 more sh 1 1 0 unclear'
+	run kanalyze latency 900.krec -k $kind
+	assert_stdout 'have no duration'
+	run kanalyze report 900.krec -o page.html
+	assert_match "$(tr -d '\n' <page.html | grep -o 'most frequent first.*' | grep -oE '>(dd|sh)<' | head -n 2 | xargs)" '^>dd< >sh<$'
 }

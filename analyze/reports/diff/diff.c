@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/query/command.h"
+#include "analyze/reports/diff/counts.h"
 #include "analyze/reports/diff/graph.h"
 #include "analyze/reports/diff/print.h"
 
@@ -52,9 +53,14 @@ static bool diff_run(struct analysis *analysis, void *context, struct document *
 	const struct diff_args *args = context;
 	const double threshold = args->threshold.given ? args->threshold.part : DEFAULT_THRESHOLD;
 	const struct query *query = analysis->query;
-	const struct kinds kinds = query->kind_lists.count
+	const struct kinds asked = query->kind_lists.count
 					   ? query->kinds
 					   : kinds_without(query->kinds, NOT_USUALLY_COMPARED);
+	/* JSON and CSV have the counts in every row. */
+	const struct kinds marks = kinds_without(
+		kinds_select(asked, document_is_for(doc, FOR_PEOPLE) ? PROPERTY_INSTANT : 0),
+		PROPERTY_SAMPLE);
+	const struct kinds kinds = kinds_difference(asked, marks);
 	AUTO(comparison_release) struct comparison comparison = { 0 };
 	struct sides sides;
 
@@ -62,6 +68,13 @@ static bool diff_run(struct analysis *analysis, void *context, struct document *
 		return false;
 	if (args->flame)
 		return graph_run(&sides, threshold, doc, err);
+	if (!kinds_count(kinds))
+		return counts_compare(&sides, threshold, doc, err);
+	if (kinds_count(marks))
+		analysis_note(
+			analysis,
+			"These take no time, so they are left out: %s. With only such kinds, -k compares their counts.",
+			kinds_format(marks).text);
 	if (!comparison_collect(&comparison, &sides, kinds, !query->kinds.all, err))
 		return false;
 

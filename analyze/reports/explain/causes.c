@@ -317,7 +317,11 @@ static bool field_restates(const struct field_info *field, const struct field_in
 		[FIELD_name] = { 3, 0 },   [FIELD_stack] = { 3, 1 },
 		[FIELD_device] = { 4, 0 }, [FIELD_partition] = { 4, 1 },
 	};
+	const size_t length = strlen(earlier->name);
 
+	if (!strncmp(field->name, earlier->name, length) &&
+	    !strcmp(field->name + length, ARGUMENT_TEXT_SUFFIX))
+		return true;
 	return MAX(field->id, earlier->id) < FIELD_COUNT &&
 	       kin[field->id].family == kin[earlier->id].family &&
 	       kin[field->id].rank > kin[earlier->id].rank;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyze/aggregate/summary.h"
 #include "analyze/query/command.h"
 #include "analyze/query/trust.h"
 #include "analyze/reports/explain/critical_path.h"
@@ -96,11 +97,12 @@ static bool explain_run(struct analysis *analysis, void *args, struct document *
 		return fail(
 			err, ERR_USAGE,
 			"say what to explain, with -t TID, -k KIND or -f FUNC\nThe kinds are %s",
-			kinds_format(kinds_all(NULL)).text);
+			kinds_format(kinds_all(kinds.schema)).text);
 	if (kinds_any(kinds, PROPERTY_SAMPLE))
 		return fail(
 			err, ERR_USAGE,
 			"samples all last one period, so none is slow; `kanalyze top -k cpu` shows where they fall");
+	marks_note(analysis);
 	return tids->count ? threads_explain(analysis, tids, doc, err)
 			   : slowest_explain(analysis, doc, err);
 }

@@ -247,11 +247,16 @@ bool overview_collect(struct overview *overview, struct analysis *analysis, stru
 	overview->analysis = analysis;
 	alignment_init(&overview->alignment, &overview->no_boundaries, &by_nothing, 0);
 	kinds_each(&pass.kinds, kind) {
-		const struct field_list by = kind_field_list(kind, kind->grouping ?: "name");
+		const struct field_list by = kind_field_list(
+			kind, kind->grouping
+				      ?: kinds_are_marks(kinds_of(kind)) && !kind->weight ? "comm"
+											  : "name");
+		const struct field_info *weight =
+			kind->weight ? kind_find_field(NULL, kind, kind->weight) : NULL;
 
 		vec_extend(&overview->by_kind, kind->id + 1U);
 		summary_init(overview_summary(overview, kind), analysis->query, kinds_of(kind), &by,
-			     FIELD_OF(duration));
+			     weight && weight->type == VALUE_INT ? weight : FIELD_OF(duration));
 		pass.fields = field_set_union(pass.fields,
 					      summary_fields(overview_summary(overview, kind)));
 	}

@@ -75,7 +75,7 @@ static void summary_draw(const struct page *page, const struct kind_info *kind, 
 
 	summary_add_columns(summary, &table);
 	summary_add_rows(summary, page->overview->analysis, &table);
-	page_top_rows(page, &table, "total", caption);
+	page_top_rows(page, &table, summary_is_count(summary) ? "count" : "total", caption);
 }
 
 static void graph_draw(const struct page *page, const struct folding *folding, const char *title)
@@ -188,10 +188,24 @@ static void latency_part_draw(const struct page *page, const struct kind_info *k
 	page_command(page, "latency", options);
 }
 
+static void marks_draw(const struct page *page)
+{
+	kinds_each(&page->overview->analysis->query->kinds, kind) {
+		AUTO_FREE char *options = xasprintf("-k %s", kind->name);
+
+		if (!kinds_are_marks(kinds_of(kind)) ||
+		    !overview_summary(page->overview, kind)->all.count)
+			continue;
+		html_element(page->out, "h3", "%s", kind->title);
+		summary_draw(page, kind, "Events that have no duration, the most frequent first");
+		page_command(page, "top", options);
+	}
+}
+
 void latencies_draw(const struct page *page)
 {
 	const struct kinds kinds = kinds_without(page->overview->analysis->query->kinds,
-						 PROPERTY_SAMPLE | PROPERTY_RUNNING);
+						 PROPERTY_INSTANT | PROPERTY_RUNNING);
 	size_t start_bytes = page->out->count;
 
 	html_element(
@@ -205,6 +219,7 @@ void latencies_draw(const struct page *page)
 	kinds_each(&kinds, kind)
 		if (kind->expected)
 			page_has(page, kind);
+	marks_draw(page);
 }
 
 static void disk_draw(const struct page *page, const struct disk_report *disk)

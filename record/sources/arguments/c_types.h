@@ -26,6 +26,7 @@ struct c_type {
 	const char *name; /* never NULL */
 	u64 size_bytes;
 	bool is_signed, is_const, is_char, is_device;
+	bool is_counted; /* a string of Go's or Rust's: a pointer and then a length */
 	const struct c_reader *reader;
 	const struct btf *btf;
 	u32 id;

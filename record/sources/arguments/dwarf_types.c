@@ -124,6 +124,8 @@ static struct c_type type_of(Dwarf_Die *owner)
 	type.name = name_of(&type.die);
 	type.size_bytes = dwarf_aggregate_size(&type.die, &size_bytes) ? 0 : size_bytes;
 	type.is_signed = is_signed(&type.die);
+	type.is_counted = type.class == C_STRUCT && type.size_bytes == 2 * sizeof(u64) &&
+			  (!strcmp(type.name, "string") || !strcmp(type.name, "&str"));
 	type.is_char = type.class == C_INTEGER && !strcmp(type.name, "char");
 	return type;
 }
@@ -153,13 +155,6 @@ static u16 place_of(const Dwarf_Op *operation)
 		       : NO_PLACE;
 }
 
-/* Go's and Rust's: a pointer and then a length. */
-static bool is_counted_string(const struct c_type *type)
-{
-	return type->class == C_STRUCT &&
-	       (!strcmp(type->name, "string") || !strcmp(type->name, "&str"));
-}
-
 /*
  * Code that is not optimized gives one place for the whole function, which holds only after its
  * prologue. So a single place counts only where the convention cannot say.
@@ -178,8 +173,7 @@ static bool location_read(Dwarf_Die *die, u64 address, bool takes_single,
 		return false;
 	struct fetch fetch = fetch_at(place_of(operations), true);
 
-	if (count == 4 && is_counted_string(&parameter->type) &&
-	    place_of(&operations[2]) != NO_PLACE) {
+	if (count == 4 && parameter->type.is_counted && place_of(&operations[2]) != NO_PLACE) {
 		fetch.form = FETCH_COUNTED;
 		fetch.other_place = place_of(&operations[2]);
 	} else if (count > 2 || (count == 2 && operations[1].atom != DW_OP_piece)) {
@@ -238,19 +232,31 @@ static void parameters_read(Dwarf_Die *function, u64 address, bool by_convention
 	}
 }
 
+/* Its unit, or NULL. */
+static Dwarf_Die *function_at(const struct debug_info *info, u64 address, Dwarf_Die *out)
+{
+	vec_each(&info->ranges, range)
+		if (address >= range->start && address < range->end &&
+		    dwarf_srclang(&range->unit) != DW_LANG_Mips_Assembler &&
+		    function_find(&range->unit, address, 0, out))
+			return &range->unit;
+	return NULL;
+}
+
 bool dwarf_parameters(const struct debug_info *info, u64 address, bool clone,
 		      struct parameters *out)
 {
+	Dwarf_Die function, *unit = function_at(info, address, &function);
+
+	if (unit)
+		parameters_read(&function, address, !clone && follows_convention(unit, &function),
+				out);
+	return unit;
+}
+
+struct c_type dwarf_result(const struct debug_info *info, u64 address)
+{
 	Dwarf_Die function;
 
-	vec_each(&info->ranges, range) {
-		if (address < range->start || address >= range->end ||
-		    dwarf_srclang(&range->unit) == DW_LANG_Mips_Assembler ||
-		    !function_find(&range->unit, address, 0, &function))
-			continue;
-		parameters_read(&function, address,
-				!clone && follows_convention(&range->unit, &function), out);
-		return true;
-	}
-	return false;
+	return function_at(info, address, &function) ? type_of(&function) : (struct c_type){ 0 };
 }

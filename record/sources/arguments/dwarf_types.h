@@ -11,3 +11,6 @@
  */
 bool dwarf_parameters(const struct debug_info *info, u64 address, bool clone,
 		      struct parameters *out);
+
+/* The type that it returns; C_OTHER if there is none, or it is not described. */
+struct c_type dwarf_result(const struct debug_info *info, u64 address);

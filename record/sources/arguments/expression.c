@@ -126,7 +126,7 @@ bool expression_check(const char *definition, struct error *err)
 
 	return expression_parse(definition, &expression) ||
 	       fail(err, ERR_USAGE,
-		    "'%s' is not NAME=EXPR; write it, in quotes, like 'inode=file->f_inode->i_ino' or 'name=str(arg0)'",
+		    "'%s' is not NAME=EXPR, where only ->, . and [N] follow a parameter; write it, in quotes, like 'inode=file->f_inode->i_ino' or 'name=str(arg0)'",
 		    definition);
 }
 
@@ -240,10 +240,18 @@ static bool element_select(struct operand *operand, u64 index, struct error *err
 	if (at->type.class != C_ARRAY && at->type.class != C_POINTER)
 		return fail(err, ERR_USAGE,
 			    "what stands before [%" PRIu64 "] is no array or pointer", index);
+	const u64 array_bytes = at->type.class == C_ARRAY ? at->type.size_bytes : 0;
+
 	if (at->type.class == C_ARRAY)
 		at->type = at->type.reader->target(&at->type);
 	else if (!pointer_follow(operand, err))
 		return false;
+	/* One of a single element, like one of none, may stand for any length. */
+	if (at->type.size_bytes && array_bytes > at->type.size_bytes &&
+	    index >= array_bytes / at->type.size_bytes)
+		return fail(err, ERR_USAGE,
+			    "[%" PRIu64 "] lies past the array's %" PRIu64 " elements", index,
+			    array_bytes / at->type.size_bytes);
 	at->fetch.offsets[at->fetch.loads] += (s64)((u32)index * (u64)(u32)at->type.size_bytes);
 	return true;
 }
@@ -366,6 +374,13 @@ static bool number_add(struct fetched_arguments *out, const char *name, struct o
 	return true;
 }
 
+static bool is_scalar(const struct c_type *type)
+{
+	return (type->class == C_UNTYPED || type->class == C_INTEGER || type->class == C_ENUM ||
+		type->class == C_POINTER) &&
+	       type->size_bytes <= sizeof(u64);
+}
+
 /* False if it is of no type that can be shown, or there is no room. */
 static bool operand_add(struct fetched_arguments *out, const char *name, struct operand operand,
 			enum cast cast)
@@ -373,6 +388,8 @@ static bool operand_add(struct fetched_arguments *out, const char *name, struct 
 	AUTO_FREE char *summary = type_spell(&operand.at.type);
 	struct fetch *fetch = &operand.at.fetch;
 
+	if (operand.at.type.is_counted && operand.at.in_memory)
+		fetch->form = FETCH_COUNTED;
 	if (!cast && !fetch->form)
 		identity_apply(&operand);
 	const struct c_type *type = &operand.at.type;
@@ -384,7 +401,8 @@ static bool operand_add(struct fetched_arguments *out, const char *name, struct 
 	if (!fetch->form && (cast == CAST_STRING ||
 			     (!cast && target.is_char &&
 			      (is_array || (target.is_const && !argument_name_is_buffer(name)))))) {
-		if (is_array ? !operand.at.in_memory : !value_load(&operand, sizeof(u64)))
+		if (is_array ? !operand.at.in_memory
+			     : !is_scalar(type) || !value_load(&operand, sizeof(u64)))
 			return false;
 		fetch->form = FETCH_STRING;
 		fetch->string_bytes = is_array ? (u16)MIN(type->size_bytes, FETCH_STRING_BYTES) : 0;
@@ -392,10 +410,7 @@ static bool operand_add(struct fetched_arguments *out, const char *name, struct 
 	if (fetch->form)
 		return argument_add(out, name, "", *fetch,
 				    (struct argument){ .summary = summary, .look = LOOK_FETCHED });
-	return (type->class == C_UNTYPED || type->class == C_INTEGER || type->class == C_ENUM ||
-		type->class == C_POINTER) &&
-	       type->size_bytes <= sizeof(u64) &&
-	       number_add(out, name, operand, &target, cast, summary);
+	return is_scalar(type) && number_add(out, name, operand, &target, cast, summary);
 }
 
 /* By its position if it has no name that a field can have. */
@@ -470,9 +485,13 @@ enum expression_result expression_add(const char *definition, const struct param
 		return EXPRESSION_WRONG;
 	if (operand_add(out, expression.name, operand, expression.cast))
 		return EXPRESSION_ADDED;
-	error_set(
-		err, ERR_USAGE,
-		"it is no integer, pointer or string, or there is no room for it: a probe reads at most %d values, of which %d are paths",
-		FETCHES_MAX, FETCH_MAX_PATHS);
+	if (is_scalar(&operand.at.type))
+		error_set(
+			err, ERR_USAGE,
+			"there is no room for it: a probe reads at most %d values, of which %d are paths",
+			FETCHES_MAX, FETCH_MAX_PATHS);
+	else
+		error_set(err, ERR_USAGE,
+			  "it is no integer, pointer or string; name a member or an element of it");
 	return EXPRESSION_WRONG;
 }

@@ -6,10 +6,10 @@
 #include <ctype.h>
 
 #include "record/sources/arguments/btf_types.h"
-#include "record/sources/arguments/dwarf_types.h"
 #include "record/sources/arguments/registers.h"
 #include "record/sources/calls/calls.h"
-#include "symbols/debug_files.h"
+#include "record/sources/calls/uprobes/types.h"
+#include "symbols/demangle.h"
 
 #define MAP "calls_arguments"
 #define TOUCH_PROGRAM "krec_calls_touch"
@@ -21,16 +21,10 @@
 
 struct root_arguments {
 	const struct probe *probe;
+	char *name; /* demangled */
 	struct arguments arguments;
 	struct fetch_plan plans[2]; /* by whether it is for fentry */
 	struct layout layouts[2]; /* by whether it is for the outermost call of a thread */
-};
-
-/* The DWARF of the file whose functions are being planned. */
-struct file_types {
-	const struct probed_file *file;
-	struct elf_file separate;
-	struct debug_info info;
 };
 
 struct planning {
@@ -39,30 +33,6 @@ struct planning {
 	u64 incomplete; /* roots */
 	struct buffer remarks;
 };
-
-static void file_types_release(struct file_types *types)
-{
-	debug_info_release(&types->info);
-	debug_file_close(&types->separate);
-	*types = (struct file_types){ 0 };
-}
-
-static const struct debug_info *file_types_get(struct file_types *types,
-					       const struct probed_file *file)
-{
-	const struct elf_file *own = &file->code->file;
-
-	if (types->file == file)
-		return &types->info;
-	file_types_release(types);
-	types->file = file;
-	if (!debug_info_load(&types->info, own) &&
-	    debug_file_open_in(&types->separate, SYSTEM_DEBUG_DIRECTORY, own->build_id)) {
-		debug_info_release(&types->info);
-		debug_info_load(&types->info, &types->separate);
-	}
-	return &types->info;
-}
 
 static struct parameters positions_of(const struct probe *probe)
 {
@@ -81,20 +51,12 @@ static struct parameters positions_of(const struct probe *probe)
 	return parameters;
 }
 
-/* The compiler changes the parameters of its copies of a function, such as f.isra.0. */
-static bool is_clone(const struct probe *probe)
-{
-	return strstr(probe->name, ".isra") || strstr(probe->name, ".constprop") ||
-	       strstr(probe->name, ".part") || strstr(probe->name, ".llvm");
-}
-
 /* False if nothing describes them. */
 static bool parameters_find(struct planning *planning, const struct probe *probe, bool by_fentry,
 			    struct parameters *out)
 {
 	if (probe->file)
-		return dwarf_parameters(file_types_get(&planning->types, probe->file),
-					probe->address, is_clone(probe), out);
+		return user_parameters_find(&planning->types, probe, out);
 	const struct signature signature = signatures_find(
 		&planning->calls->catalog.signatures, probe->symbol->name, probe->symbol->module);
 
@@ -103,12 +65,12 @@ static bool parameters_find(struct planning *planning, const struct probe *probe
 	return signature.type_id;
 }
 
-static void incomplete_note(struct planning *planning, const struct probe *probe, const char *what,
+static void incomplete_note(struct planning *planning, const char *function, const char *what,
 			    const char *names)
 {
 	if (planning->incomplete++ < TOLD_ROOTS)
 		buffer_printf(&planning->remarks, "%s%s: %s%s", planning->remarks.count ? "; " : "",
-			      probe->name, what, names);
+			      function, what, names);
 }
 
 static bool plan_make(struct planning *planning, struct root_arguments *root, bool by_fentry,
@@ -125,7 +87,7 @@ static bool plan_make(struct planning *planning, struct root_arguments *root, bo
 		return true;
 	if (!is_described)
 		parameters = positions_of(probe);
-	const bool planned = requests_apply(requests, &parameters, requests->all, probe->name,
+	const bool planned = requests_apply(requests, &parameters, requests->all, root->name,
 					    &fetched, &left_out, err);
 
 	root->plans[by_fentry] = fetched.plan;
@@ -135,11 +97,11 @@ static bool plan_make(struct planning *planning, struct root_arguments *root, bo
 	}
 	root->arguments = fetched.arguments;
 	if (!is_described && requests->all)
-		incomplete_note(planning, probe,
+		incomplete_note(planning, root->name,
 				probe->file ? "no DWARF describes it" : "no BTF describes it",
 				", so arg0 to arg5 are its registers, used or not");
 	else if (left_out.count)
-		incomplete_note(planning, probe, "cannot read ", buffer_string(&left_out));
+		incomplete_note(planning, root->name, "cannot read ", buffer_string(&left_out));
 	return planned;
 }
 
@@ -155,7 +117,8 @@ static bool is_called(const void *argument, const void *column)
 
 static void column_qualify(struct argument *argument, const char *function)
 {
-	char *column = xasprintf(ARGUMENT_PREFIX "%.*s.%s", QUALIFIER_MAX_BYTES, function,
+	char *column = xasprintf(ARGUMENT_PREFIX "%.*s.%s",
+				 (int)MIN(strcspn(function, "("), QUALIFIER_MAX_BYTES), function,
 				 argument->column + strlen(ARGUMENT_PREFIX));
 
 	for (char *at = column; *at; at++)
@@ -177,7 +140,7 @@ static void columns_settle(struct root_arguments *root, struct map *known)
 			is_qualified =
 				earlier && argument_is_text(earlier) != argument_is_text(argument);
 		if (is_qualified)
-			column_qualify(argument, root->probe->name);
+			column_qualify(argument, root->name);
 		else if (!earlier)
 			map_add(known, hash, argument);
 	}
@@ -225,6 +188,7 @@ static void root_free(struct root_arguments *root)
 	layout_release(&root->layouts[0]);
 	layout_release(&root->layouts[1]);
 	arguments_release(&root->arguments);
+	free(root->name);
 	free(root);
 }
 
@@ -233,6 +197,7 @@ static bool root_plan(struct planning *planning, const struct probe *probe, stru
 	struct root_arguments *root = xcalloc(1, sizeof(*root));
 
 	root->probe = probe;
+	root->name = demangle(probe->name) ?: xstrdup(probe->name);
 	const bool planned = plan_make(planning, root, false, err) &&
 			     (probe->file || plan_make(planning, root, true, err));
 
@@ -256,8 +221,10 @@ bool call_arguments_plan(struct calls *calls, struct error *err)
 		buffer_printf(&planning.remarks, "; and so on for %s more",
 			      count_format(planning.incomplete - TOLD_ROOTS).text);
 	if (planned && planning.incomplete) {
-		console_say(&calls->recording->console, "--args: %s",
-			    buffer_string(&planning.remarks));
+		console_say(
+			&calls->recording->console,
+			"--args: %s\nkrec reads an integer, pointer or string where the types say for certain where it is.",
+			buffer_string(&planning.remarks));
 		recording_fact(calls->recording, "arguments_incomplete", "%s",
 			       buffer_string(&planning.remarks));
 	}

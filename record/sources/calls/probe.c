@@ -107,13 +107,18 @@ void probes_release(struct probes *probes)
 	map_release(&probes->by_address);
 }
 
-u64 probe_cookie(const struct probe *probe)
+u64 probe_result_cookie(const struct probe *probe)
 {
 	const struct signature *signature = &probe->signature;
 
-	return probe->id | (u64)probe->whole << 16 | (64 - 8ULL * signature->result_bytes) << 32 |
+	return (64 - 8ULL * signature->result_bytes) << 32 |
 	       (signature->returns == RETURN_SIGNED ? COOKIE_SIGNED : 0) |
-	       (signature->returns == RETURN_VOID ? COOKIE_VOID : 0) |
+	       (signature->returns == RETURN_VOID ? COOKIE_VOID : 0);
+}
+
+u64 probe_cookie(const struct probe *probe)
+{
+	return probe->id | (u64)probe->whole << 16 | probe_result_cookie(probe) |
 	       (probe->flags & FUNCTION_ROOT ? COOKIE_ROOT : 0) | (probe->file ? COOKIE_USER : 0) |
 	       (probe->is_trial ? COOKIE_TRIAL : 0) |
 	       (u64)(probe->file ? BACKEND_UPROBE : probe->backend) << COOKIE_BACKEND_SHIFT;

@@ -60,5 +60,8 @@ static inline bool probe_is_taken(const struct probe *probe)
 
 u64 probe_cookie(const struct probe *probe);
 
+/* The part of that which describes its result, and never changes. */
+u64 probe_result_cookie(const struct probe *probe);
+
 /* Writes its definition, and whether it is live, into the capture. */
 void probe_note(const struct probe *probe, struct recording *recording);

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "record/sources/calls/uprobes/functions.h"
+#include "record/sources/calls/uprobes/types.h"
 
 #define VARIADIC "variadic; name it exactly to probe it all the same"
 #define INDIRECT_NOTE \
@@ -178,6 +179,7 @@ bool roots_resolve(struct calls *calls, struct error *err)
 		if (names_user_function(*argument) ? !user_roots_add(calls, *argument, err)
 						   : !kernel_roots_add(calls, *argument, err))
 			return false;
+	user_results_find(&calls->probes, calls->recording);
 	if (calls->sites.files.count)
 		trial_plan_user(&calls->calibration, &calls->probes, &calls->sites);
 	sites_plan(&calls->sites, &calls->probes.all);

@@ -47,7 +47,10 @@ void named_events_release(struct named_events *events)
 
 void named_event_print(const struct named_event *event, FILE *out)
 {
-	fprintf(out, "%s\n", event->name);
+	const char *path = event->sites.items->path, *rest = strchr(event->name, ':');
+
+	fprintf(out, "%.*s%s%s%s\n", (int)(rest - event->name), event->name, path ? ":" : "",
+		path ?: "", rest);
 	vec_each(&event->arguments, argument)
 		if (argument_is_field(argument))
 			fprintf(out, "  %-30s %-8s %s\n", argument->column,

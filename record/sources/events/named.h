@@ -42,7 +42,7 @@ struct named_event *named_events_find(const struct named_events *events, const c
 /* Frees the events too. */
 void named_events_release(struct named_events *events);
 
-/* Its name and its fields, for --list. */
+/* Its name, as -e takes it, and its fields. */
 void named_event_print(const struct named_event *event, FILE *out);
 
 /* Declares a kind that has the arguments of @event. Only its name and properties are given. */

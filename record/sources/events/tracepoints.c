@@ -88,12 +88,17 @@ static struct named_event *tracepoint_read(struct tracepoints *tracepoints, cons
 static bool no_match(const struct tracepoints *tracepoints, const char *pattern, struct error *err)
 {
 	struct suggestions near = { .wanted = pattern };
-	const char *own_name = strchrnul(pattern, ':');
+	const char *own_name = strrchr(pattern, ':') ?: "";
 
 	if (!strncmp(pattern, NOT_TRACEPOINTS, strlen(NOT_TRACEPOINTS)))
 		return fail(
 			err, ERR_USAGE,
 			"%s is one of ftrace's own records, and no tracepoint; -f FUNC measures functions",
+			pattern);
+	if (strchr(pattern, '/'))
+		return fail(
+			err, ERR_USAGE,
+			"'%s' is no tracepoint; a USDT probe is usdt:PATH:PROVIDER:NAME, and -f PATH:FUNC times a function",
 			pattern);
 	error_set(err, ERR_USAGE, "this kernel has no tracepoint '%s'", pattern);
 	vec_each(&tracepoints->names, name) {

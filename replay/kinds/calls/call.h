@@ -134,3 +134,7 @@ void steps_release(struct steps *steps);
 
 /* Its total less that of the calls directly beneath it. */
 u64 step_self_ns(const struct step *step);
+
+/* The errno in a call's `ret`, or 0. A function without a type returns an `int` with its upper half
+ * clear. */
+u64 call_errno(struct value ret);

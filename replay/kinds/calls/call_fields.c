@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/kinds/calls/call_fields.h"
 
+#include "base/errno_names.h"
 #include "replay/kinds/arguments/arguments.h"
 #include "replay/kinds/calls/call_stack.h"
 #include "replay/spans/frames.h"
@@ -104,6 +105,18 @@ static struct value get_ret(const struct span *span)
 	return call_of(span)->ret;
 }
 
+u64 call_errno(struct value ret)
+{
+	const s64 number = ret.bits <= UINT32_MAX ? (s32)ret.bits : ret.number;
+
+	return ret.form == FORM_RESULT && number < 0 && number >= -ERRNO_MAX ? -(u64)number : 0;
+}
+
+static struct value get_errno(const struct span *span)
+{
+	return value_if(call_of(span)->ret.form, FORM_ERRNO, call_errno(call_of(span)->ret));
+}
+
 static struct value get_self(const struct span *span)
 {
 	const struct call *call = call_of(span);
@@ -150,6 +163,7 @@ const struct span_class call_class = {
 		 [FIELD_object] = get_object,
 		 [FIELD_stack] = get_stack,
 		 [FIELD_ret] = get_ret,
+		 [FIELD_errno] = get_errno,
 		 [FIELD_self] = get_self,
 		 [FIELD_corrected] = get_corrected,
 		 [FIELD_corrected_self] = get_corrected_self,

@@ -143,3 +143,24 @@ test_declarations_that_cannot_be_used_are_counted() {
 	run kanalyze export a.krec --to sqlite -o out.db
 	assert_eq "$(sqlite3 out.db 'SELECT comm, Comm_ FROM Tasks_')" 'alpha|7'
 }
+
+# libtraceevent divides by zero for the second, and does not know the third's function.
+test_a_format_that_cannot_be_printed_costs_only_its_own_lines() {
+	local i values=('REC->n + 1' '1 / (u64)(REC->n - 7)' 'secret(REC->n)')
+	local start='name: e\x0aID: 0\x0aformat:\x0a\x09field:unsigned short common_type;\x09offset:0;\x09size:2;\x09signed:0;\x0a\x0a'
+	start+='\x09field:long n;\x09offset:8;\x09size:8;\x09signed:1;\x0a\x0aprint fmt: \x22n=%ld\x22'
+	{
+		for i in 0 1 2; do
+			echo "type some:e$i args.n:s"
+			echo "0 cpu=NONE task=0 kind name=some:e$i source=events properties=1"
+			echo "0 kind_field kind=some:e$i name=args type=5"
+			echo "0 kind_field kind=some:e$i name=args.n type=0"
+			echo "0 kind_format kind=some:e$i columns=args.n format=\"$start, ${values[i]}\\x0a\""
+		done
+		echo '0 coverage source=events live=1'
+		printf '%s cpu=0 task=1 some:e%s args.n=7\n' 1ms 0 2ms 1 3ms 2 4ms 0
+	} | capture a.krec sched
+	run kanalyze list a.krec -k 'some:*' --json
+	assert_jsonl 'map(.args)' '["n=8","n: 7","n: 7","n=8"]'
+	assert_stderr 'Lines that list their fields.*: 2'
+}

@@ -32,6 +32,11 @@ record_everything() {
 		--bpf-prog ID -- bash -ec sources_workload
 }
 
+record_named_events() {
+	krec -o named.krec -c -e 'signal:*,kmem:kmalloc' --sample page-faults -f vfs_read --args --depth 0 \
+		--span query=syscalls:sys_enter_read,syscalls:sys_exit_read -- sh -c 'cat /etc/passwd; :' >/dev/null
+}
+
 record_an_idle_live_view() {
 	script -qec 'krec -q -o - -e syscalls -d 2s | kanalyze list - -k syscall' /dev/null </dev/null >idle
 }

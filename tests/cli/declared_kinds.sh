@@ -155,7 +155,7 @@ test_a_format_that_cannot_be_printed_costs_only_its_own_lines() {
 			echo "0 cpu=NONE task=0 kind name=some:e$i source=events properties=1"
 			echo "0 kind_field kind=some:e$i name=args type=5"
 			echo "0 kind_field kind=some:e$i name=args.n type=0"
-			echo "0 kind_format kind=some:e$i columns=args.n format=\"$start, ${values[i]}\\x0a\""
+			printf '0 kind_format kind=some:e%s columns=args.n format="%s, %s"\n' "$i" "$start" "${values[i]}"
 		done
 		echo '0 coverage source=events live=1'
 		printf '%s cpu=0 task=1 some:e%s args.n=7\n' 1ms 0 2ms 1 3ms 2 4ms 0

@@ -44,9 +44,9 @@ test_a_span_is_kept_with_what_explains_it() {
 }
 
 test_a_filter_on_a_tracepoint_leaves_the_other_sources_to_the_kernel() {
-	run krec -o some.krec -c -e +syscalls:sys_enter_write --filter 'comm == dd' -- sh -c 'echo; dd if=/dev/zero of=a count=3 status=none'
-	run kanalyze top some.krec -k syscalls:sys_enter_write,oncpu --by kind,comm --json
-	assert_json '.rows | map([.kind, .comm]) | sort' '[["oncpu","dd"],["syscalls:sys_enter_write","dd"]]'
+	run krec -o some.krec -c -e +syscalls:sys_enter_brk --filter 'comm == sleep' -- sh -c 'sleep 0.05; :'
+	run kanalyze top some.krec -k syscalls:sys_enter_brk,offcpu --idle --by kind,comm --json
+	assert_json '.rows | map([.kind, .comm]) | sort' '[["offcpu","sleep"],["syscalls:sys_enter_brk","sleep"]]'
 }
 
 test_tasks_that_nothing_names_stay_out() {

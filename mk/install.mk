@@ -51,9 +51,13 @@ uninstall:
 		$(foreach part,program man bash zsh,$(call installed_$(part),$(program))))
 	rm -rf $(INSTALLED_DOCS)
 
-# libdw's archive needs the decompressors that its shared library would bring along.
-$(BUILD)/static/krec: $(KREC_OBJECTS) $(filter-out %/debuginfod.o,$(COMMON_OBJECTS))
+# libdw's archive needs the decompressors that its shared library would bring along. From an archive
+# of our own, the linker leaves out what only kanalyze uses, such as debuginfod's client.
+$(BUILD)/static/common.a: $(COMMON_OBJECTS)
 	@mkdir -p $(@D)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/static/krec: $(KREC_OBJECTS) $(BUILD)/static/common.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -o $@ $^ \
 		-Wl,--start-group $(KREC_LIBS) -llzma -lbz2 -Wl,--end-group
 

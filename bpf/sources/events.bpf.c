@@ -2,6 +2,7 @@
 /* The source `events`: tracepoints, USDT probes and samples that the user has named. */
 #include "bpf/lib/context.h"
 #include "bpf/lib/fetch.h"
+#include "bpf/lib/own_stack.h"
 #include "bpf/lib/stack.h"
 
 /* The recorder sizes and fills this. */
@@ -121,9 +122,22 @@ int krec_events_tracepoint(void *ctx)
 	return 1;
 }
 
+/*
+ * From Linux 7.2 these run through trace_call_bpf_faultable(), which does not keep other
+ * tracepoints' programs off the CPU. One program for both could interrupt itself, and the kernel
+ * gives a program only one private stack on each CPU.
+ */
+SEC("?tracepoint")
+int krec_events_syscall(void *ctx)
+{
+	hit_record(ctx, HIT_TRACEPOINT);
+	return 1;
+}
+
 SEC("?uprobe")
 int krec_events_usdt(struct pt_regs *registers)
 {
+	stay_on_own_stack(registers);
 	hit_record(registers, HIT_USDT);
 	return 0;
 }
@@ -132,6 +146,7 @@ int krec_events_usdt(struct pt_regs *registers)
 SEC("?uprobe.s")
 int krec_events_touch(struct pt_regs *registers)
 {
+	stay_on_own_stack(registers);
 	const struct hit_plan *plan = hit_plan_of(registers);
 
 	if (plan && task_in_scope(task_find(bpf_get_current_task())))

@@ -12,6 +12,7 @@
  */
 #include "bpf/lib/call_arguments.h"
 #include "bpf/lib/call_paths.h"
+#include "bpf/lib/own_stack.h"
 
 #define GOROUTINES_MAX 32768
 /* How many probed functions can share a frame, by tail calls, and still be told from a loop. */
@@ -395,6 +396,7 @@ GLOBAL_FUNCTION int user_site_pass(struct call_stack *stack, const struct user_h
 SEC("?uprobe")
 int krec_calls_user(struct pt_regs *registers)
 {
+	stay_on_own_stack(registers);
 	const struct user_site *site =
 		bpf_map_lookup_elem(&calls_user_sites, &(u32){ bpf_get_attach_cookie(registers) });
 	struct task_state *state = task_find(bpf_get_current_task());
@@ -436,6 +438,7 @@ int krec_calls_user(struct pt_regs *registers)
 SEC("?uprobe.s")
 int krec_calls_touch(struct pt_regs *registers)
 {
+	stay_on_own_stack(registers);
 	const struct fetch_plan *plan = arguments_plan(bpf_get_attach_cookie(registers), false);
 
 	if (plan && task_in_scope(task_find(bpf_get_current_task())))

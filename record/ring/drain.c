@@ -75,6 +75,8 @@ static void share_read(void *argument)
 
 		if (share->last || share->room_bytes || needed)
 			ring_read_losses(reader, share->watermark_ns, &share->batches);
+		if (share->last)
+			ring_read_remainder(reader, share->watermark_ns, &share->batches);
 		share->room_bytes -= MIN(share->room_bytes, read_bytes);
 		share->safe_ns = MIN(share->safe_ns, reader->safe_ns);
 	}

@@ -241,3 +241,19 @@ void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct ring_
 		}
 	}
 }
+
+/* How many they are is not known, so the count is the least that it can be. */
+void ring_read_remainder(struct ring_reader *reader, u64 watermark_ns, struct ring_batches *out)
+{
+	const u64 head = head_load(reader), start_ns = MAX(reader->last_ns, watermark_ns);
+	const u64 count = (head - MIN(head, reader->tail)) / RECORD_MAX_BYTES;
+	u8 *next = reader->ring->data + (reader->tail & (reader->ring_bytes - 1));
+
+	if (count && !records_measure(reader, next, sizeof(u64)))
+		vec_push(out,
+			 ring_batch_of_note(MAKE_EVENT(loss, 0, reader->cpu, 0,
+						       .source = NOTE_TEXT("any"),
+						       .cause = LOSS_LATE, .count = count,
+						       .duration_ns = clock_now_ns() - start_ns),
+					    start_ns));
+}

@@ -49,3 +49,6 @@ size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct ring_ba
 
 /* Adds a loss event for each count that has grown, none earlier than @watermark_ns. */
 void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct ring_batches *out);
+
+/* After the last read: adds a loss event if a record that was never finished has held up others. */
+void ring_read_remainder(struct ring_reader *reader, u64 watermark_ns, struct ring_batches *out);

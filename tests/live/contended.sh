@@ -83,3 +83,29 @@ test_the_whole_machine_gives_right_reports() {
 	run kanalyze folded whole.krec
 	assert_stdout '^msgq;.*message_(send|receive).*do_msg(rcv|snd).* [0-9]+$'
 }
+
+# A timer's tracepoint interrupts the program of a system call's; see bpf/sources/events.bpf.c.
+record_nested_tracepoints() {
+	# shellcheck disable=SC2016 # for the inner shell
+	krec -o mixed.krec -c -e syscalls:sys_enter_chdir,timer:hrtimer_expire_entry --buffer 64M -- \
+		bash -c 'for ((i = 0; i < 6000; i++)); do cd /scratch; done'
+}
+
+test_a_tracepoint_inside_another_loses_nothing_unsaid() {
+	run kanalyze top mixed.krec -k syscalls:sys_enter_chdir --by args.filename --json
+	assert_json '.rows | map(.["args.filename"])' '["/scratch"]'
+	assert_json '.rows[0].count <= 6000 and .rows[0].count + .loss.events >= 6000'
+}
+
+# A thread is preempted inside the program of a uprobe; see bpf/lib/own_stack.h.
+record_user_calls() {
+	cp "$(ldd "$BUILD/workloads/callers" | awk '/libc\.so/ { print $3 }')" /scratch
+	krec -o user.krec -c -e calls -f /scratch/libc.so.6:getppid --args --buffer 64M -- \
+		env LD_LIBRARY_PATH=/scratch sh -c "$(thrice 'callers ppid 4000')" >/dev/null
+}
+
+test_every_user_call_has_its_arguments() {
+	run kanalyze top user.krec -k call --filter 'comm == callers && !partial && args ~ "arg0: *"' --json
+	assert_json '.rows | map(.count)' '[12000]'
+	assert_only_tasks_were_lost
+}

@@ -127,3 +127,19 @@ TEST(every_record_arrives_whole_or_is_counted_as_lost)
 	ck_assert_uint_eq(tally.records + ring->lost[LOSS_RING][SOURCE_calls],
 			  attempts[0] + attempts[1]);
 }
+
+TEST(what_lies_behind_an_unfinished_record_is_counted_as_lost)
+{
+	AUTO_FREE struct ring *stuck = aligned_alloc(RING_HEADER_BYTES, 2 * sizeof(struct ring));
+	struct ring_reader reader = { .ring = stuck, .ring_bytes = RING_BYTES };
+	AUTO_VEC struct ring_batches batches = { 0 };
+
+	memset(stuck, 0, 2 * sizeof(struct ring));
+	ring_read_remainder(&reader, 0, &batches);
+	ck_assert_uint_eq(batches.count, 0);
+	stuck->head = 3 * (u64)RECORD_MAX_BYTES;
+	ring_read_remainder(&reader, 0, &batches);
+	ck_assert_uint_eq(batches.count, 1);
+	ck_assert_uint_eq(((struct event_loss *)batches.items[0]->records)->count, 3);
+	free(batches.items[0]);
+}

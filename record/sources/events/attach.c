@@ -36,8 +36,9 @@ static bool event_attach(struct events *events, const struct loader *loader,
 	if (event->origin == HIT_TRACEPOINT) {
 		const int source = classic_event_open_id(event->id);
 		const bool linked = link_keep(
-			events, perf_event_link(source, loader_fd(loader, "krec_events_tracepoint"),
-						event->sites.items->index));
+			events,
+			perf_event_link(source, loader_fd(loader, named_event_program(event)),
+					event->sites.items->index));
 		const int cause = errno;
 
 		guard_close(&source);

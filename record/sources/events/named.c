@@ -3,6 +3,15 @@
 
 #include "model/kinds.h"
 
+const char *named_event_program(const struct named_event *event)
+{
+	static const char *const programs[] = { [HIT_TRACEPOINT] = "krec_events_tracepoint",
+						[HIT_USDT] = "krec_events_usdt",
+						[HIT_SAMPLE] = "krec_events_sample" };
+
+	return named_event_is_syscall(event) ? "krec_events_syscall" : programs[event->origin];
+}
+
 struct named_event *named_event_new(enum hit_origin origin, const char *name)
 {
 	struct named_event *event = xcalloc(1, sizeof(*event));

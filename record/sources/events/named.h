@@ -35,6 +35,14 @@ struct named_events {
 	VEC_MEMBERS(struct named_event *);
 };
 
+static inline bool named_event_is_syscall(const struct named_event *event)
+{
+	return !strncmp(event->name, "syscalls:", strlen("syscalls:"));
+}
+
+/* The name of the BPF program that records it. */
+const char *named_event_program(const struct named_event *event);
+
 struct named_event *named_event_new(enum hit_origin origin, const char *name);
 void named_event_free(struct named_event *event);
 struct named_event *named_events_find(const struct named_events *events, const char *name);

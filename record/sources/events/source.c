@@ -189,15 +189,13 @@ static bool events_prepare(void *self, struct recording *recording, struct error
 
 static bool events_configure(void *self, struct recording *recording, struct error *err UNUSED)
 {
-	static const char *const programs[] = { [HIT_TRACEPOINT] = "krec_events_tracepoint",
-						[HIT_USDT] = "krec_events_usdt",
-						[HIT_SAMPLE] = "krec_events_sample" };
 	const struct events *events = self;
 	struct loader *loader = &recording->loader;
 	u32 have_stacks = false, have_fetches = false;
 
 	vec_each(&events->all, event) {
-		bpf_program__set_autoload(loader_program(loader, programs[(*event)->origin]), true);
+		bpf_program__set_autoload(loader_program(loader, named_event_program(*event)),
+					  true);
 		vec_each(&(*event)->sites, site) {
 			have_stacks |= site->plan.takes_stack;
 			have_fetches |= site->plan.arguments.count > 0;

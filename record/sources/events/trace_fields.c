@@ -398,7 +398,7 @@ void trace_fields_describe(struct named_event *event, struct trace_format *forma
 		format,
 		constants->kernel,
 		&plan->arguments,
-		.is_syscall = !strncmp(event->name, "syscalls:", strlen("syscalls:")),
+		.is_syscall = named_event_is_syscall(event),
 		.offset = TRACE_HEADER_BYTES,
 	};
 

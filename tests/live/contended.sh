@@ -41,10 +41,12 @@ record_system_calls() {
 }
 
 test_every_system_call_has_its_own_result() {
-	run kanalyze top syscalls.krec -k syscall --by name,ret --json \
-		--filter 'comm == alternate && !partial && (name == getppid || args ~ "*count: 7,*")'
-	assert_json '[.rows[] | [.name, .count]] | sort' '[["getppid",30000],["pread64",30000]]'
-	assert_json '.rows[] | select(.name == "pread64").ret' 7
+	run kanalyze top syscalls.krec -k syscall --by name,ret,tid --json \
+		--filter '!partial && (name == getppid || args ~ "*count: 7,*")'
+	# By thread, since one whose exec was skipped keeps the shell's name. A shell calls getppid once.
+	assert_json '[.rows[] | select(.count > 1) | [.name, .count]] | sort | group_by(.) | map(.[0] + [length])' \
+		'[["getppid",10000,3],["pread64",10000,3]]'
+	assert_json '[.rows[] | select(.name == "pread64").ret] | unique' '[7]'
 	run kanalyze top syscalls.krec -k file --json --filter 'path == "/scratch/data" && op == read && bytes == 7 && !partial'
 	assert_json '[.rows[] | [.count, .bytes]]' '[[30000,210000]]'
 	assert_only_tasks_were_lost

@@ -21,7 +21,7 @@ UNIT_OBJECTS = $(if $(filter no,$(RECORDER)),,$(BUILD)/obj/recorder-tests.o) $(C
 UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 	$(shell $(PKG_CONFIG) --libs check)
 
-.PHONY: test test-kernels test-tracepoints test-quick test-programs unit-tests workloads tools demo
+.PHONY: test test-kernels test-tracepoints test-scenarios test-quick test-programs unit-tests workloads tools demo
 unit-tests: $(BUILD)/unit-tests
 workloads: $(WORKLOADS)
 tools: $(TOOLS)
@@ -60,6 +60,12 @@ test-tracepoints:
 	@$(PACKAGES) install analyzer recorder test guest live
 	@$(MAKE) $(SUBMAKE_FLAGS) all workloads
 	tests/tracepoints/run $(BUILD) $(KERNELS)
+
+# One at a time, since another test would be a cause of its own.
+test-scenarios:
+	@$(PACKAGES) install analyzer recorder test scenarios
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/scenarios)
 
 test-quick:
 	@$(PACKAGES) install analyzer recorder test

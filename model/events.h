@@ -18,6 +18,7 @@
 #include "model/events/files.h"
 #include "model/events/interrupts.h"
 #include "model/events/locks.h"
+#include "model/events/net.h"
 #include "model/events/notes.h"
 #include "model/events/sched.h"
 #include "model/events/schema.h"
@@ -38,6 +39,7 @@
 	EVENTS_COUNTERS(EVENT) \
 	EVENTS_SYSCALLS(EVENT) \
 	EVENTS_TCP(EVENT) \
+	EVENTS_NET(EVENT) \
 	EVENTS_FILES(EVENT)
 
 #define NO_FIELDS(FIELD)

@@ -38,7 +38,7 @@ enum value_type {
 
 #define OWN_FIELDS(FIELD) \
 	FIELD(state, TEXT, "how the thread was blocked: S, D, I, T, t or P") \
-	FIELD(reason, TEXT, "lock, futex, io, sleep, poll, idle or other") \
+	FIELD(reason, TEXT, "lock, futex, io, sleep, poll, idle or other; for a CPU, throttled") \
 	FIELD(lock, TEXT, "the lock or futex") \
 	FIELD(waker, TEXT, "the thread or interrupt that ended the wait") \
 	FIELD(waker_tid, INT, "the waker's thread id") \
@@ -68,16 +68,28 @@ enum value_type {
 	FIELD(idle, BOOL, "the thread had nothing to do: its reason is idle") \
 	FIELD(layer, INT, "how many devices passed it down: 0 is what programs used") \
 	FIELD(counted, TIME, \
-	      "its duration less what another span of the kind or an interrupt counts")
+	      "its duration less what another span of the kind or an interrupt counts") \
+	FIELD(site, TEXT, "the program's own function that tells this wait from its others") \
+	FIELD(sender, TEXT, "who sent the signal that stopped the thread") \
+	FIELD(rival, TEXT, "the thread that had the CPU meanwhile") \
+	FIELD(rival_tid, INT, "the rival's thread id") \
+	FIELD(quota, TEXT, "the limit on CPU time that had run out") \
+	FIELD(quota_cgroup, TEXT, "the cgroup that has that limit") \
+	FIELD(role, TEXT, "the end of the connection: server or client") \
+	FIELD(peer, TEXT, "the address of the other end")
+
+/* Every kind has these too. They come last, where they move no column of a CSV file. */
+#define LATER_COMMON_FIELDS(FIELD) FIELD(title, TEXT, "the process's title or command line")
 
 /* CHOICES(field, values): the fields that hold one of a few words. Filters refuse any other. */
 #define FIELD_CHOICES(CHOICES) \
 	CHOICES(state, "S", "D", "I", "T", "t", "P") \
-	CHOICES(reason, "lock", "futex", "io", "sleep", "poll", "idle", "other") \
+	CHOICES(reason, "lock", "futex", "io", "sleep", "poll", "idle", "other", "throttled") \
+	CHOICES(role, "server", "client") \
 	CHOICES(op, "read", "write", "flush", "discard", "zeroes", "other", "open", "sync")
 
 /* Users of these tables must paste or quote `name` at once: `errno` is also a macro of libc. */
-#define FIELDS(FIELD) COMMON_FIELDS(FIELD) OWN_FIELDS(FIELD)
+#define FIELDS(FIELD) COMMON_FIELDS(FIELD) OWN_FIELDS(FIELD) LATER_COMMON_FIELDS(FIELD)
 
 #define FIELD_ENUMERATOR(name, type, summary) FIELD_##name,
 /* The fields that captures declare have the numbers from FIELD_COUNT on. */

@@ -33,6 +33,14 @@ struct kinds kinds_all(const struct schema *schema)
 	return kinds;
 }
 
+struct kinds kinds_usual(const struct schema *schema)
+{
+	struct kinds kinds = kinds_without(kinds_all(schema), PROPERTY_DERIVED);
+
+	kinds.all = true;
+	return kinds;
+}
+
 struct kinds kinds_with(u32 properties)
 {
 	return kinds_select(kinds_all(NULL), properties);
@@ -156,8 +164,10 @@ static bool name_parse(const struct schema *schema, const char *name, struct kin
 		if (!strcmp(name, kind->source_name))
 			kinds_add(&of_source, kind);
 	}
+	if (strpbrk(name, "*?["))
+		named = kinds_without(named, PROPERTY_DERIVED);
 	if (!strcmp(name, "all"))
-		named = all;
+		named = kinds_usual(schema);
 	*kinds = kinds_union(*kinds, named);
 	if (kinds_count(named))
 		return true;

@@ -21,6 +21,9 @@ void kinds_add(struct kinds *kinds, const struct kind_info *kind);
 struct kinds kinds_of(const struct kind_info *kind);
 struct kinds kinds_all(const struct schema *schema);
 
+/* What a user's `all` stands for: no moment counts again as part of a derived kind. */
+struct kinds kinds_usual(const struct schema *schema);
+
 /* The built-in kinds that have one of @properties; and those of a set of sources. */
 struct kinds kinds_with(u32 properties);
 struct kinds sources_kinds(u32 sources);

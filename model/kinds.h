@@ -26,6 +26,8 @@ enum kind_property {
 	PROPERTY_LATE = 1 << 13, /* its only event comes at its end */
 	PROPERTY_CUT_BY_LOSS = 1 << 14, /* lost events of its source could hide its true end */
 	PROPERTY_SLOWED_BY_BURSTS = 1 << 15, /* krec's bursts of probes distort it */
+	PROPERTY_DERIVED = 1 << 16, /* it is other kinds' time over again, so `all` leaves it out */
+	PROPERTY_EXCHANGE = 1 << 17, /* it is the time that an answer took */
 };
 
 #define DECLARABLE_PROPERTIES (PROPERTY_INSTANT | PROPERTY_THREAD_BOUND | PROPERTY_STACKLESS)
@@ -53,12 +55,13 @@ enum kind_property {
 	KIND(offcpu, sched, "a thread blocked, until woken", \
 	     PROPERTY_BLOCKED | PAIRED_IN_THREAD, \
 	     OWN(state) OWN(reason) OWN(lock) OWN(waker) OWN(waker_tid) OWN(waker_stack) \
-	     OWN(request) OWN(idle), \
-	     .columns = "time,duration,comm,tid,state,waker,name", .grouping = "name,comm", \
+	     OWN(request) OWN(idle) OWN(site) OWN(sender), \
+	     .columns = "time,duration,comm,tid,state,waker,name,site", .grouping = "name,site,comm", \
 	     .title = "Off-CPU", .noun = "waits") \
 	KIND(runq, sched, "a thread woken or preempted, until it runs", \
-	     PROPERTY_QUEUED | PAIRED_IN_THREAD | PROPERTY_SLOWED_BY_BURSTS, , \
-	     .columns = "time,duration,comm,tid,cpu", .title = "Run queue", \
+	     PROPERTY_QUEUED | PAIRED_IN_THREAD | PROPERTY_SLOWED_BY_BURSTS, \
+	     OWN(reason) OWN(rival) OWN(rival_tid) OWN(quota) OWN(quota_cgroup), \
+	     .columns = "time,duration,comm,tid,cpu,rival,reason", .title = "Run queue", \
 	     .noun = "waits for a CPU", .expected = true) \
 	KIND(io, block, "a block request, issue to completion", \
 	     PROPERTY_REQUEST, \
@@ -108,7 +111,15 @@ enum kind_property {
 	     .noun = "TCP connects") \
 	KIND(swapin, swap, "a fault that waited for swap", \
 	     PROPERTY_THREAD_BOUND | PROPERTY_LATE, , \
-	     .columns = "time,duration,comm,pid,tid", .title = "Swap-ins", .noun = "swap-ins")
+	     .columns = "time,duration,comm,pid,tid", .title = "Swap-ins", .noun = "swap-ins") \
+	KIND(response, net, "a request on a socket, until its reply begins", \
+	     PROPERTY_EXCHANGE | PAIRED_IN_THREAD | PROPERTY_ASYNCHRONOUS | PROPERTY_STACKLESS | \
+	     PROPERTY_LATE, OWN(role) OWN(peer) OWN(bytes), \
+	     .columns = "time,duration,comm,tid,role,name,peer,bytes", .grouping = "role,name,comm", \
+	     .title = "Responses", .noun = "responses", .unit = "requests") \
+	KIND(busy, sched, "a thread's work between two waits for input", \
+	     PROPERTY_DERIVED | PAIRED_IN_THREAD | PROPERTY_STACKLESS | PROPERTY_SLOWED_BY_BURSTS, , \
+	     .columns = "time,duration,comm,tid,cpu", .title = "Busy", .noun = "busy periods")
 // clang-format on
 
 /* The kinds that captures declare have the numbers from KIND_COUNT on. */

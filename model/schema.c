@@ -22,7 +22,8 @@ const struct field_info builtin_fields[FIELD_COUNT] = { FIELDS(FIELD_ROW) };
 	  .source = SOURCE_##of_source, \
 	  .source_name = #of_source, \
 	  .properties = (its_properties), \
-	  .fields = (const struct field_info *const[]){ COMMON_FIELDS(COMMON) own NULL }, \
+	  .fields = (const struct field_info *const[]){ COMMON_FIELDS( \
+		  COMMON) own LATER_COMMON_FIELDS(COMMON) NULL }, \
 	  __VA_ARGS__ },
 const struct kind_info builtin_kinds[KIND_COUNT] = { KINDS(KIND_ROW) };
 
@@ -161,8 +162,9 @@ const struct kind_info *schema_declare_kind(struct schema *schema,
 	const enum source_id source = schema_declare_source(schema, declaration->source);
 	const char *columns = declaration->columns;
 
-	for (size_t id = 0; id < COMMON_FIELD_COUNT; id++)
-		vec_push(&kind->fields, &builtin_fields[id]);
+	for (size_t id = 0; id < FIELD_COUNT; id++)
+		if (field_is_common(&builtin_fields[id]))
+			vec_push(&kind->fields, &builtin_fields[id]);
 	vec_push(&kind->fields, NULL);
 	kind->info = (struct kind_info){
 		.id = (enum kind)schema_kind_count(schema),

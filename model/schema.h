@@ -35,7 +35,7 @@ struct kind_info {
 	enum source_id source;
 	const char *source_name;
 	u32 properties; /* enum kind_property */
-	const struct field_info *const *fields; /* the common ones first; ends with NULL */
+	const struct field_info *const *fields; /* ends with NULL */
 
 	const char *title, *noun; /* "Block I/O", "block requests" */
 	/* The rest is optional. */
@@ -55,6 +55,13 @@ extern const struct kind_info builtin_kinds[KIND_COUNT];
 
 #define FIELD_COUNTED(...) 1,
 #define COMMON_FIELD_COUNT sizeof((char[]){ COMMON_FIELDS(FIELD_COUNTED) })
+
+static inline bool field_is_common(const struct field_info *field)
+{
+	return field->id < COMMON_FIELD_COUNT ||
+	       (field->id < FIELD_COUNT &&
+		field->id >= FIELD_COUNT - sizeof((char[]){ LATER_COMMON_FIELDS(FIELD_COUNTED) }));
+}
 
 /* @field points to a pointer to each field of @kind in turn, those that @schema adds included. */
 #define kind_each_field(schema, kind, field) \

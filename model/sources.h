@@ -13,6 +13,7 @@
 	SOURCE(kwork, "interrupts, softirqs and work items") \
 	SOURCE(locks, "contended kernel locks") \
 	SOURCE(tcp, "TCP connects") \
+	SOURCE(net, "requests on TCP and Unix sockets, until their replies") \
 	SOURCE(swap, "faults that wait for swap") \
 	SOURCE(counters, "event counters") \
 	SOURCE(events, "tracepoints, USDT probes and samples, by name")

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every module. Those that only observe come last, so that they outlast the cuts of the others. */
+/* Every module. Those that only observe come last, so that they outlast the cuts of the others,
+ * and `busy` follows `sched`, so that its spans come after their parts.
+ */
 #pragma once
 
 #include "replay/module.h"
 
 #define REPLAY_MODULES(MODULE) \
 	MODULE(calls) \
+	MODULE(cgroups) \
 	MODULE(counters) \
 	MODULE(cpu) \
 	MODULE(declared) \
@@ -16,7 +19,9 @@
 	MODULE(io) \
 	MODULE(locks) \
 	MODULE(notes) \
+	MODULE(responses) \
 	MODULE(sched) \
+	MODULE(busy) \
 	MODULE(swap) \
 	MODULE(syscalls) \
 	MODULE(tcp) \

@@ -265,7 +265,9 @@ static bool reader_start(struct playback *playback, int fd, struct reader_option
 		options.wanted = &playback->wanted;
 	}
 	options.names = &playback->replay.tables->vocabulary.pool;
-	options.skip_before_ns = request->from_ns;
+	/* A segment carries each thread's last switch, and a derived span can be older than that.
+	 */
+	options.skip_before_ns = kinds_any(request->kinds, PROPERTY_DERIVED) ? 0 : request->from_ns;
 	options.whole_calls =
 		kinds_any(request->kinds, PROPERTY_NESTS) || request->fields.has[FIELD_parent];
 	options.defined = consumer->stack;

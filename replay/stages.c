@@ -79,6 +79,7 @@ void stages_start(struct replay *replay)
 	needs_settle(replay, needed);
 	/* A task is described before any module hears of it, and is forgotten after. */
 	vec_push(&replay->hooks[EVENT_task], (struct hook){ tasks_describe, replay });
+	vec_push(&replay->hooks[EVENT_title], (struct hook){ tasks_entitle, replay });
 	for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
 		if (needed[i])
 			stage_add(replay, modules[i]);

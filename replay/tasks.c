@@ -24,21 +24,38 @@ struct task *tasks_add(struct replay *replay, u32 key)
 	return task;
 }
 
+/*
+ * The attributes of @task, to be changed by @event. Open spans keep those with which they opened.
+ * Those that are clipped open where they are clipped, which is also all that a seek to that point
+ * could know.
+ */
+static struct identity *identity_revise(const struct replay *replay, struct task *task,
+					const struct event *event)
+{
+	struct identity *old = task->who;
+
+	if (!old->known || old->references == 1 || event->time_ns <= replay->floor_ns)
+		return old;
+	task->who = xmemdup(old, sizeof(*old));
+	task->who->references = 1;
+	name_hold(old->comm);
+	name_hold(old->cgroup);
+	name_hold(old->title);
+	identity_drop(old);
+	return task->who;
+}
+
+void tasks_entitle(void *self, struct task *task, const struct event *event)
+{
+	struct identity *who = identity_revise(self, task, event);
+
+	name_assign(&who->title, EVENT_AS(title, event)->title);
+}
+
 void tasks_describe(void *self, struct task *task, const struct event *event)
 {
-	const struct replay *replay = self;
 	const struct event_task *described = EVENT_AS(task, event);
-
-	/*
-	 * Open spans keep the attributes with which they opened. Those that are clipped open where
-	 * they are clipped, which is also all that a seek to that point could know.
-	 */
-	if (task->who->known && task->who->references > 1 && event->time_ns > replay->floor_ns) {
-		identity_drop(task->who);
-		task->who = identity_new();
-	}
-
-	struct identity *who = task->who;
+	struct identity *who = identity_revise(self, task, event);
 
 	who->known = true;
 	who->flags = described->flags;

@@ -13,8 +13,8 @@ static inline struct task *tasks_get(struct replay *replay, u32 key)
 	return replay->last_task;
 }
 
-/* The handlers of `task` and `task_end`, whose @self is the replay. */
-event_handler tasks_describe, tasks_end;
+/* The handlers of `task`, `title` and `task_end`, whose @self is the replay. */
+event_handler tasks_describe, tasks_entitle, tasks_end;
 
 /* Cuts what each task has open, in order of key. */
 void tasks_cut(struct replay *replay);

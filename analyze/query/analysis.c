@@ -68,7 +68,14 @@ static bool during_add(struct analysis *analysis, const char *const *argument, s
 	if (!filter)
 		return false;
 
-	const struct pass pass = { .kinds = all,
+	struct kinds searched = kinds_usual(all.schema);
+	AUTO_FREE char *text = filter_print(filter);
+
+	kinds_each(&all, kind)
+		if (strstr(text, kind->name))
+			kinds_add(&searched, kind);
+
+	const struct pass pass = { .kinds = searched,
 				   .fields = filter_fields(filter),
 				   .context = &search,
 				   .span = search_consider,

@@ -183,12 +183,19 @@ static bool has_goroutines(const struct pass_result *result)
 static void recorder_notes_add(struct strings *notes, const struct analysis *analysis)
 {
 	const struct text *incomplete = NULL;
-	u64 unmatched = 0, count;
+	u64 unmatched = 0, children = 0, count;
 
 	vec_each(&analysis->result.captures, capture) {
 		incomplete = incomplete ?: capture_fact(*capture, "arguments_incomplete");
 		unmatched += capture_fact_number(*capture, "kept_unmatched", &count) ? count : 0;
+		children += capture_fact_number(*capture, "children_left_out", &count) ? count : 0;
 	}
+	if (children)
+		vec_push(
+			notes,
+			xasprintf(
+				"Children of the recorded processes that were not recorded (krec --children takes them): %s.",
+				count_format(children).text));
 	if (incomplete && kinds_any(analysis->result.kinds, PROPERTY_NESTS))
 		vec_push(notes, xasprintf("About the arguments of %s.", incomplete->bytes));
 	if (unmatched)

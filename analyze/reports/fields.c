@@ -70,8 +70,7 @@ static void fields_print(struct kinds kinds, struct document *doc)
 		table_add(&table, value_string(types[field->type]));
 		table_add(&table,
 			  table_printf(&table, "%s",
-				       field->id < COMMON_FIELD_COUNT ? "all"
-								      : kinds_format(having).text));
+				       field_is_common(field) ? "all" : kinds_format(having).text));
 		table_add(&table, value_string(field->summary));
 	}
 	document_section(doc, &table, "fields", NULL, FOR_ALL);

@@ -74,9 +74,10 @@ static __always_inline bool cgroup_in_scope(struct task_struct *task)
 	return false;
 }
 
-static __always_inline u64 record_add_cgroup(struct record *record, struct task_struct *task)
+#define CGROUP_ROOM_BYTES (CGROUP_PATH_BYTES + 256)
+
+static __always_inline u64 record_add_cgroup(struct record *record, struct kernfs_node *node)
 {
-	struct kernfs_node *node = cgroup_node_of(task);
 	char *out = record_end(record);
 	u32 form = WIRE_PATH | WIRE_CUT;
 	u64 used = 0;

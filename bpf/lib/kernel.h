@@ -141,7 +141,7 @@ struct rw_semaphore___rt {
 
 struct mm_struct {
 	struct rw_semaphore mmap_lock;
-	unsigned long arg_start, arg_end;
+	unsigned long arg_start, arg_end, env_end;
 	struct file *exe_file;
 } CORE;
 
@@ -218,6 +218,7 @@ struct cfs_rq {
 } CORE;
 
 struct sched_entity {
+	u64 sum_exec_runtime;
 	struct cfs_rq *cfs_rq;
 } CORE;
 

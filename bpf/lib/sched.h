@@ -2,7 +2,9 @@
 /* A thread's changes of state, for the source `sched` and for threads inside measured calls. */
 #pragma once
 
-#include "bpf/lib/locks.h"
+#include "bpf/lib/awaited_lock.h"
+#include "bpf/lib/quota.h"
+#include "bpf/lib/rivals.h"
 #include "bpf/lib/stack.h"
 
 static __always_inline enum thread_state thread_state_of(u32 state)
@@ -126,6 +128,13 @@ static __always_inline void sched_leave(struct task_state *state, u64 time_ns, u
 	record_close(&record);
 }
 
+static __always_inline void sched_enqueue(struct task_state *state, u64 time_ns)
+{
+	state->queued_ns = time_ns;
+	if (SOURCE_ON(sched))
+		quota_watch(state);
+}
+
 static __always_inline void sched_switch_out(void *ctx, struct task_struct *task,
 					     struct task_state *state, bool preempted)
 {
@@ -163,9 +172,13 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	state->slept = next != THREAD_RUNNABLE && next != THREAD_UNSEEN;
 	event->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
 	state->blocked_ns = event->head.time_ns;
+	if (next == THREAD_RUNNABLE)
+		sched_enqueue(state, event->head.time_ns);
 	if (next == THREAD_SLEEPING || next == THREAD_DISK)
 		event->lock =
 			record_add_awaited_lock(&record, task, state, next, &event->lock_type);
+	if (event->lock_type == LOCK_USER_MUTEX)
+		event->holder = mutex_holder(user_registers(task));
 	if (!FILTER_ON || next != THREAD_UNSEEN)
 		event->stack =
 			record_add_wait_stack(&record, ctx, state, event->state != THREAD_RUNNABLE);
@@ -178,6 +191,7 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
 	u8 woken = state->woken;
+	u64 queued_ns = state->queued_ns;
 
 	/* Either its wake-up is missing, or the end of its last run. */
 	if (SOURCE_ON(sched) && ((state->slept && !woken) || (state->running && state->sched_open)))
@@ -185,6 +199,7 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 	state->running = true;
 	state->slept = false;
 	state->woken = 0;
+	state->queued_ns = 0;
 	/* A wait whose wake-up the kernel withheld must end as partial, not as a refused runq span.
 	 */
 	if (FILTER_ON && sched_phase_enter(state, PHASE_AWAKE) == PHASE_BLOCKED &&
@@ -192,7 +207,15 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 		sched_leave(state, 0, 0);
 	if (!wanted && !state->sched_open)
 		return;
-	u32 key = task_key(state);
+	u64 waited_ns = queued_ns && SOURCE_ON(sched) ? bpf_ktime_get_ns() - queued_ns : 0;
+	u32 key = task_key(state), rival = 0;
+
+	if (waited_ns >= RIVAL_FROM_NS) {
+		rival = rival_find(waited_ns);
+		if (!state->quota.unlimited_until)
+			quota_tell(state);
+	}
+
 	struct event_switch_in *event = RECORD_OPEN(&record, sched, switch_in, key, 0);
 	u64 time_ns = 0;
 
@@ -202,6 +225,7 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 		event->recorder_ns = recorder_ns;
 		event->serial = switch_serial(task);
 		event->woken = woken;
+		event->rival = rival;
 		state->blocked_ns = ~0ULL;
 		record_close(&record);
 	}

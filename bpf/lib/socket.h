@@ -7,6 +7,7 @@
 
 #define FAMILY_UNIX 1
 #define FAMILY_IPV6 10
+#define PROTOCOL_TCP 6
 
 struct in6_addr {
 	u8 bytes[16];
@@ -24,6 +25,8 @@ struct sock {
 	struct sock_common __sk_common;
 	u16 sk_protocol, sk_type;
 	int sk_err;
+	u32 sk_max_ack_backlog;
+	struct pid *sk_peer_pid;
 	struct socket *sk_socket;
 } CORE;
 
@@ -33,6 +36,9 @@ struct socket {
 } CORE;
 
 struct unix_address {
+	struct refcount_struct {
+		atomic_t refs;
+	} refcnt;
 	int len;
 	struct sockaddr_un {
 		char sun_path[108];

@@ -29,6 +29,28 @@ struct wait_history {
 	u8 last_place;
 };
 
+/* For bpf/lib/title.h. */
+struct title_watch {
+	u32 hash;
+	u16 jiffies; /* at the last look */
+	u8 looks, changes;
+};
+
+#define QUOTA_LEVELS 2
+
+/* For bpf/lib/quota.h. */
+struct quota_watch {
+	u32 throttles[QUOTA_LEVELS]; /* of its cgroups that have a quota, when it joined a run queue
+				      */
+	u32 unlimited_until; /* in jiffies: it had none not long ago */
+};
+
+/* For bpf/lib/futex.h: the last futex that other processes could share. */
+struct futex_place {
+	u64 address;
+	u64 inode, offset; /* the first is 0 in private memory */
+};
+
 struct task_state {
 	u64 task; /* its address */
 	u64 cgroups; /* the address of its css_set when it was last refreshed */
@@ -55,6 +77,10 @@ struct task_state {
 	struct filter_task filtered;
 	struct wait_history waits;
 	u64 blocked_ns; /* when it last left a CPU, or 0; all ones once it has run again */
+	u64 queued_ns; /* when it joined a run queue, or 0 */
+	struct title_watch title;
+	struct quota_watch quota;
+	struct futex_place futex;
 	struct contention contention;
 	struct call_stack calls; /* last, since its frames are never cleared */
 };
@@ -133,10 +159,10 @@ static __always_inline bool task_in_scope_not_us(const struct task_state *state)
 	return task_in_scope(state) && !(state->membership & MEMBER_RECORDER);
 }
 
-/* A thread's id in the recorder's PID namespace, or 0. */
-GLOBAL_FUNCTION int task_id(u64 task_address)
+/* The number of the struct pid at @address in the recorder's PID namespace, or 0. */
+GLOBAL_FUNCTION int pid_number(u64 address)
 {
-	struct pid *pid = BPF_CORE_READ((struct task_struct *)task_address, thread_pid);
+	struct pid *pid = (void *)address;
 	u32 level = BPF_CORE_READ(pid, level);
 	void *numbers = (void *)pid + bpf_core_field_offset(struct pid, numbers);
 
@@ -147,6 +173,11 @@ GLOBAL_FUNCTION int task_id(u64 task_address)
 			return BPF_CORE_READ(upid, nr);
 	}
 	return 0;
+}
+
+static __always_inline int task_id(u64 task_address)
+{
+	return pid_number((u64)BPF_CORE_READ((struct task_struct *)task_address, thread_pid));
 }
 
 /* An exec keeps both of these, whichever thread makes it. */
@@ -199,7 +230,7 @@ GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 	struct task_struct *task = (void *)state->task;
 	struct record record;
 	struct event_task *event =
-		RECORD_OPEN(&record, tasks, task, state->key, COMM_BYTES + CGROUP_PATH_BYTES + 256);
+		RECORD_OPEN(&record, tasks, task, state->key, COMM_BYTES + CGROUP_ROOM_BYTES);
 
 	if (!event) {
 		state->announced = state->announced ? ANNOUNCED_STALE : ANNOUNCED_NEVER;
@@ -216,7 +247,7 @@ GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 	event->comm = record_added(&record, WIRE_STRING, COMM_BYTES);
 	if (state->visible) {
 		event->ppid = task_id((u64)BPF_CORE_READ(task, real_parent, group_leader));
-		event->cgroup = record_add_cgroup(&record, task);
+		event->cgroup = record_add_cgroup(&record, cgroup_node_of(task));
 	}
 	record_close(&record);
 	return 0;
@@ -240,6 +271,25 @@ static __always_inline u32 descent_lookup(struct task_struct *task)
 	return elder ? elder->membership & MEMBER_COMMAND : 0;
 }
 
+/* The membership that --comm gives to a process with the name at @address. */
+GLOBAL_FUNCTION int name_lookup(u64 address)
+{
+	u8 name[COMM_BYTES] = { 0 };
+	u64 matched = settings.names.starts;
+
+	bpf_probe_read_kernel_str(name, sizeof(name), (void *)address);
+	for (int i = 0; i < COMM_BYTES - 1; i++) {
+		if (!name[i])
+			return matched & settings.names.ends ? settings.named_membership : 0;
+		matched = (matched << 1 & settings.names.steps[name[i]]) |
+			  (matched & settings.names.stars);
+	}
+	/* The kernel may have cut the name short, so one that has matched all the way will do. */
+	return matched & (settings.names.ends | settings.names.long_ends)
+		       ? settings.named_membership
+		       : 0;
+}
+
 /* Works out ids and scope again. A task that was @found, not born, may be one that was named. */
 GLOBAL_FUNCTION int task_refresh(struct task_state *state, int found)
 {
@@ -261,7 +311,11 @@ GLOBAL_FUNCTION int task_refresh(struct task_state *state, int found)
 		state->membership |= scope_lookup(false, state->pid) |
 				     scope_lookup(true, state->tid) | descent_lookup(task);
 
-	u32 named = state->membership & (MEMBER_COMMAND | MEMBER_PROCESS | MEMBER_THREAD);
+	if (settings.names.starts && !(state->membership & MEMBER_RECORDER))
+		state->membership |= name_lookup((u64)BPF_CORE_READ(task, group_leader) +
+						 bpf_core_field_offset(task->comm));
+	u32 named = state->membership &
+		    (MEMBER_COMMAND | MEMBER_PROCESS | MEMBER_THREAD | MEMBER_NAMED);
 
 	state->visible = (named || !settings.by_task) && !(state->membership & MEMBER_EXCLUDED) &&
 			 cgroup_in_scope(task);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The source `sched`: wake-ups. Switches are in tasks.bpf.c, which needs them too. */
+/* The source `sched`: wake-ups and stops. Switches are in tasks.bpf.c, which needs them too. */
 #include "bpf/lib/sched.h"
 #include "bpf/lib/context.h"
 
@@ -45,8 +45,11 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 		return 0;
 	enum context context = context_here(ring);
 	struct task_state *waker = task_current();
+	bool sends = waker && context == CONTEXT_SOFTIRQ && !(waker->flags & TASK_KERNEL) &&
+		     thread_is_sending(user_registers(bpf_get_current_task_btf()));
 	/* A task that was merely interrupted has nothing to do with a scoped capture. */
-	u32 waker_key = waker && (context == CONTEXT_TASK || waker->visible) ? task_key(waker) : 0;
+	u32 waker_key =
+		waker && (context == CONTEXT_TASK || sends || waker->visible) ? task_key(waker) : 0;
 	u32 key = task_key(state);
 	struct event_wakeup *event = RECORD_OPEN_IN(ring, &record, sched, wakeup, key,
 						    is_new ? 0 : STACK_COPY_ROOM_BYTES);
@@ -60,6 +63,9 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 		event->waker = waker_key;
 		event->context = context;
 		event->target_cpu = cpu;
+		event->sends = sends;
+		if (!state->queued_ns && (state->slept || !state->running))
+			sched_enqueue(state, time_ns);
 		if (!is_new)
 			event->stack = waker_stack_add(&record, ctx, state, waker, context);
 		record_close(&record);
@@ -80,4 +86,38 @@ SEC("tp_btf/sched_wakeup_new")
 int krec_sched_new(u64 *ctx)
 {
 	return wakeup_note(ctx, true);
+}
+
+#define SIGNAL_STOP_FIRST 19 /* SIGSTOP, SIGTSTP, SIGTTIN and SIGTTOU */
+#define SIGNAL_STOP_LAST 22
+
+SEC("?tp_btf/signal_generate")
+int krec_sched_signal(u64 *ctx)
+{
+	int number = (int)ctx[0];
+	struct record record;
+
+	if (number < SIGNAL_STOP_FIRST || number > SIGNAL_STOP_LAST)
+		return 0;
+
+	struct task_state *state = task_of((struct task_struct *)ctx[2]), *sender = task_current();
+	struct ring *ring = ring_here();
+
+	if (!state || !state->visible || !ring)
+		return 0;
+
+	u32 key = task_key(state);
+	struct event_stop_signal *event =
+		RECORD_OPEN_IN(ring, &record, sched, stop_signal, key, COMM_BYTES);
+
+	if (!event)
+		return 0;
+	event->number = number;
+	if (sender && context_here(ring) == CONTEXT_TASK) {
+		bpf_get_current_comm(record_end(&record), COMM_BYTES);
+		event->sender = record_added(&record, WIRE_STRING, COMM_BYTES);
+		event->sender_pid = sender->pid;
+	}
+	record_close(&record);
+	return 0;
 }

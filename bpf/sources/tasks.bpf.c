@@ -5,6 +5,7 @@
 #include "bpf/lib/path.h"
 #include "bpf/lib/recorder_time.h"
 #include "bpf/lib/sched.h"
+#include "bpf/lib/title.h"
 
 #define CLONE_THREAD 0x10000
 #define SIGNAL_GROUP_EXIT 0x4
@@ -12,8 +13,6 @@
 #define RT_LOCK_FREE 0x80000000U /* READER_BIAS */
 
 char LICENSE[] SEC("license") = "GPL";
-
-const volatile bool without_args;
 
 struct linux_binprm {
 	const char *filename;
@@ -36,6 +35,14 @@ int krec_tasks_born(u64 *ctx)
 	task_refresh(state, false);
 	if (task_is_listed(state))
 		task_key(state);
+	title_start(state);
+	if (parent && parent->membership & MEMBER_PROCESS && !state->visible &&
+	    !(ctx[1] & CLONE_THREAD)) {
+		struct ring *ring = ring_here();
+
+		if (ring)
+			ring->cpu.escapes++;
+	}
 	return 0;
 }
 
@@ -46,6 +53,10 @@ int krec_tasks_rename(u64 *ctx)
 
 	if (!state)
 		return 0;
+	if (settings.names.starts && !state->visible && state->pid == state->tid) {
+		state->membership |= name_lookup(address_of((void *)ctx[1]));
+		task_refresh(state, false);
+	}
 	if (FILTER_ON)
 		task_match(state, address_of((void *)ctx[1]));
 	if (task_is_listed(state))
@@ -122,9 +133,15 @@ int krec_tasks_switch(u64 *ctx)
 	if (SOURCE_ON(cpu) && state && state->flags & TASK_IDLE)
 		idle_end();
 	guards_switch_out(leaving, state, (u8)ctx[0]);
+
+	struct ring *ring = SOURCE_ON(sched) ? ring_here() : NULL;
+
+	if (ring)
+		runner_note(&ring->cpu.runner, leaving, state, coming);
 	if (state && leaving->__state & TASK_DEAD) {
 		task_end(leaving, state);
 	} else if (state) {
+		title_watch(state);
 		sched_switch_out(ctx, leaving, state, (u8)ctx[0]);
 	}
 	state = task_of(coming);
@@ -183,11 +200,14 @@ int krec_tasks_exec(u64 *ctx)
 		state->calls.count = 0;
 	if (state->membership & MEMBER_AWAITED)
 		state->membership |= MEMBER_COMMAND;
+	state->membership &= ~MEMBER_NAMED;
 	/* A thread that was not the leader has just taken its id. */
-	if (state->membership & MEMBER_AWAITED || state->tid != state->pid ||
-	    state->flags & TASK_KERNEL)
+	if (state->membership & MEMBER_AWAITED || settings.names.starts ||
+	    state->tid != state->pid || state->flags & TASK_KERNEL)
 		task_refresh(state, false);
 	state->membership &= ~MEMBER_AWAITED;
+	state->futex.address = 0;
+	title_start(state);
 	if (task_in_scope(state))
 		task_notice(task, state);
 	if (!task_keeps(state, KIND_exec)) {
@@ -319,5 +339,28 @@ int krec_tasks_programs(struct bpf_iter__task *ctx)
 				     0))
 		event->args = record_added(&record, WIRE_BYTES, size_bytes);
 	record_close(&record);
+	return 0;
+}
+
+SEC("iter.s/task")
+int krec_tasks_titles(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	union title title = { 0 };
+
+	if (!task || task->exit_state)
+		return 0;
+
+	struct task_state *state = task_find(address_of(task));
+	struct mm_struct *mm = task->mm;
+
+	if (!state || !mm || !title_is_wanted(state) || state->title.hash || !mmap_lock_is_free(mm))
+		return 0;
+
+	u64 size_bytes = title_room(mm);
+
+	if (size_bytes &&
+	    !bpf_copy_from_user_task(&title, size_bytes, (void *)mm->arg_start, task, 0))
+		title_note(state, mm, &title);
 	return 0;
 }

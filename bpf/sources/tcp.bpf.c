@@ -5,7 +5,6 @@
 #include "bpf/lib/socket.h"
 #include "bpf/lib/stack.h"
 
-#define PROTOCOL_TCP 6
 #define IPV6_BYTES 16
 #define ERRNO_ABORTED 103
 

@@ -12,9 +12,15 @@
 #define CONTENDED_PERCPU 0x10
 #define CONTENDED_MUTEX 0x20
 
+/* Among the flags of a futex: nothing says that another thread holds it. */
+#define FUTEX_NOT_HELD 0x1
+
 enum lock_home {
 	LOCK_ELSEWHERE,
 	LOCK_FUTEX,
+	LOCK_SHARED_FUTEX, /* `address` is its offset in the file or memory of `inode` */
+	LOCK_FILE, /* `filesystem` is the name of the file */
+	LOCK_SEMAPHORES, /* `address` is the id of a System V set */
 	LOCK_OWN_MEMORY, /* the task's mmap_lock */
 	LOCK_INODE, /* an i_rwsem */
 };

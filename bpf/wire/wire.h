@@ -49,6 +49,14 @@ struct checks {
 	u64 preempt_counts[CHECKED_PLACES]; /* with CHECK_RAN */
 };
 
+/* The last task that had a CPU for more than a moment; see bpf/lib/rivals.h. */
+struct last_runner {
+	u64 task; /* its address */
+	u64 since_ns; /* for how long others have run since */
+	u64 entered_ns; /* the running task's CPU time when it got the CPU */
+	u32 key; /* 0 for the idle task */
+};
+
 /* What the programs keep for each CPU. */
 struct cpu_state {
 	u64 preempt_count_address;
@@ -59,6 +67,8 @@ struct cpu_state {
 	u64 sampled_ns; /* the time of the last sample, or 0 if the CPU has been idle since */
 	u64 hotplug_ns; /* when this CPU last took a step on its way online, or 0 */
 	u32 guard_holders; /* see bpf/lib/guards.h */
+	struct last_runner runner;
+	u64 escapes; /* processes that were born to those of -p, and so are outside the scope */
 	struct open_handler handlers[CONTEXT_COUNT];
 };
 
@@ -98,6 +108,9 @@ enum wire_form {
 	WIRE_TIMEVAL,
 	WIRE_INT,
 	WIRE_STRINGS, /* each ends with a NUL */
+	WIRE_OWN_END, /* a struct wire_socket, which becomes the address of this end */
+	WIRE_OTHER_END, /* or that of its peer */
+	WIRE_TITLE, /* words, with NULs between them */
 	WIRE_CUT = 0x80, /* with any text: part of it is missing */
 };
 
@@ -138,12 +151,24 @@ enum membership {
 	MEMBER_RECORDER = 8,
 	MEMBER_THREAD = 16,
 	MEMBER_AWAITED = 32, /* it becomes MEMBER_COMMAND at its exec */
+	MEMBER_NAMED = 64, /* its process has had a name that --comm matches, since its last exec */
 };
 
 /* The map `scope_ids` has this key, and an enum membership as its value. */
 #define SCOPE_KEY(is_thread, id) ((u64)(is_thread) << 32 | (id))
 
 #define SCOPE_MAX_CPUS 8192
+
+/*
+ * The globs of --comm, as one automaton. Each has a bit for its start, and one for each character
+ * that it has matched so far.
+ */
+struct name_matcher {
+	u64 starts, ends; /* no starts without --comm */
+	u64 long_ends; /* of the first 15 characters of globs that have more */
+	u64 stars; /* the bits that any character leaves set */
+	u64 steps[256]; /* the bits that each character can set */
+};
 
 struct settings {
 	u64 ring_bytes;
@@ -155,9 +180,11 @@ struct settings {
 	u8 preempts; /* see record/load/preemption.h */
 	u8 has_cgroup_v1;
 	u8 walks_every_stack; /* see bpf/lib/wait_walks.h */
+	u8 named_membership; /* what a process gets whose name matches */
 	u32 cgroup_hierarchy; /* that of `cgroup_id`; 0 is cgroup v2 */
 	u64 cgroup_id; /* or 0 */
 	u64 cpus[SCOPE_MAX_CPUS / 64];
+	struct name_matcher names;
 };
 
 /*

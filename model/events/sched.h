@@ -48,13 +48,14 @@ enum lock_type {
 
 /*
  * `state` is what the thread becomes: THREAD_RUNNABLE, a way of being blocked, or THREAD_UNSEEN.
- * `iowait` is the kernel's own mark of a wait for I/O.
+ * `iowait` is the kernel's own mark of a wait for I/O. `holder` is the thread id that stands where
+ * a mutex of the C library keeps its owner: for any other lock it means nothing.
  */
 #define FIELDS_SWITCH_OUT(FIELD) \
 	FIELD(UINT, state, PUBLIC) \
 	FIELD(UINT, iowait, PUBLIC) \
 	FIELD(STACK, stack, PUBLIC) \
-	FIELDS_AWAITED_LOCK(FIELD) FIELD_SERIAL(FIELD)
+	FIELDS_AWAITED_LOCK(FIELD) FIELD_SERIAL(FIELD) FIELD(UINT, holder, PUBLIC)
 
 /*
  * The event's task is woken, or is new. `waker` is the key of the task that was running, which
@@ -63,20 +64,34 @@ enum lock_type {
  * means that its last wake-up came early, and that it has been runnable since the `switch_out`.
  * `stack` is the waker's, where the wait was long enough to be worth it. A wake-up that finds the
  * thread on a CPU has a `serial` that is half of the modulus ahead, so that it fits no wait.
+ * `sends` says that a softirq made it while `waker` was in a system call that sends: on a loopback
+ * connection, that is how a sender wakes the receiver.
  */
 #define FIELDS_WAKEUP(FIELD) \
 	FIELD(UINT, waker, PUBLIC) \
 	FIELD(UINT, context, PUBLIC) \
 	FIELD(UINT, target_cpu, PUBLIC) \
-	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD)
+	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, sends, PUBLIC)
 
 /*
  * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the
  * recorder's own threads had the CPU: a cost of measuring, like that of the probes. `woken` is the
- * `serial` of its last wake-up since it last got a CPU, or 0.
+ * `serial` of its last wake-up since it last got a CPU, or 0. `rival` is the key of the task that
+ * had this CPU for most of the end of the wait, if that was not brief.
  */
 #define FIELDS_SWITCH_IN(FIELD) \
-	FIELD(UINT, recorder_ns, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, woken, PUBLIC)
+	FIELD(UINT, recorder_ns, PUBLIC) \
+	FIELD_SERIAL(FIELD) FIELD(UINT, woken, PUBLIC) FIELD(UINT, rival, PUBLIC)
+
+/* Just before a `switch_in`: during the wait, the thread's cgroup or this one above it had no quota
+ * left. */
+#define FIELDS_THROTTLED(FIELD) \
+	FIELD(TEXT, cgroup, PRIVATE) FIELD(UINT, quota_ns, PUBLIC) FIELD(UINT, period_ns, PUBLIC)
+
+/* The event's task is sent a signal that may stop its process. The sender is gone by then, as often
+ * as not. */
+#define FIELDS_STOP_SIGNAL(FIELD) \
+	FIELD(UINT, number, PUBLIC) FIELD(TEXT, sender, PUBLIC) FIELD(UINT, sender_pid, PUBLIC)
 
 /*
  * A scope by CPU hides some switches: an event can arrive in any state, and opens a new span.
@@ -88,4 +103,6 @@ enum lock_type {
 	EVENT(thread_found, FIELDS_THREAD_FOUND, SETS(thread, PER_TASK)) \
 	EVENT(switch_in, FIELDS_SWITCH_IN, SETS(thread, PER_TASK)) \
 	EVENT(switch_out, FIELDS_SWITCH_OUT, SETS(thread, PER_TASK)) \
+	EVENT(throttled, FIELDS_THROTTLED, STATELESS) \
+	EVENT(stop_signal, FIELDS_STOP_SIGNAL, SETS(stop_signal, PER_TASK)) \
 	EVENT(wakeup, FIELDS_WAKEUP, SETS(wakeup, PER_TASK))

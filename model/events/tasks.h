@@ -41,11 +41,33 @@ enum exec_flag {
 	FIELD(UINT, process, PUBLIC) FIELD(UINT, status, PUBLIC) FIELD_SERIAL(FIELD)
 
 /*
+ * The start of the process's command line, as this thread now sees it. `changes` counts the times
+ * that it was seen to be rewritten since the thread's birth or exec.
+ */
+#define FIELDS_TITLE(FIELD) FIELD(TEXT, title, PRIVATE) FIELD(UINT, changes, PUBLIC)
+
+/*
+ * A cgroup's limits, which are absent or 0 where it has none, and for how long some of its threads
+ * have been stalled for each resource in the `watched_ns` since the recorder first saw it.
+ */
+#define FIELDS_CGROUP(FIELD) \
+	FIELD(TEXT, cgroup, PRIVATE) \
+	FIELD(UINT, quota_ns, PUBLIC) \
+	FIELD(UINT, period_ns, PUBLIC) \
+	FIELD(UINT, memory_max_bytes, PUBLIC) \
+	FIELD(UINT, memory_high_bytes, PUBLIC) \
+	FIELD(TEXT, io_max, PUBLIC) \
+	FIELD(UINT, watched_ns, PUBLIC) FIELD(UINT, cpu_pressure_ns, PUBLIC) \
+		FIELD(UINT, memory_pressure_ns, PUBLIC) FIELD(UINT, io_pressure_ns, PUBLIC)
+
+/*
  * `task_end` is a task's last moment on a CPU, in place of a `switch_out` and with its `serial`.
  * Later events can still name the task as the owner of block I/O.
  */
 #define EVENTS_TASKS(EVENT) \
 	EVENT(task, FIELDS_TASK, SETS(task, PER_TASK)) \
+	EVENT(title, FIELDS_TITLE, SETS(title, PER_TASK)) \
+	EVENT(cgroup, FIELDS_CGROUP, SETS(cgroup, 1)) \
 	EVENT(task_end, FIELD_SERIAL, ENDS_TASK) \
 	EVENT(exec, FIELDS_EXEC, SETS(program, 1)) \
 	EVENT(process_exit, FIELDS_PROCESS_EXIT, ENDS(program, 1))

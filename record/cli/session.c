@@ -141,8 +141,10 @@ static void wait_for_end(struct recorder *recorder)
 	}
 }
 
-/* Of the sources that have a suggestion, `calls` or else the last that the user named, or the
- * first. */
+/*
+ * Of the sources that have a suggestion: `calls`, or else the last that the user named, or `sched`,
+ * or the first.
+ */
 static char *next_step(const struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
@@ -151,7 +153,8 @@ static char *next_step(const struct recorder *recorder)
 	buffer_add_shell_word(&path, recorder->output.path);
 	vec_each(&recorder->recording.sources, use)
 		if (use->on && use->source->suggest &&
-		    (!best || (use->named && !(best->named && best->source->id == SOURCE_calls))))
+		    (!best || (use->named && !(best->named && best->source->id == SOURCE_calls)) ||
+		     (!best->named && use->source->id == SOURCE_sched)))
 			best = use;
 	return best ? best->source->suggest(best->self, buffer_string(&path))
 		    : xasprintf("list %s -k exec", buffer_string(&path));
@@ -206,6 +209,9 @@ static void summary_print(struct recorder *recorder)
 			console,
 			"%s calls were left out whole, to keep up; --every N or --depth N asks for less",
 			count_format(totals.shed).text);
+	vec_each(&recorder->recording.sources, use)
+		if (use->on && use->source->sum_up)
+			use->source->sum_up(use->self, &recorder->recording);
 	if (output->is_file) {
 		AUTO_FREE char *step = next_step(recorder);
 

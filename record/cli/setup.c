@@ -34,7 +34,7 @@ static bool source_failed(struct recorder *recorder, struct source_use *use, boo
 /* Only these have enough events for a task to be preempted inside their programs often. */
 static bool watches_syscalls(u32 sources)
 {
-	return sources & (SOURCE_BIT(syscalls) | SOURCE_BIT(files));
+	return sources & (SOURCE_BIT(syscalls) | SOURCE_BIT(files) | SOURCE_BIT(net));
 }
 
 static bool load_attempt(struct recorder *recorder, u32 sources, struct error *err)

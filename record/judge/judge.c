@@ -104,7 +104,7 @@ struct judge *judge_new(const struct judge_options *options, u64 start_ns,
 	judge->options = *options;
 	judge->capture = xcalloc(1, sizeof(*judge->capture));
 	judge->request =
-		(struct replay_request){ .kinds = kinds_all(&options->tables->vocabulary.schema),
+		(struct replay_request){ .kinds = kinds_usual(&options->tables->vocabulary.schema),
 					 .to_ns = UINT64_MAX,
 					 .consumer = { judge, span_judge },
 					 .stopped = &never,

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#define WAITERS_MAX 65536
+#define SEVERAL_WAITERS UINTPTR_MAX
+
 static const char *kernel_lock_type(u32 flags)
 {
 	bool shared = flags & (CONTENDED_READ | CONTENDED_WRITE);
@@ -29,13 +32,41 @@ static void futex_describe(struct naming *naming, const struct wire_lock *lock, 
 	buffer_printf(out, "0x%" PRIx64 " in pid %" PRIu32, lock->address, lock->pid);
 }
 
+/* A futex on which only one thread has ever waited is that thread's place to park, and no lock. */
+static bool is_parking_spot(struct naming *naming, const struct wire_lock *lock)
+{
+	const u64 key = hash_mix(hash_mix(lock->home, lock->inode ?: lock->pid), lock->address);
+	const uintptr_t known = (uintptr_t)map_get(&naming->waiters, key),
+			waiter = (uintptr_t)lock->tid + 1;
+
+	if (known == waiter || known == SEVERAL_WAITERS)
+		return known == waiter;
+	if (naming->waiters.count >= WAITERS_MAX)
+		map_release(&naming->waiters);
+	map_remove(&naming->waiters, key, NULL);
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map only keeps it
+	map_add(&naming->waiters, key, (void *)(known ? SEVERAL_WAITERS : waiter));
+	return !known;
+}
+
 struct text *lock_name(struct naming *naming, const struct wire_lock *lock, u64 time_ns)
 {
 	struct buffer *text = &naming->scratch;
 
 	text->count = 0;
+	if ((lock->home == LOCK_FUTEX || lock->home == LOCK_SHARED_FUTEX) &&
+	    lock->flags & FUTEX_NOT_HELD && is_parking_spot(naming, lock))
+		return NULL;
 	if (lock->home == LOCK_FUTEX) {
 		futex_describe(naming, lock, time_ns, text);
+	} else if (lock->home == LOCK_SHARED_FUTEX) {
+		buffer_printf(text, "0x%" PRIx64 " in shared memory (inode %" PRIu64 ")",
+			      lock->address, lock->inode);
+	} else if (lock->home == LOCK_FILE) {
+		buffer_printf(text, "file lock on %.*s (inode %" PRIu64 ")", FILESYSTEM_ID_BYTES,
+			      lock->filesystem, lock->inode);
+	} else if (lock->home == LOCK_SEMAPHORES) {
+		buffer_printf(text, "System V semaphore set %" PRIu64, lock->address);
 	} else if (lock->home == LOCK_OWN_MEMORY) {
 		buffer_add_string(text, "mmap_lock");
 	} else if (lock->home == LOCK_INODE) {

@@ -19,6 +19,7 @@ void naming_release(struct naming *naming)
 {
 	kernel_frames_free(TAKE(naming->kernel));
 	vec_release(&naming->scratch);
+	map_release(&naming->waiters);
 }
 
 static void path_join(const char *components, size_t size_bytes, struct buffer *out)

@@ -10,6 +10,7 @@ struct naming {
 	struct userstacks *userstacks;
 	struct kernel_frames *kernel;
 	struct buffer scratch;
+	struct map waiters; /* for lock_names.c */
 	/* Whether an event of @time_ns has waited so long that slow work should be skipped. */
 	bool (*is_behind)(void *context, u64 time_ns);
 	void *context;

@@ -94,6 +94,34 @@ static void socket_add(struct buffer *out, const struct wire_socket *socket)
 	buffer_add_byte(out, ']');
 }
 
+/* Spelt the same at both ends, whichever of them has an IPv6 socket. */
+static void socket_end_add(struct buffer *out, const struct wire_socket *socket, bool own)
+{
+	const bool is_abstract = socket->name_bytes && !*socket->name;
+	const u16 port = own ? socket->port : ntohs(socket->peer_port);
+	struct in6_addr address;
+
+	memcpy(&address, own ? socket->address : socket->peer_address, sizeof(address));
+	if (socket->family == AF_UNIX && !own && socket->peer_pid)
+		buffer_printf(out, "pid %" PRIu32, socket->peer_pid);
+	else if (socket->family == AF_UNIX)
+		buffer_printf(out, "%s%.*s", is_abstract ? "@" : "",
+			      socket->name_bytes - is_abstract, socket->name + is_abstract);
+	else if (socket->family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&address))
+		endpoint_add(out, AF_INET, &address.s6_addr32[3], port);
+	else
+		endpoint_add(out, socket->family, &address, port);
+}
+
+/* A title that is shorter than the arguments were is followed by NULs or blanks. */
+static void title_add(struct buffer *out, const char *bytes, size_t size_bytes)
+{
+	while (size_bytes && (!bytes[size_bytes - 1] || bytes[size_bytes - 1] == ' '))
+		size_bytes--;
+	for (size_t i = 0; i < size_bytes; i++)
+		buffer_add_byte(out, (u8)bytes[i] ?: ' ');
+}
+
 static void time_add(struct buffer *out, const void *bytes, size_t size_bytes, int digits,
 		     s64 parts)
 {
@@ -125,6 +153,11 @@ void wire_value_add(struct buffer *out, enum wire_form form, const void *bytes, 
 		return buffer_add_string(out, WIRE_UNREADABLE_MARK);
 	case WIRE_SOCKET:
 		return socket_add(out, bytes);
+	case WIRE_OWN_END:
+	case WIRE_OTHER_END:
+		return socket_end_add(out, bytes, form == WIRE_OWN_END);
+	case WIRE_TITLE:
+		return title_add(out, bytes, size_bytes);
 	case WIRE_SOCKET_ADDRESS:
 		return address_add(out, bytes, size_bytes);
 	case WIRE_PIPE:

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/scope/cgroups.h"
 
+#include <glob.h>
+#include <limits.h>
 #include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "base/file.h"
+#include "base/suggest.h"
 
 /* The id of the v1 hierarchy at @mount, or of any for NULL. 0 if there is none. */
 static u32 v1_hierarchy(const struct mntent *mount)
@@ -73,4 +77,64 @@ bool cgroup_find(const char *name, struct cgroup *found, struct error *err)
 			    "-G needs mounted cgroups: mount -t cgroup2 none /sys/fs/cgroup");
 	return fail(err, ERR_USAGE,
 		    "-G: there is no cgroup '%s'; /proc/PID/cgroup gives a process's", name);
+}
+
+char *cgroup_mount(const char *controller)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char *folder = NULL, room[2 * PATH_MAX];
+
+	for (struct mntent mount;
+	     mounts && !folder && getmntent_r(mounts, &mount, room, sizeof(room));)
+		if (!strcmp(mount.mnt_type, controller ? "cgroup" : "cgroup2") &&
+		    (!controller || hasmntopt(&mount, controller)))
+			folder = xstrdup(mount.mnt_dir);
+	if (mounts)
+		endmntent(mounts);
+	return folder;
+}
+
+/* Units lie in slices, and a user's or a container's inside other units. The outermost come first.
+ */
+static void units_list(const char *root, glob_t *folders)
+{
+	const unsigned max_levels = 8;
+	AUTO_BUFFER struct buffer pattern = { 0 };
+
+	buffer_add_string(&pattern, root);
+	for (unsigned level = 0; level < max_levels; level++) {
+		buffer_add_string(&pattern, "/*.*");
+		if (glob(buffer_string(&pattern), GLOB_ONLYDIR | (level ? GLOB_APPEND : 0), NULL,
+			 folders))
+			break;
+	}
+}
+
+bool cgroup_of_unit(const char *name, struct cgroup *found, struct error *err)
+{
+	AUTO_FREE char *root = cgroup_mount("name=systemd") ?: cgroup_mount(NULL);
+	AUTO_FREE char *service = xasprintf("%s.service", name);
+	AUTO(globfree) glob_t folders = { 0 };
+	struct suggestions near = { .wanted = strchr(name, '.') ? name : service };
+	const char *instance = NULL; /* as postgresql@15-main.service is of postgresql */
+
+	if (root)
+		units_list(root, &folders);
+	for (size_t i = 0; i < folders.gl_pathc; i++) {
+		const char *unit = strrchr(folders.gl_pathv[i], '/') + 1;
+
+		if (!strcmp(unit, name) || !strcmp(unit, service))
+			return cgroup_find(folders.gl_pathv[i], found, err);
+		suggest_consider(&near, unit);
+		if (!strncmp(unit, name, strlen(name)) && unit[strlen(name)] == '@')
+			instance = unit;
+	}
+	if (instance)
+		return fail(err, ERR_USAGE,
+			    "--unit: %s has no processes of its own; did you mean %s?", name,
+			    instance);
+	error_set(err, ERR_USAGE, "--unit: no unit '%s' is running", name);
+	if (!suggest_append(&near, err))
+		error_append(err, "; `systemctl` lists them");
+	return false;
 }

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "record/scope/name_globs.h"
 
 /* PROC_PID_INIT_INO: the first namespace, and the only one without CONFIG_PID_NS. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
@@ -18,13 +19,18 @@ const struct option_spec scope_options[] = {
 	  INTO(struct scope, command) },
 	{ "pid", 'p', "PIDS", "record only these processes, with all their threads",
 	  INTO(struct scope, pids) },
-	{ "children", 0, NULL, "with -p, also their present and future descendants",
+	{ "children", 0, NULL, "with -p or --comm, also their present and future descendants",
 	  INTO(struct scope, children) },
+	{ "comm", 0, "GLOB",
+	  "record only the processes of this name, present and future; repeatable",
+	  INTO(struct scope, names) },
 	{ "tid", 't', "TIDS", "record only these threads", INTO(struct scope, tids) },
 	{ "cpu", 'C', "CPUS", "record only what starts on these CPUs, such as 0,4-7",
 	  INTO(struct scope, cpus) },
 	{ "cgroup", 'G', "CGROUP", "record only this cgroup and those beneath it",
 	  INTO(struct scope, cgroup) },
+	{ "unit", 0, "NAME", "record only this systemd unit, such as nginx or cron.service",
+	  INTO(struct scope, unit) },
 	{ "exclude-pid", 0, "PIDS", "leave these processes out",
 	  INTO(struct scope, excluded_pids) },
 	{ "filter", 0, "EXPR",
@@ -113,11 +119,16 @@ bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 
 	if (scope->command && !command_pid)
 		return fail(err, ERR_USAGE, "-c needs a command: krec -c -- COMMAND");
-	if (scope->children && !scope->pids.count)
-		return fail(err, ERR_USAGE,
-			    "--children needs -p PIDS; -c always has COMMAND's descendants");
-	if (scope->children)
+	if (scope->children && !scope->pids.count && !scope->names.count && !scope->unit)
+		return fail(
+			err, ERR_USAGE,
+			"--children needs -p PIDS or --comm GLOB; -c always has COMMAND's descendants");
+	if (scope->unit && scope->cgroup)
+		return fail(err, ERR_USAGE, "--unit is a cgroup too, so it cannot go with -G");
+	if (scope->pids.count)
 		descendants_find(scope);
+	if (!scope->children)
+		scope->left_out_descendants = TAKE_LEAVING(scope->descendants.count, 0);
 	scope->command_pid = scope->command ? command_pid : 0;
 	vec_each(&scope->cpus, cpu)
 		if (*cpu >= (u64)MIN(cpus, SCOPE_MAX_CPUS))
@@ -127,6 +138,8 @@ bool scope_resolve(struct scope *scope, pid_t command_pid, struct error *err)
 	return ids_check(&scope->pids, "-p", true, err) &&
 	       ids_check(&scope->tids, "-t", false, err) &&
 	       ids_check(&scope->excluded_pids, "--exclude-pid", true, err) &&
+	       name_globs_compile(&scope->names, &scope->name_matcher, err) &&
+	       (!scope->unit || cgroup_of_unit(scope->unit, &scope->found_cgroup, err)) &&
 	       (!scope->cgroup || cgroup_find(scope->cgroup, &scope->found_cgroup, err));
 }
 
@@ -134,6 +147,7 @@ void scope_release(struct scope *scope)
 {
 	scope_filter_release(&scope->filter);
 	vec_release(&scope->descendants);
+	vec_release(&scope->names);
 	vec_release(&scope->pids);
 	vec_release(&scope->tids);
 	vec_release(&scope->cpus);
@@ -142,12 +156,12 @@ void scope_release(struct scope *scope)
 
 bool scope_names_tasks(const struct scope *scope)
 {
-	return scope->command || scope->pids.count || scope->tids.count;
+	return scope->command || scope->pids.count || scope->tids.count || scope->names.count;
 }
 
 bool scope_is_narrowed(const struct scope *scope)
 {
-	return scope_names_tasks(scope) || scope->cpus.count || scope->cgroup ||
+	return scope_names_tasks(scope) || scope->cpus.count || scope->cgroup || scope->unit ||
 	       scope->excluded_pids.count;
 }
 
@@ -170,6 +184,8 @@ void scope_configure(const struct scope *scope, struct loader *loader, struct se
 	settings->has_cgroup_v1 = cgroups_have_v1();
 	settings->cgroup_hierarchy = scope->found_cgroup.hierarchy;
 	settings->cgroup_id = scope->found_cgroup.id;
+	settings->names = scope->name_matcher;
+	settings->named_membership = scope->children ? MEMBER_COMMAND : MEMBER_NAMED;
 	vec_each(&scope->cpus, cpu)
 		settings->cpus[*cpu / 64] |= 1ULL << *cpu % 64;
 	bpf_map__set_max_entries(loader_map(loader, "scope_ids"), (u32)ids + 2);
@@ -192,7 +208,7 @@ void scope_mark_readers(const struct scope *scope, struct loader *loader)
 	struct stat output, input;
 	glob_t inputs;
 
-	if (scope->command || scope->pids.count || scope->tids.count)
+	if (scope_names_tasks(scope))
 		return;
 	/* In a /proc of another PID namespace, the ids are not ours. */
 	if (fstat(STDOUT_FILENO, &output) || !S_ISFIFO(output.st_mode) || !ours ||
@@ -236,6 +252,8 @@ struct numbers scope_ids(const struct scope *scope)
 {
 	struct numbers ids = { 0 };
 
+	if (scope->names.count)
+		return ids;
 	if (scope->command_pid)
 		vec_push(&ids, (u64)scope->command_pid);
 	vec_each(&scope->pids, id)
@@ -255,12 +273,17 @@ static bool is_zombie(u64 id)
 	return status && strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n");
 }
 
+bool process_is_alive(u64 id)
+{
+	return task_exists(id) && !is_zombie(id);
+}
+
 bool scope_is_deserted(const struct scope *scope)
 {
 	AUTO_VEC struct numbers ids = scope_ids(scope);
 
 	vec_each(&ids, id)
-		if (task_exists(*id) && !is_zombie(*id))
+		if (process_is_alive(*id))
 			return false;
 	return ids.count > 0;
 }
@@ -281,7 +304,9 @@ char *scope_describe(const struct scope *scope)
 	if (scope->command)
 		buffer_add_string(&text, "the command and its descendants");
 	numbers_describe(&text, "pid", &scope->pids);
-	buffer_add_string(&text, scope->children ? " and descendants" : "");
+	vec_each(&scope->names, name)
+		buffer_printf(&text, "%sprocesses named %s", text.count ? ", " : "", *name);
+	buffer_add_string(&text, scope->children && text.count ? " and descendants" : "");
 	numbers_describe(&text, "tid", &scope->tids);
 	if (!text.count)
 		buffer_add_string(&text,
@@ -289,6 +314,8 @@ char *scope_describe(const struct scope *scope)
 	numbers_describe(&text, "on CPU", &scope->cpus);
 	if (scope->cgroup)
 		buffer_printf(&text, ", in cgroup %s", scope->cgroup);
+	if (scope->unit)
+		buffer_printf(&text, ", in the unit %s", scope->unit);
 	numbers_describe(&text, "except pid", &scope->excluded_pids);
 	if (scope->filter.filter) {
 		AUTO_FREE char *filter = filter_print(scope->filter.filter);

@@ -3,18 +3,22 @@
 #pragma once
 
 #include "base/options.h"
+#include "bpf/wire/wire.h"
 #include "record/scope/cgroups.h"
 #include "record/scope/scope_filter.h"
 
 struct scope {
 	bool command, children;
 	struct numbers pids, tids, cpus, excluded_pids;
-	const char *cgroup;
+	struct strings names; /* globs */
+	const char *cgroup, *unit;
 	struct scope_filter filter;
 	/* Set by scope_resolve() */
 	struct cgroup found_cgroup;
 	pid_t command_pid;
 	struct numbers descendants; /* of `pids`, with --children */
+	u64 left_out_descendants; /* without it */
+	struct name_matcher name_matcher;
 };
 
 extern const struct option_spec scope_options[];
@@ -36,8 +40,11 @@ bool scope_names_tasks(const struct scope *scope);
 bool scope_is_narrowed(const struct scope *scope);
 bool scope_has_cpu(const struct scope *scope, u64 cpu);
 
-/* The ids of all the processes and threads that it names. */
+/* The ids of all the processes and threads that it names; none if it also has others, by name. */
 struct numbers scope_ids(const struct scope *scope);
+
+/* Whether a process of this id still runs. */
+bool process_is_alive(u64 id);
 
 /* Whether it names tasks by id, and all of them have ended. */
 bool scope_is_deserted(const struct scope *scope);

@@ -24,6 +24,7 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_softirq] = { TASK_FIELDS },
 	[KIND_work] = { TASK_FIELDS },
 	[KIND_tcp] = { TASK_FIELDS },
+	[KIND_response] = { TASK_FIELDS },
 	[KIND_file] = { TASK_FIELDS | FIELD_BIT(op), FIELD_op },
 	[KIND_lock] = { TASK_FIELDS },
 	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
@@ -31,7 +32,7 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 
 struct kinds recorded_kinds(const struct schema *schema, u32 sources)
 {
-	struct kinds kinds = sources_kinds(sources);
+	struct kinds kinds = kinds_without(sources_kinds(sources), PROPERTY_DERIVED);
 
 	kinds.schema = schema;
 	for (size_t id = KIND_COUNT; id < schema_kind_count(schema); id++)

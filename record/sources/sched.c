@@ -9,7 +9,7 @@ static bool sched_configure(void *self UNUSED, struct recording *recording, stru
 
 static char *sched_suggest(const void *self UNUSED, const char *capture)
 {
-	return xasprintf("top %s -k offcpu", capture);
+	return xasprintf("findings %s", capture);
 }
 
 const struct source sched_source = {

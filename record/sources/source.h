@@ -46,6 +46,9 @@ struct source {
 			   uint64_t since_ns);
 	/* Just before the rings go off. It must be quick, so slow detaching waits for `release`. */
 	void (*stop)(void *self, struct recording *recording);
+	/* Once the capture is complete: tells the user what they may not have expected. */
+	void (*sum_up)(const void *self, struct recording *recording);
+
 	/* The arguments of the kanalyze command that is the natural next step. The caller frees
 	 * them. */
 	char *(*suggest)(const void *self, const char *capture);

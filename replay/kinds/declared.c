@@ -107,7 +107,7 @@ static void fields_bind(struct binding *binding, const struct event_info *info)
 		int column = MAX(column_find(info, field->name, field->type),
 				 column_find(info, field->key, field->type));
 
-		if (column >= 0 && field->id >= COMMON_FIELD_COUNT)
+		if (column >= 0 && !field_is_common(field))
 			vec_push(&binding->fields, (struct bound_field){ field, column });
 	}
 }

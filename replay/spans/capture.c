@@ -25,6 +25,12 @@ bool capture_fact_number(const struct capture *capture, const char *key, u64 *ou
 	return value && count_parse(value->bytes, out, &ignored);
 }
 
+char *quota_describe(u64 limit_ns, u64 period_ns)
+{
+	return xasprintf("%g ms of CPU in every %g ms", (double)limit_ns / NS_PER_MS,
+			 (double)period_ns / NS_PER_MS);
+}
+
 u64 capture_lost_by(const struct capture *capture, size_t source)
 {
 	u64 count = 0;
@@ -53,6 +59,11 @@ void capture_free(struct capture *capture)
 	}
 	vec_release(&capture->facts);
 	vec_release(&capture->clock_steps);
+	vec_each(&capture->cgroups, cgroup) {
+		name_drop(cgroup->cgroup);
+		name_drop(cgroup->io_max);
+	}
+	vec_release(&capture->cgroups);
 	devices_release(&capture->devices);
 	for (size_t i = 0; i <= SOURCE_ANY; i++)
 		name_drop(capture->coverage[i].note);

@@ -55,6 +55,7 @@ struct capture {
 	VEC(struct fact) facts;
 	struct clock_steps clock_steps; /* those after its start */
 	struct devices devices;
+	VEC(struct event_cgroup) cgroups; /* the latest about each, with its texts held */
 	struct coverage coverage[SOURCE_ANY + 1];
 	u64 lost[SOURCE_ANY + 1][LOSS_CAUSE_COUNT];
 	u64 burst_ns, bursts;
@@ -69,6 +70,9 @@ struct kinds capture_kinds(const struct capture *capture);
 /* NULL if the capture does not state it. */
 struct text *capture_fact(const struct capture *capture, const char *key);
 bool capture_fact_number(const struct capture *capture, const char *key, u64 *out);
+
+/* "20 ms of CPU in every 100 ms". The caller frees it. */
+char *quota_describe(u64 limit_ns, u64 period_ns);
 
 /* Events that @source lost, and that all of them lost. */
 u64 capture_lost_by(const struct capture *capture, size_t source);

@@ -7,6 +7,7 @@ void identity_free(struct identity *identity)
 {
 	name_drop(identity->comm);
 	name_drop(identity->cgroup);
+	name_drop(identity->title);
 	free(identity);
 }
 
@@ -78,12 +79,14 @@ GETTER(host, value_text(span->capture->host))
 GETTER(capture, value_text(span->capture->name))
 GETTER(syscall, value_text(span->syscall))
 GETTER(path, value_text(span->path))
+GETTER(title, value_text(span->who->title))
 
 #define COMMON_GETTER(name, type, summary) [FIELD_##name] = span_##name,
 
 struct value span_field(const struct span *span, enum field field)
 {
-	static field_getter *const common[FIELD_COUNT] = { COMMON_FIELDS(COMMON_GETTER) };
+	static field_getter *const common[FIELD_COUNT] = { COMMON_FIELDS(
+		COMMON_GETTER) LATER_COMMON_FIELDS(COMMON_GETTER) };
 	field_getter *get =
 		LIKELY(field < FIELD_COUNT) ? span->class->get[field] ?: common[field] : NULL;
 

@@ -18,7 +18,7 @@ struct identity {
 	bool known; /* false until the capture describes the task */
 	u64 flags; /* enum task_flag */
 	u64 process, pid, tid, ppid;
-	struct text *comm, *cgroup;
+	struct text *comm, *cgroup, *title;
 };
 
 void identity_free(struct identity *identity);

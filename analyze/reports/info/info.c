@@ -203,6 +203,49 @@ static void devices_print(const struct capture *capture, struct document *doc)
 	document_section(doc, &table, "devices", NULL, FOR_PEOPLE | FOR_JSON);
 }
 
+/* People are not shown the cgroups that have no limit and were never under pressure. */
+static void cgroups_print(const struct capture *capture, struct document *doc)
+{
+	static const struct table_column columns[] = {
+		{ "cgroup", SHOW_LEFT },
+		{ "quota_ns", SHOW_IF_ANY, "CPU QUOTA" },
+		{ "period_ns", SHOW_IF_ANY, "IN EVERY" },
+		{ "memory_max_bytes", SHOW_IF_ANY, "MEMORY MAX" },
+		{ "memory_high_bytes", SHOW_IF_ANY, "MEMORY HIGH" },
+		{ "io_max", SHOW_LEFT | SHOW_IF_ANY },
+		{ "watched_ns", SHOW_DATA_ONLY },
+		{ "cpu_pressure", SHOW_IF_ANY },
+		{ "memory_pressure", SHOW_IF_ANY },
+		{ "io_pressure", SHOW_IF_ANY },
+		{ 0 },
+	};
+	AUTO_TABLE struct table table = { 0 };
+
+	table_add_columns(&table, columns);
+	vec_each(&capture->cgroups, cgroup) {
+		const u64 pressures_ns[] = { cgroup->cpu_pressure_ns, cgroup->memory_pressure_ns,
+					     cgroup->io_pressure_ns };
+
+		if (document_is_for(doc, FOR_PEOPLE) && !cgroup->io_max &&
+		    !(cgroup->quota_ns | cgroup->memory_max_bytes | cgroup->memory_high_bytes |
+		      pressures_ns[0] | pressures_ns[1] | pressures_ns[2]))
+			continue;
+		table_add(&table, value_text(cgroup->cgroup));
+		table_add(&table, value_if(cgroup->quota_ns, FORM_TIME, cgroup->quota_ns));
+		table_add(&table, value_if(cgroup->quota_ns, FORM_TIME, cgroup->period_ns));
+		table_add(&table,
+			  value_if(cgroup->memory_max_bytes, FORM_SIZE, cgroup->memory_max_bytes));
+		table_add(&table, value_if(cgroup->memory_high_bytes, FORM_SIZE,
+					   cgroup->memory_high_bytes));
+		table_add(&table, value_text(cgroup->io_max));
+		table_add(&table, value_of(FORM_TIME, cgroup->watched_ns));
+		for (size_t i = 0; i < ARRAY_SIZE(pressures_ns); i++)
+			table_add(&table, value_share(MIN(pressures_ns[i], cgroup->watched_ns),
+						      cgroup->watched_ns));
+	}
+	document_section(doc, &table, "cgroups", NULL, FOR_PEOPLE | FOR_JSON);
+}
+
 struct info_args {
 	bool facts;
 };
@@ -224,8 +267,10 @@ static bool info_run(struct analysis *analysis, void *args, struct document *doc
 			      ((const struct info_args *)args)->facts, doc);
 	sources_print(analysis, doc);
 	unnamed_print(&unnamed, doc);
-	if (single)
+	if (single) {
 		devices_print(analysis->result.captures.items[0], doc);
+		cgroups_print(analysis->result.captures.items[0], doc);
+	}
 	report_end(analysis, doc);
 	return true;
 }

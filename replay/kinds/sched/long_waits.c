@@ -27,6 +27,7 @@ static void wait_hold_back(struct sched *sched, struct thread *thread)
 {
 	name_hold(thread->lock);
 	name_hold(thread->waker);
+	name_hold(thread->sender);
 	name_hold(thread->waker_stack);
 	identity_hold(thread->waker_who);
 	vec_push(&sched->undecided, *thread);
@@ -78,6 +79,7 @@ void long_waits_settle(struct sched *sched, bool all)
 		span_release(&wait->span);
 		name_drop(wait->lock);
 		name_drop(wait->waker);
+		name_drop(wait->sender);
 		name_drop(wait->waker_stack);
 		identity_drop(wait->waker_who);
 	}

@@ -2,87 +2,140 @@
 #include "replay/kinds/sched/reasons.h"
 
 #include "replay/spans/frames.h"
+#include "replay/spans/sites.h"
 
 struct sign {
 	const char *prefix;
 	int meaning;
 };
 
+enum wait_sign {
+	SIGN_OTHER,
+	SIGN_FUTEX,
+	SIGN_LOCK,
+	SIGN_IO,
+	SIGN_RING, /* io_uring, which may wait for a disk or for a socket */
+	SIGN_SLEEP,
+	SIGN_SIGNAL,
+	SIGN_POLL, /* for any of several descriptors or clients; or for none */
+	SIGN_READ,
+	SIGN_CHILD,
+	SIGN_ROOM,
+	SIGN_MEMORY,
+	SIGN_FROZEN,
+};
+
+enum wake_sign {
+	WAKE_OTHER,
+	WAKE_TIMER,
+	WAKE_COMPLETION,
+	WAKE_NETWORK,
+};
+
 /* The frame nearest the leaf decides, so a lock taken on the way to a disk is a lock. */
 static const struct sign wait_signs[] = {
-	{ "futex_wait", REASON_FUTEX },
-	{ "futex_do_wait", REASON_FUTEX },
-	{ "futex_lock_pi", REASON_FUTEX },
-	{ "__mutex_lock", REASON_LOCK },
-	{ "rwsem_down_", REASON_LOCK },
-	{ "percpu_rwsem_wait", REASON_LOCK },
-	{ "rt_mutex_slowlock", REASON_LOCK },
-	{ "__down_common", REASON_LOCK },
-	{ "__lock_sock", REASON_LOCK },
-	{ "__vma_start_write", REASON_LOCK },
-	{ "locks_lock_inode_wait", REASON_LOCK },
-	{ "do_lock_file_wait", REASON_LOCK },
-	{ "fcntl_setlk", REASON_LOCK },
-	{ "__do_semtimedop", REASON_LOCK },
-	{ "io_schedule", REASON_IO },
-	{ "jbd2_log_wait_commit", REASON_IO },
-	{ "wait_transaction_locked", REASON_IO },
-	{ "xlog_wait", REASON_IO },
-	{ "xlog_cil_force", REASON_IO },
-	{ "wait_log_commit", REASON_IO },
-	{ "wb_wait_for_completion", REASON_IO },
-	{ "balance_dirty_pages", REASON_IO },
-	{ "submit_bio_wait", REASON_IO },
-	{ "read_events", REASON_IO },
-	{ "io_cqring_wait", REASON_IO },
-	{ "rpc_wait_bit_killable", REASON_IO },
-	{ "p9_client_", REASON_IO },
-	{ "request_wait_answer", REASON_IO },
-	{ "vfs_fsync", REASON_IO },
-	{ "do_fsync", REASON_IO },
-	{ "do_nanosleep", REASON_SLEEP },
-	{ "msleep", REASON_SLEEP },
-	{ "usleep_range", REASON_SLEEP },
-	{ "sigsuspend", REASON_SLEEP },
-	{ "do_sigtimedwait", REASON_SLEEP },
-	{ "__do_sys_pause", REASON_SLEEP },
-	{ "__x64_sys_pause", REASON_SLEEP },
-	{ "__ia32_sys_pause", REASON_SLEEP },
-	{ "do_select", REASON_POLL },
-	{ "do_poll", REASON_POLL },
-	{ "do_sys_poll", REASON_POLL },
-	{ "ep_poll", REASON_POLL },
-	{ "do_epoll_wait", REASON_POLL },
-	{ "pipe_read", REASON_POLL },
-	{ "anon_pipe_read", REASON_POLL },
-	{ "eventfd_read", REASON_POLL },
-	{ "n_tty_read", REASON_POLL },
-	{ "sk_wait_data", REASON_POLL },
-	{ "unix_stream_read", REASON_POLL },
-	{ "__skb_wait_for_more_packets", REASON_POLL },
-	{ "inet_csk_accept", REASON_POLL },
-	{ "do_msgrcv", REASON_POLL },
-	{ NULL, REASON_OTHER },
+	{ "futex_wait", SIGN_FUTEX },
+	{ "futex_do_wait", SIGN_FUTEX },
+	{ "futex_lock_pi", SIGN_FUTEX },
+	{ "__mutex_lock", SIGN_LOCK },
+	{ "rwsem_down_", SIGN_LOCK },
+	{ "percpu_rwsem_wait", SIGN_LOCK },
+	{ "rt_mutex_slowlock", SIGN_LOCK },
+	{ "__down_common", SIGN_LOCK },
+	{ "__lock_sock", SIGN_LOCK },
+	{ "__vma_start_write", SIGN_LOCK },
+	{ "locks_lock_inode_wait", SIGN_LOCK },
+	{ "do_lock_file_wait", SIGN_LOCK },
+	{ "fcntl_setlk", SIGN_LOCK },
+	{ "__do_semtimedop", SIGN_LOCK },
+	{ "io_schedule", SIGN_IO },
+	{ "jbd2_log_wait_commit", SIGN_IO },
+	{ "wait_transaction_locked", SIGN_IO },
+	{ "xlog_wait", SIGN_IO },
+	{ "xlog_cil_force", SIGN_IO },
+	{ "wait_log_commit", SIGN_IO },
+	{ "wb_wait_for_completion", SIGN_IO },
+	{ "balance_dirty_pages", SIGN_IO },
+	{ "submit_bio_wait", SIGN_IO },
+	{ "read_events", SIGN_IO },
+	{ "io_cqring_wait", SIGN_RING },
+	{ "rpc_wait_bit_killable", SIGN_IO },
+	{ "p9_client_", SIGN_IO },
+	{ "request_wait_answer", SIGN_IO },
+	{ "vfs_fsync", SIGN_IO },
+	{ "do_fsync", SIGN_IO },
+	{ "do_nanosleep", SIGN_SLEEP },
+	{ "msleep", SIGN_SLEEP },
+	{ "usleep_range", SIGN_SLEEP },
+	{ "sigsuspend", SIGN_SIGNAL },
+	{ "do_sigtimedwait", SIGN_SIGNAL },
+	{ "__do_sys_pause", SIGN_SIGNAL },
+	{ "__x64_sys_pause", SIGN_SIGNAL },
+	{ "__ia32_sys_pause", SIGN_SIGNAL },
+	{ "do_select", SIGN_POLL },
+	{ "do_poll", SIGN_POLL },
+	{ "do_sys_poll", SIGN_POLL },
+	{ "ep_poll", SIGN_POLL },
+	{ "do_epoll_wait", SIGN_POLL },
+	{ "pipe_read", SIGN_READ },
+	{ "anon_pipe_read", SIGN_READ },
+	{ "eventfd_read", SIGN_READ },
+	{ "n_tty_read", SIGN_READ },
+	{ "sk_wait_data", SIGN_READ },
+	{ "unix_stream_read", SIGN_READ },
+	{ "__skb_wait_for_more_packets", SIGN_READ },
+	{ "inet_csk_accept", SIGN_POLL },
+	{ "do_msgrcv", SIGN_READ },
+	{ "unix_accept", SIGN_POLL },
+	{ "unix_stream_data_wait", SIGN_READ },
+	{ "__unix_dgram_recvmsg", SIGN_READ },
+	{ "timerfd_read", SIGN_READ },
+	{ "signalfd_read", SIGN_READ },
+	{ "inotify_read", SIGN_READ },
+	{ "do_mq_timedreceive", SIGN_READ },
+	{ "fuse_dev_do_read", SIGN_READ },
+	{ "do_wait", SIGN_CHILD },
+	{ "kernel_wait", SIGN_CHILD },
+	{ "wait_for_vfork_done", SIGN_CHILD },
+	{ "kernel_clone", SIGN_CHILD },
+	{ "pipe_write", SIGN_ROOM },
+	{ "anon_pipe_write", SIGN_ROOM },
+	{ "pipe_wait_writable", SIGN_ROOM },
+	{ "sk_stream_wait_memory", SIGN_ROOM },
+	{ "sock_alloc_send_pskb", SIGN_ROOM },
+	{ "unix_wait_for_peer", SIGN_ROOM },
+	{ "n_tty_write", SIGN_ROOM },
+	{ "do_msgsnd", SIGN_ROOM },
+	{ "do_mq_timedsend", SIGN_ROOM },
+	{ "mem_cgroup_handle_over_high", SIGN_MEMORY },
+	{ "__mem_cgroup_handle_over_high", SIGN_MEMORY },
+	{ "reclaim_throttle", SIGN_MEMORY },
+	{ "try_to_free_", SIGN_MEMORY },
+	{ "try_charge_memcg", SIGN_MEMORY },
+	{ "__alloc_pages_slowpath", SIGN_MEMORY },
+	{ "do_freezer_trap", SIGN_FROZEN },
+	{ "__refrigerator", SIGN_FROZEN },
+	{ NULL, SIGN_OTHER },
 };
 
 static const char *const purposes[] = { NULL, "[timer]", "[I/O completion]", "[network]" };
 
 /* A disk that completes its requests from a timer is still a disk. */
 static const struct sign wake_signs[] = {
-	{ "hrtimer_wakeup", 1 },
-	{ "process_timeout", 1 },
-	{ "call_timer_fn", 1 },
-	{ "__hrtimer_run_queues", 1 },
-	{ "bio_endio", 2 },
-	{ "blk_update_request", 2 },
-	{ "blk_mq_end_request", 2 },
-	{ "__blk_mq_end_request", 2 },
-	{ "blk_flush_complete_seq", 2 },
-	{ "blk_complete_reqs", 2 },
-	{ "iomap_dio_bio_end_io", 2 },
-	{ "end_bio_bh_io_sync", 2 },
-	{ "net_rx_action", 3 },
-	{ NULL, 0 },
+	{ "hrtimer_wakeup", WAKE_TIMER },
+	{ "process_timeout", WAKE_TIMER },
+	{ "call_timer_fn", WAKE_TIMER },
+	{ "__hrtimer_run_queues", WAKE_TIMER },
+	{ "bio_endio", WAKE_COMPLETION },
+	{ "blk_update_request", WAKE_COMPLETION },
+	{ "blk_mq_end_request", WAKE_COMPLETION },
+	{ "__blk_mq_end_request", WAKE_COMPLETION },
+	{ "blk_flush_complete_seq", WAKE_COMPLETION },
+	{ "blk_complete_reqs", WAKE_COMPLETION },
+	{ "iomap_dio_bio_end_io", WAKE_COMPLETION },
+	{ "end_bio_bh_io_sync", WAKE_COMPLETION },
+	{ "net_rx_action", WAKE_NETWORK },
+	{ NULL, WAKE_OTHER },
 };
 
 static int sign_find(const struct sign *signs, const struct stack *stack)
@@ -111,23 +164,111 @@ static bool is_parked(const struct span *span, const struct blocking *blocking, 
 	       (blocking->under_way || span->who->tid != span->who->pid || reason == REASON_FUTEX);
 }
 
-enum reason reason_of(const struct span *span, const struct blocking *blocking)
+static bool stack_has(const struct stack *stack, const char *prefix)
 {
-	if (blocking->lock_type == LOCK_KERNEL)
-		return REASON_LOCK;
-	if (blocking->lock_type == LOCK_USER_MUTEX)
-		return REASON_FUTEX;
+	return sign_find((const struct sign[]){ { prefix, true }, { NULL, false } }, stack);
+}
+
+/* The kernel's io_schedule() only marks a wait, and io_uring marks those for sockets too. */
+static enum wait_sign wait_sign(const struct stack *stack, const struct blocking *blocking)
+{
+	if (blocking->lock_type)
+		return blocking->lock_type == LOCK_KERNEL ? SIGN_LOCK : SIGN_FUTEX;
+
+	const enum wait_sign sign = (enum wait_sign)sign_find(wait_signs, stack);
+
+	if (blocking->state == THREAD_SLEEPING && (sign == SIGN_IO || blocking->iowait) &&
+	    stack_has(stack, "io_cqring_wait"))
+		return SIGN_RING;
+	return blocking->iowait ? SIGN_IO : sign;
+}
+
+/* The value of a futex can make anything look like a mutex, so the stack has the last word. */
+static enum awaited futex_awaited(const struct blocking *blocking, u32 hints)
+{
+	if (hints & HINT_JOIN)
+		return AWAITS_CHILD;
+	if (blocking->lock_type == LOCK_USER_MUTEX &&
+	    (blocking->holder || hints & HINT_LOCK || !(hints & HINT_CONDITION)))
+		return AWAITS_LOCK;
+	return AWAITS_CONDITION;
+}
+
+static enum awaited sign_awaited(enum wait_sign sign, u32 hints, const struct blocking *blocking)
+{
+	static const enum awaited plain[] = {
+		[SIGN_OTHER] = AWAITS_UNKNOWN, [SIGN_LOCK] = AWAITS_LOCK,
+		[SIGN_IO] = AWAITS_IO,	       [SIGN_RING] = AWAITS_INPUT,
+		[SIGN_SLEEP] = AWAITS_TIME,    [SIGN_SIGNAL] = AWAITS_INPUT,
+		[SIGN_POLL] = AWAITS_INPUT,    [SIGN_READ] = AWAITS_INPUT,
+		[SIGN_CHILD] = AWAITS_CHILD,   [SIGN_ROOM] = AWAITS_ROOM,
+		[SIGN_MEMORY] = AWAITS_MEMORY, [SIGN_FROZEN] = AWAITS_CONTINUATION,
+	};
+
+	if (blocking->state == THREAD_STOPPED || blocking->state == THREAD_TRACED)
+		return AWAITS_CONTINUATION;
+	if (sign == SIGN_FUTEX)
+		return futex_awaited(blocking, hints);
+	if (sign != SIGN_LOCK &&
+	    (blocking->state == THREAD_IDLE || blocking->state == THREAD_PARKED))
+		return AWAITS_INPUT;
+	if ((sign == SIGN_POLL || sign == SIGN_SLEEP) && hints & HINT_LOCK)
+		return AWAITS_LOCK;
+	if (sign == SIGN_POLL && hints & HINT_OUTPUT)
+		return AWAITS_ROOM;
+	if (sign == SIGN_POLL && hints & HINT_SLEEP)
+		return AWAITS_TIME;
+	return sign == SIGN_OTHER && blocking->state == THREAD_DISK ? AWAITS_KERNEL : plain[sign];
+}
+
+enum awaited awaited_of(struct stack *stack, const struct blocking *blocking)
+{
+	return sign_awaited(wait_sign(stack, blocking), stack_site(stack).hints, blocking);
+}
+
+static enum reason ring_reason(const struct stack *waker_stack)
+{
+	const enum wake_sign sign = (enum wake_sign)sign_find(wake_signs, waker_stack);
+
+	return sign == WAKE_TIMER || sign == WAKE_NETWORK || stack_has(waker_stack, "io_poll_wake")
+		       ? REASON_POLL
+		       : REASON_IO;
+}
+
+enum reason reason_of(const struct span *span, const struct blocking *blocking,
+		      const struct stack *waker_stack)
+{
+	const enum wait_sign sign = wait_sign(span->stack, blocking);
+	const u32 hints = stack_site(span->stack).hints;
+	const enum awaited awaited = sign_awaited(sign, hints, blocking);
+	enum reason reason = sign == SIGN_FUTEX ? REASON_FUTEX : REASON_OTHER;
+
+	if (awaited == AWAITS_LOCK)
+		return sign == SIGN_FUTEX ? REASON_FUTEX : REASON_LOCK;
 	if (blocking->state == THREAD_IDLE || blocking->state == THREAD_PARKED)
 		return REASON_IDLE;
-	if (blocking->iowait)
-		return REASON_IO;
-	enum reason reason = blocking->lock_type ? REASON_FUTEX
-						 : (enum reason)sign_find(wait_signs, span->stack);
-
-	if (blocking->state != THREAD_SLEEPING || reason == REASON_LOCK || reason == REASON_IO)
+	if (sign == SIGN_RING)
+		reason = ring_reason(waker_stack);
+	else if (awaited == AWAITS_IO)
+		reason = REASON_IO;
+	else if (awaited == AWAITS_TIME || sign == SIGN_SIGNAL)
+		reason = REASON_SLEEP;
+	else if (awaited == AWAITS_INPUT || sign == SIGN_POLL)
+		reason = REASON_POLL;
+	if (blocking->state != THREAD_SLEEPING || reason == REASON_IO)
 		return reason;
-	return span->who->flags & TASK_KERNEL || is_parked(span, blocking, reason) ? REASON_IDLE
-										   : reason;
+
+	/* A read may be of the answer to the thread's own question, wherever it is made. */
+	const bool lacks_work = hints & HINT_IDLE && awaits_input(awaited) && sign != SIGN_READ;
+
+	return span->who->flags & TASK_KERNEL || lacks_work || is_parked(span, blocking, reason)
+		       ? REASON_IDLE
+		       : reason;
+}
+
+bool wake_is_loopback(const struct stack *stack)
+{
+	return stack_has(stack, "process_backlog");
 }
 
 const char *reason_name(enum reason reason)

@@ -6,6 +6,8 @@
  */
 #include "replay/kinds/sched/sched.h"
 
+#include <inttypes.h>
+
 #include "replay/kinds/io/awaited.h"
 #include "replay/kinds/sched/reasons.h"
 #include "replay/kinds/sched/thread.h"
@@ -108,6 +110,41 @@ static void cpu_take(struct sched *sched, const struct task *task, const struct 
 	sched->running.items[event->cpu] = task->key;
 }
 
+static void quota_forget(struct thread *thread)
+{
+	name_assign(&thread->quota.cgroup, NULL);
+	thread->quota.limit_ns = 0;
+}
+
+static void on_throttled(void *self, struct task *task, const struct event *event)
+{
+	const struct event_throttled *throttled = EVENT_AS(throttled, event);
+	struct quota *quota = &((struct thread *)task_state(self, task))->quota;
+
+	name_assign(&quota->cgroup, throttled->cgroup);
+	quota->limit_ns = throttled->quota_ns;
+	quota->period_ns = throttled->period_ns;
+}
+
+/* One thread takes the signal, and all of its process stop. */
+static void on_stop_signal(void *self, struct task *task, const struct event *event)
+{
+	const struct event_stop_signal *signal = EVENT_AS(stop_signal, event);
+	const struct replay *replay = stage_replay(self);
+	AUTO_FREE char *words =
+		xasprintf("%s (%" PRIu64 ")", signal->sender ? signal->sender->bytes : "",
+			  signal->sender_pid);
+	AUTO_NAME struct text *sender =
+		text_from(&replay->capture->vocabulary->pool, signal->sender ? words : NULL);
+
+	map_each(&replay->tasks, slot) {
+		struct task *other = slot->value;
+
+		if (other->who->process == task->who->process)
+			name_assign(&((struct thread *)task_state(self, other))->sender, sender);
+	}
+}
+
 static void on_switch_in(void *self, struct task *task, const struct event *event)
 {
 	const struct event_switch_in *in = EVENT_AS(switch_in, event);
@@ -126,8 +163,11 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 			1);
 	thread->woken_early = false;
 	thread->recorder_ns = in->recorder_ns;
+	thread->rival = in->rival ? replay_find_task(stage_replay(self), (u32)in->rival) : NULL;
 	thread_leave(self, thread, &runq_class, in->serial);
 	thread->recorder_ns = 0;
+	thread->rival = NULL;
+	quota_forget(thread);
 	cpu_take(self, task, event);
 	thread_enter(self, task, event, THREAD_RUNNING, NULL);
 }
@@ -145,6 +185,7 @@ static void on_switch_out(void *self, struct task *task, const struct event *eve
 	thread_leave(self, thread, &oncpu_class, out->serial);
 	thread_enter(self, task, event, MAX(out->state, THREAD_RUNNABLE), out->stack);
 	thread->blocking.iowait = out->iowait;
+	thread->blocking.holder = out->holder;
 	lock_note(thread, out->lock_type, out->lock);
 }
 
@@ -165,6 +206,8 @@ static void waker_find(struct replay *replay, struct thread *thread,
 {
 	if (wakeup->context != CONTEXT_TASK) {
 		thread->waker = interrupt_name(replay, wakeup);
+		thread->waker_key =
+			wakeup->sends && wake_is_loopback(wakeup->stack) ? (u32)wakeup->waker : 0;
 		return;
 	}
 	const struct task *waker = replay_find_task(replay, (u32)wakeup->waker);
@@ -232,6 +275,14 @@ static void thread_cut(void *self, struct task *task)
 	name_assign(&thread->lock, NULL);
 }
 
+static void thread_free(void *self, struct task *task)
+{
+	struct thread *thread = task_state(self, task);
+
+	quota_forget(thread);
+	name_drop(thread->sender);
+}
+
 static void on_long_wait(void *self, struct task *task, const struct event *event)
 {
 	((struct thread *)task_state(self, task))->marked_after_ns = event->time_ns + 1;
@@ -262,11 +313,14 @@ const struct replay_module sched_module = {
 		[EVENT_switch_in] = on_switch_in,
 		[EVENT_switch_out] = on_switch_out,
 		[EVENT_wakeup] = on_wakeup,
+		[EVENT_throttled] = on_throttled,
+		[EVENT_stop_signal] = on_stop_signal,
 		[EVENT_long_wait] = on_long_wait,
 		[EVENT_task_end] = on_task_end },
 	.start = sched_start,
 	.pause = sched_pause,
 	.cut_task = thread_cut,
+	.free_task = thread_free,
 	.finish = sched_finish,
 };
 
@@ -275,4 +329,11 @@ u64 thread_running_since_ns(const struct replay *replay, struct task *task)
 	const struct thread *thread = task_state(replay_stage(replay, &sched_module), task);
 
 	return thread_is(thread, &oncpu_class) ? thread->span.start_ns : UINT64_MAX;
+}
+
+const struct span *thread_open_wait(const struct replay *replay, struct task *task)
+{
+	const struct thread *thread = task_state(replay_stage(replay, &sched_module), task);
+
+	return thread_is(thread, &offcpu_class) ? &thread->span : NULL;
 }

@@ -21,7 +21,17 @@ struct thread {
 	u32 waker_key;
 	struct stack *waker_stack;
 	u64 request;
-	u64 recorder_ns; /* while a runq span is being delivered */
+
+	/* While a runq span is being delivered. */
+	u64 recorder_ns;
+	const struct task *rival;
+
+	/* These hold their texts, until the wait that they are about has been delivered. */
+	struct quota {
+		struct text *cgroup;
+		u64 limit_ns, period_ns; /* the first is 0 if the wait was not for a quota */
+	} quota;
+	struct text *sender;
 };
 
 struct sched {
@@ -40,7 +50,7 @@ static inline const struct thread *thread_of(const struct span *span)
 
 static inline bool fields_need_long_waits(struct field_set fields)
 {
-	return fields.has[FIELD_reason] || fields.has[FIELD_idle];
+	return fields.has[FIELD_lock] || fields.has[FIELD_reason] || fields.has[FIELD_idle];
 }
 
 /* Ends an offcpu span, and delivers it as soon as it is known whether it spans the capture. */

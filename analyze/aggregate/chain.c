@@ -4,21 +4,13 @@
 #include "replay/history/history.h"
 #include "replay/kinds/calls/call.h"
 
-#define CHAIN_MAX_DEPTH 24
 #define CHAIN_MAX_LINKS 100000
 #define LINK_MAX_FUNCTIONS 64
 
 struct follower {
-	const struct capture *capture;
 	struct chain *chain;
 	const struct chain_request *request;
 	struct vocabulary *vocabulary;
-	u32 path[CHAIN_MAX_DEPTH]; /* the tasks on the way to the link in hand */
-	size_t depth;
-};
-
-struct time_range {
-	u64 from_ns, to_ns;
 };
 
 static u64 link_hash(const void *key)
@@ -33,8 +25,10 @@ static bool link_equals(const void *key, const void *other)
 	const struct link_key *a = key, *b = other;
 
 	return a->type == b->type && a->label == b->label &&
-	       (a->who && b->who ? a->who->tid == b->who->tid && a->who->comm == b->who->comm
-				 : a->who == b->who);
+	       (a->who && b->who
+			? a->who->tid == b->who->tid && a->who->process == b->who->process &&
+				  a->who->comm == b->who->comm
+			: a->who == b->who);
 }
 
 static void link_hold(const void *key)
@@ -97,201 +91,21 @@ static struct link *link_add(struct follower *follower, struct link *parent, str
 	return link;
 }
 
-static void note_add(struct follower *follower, struct link *parent, enum link_type type,
-		     const char *words, u64 duration_ns)
+static void path_add(void *context, const struct path *path)
 {
-	if (duration_ns)
-		link_add(follower, parent,
-			 (struct link_key){ type, NULL,
-					    vocabulary_word(follower->vocabulary, words) },
-			 duration_ns);
-}
+	struct follower *follower = context;
+	const struct hop *end = &path->hops[path->count - 1];
+	struct link *link = &follower->chain->root;
 
-static u64 range_ns(struct time_range range)
-{
-	return range.to_ns - MIN(range.from_ns, range.to_ns);
-}
-
-static struct time_range range_within(struct time_range range, const struct activity *activity)
-{
-	return (struct time_range){ MAX(range.from_ns, activity->start_ns),
-				    MIN(range.to_ns, activity->end_ns) };
-}
-
-static void samples_add(struct link *link, const struct activities *samples,
-			struct time_range range)
-{
-	for (size_t i = activities_after(samples, range.from_ns);
-	     i < samples->count && samples->items[i].end_ns <= range.to_ns; i++)
-		sample_count(link, samples->items[i].label, 1);
-}
-
-static void running_follow(struct follower *follower, struct link *parent,
-			   struct thread_history task, struct time_range range)
-{
-	if (!range_ns(range))
+	for (size_t i = 0; i < path->count && (!i || link->key.type != LINK_END); i++)
+		link = link_add(follower, link, path->hops[i].key, path->duration_ns);
+	if (link->key.type != LINK_RUNNING || !end->timeline)
 		return;
-	struct link *link =
-		link_add(follower, parent,
-			 (struct link_key){ LINK_RUNNING, task.who,
-					    vocabulary_word(follower->vocabulary, "running") },
-			 range_ns(range));
 
-	samples_add(link, &task.timeline->samples, range);
-}
+	const struct activities samples = samples_within(end->timeline, path->range);
 
-static void queued_follow(struct follower *follower, struct link *link, u16 cpu,
-			  struct time_range range)
-{
-	const struct activities *ran = history_of_cpu(follower->capture, cpu);
-	struct text *label = vocabulary_word(follower->vocabulary, "had the CPU");
-	u64 left_ns = range_ns(range);
-
-	for (size_t i = activities_after(ran, range.from_ns);
-	     i < ran->count && ran->items[i].start_ns < range.to_ns; i++) {
-		const struct thread_history rival =
-			history_of_thread(follower->capture, ran->items[i].task);
-		u64 taken_ns = MIN(range_ns(range_within(range, &ran->items[i])), left_ns);
-
-		if (!rival.key || !taken_ns)
-			continue;
-		link_add(follower, link, (struct link_key){ LINK_RIVAL, rival.who, label },
-			 taken_ns);
-		left_ns -= taken_ns;
-	}
-	note_add(follower, link, LINK_END, "no recorded task had the CPU", left_ns);
-}
-
-/* From the end backwards, since the request that completed last is the one that was waited for. */
-static bool requests_follow(struct follower *follower, struct link *link,
-			    struct thread_history submitter, struct time_range range)
-{
-	const struct activities *requests = &submitter.timeline->requests;
-	size_t first = activities_after(requests, range.from_ns),
-	       end = activities_after(requests, range.to_ns);
-	u64 left_ns = range_ns(range);
-
-	if (first == requests->count || requests->items[first].start_ns >= range.to_ns)
-		return false;
-	for (size_t i = MIN(end + 1, requests->count); i-- > first;) {
-		struct time_range served = range_within(range, &requests->items[i]);
-
-		if (!range_ns(served))
-			continue;
-		link_add(follower, link,
-			 (struct link_key){ LINK_REQUEST, NULL, requests->items[i].label },
-			 range_ns(served));
-		left_ns -= range_ns(served);
-		range.to_ns = served.from_ns;
-	}
-	note_add(follower, link, LINK_REQUEST, "before and between its requests", left_ns);
-	return true;
-}
-
-static void thread_follow(struct follower *follower, struct link *parent,
-			  struct thread_history task, struct time_range range);
-
-static void blocked_follow(struct follower *follower, struct link *link,
-			   const struct activity *wait, struct time_range range)
-{
-	const struct thread_history waker = history_of_thread(follower->capture, wait->task);
-	const struct thread_history submitter =
-		history_of_thread(follower->capture, wait->submitter);
-	bool recorded = waker.key && !(waker.who->flags & TASK_OUTSIDE);
-
-	/* A thread that passes a completion on, as a journal's does, has more to tell than the
-	 * request. */
-	if (recorded &&
-	    !(submitter.key && submitter.key != waker.key && waker.who->flags & TASK_KERNEL &&
-	      requests_follow(follower, link, submitter, range)))
-		thread_follow(follower, link, waker, range);
-	if (recorded || (submitter.key && requests_follow(follower, link, submitter, range)) ||
-	    (waker.key && waker.who->flags & TASK_KERNEL &&
-	     requests_follow(follower, link, waker, range)))
-		return;
-	if (waker.key)
-		link_add(follower, link,
-			 (struct link_key){
-				 LINK_END, waker.who,
-				 vocabulary_word(follower->vocabulary,
-						 "woke it, but is outside the recorded scope") },
-			 range_ns(range));
-	else if (wait->waker)
-		link_add(follower, link, (struct link_key){ LINK_WAKER, NULL, wait->waker },
-			 range_ns(range));
-	else
-		note_add(follower, link, LINK_END, "no wake-up was recorded", range_ns(range));
-}
-
-static void activity_follow(struct follower *follower, struct link *parent,
-			    struct thread_history task, const struct activity *activity,
-			    struct time_range range)
-{
-	bool queued = activity->type == ACTIVITY_QUEUED;
-
-	if (activity->hidden) {
-		note_add(follower, parent, LINK_END, "events were lost here", range_ns(range));
-		return;
-	}
-	if (activity->type == ACTIVITY_RUNNING) {
-		running_follow(follower, parent, task, range);
-		return;
-	}
-	struct link *link =
-		link_add(follower, parent,
-			 (struct link_key){
-				 queued ? LINK_QUEUED : LINK_BLOCKED, task.who,
-				 queued ? vocabulary_word(follower->vocabulary, "waiting for a CPU")
-					: activity->label },
-			 range_ns(range));
-
-	if (link->key.type == LINK_QUEUED)
-		queued_follow(follower, link, activity->cpu, range);
-	else if (link->key.type == LINK_BLOCKED)
-		blocked_follow(follower, link, activity, range);
-}
-
-static const char *reason_to_stop(const struct follower *follower, struct thread_history task)
-{
-	for (size_t i = 0; i < follower->depth; i++)
-		if (follower->path[i] == task.key)
-			return "the chain leads back to a thread that is already in it";
-	return follower->depth == CHAIN_MAX_DEPTH ? "the chain is too long to follow further"
-						  : NULL;
-}
-
-static void thread_follow(struct follower *follower, struct link *parent,
-			  struct thread_history task, struct time_range range)
-{
-	const struct timeline *timeline = task.timeline;
-	const struct activities *states = &timeline->states;
-	const char *stop = reason_to_stop(follower, task);
-	const char *unseen = range.from_ns < states->forgotten_ns
-				     ? "that is too long ago to have been kept"
-				     : "the thread had not started, or was not being recorded";
-
-	if (stop) {
-		note_add(follower, parent, LINK_END, stop, range_ns(range));
-		return;
-	}
-	follower->path[follower->depth++] = task.key;
-	for (size_t i = activities_after(states, range.from_ns);
-	     i < states->count && states->items[i].start_ns < range.to_ns; i++) {
-		struct time_range part = range_within(range, &states->items[i]);
-
-		if (!range_ns(part))
-			continue;
-		note_add(follower, parent, LINK_END, unseen, part.from_ns - range.from_ns);
-		activity_follow(follower, parent, task, &states->items[i], part);
-		range.from_ns = part.to_ns;
-	}
-	/* It is still on its CPU, so that span has not been delivered yet. */
-	u64 running_ns =
-		MIN(MAX(task.running_since_ns, range.from_ns), MAX(range.to_ns, range.from_ns));
-
-	note_add(follower, parent, LINK_END, unseen, running_ns - range.from_ns);
-	running_follow(follower, parent, task, (struct time_range){ running_ns, range.to_ns });
-	follower->depth--;
+	vec_each(&samples, sample)
+		sample_count(link, sample->label, 1);
 }
 
 static bool is_asked(const struct chain_request *request, const struct span *span)
@@ -312,11 +126,10 @@ static void span_follow(void *context, const struct span *span)
 	if (!task.key || !is_asked(follower->request, span) ||
 	    (span_is(span, PROPERTY_NESTS) && call_of(span)->nested))
 		return;
-	follower->capture = span->capture;
+
 	follower->chain->spans++;
 	root->total_ns += span->duration_ns;
-	thread_follow(follower, root, task,
-		      (struct time_range){ span->start_ns, span->start_ns + span->duration_ns });
+	thread_walk(span->capture, span->task, span_range(span), path_add, follower);
 }
 
 static int link_compare(const void *left, const void *right, void *context UNUSED)

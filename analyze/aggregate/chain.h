@@ -1,32 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The critical path behind some spans. Each moment of a span is what its thread was doing; each
- * moment of a wait is, in turn, what the waker was doing, or the disk, or whoever had the CPU.
- */
+/* The critical path behind some spans: the paths of walk.h, as one tree. */
 #pragma once
 
+#include "analyze/aggregate/walk.h"
 #include "analyze/query/pass.h"
 #include "base/tree.h"
-
-enum link_type {
-	LINK_RUNNING,
-	LINK_QUEUED,
-	LINK_BLOCKED,
-	LINK_REQUEST,
-	LINK_RIVAL, /* another task had the CPU */
-	LINK_WAKER, /* a timer or an interrupt ended the wait */
-	LINK_END, /* the evidence ends; the label says why */
-};
 
 struct sampled_function {
 	struct text *name;
 	u64 count;
-};
-
-struct link_key {
-	enum link_type type;
-	struct identity *who; /* the thread that it is about, or NULL */
-	struct text *label;
 };
 
 struct link {

@@ -33,6 +33,7 @@ struct command {
 	COMMAND(explain) \
 	COMMAND(export) \
 	COMMAND(fields) \
+	COMMAND(findings) \
 	COMMAND(flame) \
 	COMMAND(folded) \
 	COMMAND(info) \

@@ -191,7 +191,10 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
 	u8 woken = state->woken;
-	u64 queued_ns = state->queued_ns;
+	/* A wake-up that comes before the thread has left its CPU leaves it queued from then on. */
+	u64 queued_ns = state->queued_ns
+				?: woken && state->blocked_ns != ~0ULL ? state->blocked_ns
+								       : 0;
 
 	/* Either its wake-up is missing, or the end of its last run. */
 	if (SOURCE_ON(sched) && ((state->slept && !woken) || (state->running && state->sched_open)))

@@ -27,7 +27,9 @@ struct waiting_call {
 #define SYSCALL_FCNTL 25
 #define SYSCALL_SEMOP 193
 #define SYSCALL_SEMTIMEDOP 192
-#define SYSCALL_SENDS(n) ((n) == 64 || (n) == 66 || (n) == 71 || (n) == 206 || (n) == 211)
+#define SYSCALL_TRANSFERS(n) \
+	(((n) >= 63 && (n) <= 66) || (n) == 71 || (n) == 206 || (n) == 207 || (n) == 211 || \
+	 (n) == 212)
 
 struct pt_regs___futex {
 	u64 orig_x0;
@@ -47,7 +49,8 @@ struct pt_regs___futex {
 #define SYSCALL_FCNTL 72
 #define SYSCALL_SEMOP 65
 #define SYSCALL_SEMTIMEDOP 220
-#define SYSCALL_SENDS(n) ((n) == 1 || (n) == 20 || (n) == 40 || (n) == 44 || (n) == 46)
+#define SYSCALL_TRANSFERS(n) \
+	((n) <= 1 || (n) == 19 || (n) == 20 || (n) == 40 || ((n) >= 44 && (n) <= 47))
 
 #define CALL_NUMBER(registers) ((registers)->orig_ax)
 #define CALL_FIRST(registers) ((registers)->di)
@@ -86,10 +89,10 @@ static __always_inline struct waiting_call waiting_call_of(const volatile struct
 	return call;
 }
 
-/* Whether it is in write(), writev(), sendfile(), sendto() or sendmsg(). */
-static __always_inline bool thread_is_sending(const struct pt_regs *registers)
+/* Whether it is in read(), write(), sendfile(), or one of their kin for vectors and sockets. */
+static __always_inline bool thread_transfers(const struct pt_regs *registers)
 {
 	const u64 number = CALL_NUMBER(registers);
 
-	return REGS_ARE_64_BIT(registers) && SYSCALL_SENDS(number);
+	return REGS_ARE_64_BIT(registers) && SYSCALL_TRANSFERS(number);
 }

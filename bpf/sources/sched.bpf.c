@@ -45,11 +45,12 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 		return 0;
 	enum context context = context_here(ring);
 	struct task_state *waker = task_current();
-	bool sends = waker && context == CONTEXT_SOFTIRQ && !(waker->flags & TASK_KERNEL) &&
-		     thread_is_sending(user_registers(bpf_get_current_task_btf()));
+	bool transfers = waker && context == CONTEXT_SOFTIRQ && !(waker->flags & TASK_KERNEL) &&
+			 thread_transfers(user_registers(bpf_get_current_task_btf()));
 	/* A task that was merely interrupted has nothing to do with a scoped capture. */
-	u32 waker_key =
-		waker && (context == CONTEXT_TASK || sends || waker->visible) ? task_key(waker) : 0;
+	u32 waker_key = waker && (context == CONTEXT_TASK || transfers || waker->visible)
+				? task_key(waker)
+				: 0;
 	u32 key = task_key(state);
 	struct event_wakeup *event = RECORD_OPEN_IN(ring, &record, sched, wakeup, key,
 						    is_new ? 0 : STACK_COPY_ROOM_BYTES);
@@ -63,7 +64,7 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 		event->waker = waker_key;
 		event->context = context;
 		event->target_cpu = cpu;
-		event->sends = sends;
+		event->transfers = transfers;
 		if (!state->queued_ns && (state->slept || !state->running))
 			sched_enqueue(state, time_ns);
 		if (!is_new)

@@ -64,14 +64,14 @@ enum lock_type {
  * means that its last wake-up came early, and that it has been runnable since the `switch_out`.
  * `stack` is the waker's, where the wait was long enough to be worth it. A wake-up that finds the
  * thread on a CPU has a `serial` that is half of the modulus ahead, so that it fits no wait.
- * `sends` says that a softirq made it while `waker` was in a system call that sends: on a loopback
- * connection, that is how a sender wakes the receiver.
+ * `transfers` says that a softirq made it while `waker` was in a system call that reads or writes:
+ * on a loopback connection, that is how one end wakes the other.
  */
 #define FIELDS_WAKEUP(FIELD) \
 	FIELD(UINT, waker, PUBLIC) \
 	FIELD(UINT, context, PUBLIC) \
 	FIELD(UINT, target_cpu, PUBLIC) \
-	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, sends, PUBLIC)
+	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, transfers, PUBLIC)
 
 /*
  * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the

@@ -6,8 +6,9 @@
 #include "replay/kinds/sched/sched.h"
 #include "replay/modules.h"
 #include "replay/spans/frames.h"
+#include "replay/spans/sites.h"
 
-/* At 48 bytes each. Past this, a list that grows forgets its older half. */
+/* At 64 bytes each. Past this, a list that grows forgets its older half. */
 #define HISTORY_MAX_ACTIVITIES (2U << 20)
 #define LIST_MIN_KEPT 64
 
@@ -29,6 +30,8 @@ static void activities_forget(struct history *history, struct activities *list, 
 	for (size_t i = 0; i < count; i++) {
 		name_drop(list->items[i].label);
 		name_drop(list->items[i].waker);
+		name_drop(list->items[i].subject);
+		name_drop(list->items[i].stack);
 	}
 	list->forgotten_ns = list->items[count - 1].end_ns;
 	list->count -= count;
@@ -52,6 +55,8 @@ static void activities_add(struct history *history, struct activities *list,
 		activities_forget(history, list, list->count / 2);
 	name_hold(activity.label);
 	name_hold(activity.waker);
+	name_hold(activity.subject);
+	name_hold(activity.stack);
 	vec_push(list, activity);
 	history->size++;
 }
@@ -71,35 +76,40 @@ size_t activities_after(const struct activities *activities, u64 time_ns)
 	return low;
 }
 
-/* The program's own frame nearest the leaf: the C library only passes a wait on. */
-static const struct text *own_function(const struct stack *stack)
-{
-	for (u32 i = 0; stack && i < stack->count; i++) {
-		struct frame *frame = stack->frames[i];
-		const char *file = object_name(frame->object)->bytes;
-
-		if (frame->symbol && !object_in_kernel(frame->object) &&
-		    strncmp(file, "libc.", 5) != 0 && strncmp(file, "libpthread", 10) != 0 &&
-		    strncmp(file, "ld-", 3) != 0)
-			return frame_name(frame);
-	}
-	return NULL;
-}
-
 static struct text *wait_label(const struct span *wait)
 {
 	const struct text *reason = span_field(wait, FIELD_reason).text,
 			  *lock = span_field(wait, FIELD_lock).text;
 	const struct text *place = span_field(wait, FIELD_name).text,
-			  *caller = own_function(wait->stack);
+			  *caller = span_field(wait, FIELD_site).text,
+			  *sender = span_field(wait, FIELD_sender).text;
 	AUTO_BUFFER struct buffer label = { 0 };
 
+	if (sender) {
+		buffer_printf(&label, "stopped by %s", sender->bytes);
+		return span_text(wait, label.items, label.count).text;
+	}
 	buffer_printf(&label, "blocked (%s)", reason->bytes);
 	if (lock || place)
 		buffer_printf(&label, " %s %s", lock ? "on" : "in", (lock ?: place)->bytes);
 	if (caller && caller != place)
 		buffer_printf(&label, " from %s", caller->bytes);
 	return span_text(wait, label.items, label.count).text;
+}
+
+static struct text *quota_label(const struct span *wait)
+{
+	const struct text *quota = span_field(wait, FIELD_quota).text,
+			  *cgroup = span_field(wait, FIELD_quota_cgroup).text;
+
+	if (!quota)
+		return NULL;
+
+	AUTO_FREE char *label =
+		xasprintf("the quota of %s%s, %s", cgroup ? "cgroup " : "its cgroup",
+			  cgroup ? cgroup->bytes : "", quota->bytes);
+
+	return span_text(wait, label, strlen(label)).text;
 }
 
 static const char *request_purpose(const struct request *request)
@@ -121,7 +131,7 @@ static const char *request_purpose(const struct request *request)
 static void request_note(struct history *history, struct timeline *timeline,
 			 const struct span *span, struct activity activity)
 {
-	const struct text *device = span_field(span, FIELD_device).text;
+	struct text *device = span_field(span, FIELD_device).text;
 	AUTO_FREE char *label = xasprintf("%s on %s", request_purpose(request_of(span)),
 					  device ? device->bytes : "a disk");
 
@@ -131,6 +141,7 @@ static void request_note(struct history *history, struct timeline *timeline,
 	if (request_of(span)->flags & IO_STACKED)
 		return;
 	activity.type = ACTIVITY_REQUEST;
+	activity.subject = device;
 	activity.label = span_text(span, label, strlen(label)).text;
 	activities_add(history, &timeline->requests, activity);
 }
@@ -154,11 +165,17 @@ static void state_note(struct history *history, struct timeline *timeline, const
 	if (span->class->kind == KIND_OF(offcpu)) {
 		activity.type = ACTIVITY_BLOCKED;
 		activity.label = wait_label(span);
+		activity.awaited = (u8)offcpu_awaited(span);
+		activity.subject =
+			span_field(span, FIELD_sender).text ?: span_field(span, FIELD_lock).text;
+		activity.stack = span->stack;
 		activity.waker = span_field(span, FIELD_waker).text;
 		activity.task = offcpu_waker_key(span);
 		activity.submitter = submitter_of(history, span);
 	} else if (span->class->kind == KIND_OF(runq)) {
 		activity.type = ACTIVITY_QUEUED;
+		activity.label = quota_label(span);
+		activity.task = runq_rival_key(span);
 		activity.cpu = timeline->switched_in_ns == activity.end_ns
 				       ? timeline->switched_in_cpu
 				       : span->cpu;
@@ -185,7 +202,7 @@ static void on_span(void *self, const struct span *span)
 		activities_add(history, &timeline->samples,
 			       (struct activity){ span->start_ns, span->start_ns,
 						  span_field(span, FIELD_function).text,
-						  .type = ACTIVITY_SAMPLE });
+						  .stack = span->stack, .type = ACTIVITY_SAMPLE });
 	else if (span->class->kind == KIND_OF(io))
 		request_note(history, timeline, span, activity);
 	else

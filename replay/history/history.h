@@ -16,14 +16,16 @@ enum activity_type {
 
 struct activity {
 	u64 start_ns, end_ns;
-	/* What it was, in words: the wait, the request, or a sample's function. Held; may be NULL.
-	 */
+	/* In words: the wait, the quota, the request, or a sample's function. Held; may be NULL. */
 	struct text *label;
 	struct text *waker; /* held; the name of whatever ended a wait, or NULL if nothing did */
-	u32 task; /* a wait's waker, if that was a task; on a CPU, the task that ran */
+	struct text *subject; /* held, or NULL: the lock, the sender of a stop, or the disk */
+	struct stack *stack; /* held, or NULL */
+	u32 task; /* a wait's waker or rival, if that was a task; on a CPU, the task that ran */
 	u32 submitter; /* of the request that a wait was for, or 0 */
 	u16 cpu; /* that a queued thread got in the end */
 	u8 type;
+	u8 awaited; /* enum awaited */
 	bool hidden; /* lost events may hide part of it */
 };
 

@@ -22,7 +22,8 @@ enum word_class {
 	WORD_PARK = 32,
 	WORD_JOIN = 64,
 	WORD_OUTPUT = 128,
-	WORD_OTHER = 256,
+	WORD_INTERPRETER = 256,
+	WORD_OTHER = 512,
 };
 
 /* Each list starts and ends with a blank. */
@@ -32,14 +33,16 @@ static const struct {
 } lexicon[] = {
 	{ WORD_PLUMBING,
 	  " wait waiting await timed timedwait timeout until for or on with without no latch event set socket fd poll epoll pwait select "
-	  "kqueue futex cond condition condvar variable monitor sem sema semaphore pthread thread sys os unix posix "
+	  "kqueue futex variable monitor pthread thread sys os unix posix "
 	  "linux platform std core sync impl internal inner raw base api block blocking syscall call do slow contended acquire "
-	  "check safepoint unsafe runtime io read recv full all safe py " },
+	  "check safepoint unsafe runtime io read recv full all safe  " },
 	{ WORD_PLUMBING | WORD_LOCK, " lock mutex rwlock spinlock flock " },
-	{ WORD_PLUMBING | WORD_PARK, " park parker parking notesleep notetsleep futexsleep " },
+	{ WORD_PLUMBING | WORD_PARK,
+	  " cond condition condvar sem sema semaphore park parker parking notesleep notetsleep futexsleep " },
 	{ WORD_PLUMBING | WORD_JOIN, " join " },
 	{ WORD_PLUMBING | WORD_SLEEP, " usleep nanosleep msleep " },
 	{ WORD_PLUMBING | WORD_OUTPUT, " write writev writable send sendall " },
+	{ WORD_PLUMBING | WORD_INTERPRETER, " py rb " },
 	{ WORD_SLEEP, " sleep " },
 	{ WORD_INPUT, " read recv receive get getbyte accept next fetch take pop dequeue queue " },
 	{ WORD_LOOP,
@@ -151,7 +154,7 @@ static void own_frame_read(struct reading *reading, struct text *name)
 	const bool is_entry = !strcmp(name->bytes, "main");
 
 	if (wording.classes & WORD_LOCK && !reading->callers)
-		reading->hints |= HINT_LOCK;
+		reading->hints |= wording.classes & WORD_INTERPRETER ? HINT_ANY_LOCK : HINT_LOCK;
 	if (!reading->site) {
 		reading->hints |=
 			(wording.classes & WORD_SLEEP ? HINT_SLEEP : 0) |

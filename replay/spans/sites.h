@@ -16,6 +16,8 @@ enum site_hint {
 		8, /* the C library's condition, semaphore or barrier; or a runtime's parking */
 	HINT_JOIN = 16,
 	HINT_OUTPUT = 32, /* it waits in order to send */
+	HINT_ANY_LOCK =
+		64, /* an interpreter's lock, of which it also makes its queues and events */
 };
 
 struct site {

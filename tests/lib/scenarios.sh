@@ -8,7 +8,7 @@ free_port() {
 
 stop_server() {
 	kill "$1" 2>/dev/null || true
-	wait "$1" || true
+	timeout 5 tail -s 0.05 --pid "$1" -f /dev/null || true
 }
 
 # Runs a command beside the test, until the test ends.

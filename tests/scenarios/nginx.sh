@@ -58,12 +58,14 @@ test_an_upstream_stalls_once_in_40() {
 
 test_the_reader_of_the_log_is_slow() {
 	mkfifo access.log
-	cp "$(realpath "$(command -v python3)")" log-shipper
-	background ./log-shipper -c '
-import time
-log = open("access.log", "rb", 0)
-while log.read(8192):
-    time.sleep(0.02)'
+	cat >log-shipper <<-'END'
+		#!/usr/bin/python3
+		import time
+		log = open("access.log", "rb", 0)
+		while log.read(8192): time.sleep(0.02)
+	END
+	chmod +x log-shipper
+	background ./log-shipper
 	nginx_start 'access_log access.log;'
 	load_start 8
 	investigate -p "$SERVER" --children

@@ -38,6 +38,8 @@ static void link_describe(const struct link *link, struct buffer *out)
 		buffer_add_string(out, "evidence ends: ");
 	if (link->key.who)
 		thread_describe(link->key.who, out);
+	if (link->key.type == LINK_QUOTA)
+		buffer_add_string(out, "throttled by ");
 	if (link->key.type == LINK_WAKER)
 		buffer_add_string(out, "until woken by ");
 	buffer_add(out, link->key.label->bytes, link->key.label->length);
@@ -121,7 +123,7 @@ static struct path_ends causes_rank(const struct chain *chain)
 static const char *type_name(enum link_type type)
 {
 	static const char *const names[] = { "running", "runq",	 "blocked", "request",
-					     "rival",	"waker", "end" };
+					     "rival",	"waker", "end",	    "quota" };
 
 	return names[type];
 }

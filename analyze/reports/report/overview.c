@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyze/aggregate/diagnosis/habits.h"
 #include "base/units.h"
 #include "replay/kinds/io/request.h"
 
@@ -105,15 +106,9 @@ static void wait_release(const struct long_wait *wait)
 {
 	value_drop(wait->comm);
 	value_drop(wait->place);
+	value_drop(wait->site);
 	value_drop(wait->reason);
 	value_drop(wait->waker);
-}
-
-/* krec's threads wait for work for as long as it records. */
-static bool is_recorder(const struct text *comm)
-{
-	return comm &&
-	       (text_equals(comm, "krec") || !strncmp(comm->bytes, "krec-", strlen("krec-")));
 }
 
 static bool wait_yields(const struct long_wait *wait, bool stall, u64 duration_ns)
@@ -131,7 +126,7 @@ static void wait_consider(struct overview *overview, const struct span *span)
 	if ((at == LONGEST_WAITS &&
 	     !wait_yields(&vec_last(&overview->waits), stall, span->duration_ns)) ||
 	    text_equals(reason.text, "sleep") || text_equals(reason.text, "poll") ||
-	    (!stall && is_recorder(span_field(span, FIELD_comm).text)))
+	    (!stall && thread_is_recorder(span->who)))
 		return;
 
 	struct long_wait wait = {
@@ -142,6 +137,7 @@ static void wait_consider(struct overview *overview, const struct span *span)
 		span_field(span, FIELD_tid),
 		value_hold(span_field(span, FIELD_comm)),
 		value_hold(span_field(span, FIELD_name)),
+		value_hold(span_field(span, FIELD_site)),
 		value_hold(reason),
 		value_hold(span_field(span, FIELD_waker)),
 	};
@@ -180,7 +176,7 @@ static void on_span(void *context, const struct span *span)
 	if (kind->properties & PROPERTY_REQUEST)
 		return io_add(overview, span);
 	profile_add(overview, span, NULL);
-	if (kind->properties & PROPERTY_SAMPLE)
+	if (kind->properties & PROPERTY_SAMPLE && !overview->is_brief)
 		folding_add(&overview->cpu, span);
 	if (kind->properties & PROPERTY_BLOCKED) {
 		folding_add(&overview->offcpu, span);
@@ -240,9 +236,15 @@ static int profile_order(const void *slot_a, const void *slot_b)
 bool overview_collect(struct overview *overview, struct analysis *analysis, struct error *err)
 {
 	const struct field_list by_comm = FIELD_LIST(FIELD_OF(comm)), by_nothing = { 0 };
-	struct pass pass = { analysis->query->kinds,
+	struct pass pass = { overview->is_brief ? kinds_with(PROPERTY_SAMPLE | PROPERTY_REQUEST)
+						: analysis->query->kinds,
 			     FIELD_SET(HAS(errno), HAS(bytes), HAS(tid), HAS(reason), HAS(waker)),
-			     overview, on_span, .optional = true };
+			     overview,
+			     on_span,
+			     .optional = true,
+			     .again = overview->is_brief };
+
+	pass.fields = overview->is_brief ? FIELD_SET(HAS(errno), HAS(bytes)) : pass.fields;
 
 	overview->analysis = analysis;
 	alignment_init(&overview->alignment, &overview->no_boundaries, &by_nothing, 0);
@@ -264,12 +266,15 @@ bool overview_collect(struct overview *overview, struct analysis *analysis, stru
 			  err) ||
 	    !folding_init(&overview->offcpu, analysis, kinds_with(PROPERTY_BLOCKED), &by_comm, NULL,
 			  err) ||
-	    !trees_collect(overview, err))
+	    (!overview->is_brief && !trees_collect(overview, err)))
 		return false;
+	if (overview->is_brief)
+		overview->axis = axis_choose(analysis);
 	pass.fields = field_set_union(pass.fields, folding_fields(&overview->offcpu));
 	pass.fields = field_set_union(pass.fields, alignment_fields(&overview->alignment));
 	if (!analysis_run(analysis, &pass, err))
 		return false;
+	overview->axis = axis_choose(analysis);
 	alignment_finish(&overview->alignment, analysis);
 	vec_sort(&overview->profiles, profile_order);
 	overview->kinds = result_kinds(&analysis->result);

@@ -42,13 +42,15 @@ struct long_wait {
 	u64 time_ns, duration_ns;
 	bool partial;
 	bool stall; /* long, and on a kernel lock or I/O: other waits can be long by design */
-	struct value tid, comm, place, reason, waker;
+	struct value tid, comm, place, site, reason, waker;
 };
 
 /* It refers to the captures of the analysis's last pass, so it is good until the next. */
 struct overview {
 	struct analysis *analysis;
 	struct kinds kinds; /* those that were recorded */
+	bool is_brief; /* set beforehand: it has only samples and block requests, and no graphs or
+			  trees */
 	struct axis axis;
 	VEC(struct kind_profile *) profiles; /* by kind, and then the largest total first */
 	VEC(struct kind_overview) by_kind; /* by id */

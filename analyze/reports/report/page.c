@@ -9,40 +9,22 @@
 
 #define TABLE_ROWS 10
 
-/* These commands are there to be pasted into a shell, and hold names from a capture. */
-static void word_add(struct buffer *line, const char *option, const char *word)
-{
-	buffer_printf(line, "%s ", option);
-	buffer_add_shell_word(line, word);
-}
-
 void page_command(const struct page *page, const char *command, const char *options)
 {
-	const struct query *query = page->overview->analysis->query;
 	const struct axis *axis = &page->overview->axis;
-	AUTO_BUFFER struct buffer line = { 0 };
+	AUTO_FREE char *line = command_line(
+		page->overview->analysis->query, command, options,
+		&(struct time_range){ axis->from_ns, axis->from_ns + axis->length_ns });
 
-	vec_each(&query->paths, path)
-		word_add(&line, "", strcmp(*path, "-") ? *path : "CAPTURE");
-	buffer_printf(&line, "%s%s", *options && *options != ' ' ? " " : "", options);
-	if (!page->whole) {
-		if (window_is_set(&query->window))
-			buffer_printf(&line, " --time %" PRIu64 "ns,%" PRIu64 "ns", axis->from_ns,
-				      axis->from_ns + axis->length_ns);
-		vec_each(&query->filters, filter)
-			word_add(&line, " --filter", *filter);
-		vec_each(&query->durings, during)
-			word_add(&line, " --during", *during);
-	}
-	html_element(page->out, "code class=\"command\"", "kanalyze %s%s", command,
-		     buffer_string(&line));
+	html_element(page->out, "code class=\"command\"", "%s", line);
 }
 
 void page_function_command(const struct page *page, const char *command, const struct text *name)
 {
 	AUTO_BUFFER struct buffer options = { 0 };
 
-	word_add(&options, " -f", name->bytes);
+	buffer_add_string(&options, "-f ");
+	buffer_add_shell_word(&options, name->bytes);
 	page_command(page, command, buffer_string(&options));
 }
 
@@ -169,9 +151,10 @@ static const struct section {
 	{ "notes", "Notes", notes_draw },
 };
 
-void page_draw(const struct overview *overview, const char *title, struct buffer *out)
+void page_draw(const struct overview *overview, struct findings *findings, const char *title,
+	       struct buffer *out)
 {
-	const struct page page = { overview, out };
+	const struct page page = { overview, out, findings };
 
 	title = title ?: analysis_label(overview->analysis);
 	html_head(out, title);

@@ -3,16 +3,18 @@
 #pragma once
 
 #include "analyze/render/html.h"
+#include "analyze/reports/findings/finding.h"
 #include "analyze/reports/report/overview.h"
 
 struct page {
 	const struct overview *overview;
 	struct buffer *out;
-	bool whole; /* its commands take neither --time nor filters */
+	struct findings *findings;
 };
 
 /* @title may be NULL. */
-void page_draw(const struct overview *overview, const char *title, struct buffer *out);
+void page_draw(const struct overview *overview, struct findings *findings, const char *title,
+	       struct buffer *out);
 
 /* `kanalyze COMMAND CAPTURES OPTIONS`, with the page's own --time and filters. */
 void page_command(const struct page *page, const char *command, const char *options);

@@ -10,13 +10,16 @@ static bool report_run(struct analysis *analysis, void *args, struct document *d
 		       struct error *err)
 {
 	AUTO(overview_release) struct overview overview = { 0 };
+	AUTO(findings_release) struct findings findings = { .query = analysis->query };
 	AUTO_BUFFER struct buffer html = { 0 };
 
 	if (doc->out->terminal)
 		return fail(err, ERR_USAGE, "a report is an HTML file; add -o report.html");
-	if (!overview_collect(&overview, analysis, err))
+	if (!findings_add_causes(&findings, analysis, err) ||
+	    !overview_collect(&overview, analysis, err))
 		return false;
-	page_draw(&overview, ((const struct report_args *)args)->title, &html);
+	findings_add_overview(&findings, &overview);
+	page_draw(&overview, &findings, ((const struct report_args *)args)->title, &html);
 	fwrite(html.items, 1, html.count, doc->out->file);
 	doc->notes_shown = true;
 	return true;

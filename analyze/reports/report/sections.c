@@ -106,6 +106,7 @@ static void longest_waits_draw(const struct page *page)
 		{ "comm", SHOW_LEFT },
 		{ "tid" },
 		{ "in", SHOW_LEFT },
+		{ "site", SHOW_LEFT | SHOW_IF_ANY },
 		{ "reason", SHOW_LEFT },
 		{ "waker", SHOW_LEFT },
 		{ 0 },
@@ -120,6 +121,7 @@ static void longest_waits_draw(const struct page *page)
 		table_add(&table, wait->comm);
 		table_add(&table, wait->tid);
 		table_add(&table, wait->place);
+		table_add(&table, wait->site);
 		table_add(&table, wait->reason);
 		table_add(&table, wait->waker);
 	}

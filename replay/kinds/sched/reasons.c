@@ -188,8 +188,9 @@ static enum awaited futex_awaited(const struct blocking *blocking, u32 hints)
 {
 	if (hints & HINT_JOIN)
 		return AWAITS_CHILD;
-	if (blocking->lock_type == LOCK_USER_MUTEX &&
-	    (blocking->holder || hints & HINT_LOCK || !(hints & HINT_CONDITION)))
+	if ((hints & (HINT_LOCK | HINT_IDLE)) == HINT_LOCK ||
+	    (blocking->lock_type == LOCK_USER_MUTEX &&
+	     (blocking->holder || !(hints & HINT_CONDITION))))
 		return AWAITS_LOCK;
 	return AWAITS_CONDITION;
 }

@@ -206,8 +206,9 @@ static void waker_find(struct replay *replay, struct thread *thread,
 {
 	if (wakeup->context != CONTEXT_TASK) {
 		thread->waker = interrupt_name(replay, wakeup);
-		thread->waker_key =
-			wakeup->sends && wake_is_loopback(wakeup->stack) ? (u32)wakeup->waker : 0;
+		thread->waker_key = wakeup->transfers && wake_is_loopback(wakeup->stack)
+					    ? (u32)wakeup->waker
+					    : 0;
 		return;
 	}
 	const struct task *waker = replay_find_task(replay, (u32)wakeup->waker);
@@ -331,9 +332,10 @@ u64 thread_running_since_ns(const struct replay *replay, struct task *task)
 	return thread_is(thread, &oncpu_class) ? thread->span.start_ns : UINT64_MAX;
 }
 
-const struct span *thread_open_wait(const struct replay *replay, struct task *task)
+struct identity *offcpu_waker(const struct span *span)
 {
-	const struct thread *thread = task_state(replay_stage(replay, &sched_module), task);
+	const u32 key = offcpu_waker_key(span);
+	const struct task *waker = key ? replay_find_task(span->capture->replay, key) : NULL;
 
-	return thread_is(thread, &offcpu_class) ? &thread->span : NULL;
+	return waker && waker->who->known ? waker->who : NULL;
 }

@@ -32,8 +32,8 @@ u64 offcpu_holder_tid(const struct span *span);
 /* The key of a runq span's rival, or 0. */
 u32 runq_rival_key(const struct span *span);
 
-/* The thread's open wait, or NULL. */
-const struct span *thread_open_wait(const struct replay *replay, struct task *task);
+/* The task that offcpu_waker_key() names, or NULL. */
+struct identity *offcpu_waker(const struct span *span);
 
 /* Of a runq span, the time for which krec's own threads had the CPU. 0 for any other kind. */
 u64 runq_recorder_ns(const struct span *span);

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The two passes, and which spans are episodes. */
+#include "analyze/aggregate/diagnosis/diagnosis.h"
+
+#include "analyze/query/pass.h"
+#include "replay/spans/sites.h"
+
+#define UNUSUAL_TIMES 10
+#define QUEUED_FROM_NS NS_PER_MS
+#define SLOW_RESPONSE_NS (250 * NS_PER_MS)
+#define USUAL_FROM_RESPONSES 10
+
+/* A place is rare if under this part of a crew's pauses are there. */
+#define RARE_PLACE 0.2
+#define SETTLED_PAUSES 10
+#define SERVES_FROM_WAITS 100
+
+struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
+			  struct time_range range)
+{
+	const struct crew *crew = habits_pace(&diagnosis->habits, span)->crew;
+
+	return (struct episode){
+		.number = ++diagnosis->ledger.episodes,
+		.who = span->who,
+		.time_ns = range.from_ns - MIN(span->capture->status.start_ns, range.from_ns),
+		.duration_ns = range_ns(range),
+		.site = span_is(span, PROPERTY_BLOCKED) ? stack_site(span->stack).name : NULL,
+		.crew_active_ns = crew->active_ns,
+		.crew_serves = crew->input_waits >= SERVES_FROM_WAITS ||
+			       crew->responses_served >= SERVES_FROM_WAITS,
+		.is_unfinished = range.to_ns >= span->capture->to_ns,
+	};
+}
+
+/*
+ * A sleep, or a wait for a child or on an interpreter's lock, holds a thread up if it comes in the
+ * middle of its work: at a place where it seldom pauses, or between two inputs.
+ */
+static void pause_judge(struct diagnosis *diagnosis, const struct pace *pace,
+			const struct span *wait)
+{
+	const struct crew *crew = pace->crew;
+	const enum awaited awaited = offcpu_awaited(wait);
+	const u32 hints = stack_site(wait->stack).hints;
+
+	if (wait->duration_ns < NOTABLE_NS || hints & HINT_IDLE || !pace->pause_kind ||
+	    (awaited != AWAITS_TIME && awaited != AWAITS_CHILD &&
+	     !(awaited == AWAITS_CONDITION && hints & HINT_ANY_LOCK)) ||
+	    (!pace->is_older && crew->pauses_replayed < SETTLED_PAUSES) ||
+	    crew->pauses_replayed + SETTLED_PAUSES > crew->pauses)
+		return;
+
+	struct episode episode = episode_of(diagnosis, wait, span_range(wait));
+	const bool is_rare = habits_place_share(&diagnosis->habits, crew, wait) < RARE_PLACE;
+
+	/* Clients pace themselves in just this way, so only a known server is blamed for a habit.
+	 */
+	episode.is_usual = !is_rare && (crew->responses_served < USUAL_FROM_RESPONSES ||
+					wait->duration_ns < 4 * NOTABLE_NS);
+	if (is_rare ? wait->duration_ns / UNUSUAL_TIMES >=
+			      habits_usual_turn_ns(&diagnosis->habits, pace)
+		    : awaited != AWAITS_CONDITION &&
+			      (double)crew->input_waits >= RARE_PLACE * (double)crew->pauses)
+		wait_blame(diagnosis, wait, &episode);
+}
+
+static bool wait_is_forced(const struct diagnosis *diagnosis, const struct span *wait)
+{
+	if (span_is(wait, PROPERTY_QUEUED))
+		return wait->duration_ns >= QUEUED_FROM_NS && !wait->in_burst;
+	if (offcpu_awaited(wait) == AWAITS_CONDITION)
+		return condition_is_lock(diagnosis, wait->stack, span_field(wait, FIELD_lock).text);
+	return !wait_is_pause(wait);
+}
+
+/* The thread has paused or finished a request at @time_ns, and goes on at @next_ns. */
+static void progress_note(struct pace *pace, u64 time_ns, u64 next_ns)
+{
+	const struct time_range since = { pace->progress_ns, time_ns };
+
+	if (range_ns(since) >= NOTABLE_NS)
+		pace->stalls[pace->stall_count++ % ARRAY_SIZE(pace->stalls)] = since;
+	pace->progress_ns = MAX(pace->progress_ns, next_ns);
+}
+
+static void state_judge(struct diagnosis *diagnosis, struct pace *pace, const struct span *state,
+			bool is_chosen)
+{
+	const struct time_range range = span_range(state);
+	const bool is_last = state->partial && range.to_ns >= state->capture->to_ns,
+		   pauses = wait_is_pause(state);
+
+	pace->turn_is_chosen |= is_chosen && span_is(state, PROPERTY_RUNNING);
+	if (is_last)
+		last_state_note(diagnosis, state, is_chosen);
+	if (is_chosen && span_is(state, WAIT_PROPERTIES) && wait_is_forced(diagnosis, state)) {
+		const struct episode episode = episode_of(diagnosis, state, range);
+
+		if (!is_last || !span_is(state, PROPERTY_BLOCKED) ||
+		    offcpu_awaited(state) != AWAITS_LOCK)
+			wait_blame(diagnosis, state, &episode);
+	} else if (is_chosen && pauses) {
+		pause_judge(diagnosis, pace, state);
+	}
+	if (pauses) {
+		turn_judge(diagnosis, pace, state, range.from_ns);
+		if (awaits_input(offcpu_awaited(state)))
+			progress_note(pace, range.from_ns, range.to_ns);
+		pace->crew->pauses_replayed++;
+	}
+	pace_advance(pace, state);
+	if (is_last && !pauses)
+		turn_judge(diagnosis, pace, state, range.to_ns);
+}
+
+static u64 stalled_ns(const struct pace *pace, struct time_range range)
+{
+	u64 total_ns = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(pace->stalls); i++)
+		total_ns +=
+			range_ns((struct time_range){ MAX(range.from_ns, pace->stalls[i].from_ns),
+						      MIN(range.to_ns, pace->stalls[i].to_ns) });
+	return total_ns;
+}
+
+/* Where both ends were recorded, the client's time is counted, and the server's says what it did.
+ */
+static void response_judge(struct diagnosis *diagnosis, struct pace *pace,
+			   const struct span *response, bool is_chosen)
+{
+	const struct service *service = habits_service(&diagnosis->habits, response);
+	const bool served = response_is_served(response);
+	const struct histogram *durations = &service->durations[served];
+	const struct time_range range = span_range(response);
+
+	if (range.to_ns < response->capture->to_ns)
+		progress_note(pace, range.to_ns, range.to_ns);
+	/* A client that was held up itself finds all its answers late. */
+	if (!is_chosen || response->duration_ns < NOTABLE_NS ||
+	    (!served && 2 * stalled_ns(pace, range) > response->duration_ns))
+		return;
+
+	struct ledger_cause *cause =
+		ledger_cause_of(&diagnosis->ledger, CAUSE_PEER, response->name);
+	struct episode episode = episode_of(diagnosis, response, range);
+	const bool is_outlier =
+		durations->count >= USUAL_FROM_RESPONSES &&
+		response->duration_ns / UNUSUAL_TIMES >= histogram_percentile(durations, 500);
+
+	/* One that has no reply may have needed none. */
+	if (response->partial && (served || response->duration_ns < SLOW_RESPONSE_NS))
+		return;
+	episode.is_usual = !is_outlier && response->duration_ns < SLOW_RESPONSE_NS;
+	if (served)
+		thread_account(diagnosis, response, cause);
+	if (!served || !service->durations[0].count)
+		cause_charge(cause, &episode, response->duration_ns);
+}
+
+static void request_note(struct diagnosis *diagnosis, const struct span *request)
+{
+	const struct text *device = span_field(request, FIELD_device).text;
+	const u64 key = device ? device->name.hash : 0;
+	struct shares *submitters = map_get(&diagnosis->submitters, key);
+
+	if (!submitters) {
+		submitters = xcalloc(1, sizeof(*submitters));
+		map_add(&diagnosis->submitters, key, submitters);
+	}
+	shares_add(submitters, request->who, NULL, request->duration_ns);
+}
+
+static bool can_suffer(const struct span *span)
+{
+	return span->task && !(span->who->flags & TASK_KERNEL) && !thread_is_recorder(span->who);
+}
+
+static void span_learn(void *context, const struct span *span)
+{
+	if (can_suffer(span))
+		habits_add(&((struct diagnosis *)context)->habits, span);
+}
+
+/* The user's filters choose who suffered. What is usual, and who is to blame, goes by everything.
+ */
+static void span_judge(void *context, const struct span *span)
+{
+	struct diagnosis *diagnosis = context;
+	struct total ignored[DEFAULT_FILTER_COUNT] = { 0 };
+	struct selector selector = diagnosis->analysis->selector;
+
+	memset(selector.defaults, 0, sizeof(selector.defaults));
+
+	const bool is_chosen = selector_accepts(&selector, span, ignored);
+
+	diagnosis->chosen += is_chosen;
+	if (span_is(span, PROPERTY_REQUEST))
+		request_note(diagnosis, span);
+	else if (can_suffer(span) && span_is(span, PROPERTY_EXCHANGE))
+		response_judge(diagnosis, habits_pace(&diagnosis->habits, span), span, is_chosen);
+	else if (can_suffer(span) && span_is(span, STATE_PROPERTIES))
+		state_judge(diagnosis, habits_pace(&diagnosis->habits, span), span, is_chosen);
+}
+
+bool diagnosis_collect(struct diagnosis *diagnosis, struct analysis *analysis, struct error *err)
+{
+	const u32 learned = STATE_PROPERTIES | PROPERTY_EXCHANGE | PROPERTY_SAMPLE;
+	struct pass pass = { .kinds = kinds_with(learned),
+			     .fields = HABITS_FIELDS,
+			     .context = diagnosis,
+			     .span = span_learn,
+			     .in_order = true,
+			     .unfiltered = true,
+			     .optional = true,
+			     .again = true };
+
+	diagnosis->analysis = analysis;
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	habits_rewind(&diagnosis->habits);
+	pass.kinds = kinds_with(learned | PROPERTY_REQUEST);
+	pass.fields =
+		field_set_union(pass.fields, selector_fields(&analysis->selector, pass.kinds));
+	pass.span = span_judge;
+	pass.history = true;
+	if (!analysis_run(analysis, &pass, err))
+		return false;
+	diagnosis->duration_ns = result_duration_ns(&analysis->result);
+	last_states_judge(diagnosis);
+	ledger_settle(diagnosis);
+	return true;
+}
+
+void diagnosis_release(struct diagnosis *diagnosis)
+{
+	vec_each(&diagnosis->last_states, state) {
+		identity_drop(state->episode.who);
+		name_drop(state->episode.site);
+		name_drop(state->lock);
+		name_drop(state->activity);
+	}
+	vec_release(&diagnosis->last_states);
+	map_each(&diagnosis->submitters, slot)
+		shares_release(slot->value);
+	map_release_values(&diagnosis->submitters);
+	ledger_release(&diagnosis->ledger);
+	habits_release(&diagnosis->habits);
+}

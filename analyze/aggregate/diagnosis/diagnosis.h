@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Finds the moments in which threads were held up, follows each to its end, and adds them up by
+ * cause. docs/findings.md gives the method and its limits.
+ */
+#pragma once
+
+#include "analyze/aggregate/diagnosis/habits.h"
+#include "analyze/aggregate/diagnosis/ledger.h"
+#include "analyze/query/analysis.h"
+
+/* What a thread was doing when its capture ended. The names are held. */
+struct last_state {
+	struct episode episode;
+	const struct capture *capture;
+	struct text *lock, *activity;
+	u64 holder_tid;
+	enum awaited awaited; /* AWAITS_UNKNOWN unless it was blocked */
+	bool may_be_lock, is_chosen;
+};
+
+struct diagnosis {
+	struct analysis *analysis;
+	struct habits habits;
+	struct ledger ledger; /* after diagnosis_collect(), the costliest first */
+	u64 duration_ns;
+	u64 chosen; /* the spans that the user's filters let through */
+	struct map submitters; /* by disk: struct shares of its requests' time */
+	VEC(struct last_state) last_states;
+};
+
+/* @diagnosis starts as all zeros, and must be released even if this fails. It takes two passes. */
+bool diagnosis_collect(struct diagnosis *diagnosis, struct analysis *analysis, struct error *err);
+void diagnosis_release(struct diagnosis *diagnosis);
+
+/* The rest is shared by its parts. */
+
+/* A new one for the thread of @span, over @range. */
+struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
+			  struct time_range range);
+
+/* blame.c: charges the wait @span to whatever lies at the ends of its chains. */
+void wait_blame(struct diagnosis *diagnosis, const struct span *span,
+		const struct episode *episode);
+
+/* Notes in @cause what the thread of @span was doing during it, and charges nothing. */
+void thread_account(struct diagnosis *diagnosis, const struct span *span,
+		    struct ledger_cause *cause);
+
+/* Whether a wait for a condition is in effect one for a lock. */
+bool condition_is_lock(const struct diagnosis *diagnosis, struct stack *stack,
+		       const struct text *lock);
+
+/* What a thread does in such a wait: "asleep in backoff". It lasts while a span is delivered. */
+struct text *wait_activity(const struct capture *capture, enum awaited awaited,
+			   struct stack *stack);
+
+/* turns.c: charges the turn that @pace is in to a function, if it is unusually long. */
+void turn_judge(struct diagnosis *diagnosis, const struct pace *pace, const struct span *span,
+		u64 end_ns);
+
+/* The function that sets @samples of @who apart from its routine, or NULL. */
+struct text *samples_function(struct diagnosis *diagnosis, const struct identity *who,
+			      struct activities samples);
+
+/* stuck.c: the waits for locks that had not ended when the capture did. */
+void last_state_note(struct diagnosis *diagnosis, const struct span *state, bool is_chosen);
+void last_states_judge(struct diagnosis *diagnosis);
+
+/* verdicts.c: merges causes that are one, says which are problems, and sorts them. */
+void ledger_settle(struct diagnosis *diagnosis);

@@ -2,8 +2,10 @@
 #include "analyze/aggregate/walk.h"
 
 #include "replay/kinds/sched/sched.h"
+#include "replay/spans/sites.h"
 
 #define WALK_MAX_DEPTH 24
+#define SEQUEL_MAX_STATES 1000
 
 struct walker {
 	const struct capture *capture;
@@ -123,6 +125,25 @@ static bool requests_follow(struct walker *walker, struct thread_history submitt
 	return true;
 }
 
+/* A wait for a lock that times out and starts again is ended by whoever ends the last of them. */
+static const struct activity *wait_sequel(const struct activities *states,
+					  const struct activity *wait)
+{
+	const struct activity *end =
+		wait + MIN(states->items + states->count - wait, SEQUEL_MAX_STATES);
+
+	for (const struct activity *next = wait; next < end && !wait->task; next++) {
+		if (next->type != ACTIVITY_BLOCKED)
+			continue;
+		if (next->awaited != AWAITS_LOCK || next->subject != wait->subject ||
+		    stack_site(next->stack).name != stack_site(wait->stack).name)
+			break;
+		if (next->task)
+			return next;
+	}
+	return wait;
+}
+
 static void thread_follow(struct walker *walker, struct thread_history task,
 			  struct time_range range);
 
@@ -174,7 +195,7 @@ static void activity_follow(struct walker *walker, struct thread_history task,
 	else if (activity->awaited == AWAITS_CONTINUATION && activity->subject && activity->waker)
 		end_with(walker, (struct link_key){ LINK_WAKER, NULL, activity->waker }, range);
 	else
-		blocked_follow(walker, activity, range);
+		blocked_follow(walker, wait_sequel(&task.timeline->states, activity), range);
 	walker->depth--;
 }
 

@@ -23,7 +23,10 @@ enum word_class {
 	WORD_JOIN = 64,
 	WORD_OUTPUT = 128,
 	WORD_INTERPRETER = 256,
-	WORD_OTHER = 512,
+	WORD_PUSH = 512, /* handing something on */
+	WORD_MONITOR = 1024,
+	WORD_ENTER = 2048,
+	WORD_OTHER = 4096,
 };
 
 /* Each list starts and ends with a blank. */
@@ -33,20 +36,24 @@ static const struct {
 } lexicon[] = {
 	{ WORD_PLUMBING,
 	  " wait waiting await timed timedwait timeout until for or on with without no latch event set socket fd poll epoll pwait select "
-	  "kqueue futex variable monitor pthread thread sys os unix posix "
+	  "kqueue futex variable abi pthread thread sys os unix posix "
 	  "linux platform std core sync impl internal inner raw base api block blocking syscall call do slow contended acquire "
 	  "check safepoint unsafe runtime io read recv full all safe  " },
-	{ WORD_PLUMBING | WORD_LOCK, " lock mutex rwlock spinlock flock " },
+	{ WORD_PLUMBING | WORD_LOCK, " lock mutex rwlock spinlock flock gil  " },
 	{ WORD_PLUMBING | WORD_PARK,
 	  " cond condition condvar sem sema semaphore park parker parking notesleep notetsleep futexsleep " },
 	{ WORD_PLUMBING | WORD_JOIN, " join " },
 	{ WORD_PLUMBING | WORD_SLEEP, " usleep nanosleep msleep " },
 	{ WORD_PLUMBING | WORD_OUTPUT, " write writev writable send sendall " },
 	{ WORD_PLUMBING | WORD_INTERPRETER, " py rb " },
+	{ WORD_PLUMBING | WORD_MONITOR, " monitor " },
+	{ WORD_ENTER, " enter " },
+	{ WORD_PUSH, " push put enqueue " },
+	{ WORD_LOOP, " queue dequeue " },
 	{ WORD_SLEEP, " sleep " },
 	{ WORD_INPUT, " read recv receive get getbyte accept next fetch take pop dequeue queue " },
 	{ WORD_LOOP,
-	  " main loop mainloop worker idle events dispatch reactor jobs runnable findrunnable stopm sysmon netpoll " },
+	  " main loop mainloop worker idle events dispatch service reactor jobs runnable findrunnable stopm stoplockedm gcstopm sysmon netpoll " },
 };
 
 static u32 word_classes(const char *word, size_t length)
@@ -54,8 +61,8 @@ static u32 word_classes(const char *word, size_t length)
 	char wanted[WORD_MAX_BYTES + 3] = " ";
 	u32 classes = 0;
 
-	if (length > WORD_MAX_BYTES)
-		return WORD_OTHER;
+	if (length == 1 || length > WORD_MAX_BYTES)
+		return length == 1 ? WORD_PLUMBING : WORD_OTHER;
 	for (size_t i = 0; i < length; i++)
 		wanted[i + 1] = (char)tolower((u8)word[i]);
 	wanted[length + 1] = ' ';
@@ -101,7 +108,12 @@ static struct wording name_read(const char *name)
 		}
 		at += length;
 	}
-	return (struct wording){ classes, classes & WORD_PLUMBING && !own_words };
+	if (classes & WORD_MONITOR && classes & WORD_ENTER)
+		classes |= WORD_LOCK;
+	if (classes & WORD_PUSH)
+		classes = (classes & ~(WORD_INPUT | WORD_LOOP)) | WORD_OUTPUT;
+	return (struct wording){ classes, classes & WORD_PLUMBING && !own_words &&
+						  (words > 1 || strlen(name) > 1) };
 }
 
 static bool object_is_runtime(struct object *object)
@@ -157,10 +169,12 @@ static void own_frame_read(struct reading *reading, struct text *name)
 		reading->hints |= wording.classes & WORD_INTERPRETER ? HINT_ANY_LOCK : HINT_LOCK;
 	if (!reading->site) {
 		reading->hints |=
-			(wording.classes & WORD_SLEEP ? HINT_SLEEP : 0) |
+			((wording.classes & (WORD_SLEEP | WORD_PARK)) == WORD_SLEEP ? HINT_SLEEP
+										    : 0) |
 			((wording.classes & (WORD_OUTPUT | WORD_INPUT | WORD_LOOP)) == WORD_OUTPUT
 				 ? HINT_OUTPUT
 				 : 0) |
+			(wording.classes & WORD_PUSH ? HINT_PUSH : 0) |
 			(wording.classes & WORD_PARK ? HINT_CONDITION : 0) |
 			(wording.is_plumbing && wording.classes & WORD_JOIN ? HINT_JOIN : 0);
 	}

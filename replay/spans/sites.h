@@ -18,6 +18,7 @@ enum site_hint {
 	HINT_OUTPUT = 32, /* it waits in order to send */
 	HINT_ANY_LOCK =
 		64, /* an interpreter's lock, of which it also makes its queues and events */
+	HINT_PUSH = 128, /* it waits in order to add to a queue */
 };
 
 struct site {

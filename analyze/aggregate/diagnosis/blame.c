@@ -209,7 +209,9 @@ static void passed_on_charge(const struct blame *blame, enum cause_type type,
 
 	/* Workers that pass on the news that there is work hold nothing meanwhile. */
 	if (wait->awaited == AWAITS_CONDITION &&
-	    (!path->hops[at].key.who || culprits == AWAITS_CONDITION || culprits == AWAITS_LOCK))
+	    (!path->hops[at].key.who || culprits == AWAITS_CONDITION || culprits == AWAITS_LOCK ||
+	     (path->hops[at].activity &&
+	      stack_site(path->hops[at].activity->stack).hints & HINT_IDLE)))
 		return;
 
 	struct ledger_cause *cause = passed_on_cause(&blame->diagnosis->ledger, type, wait->subject,
@@ -271,6 +273,20 @@ void wait_blame(struct diagnosis *diagnosis, const struct span *span, const stru
 		if (offcpu_waker(span))
 			shares_add(&cause->culprits, offcpu_waker(span), NULL, span->duration_ns);
 	}
+}
+
+static void lock_path_charge(void *context, const struct path *path)
+{
+	if (path->hops->key.type == LINK_BLOCKED && path->hops->activity->awaited == AWAITS_LOCK)
+		path_charge(context, path);
+}
+
+void lock_waits_blame(struct diagnosis *diagnosis, const struct span *span, struct time_range range,
+		      const struct episode *episode)
+{
+	struct blame blame = { diagnosis, span->capture, episode };
+
+	thread_walk(span->capture, span->task, range, lock_path_charge, &blame);
 }
 
 static void path_account(void *context, const struct path *path)

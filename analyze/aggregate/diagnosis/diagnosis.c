@@ -10,7 +10,7 @@
 #define SLOW_RESPONSE_NS (250 * NS_PER_MS)
 #define USUAL_FROM_RESPONSES 10
 
-/* A place is rare if under this part of a crew's pauses are there. */
+/* A place is rare if under this part of the pauses of a thread, and of its crew, are there. */
 #define RARE_PLACE 0.2
 #define SETTLED_PAUSES 10
 #define SERVES_FROM_WAITS 100
@@ -52,16 +52,17 @@ static void pause_judge(struct diagnosis *diagnosis, const struct pace *pace,
 		return;
 
 	struct episode episode = episode_of(diagnosis, wait, span_range(wait));
-	const bool is_rare = habits_place_share(&diagnosis->habits, crew, wait) < RARE_PLACE;
+	const struct place_shares shares = habits_place_shares(&diagnosis->habits, crew, wait);
+	const bool is_rare = shares.of_crew < RARE_PLACE && shares.of_thread <= RARE_PLACE;
 
 	/* Clients pace themselves in just this way, so only a known server is blamed for a habit.
 	 */
-	episode.is_usual = !is_rare && (crew->responses_served < USUAL_FROM_RESPONSES ||
+	episode.is_usual = !is_rare && (pace->responses_served < USUAL_FROM_RESPONSES ||
 					wait->duration_ns < 4 * NOTABLE_NS);
 	if (is_rare ? wait->duration_ns / UNUSUAL_TIMES >=
 			      habits_usual_turn_ns(&diagnosis->habits, pace)
-		    : awaited != AWAITS_CONDITION &&
-			      (double)crew->input_waits >= RARE_PLACE * (double)crew->pauses)
+		    : awaited != AWAITS_CONDITION && shares.of_crew >= RARE_PLACE &&
+			      shares.inputs >= 2 * RARE_PLACE)
 		wait_blame(diagnosis, wait, &episode);
 }
 
@@ -84,22 +85,65 @@ static void progress_note(struct pace *pace, u64 time_ns, u64 next_ns)
 	pace->progress_ns = MAX(pace->progress_ns, next_ns);
 }
 
+static bool is_last_state(const struct span *state)
+{
+	return state->partial && span_range(state).to_ns >= state->capture->to_ns;
+}
+
+static void timed_out_flush(struct diagnosis *diagnosis, struct pace *pace,
+			    const struct span *state)
+{
+	struct episode episode = episode_of(diagnosis, state, pace->timed_out);
+
+	episode.site = pace->timed_out_site;
+	lock_waits_blame(diagnosis, state, TAKE_LEAVING(pace->timed_out, (struct time_range){ 0 }),
+			 &episode);
+}
+
+/* Who holds the lock is known only once a thread, and no timer, has ended the wait. */
+static void lock_wait_judge(struct diagnosis *diagnosis, struct pace *pace, const struct span *wait)
+{
+	if (!range_ns(pace->timed_out) && offcpu_waker(wait)) {
+		const struct episode episode = episode_of(diagnosis, wait, span_range(wait));
+
+		return wait_blame(diagnosis, wait, &episode);
+	}
+	pace->timed_out = (struct time_range){ range_ns(pace->timed_out) ? pace->timed_out.from_ns
+									 : wait->start_ns,
+					       span_range(wait).to_ns };
+	name_assign(&pace->timed_out_site, stack_site(wait->stack).name);
+	if (offcpu_waker(wait))
+		timed_out_flush(diagnosis, pace, wait);
+}
+
 static void state_judge(struct diagnosis *diagnosis, struct pace *pace, const struct span *state,
 			bool is_chosen)
 {
 	const struct time_range range = span_range(state);
-	const bool is_last = state->partial && range.to_ns >= state->capture->to_ns,
-		   pauses = wait_is_pause(state);
+	const bool is_last = is_last_state(state), pauses = wait_is_pause(state),
+		   is_blocked = span_is(state, PROPERTY_BLOCKED);
+	const bool awaits_lock = is_blocked && offcpu_awaited(state) == AWAITS_LOCK;
 
 	pace->turn_is_chosen |= is_chosen && span_is(state, PROPERTY_RUNNING);
+	if (range_ns(pace->timed_out) &&
+	    (is_blocked ? !awaits_lock || stack_site(state->stack).name != pace->timed_out_site
+			: is_last || range.to_ns > pace->timed_out.to_ns + LONG_EPISODE_NS))
+		timed_out_flush(diagnosis, pace, state);
 	if (is_last)
-		last_state_note(diagnosis, state, is_chosen);
-	if (is_chosen && span_is(state, WAIT_PROPERTIES) && wait_is_forced(diagnosis, state)) {
+		last_state_note(diagnosis, state,
+				(struct time_range){ range_ns(pace->timed_out)
+							     ? pace->timed_out.from_ns
+							     : range.from_ns,
+						     range.to_ns },
+				is_chosen);
+	if (awaits_lock) {
+		if (is_chosen && !is_last)
+			lock_wait_judge(diagnosis, pace, state);
+	} else if (is_chosen && span_is(state, WAIT_PROPERTIES) &&
+		   wait_is_forced(diagnosis, state)) {
 		const struct episode episode = episode_of(diagnosis, state, range);
 
-		if (!is_last || !span_is(state, PROPERTY_BLOCKED) ||
-		    offcpu_awaited(state) != AWAITS_LOCK)
-			wait_blame(diagnosis, state, &episode);
+		wait_blame(diagnosis, state, &episode);
 	} else if (is_chosen && pauses) {
 		pause_judge(diagnosis, pace, state);
 	}
@@ -135,6 +179,7 @@ static void response_judge(struct diagnosis *diagnosis, struct pace *pace,
 	const struct histogram *durations = &service->durations[served];
 	const struct time_range range = span_range(response);
 
+	pace->responses_served += served;
 	if (range.to_ns < response->capture->to_ns)
 		progress_note(pace, range.to_ns, range.to_ns);
 	/* A client that was held up itself finds all its answers late. */
@@ -142,17 +187,21 @@ static void response_judge(struct diagnosis *diagnosis, struct pace *pace,
 	    (!served && 2 * stalled_ns(pace, range) > response->duration_ns))
 		return;
 
+	const u64 usual_ns = durations->count >= USUAL_FROM_RESPONSES
+				     ? histogram_percentile(durations, 500)
+				     : UINT64_MAX;
+	struct episode episode = episode_of(diagnosis, response, range);
+
+	episode.is_usual = response->duration_ns / UNUSUAL_TIMES < usual_ns &&
+			   response->duration_ns < SLOW_RESPONSE_NS;
+	/* One that has no reply may have needed none. */
+	if ((episode.is_usual && usual_ns < 2 * NOTABLE_NS) ||
+	    (response->partial && (served || response->duration_ns < SLOW_RESPONSE_NS)))
+		return;
+
 	struct ledger_cause *cause =
 		ledger_cause_of(&diagnosis->ledger, CAUSE_PEER, response->name);
-	struct episode episode = episode_of(diagnosis, response, range);
-	const bool is_outlier =
-		durations->count >= USUAL_FROM_RESPONSES &&
-		response->duration_ns / UNUSUAL_TIMES >= histogram_percentile(durations, 500);
 
-	/* One that has no reply may have needed none. */
-	if (response->partial && (served || response->duration_ns < SLOW_RESPONSE_NS))
-		return;
-	episode.is_usual = !is_outlier && response->duration_ns < SLOW_RESPONSE_NS;
 	if (served)
 		thread_account(diagnosis, response, cause);
 	if (!served || !service->durations[0].count)

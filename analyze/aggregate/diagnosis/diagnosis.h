@@ -43,6 +43,10 @@ struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
 void wait_blame(struct diagnosis *diagnosis, const struct span *span,
 		const struct episode *episode);
 
+/* The same for the waits for a lock within @range, of the thread of @span. */
+void lock_waits_blame(struct diagnosis *diagnosis, const struct span *span, struct time_range range,
+		      const struct episode *episode);
+
 /* Notes in @cause what the thread of @span was doing during it, and charges nothing. */
 void thread_account(struct diagnosis *diagnosis, const struct span *span,
 		    struct ledger_cause *cause);
@@ -64,7 +68,8 @@ struct text *samples_function(struct diagnosis *diagnosis, const struct identity
 			      struct activities samples);
 
 /* stuck.c: the waits for locks that had not ended when the capture did. */
-void last_state_note(struct diagnosis *diagnosis, const struct span *state, bool is_chosen);
+void last_state_note(struct diagnosis *diagnosis, const struct span *state, struct time_range range,
+		     bool is_chosen);
 void last_states_judge(struct diagnosis *diagnosis);
 
 /* verdicts.c: merges causes that are one, says which are problems, and sorts them. */

@@ -12,11 +12,15 @@
 #define PARTNER_WAKES_MIN 3
 #define PARTNER_PARTS 10
 
+/* A stall must not make long runs seem usual. */
+#define RUN_COUNTED_SAMPLES 10
+
 /* Past this, what is new is no longer counted, and so never seems usual. */
 #define COUNTS_MAX (1U << 21)
 
 enum counted {
 	COUNT_PLACE = 1,
+	COUNT_PAUSES,
 	COUNT_WAITER,
 	COUNT_WOKEN,
 	COUNT_HANDOVER,
@@ -89,11 +93,14 @@ struct crew *habits_crew(struct habits *habits, const struct identity *who)
 	return crew;
 }
 
+static u64 thread_key(const struct span *span)
+{
+	return hash_mix(text_hash(span->capture->name), span->task);
+}
+
 struct pace *habits_pace(struct habits *habits, const struct span *span)
 {
-	struct pace *pace =
-		entry_of(&habits->paces, hash_mix(text_hash(span->capture->name), span->task),
-			 sizeof(*pace));
+	struct pace *pace = entry_of(&habits->paces, thread_key(span), sizeof(*pace));
 
 	if (pace->who == span->who)
 		return pace;
@@ -144,7 +151,7 @@ static void pending_drop(struct pace *pace)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(pace->pending); i++)
 		name_assign(&pace->pending[i], NULL);
-	pace->samples = pace->transfers = 0;
+	pace->run = 0;
 }
 
 void pace_advance(struct pace *pace, const struct span *state)
@@ -162,6 +169,7 @@ void pace_advance(struct pace *pace, const struct span *state)
 	pace->turn_from_ns = span_range(state).to_ns;
 	pace->turn_ns = 0;
 	pace->turn_is_broken = pace->turn_is_chosen = false;
+	pace->samples = pace->transfers = 0;
 	pending_drop(pace);
 }
 
@@ -181,16 +189,25 @@ static void routine_add(struct habits *habits, struct crew *crew, struct stack *
 	}
 }
 
+static void pending_add(struct habits *habits, struct pace *pace)
+{
+	for (size_t i = 0; i < pace->run && pace->run <= ARRAY_SIZE(pace->pending); i++)
+		routine_add(habits, pace->crew, pace->pending[i]);
+	pending_drop(pace);
+}
+
 static void sample_add(struct habits *habits, struct pace *pace, const struct span *sample)
 {
-	const bool transfers = sample_transfers(sample->stack);
-
-	if (TAKE_LEAVING(pace->was_transferring, transfers) || transfers)
-		routine_add(habits, pace->crew, sample->stack);
-	else if (pace->samples < ARRAY_SIZE(pace->pending))
-		name_assign(&pace->pending[pace->samples], sample->stack);
 	pace->samples++;
-	pace->transfers += transfers;
+	if (sample_transfers(sample->stack)) {
+		if (pace->transfers++ && pace->run) {
+			pace->crew->runs++;
+			pace->crew->run_samples += MIN(pace->run, RUN_COUNTED_SAMPLES);
+		}
+		pending_add(habits, pace);
+	} else if (pace->run++ < ARRAY_SIZE(pace->pending)) {
+		name_assign(&pace->pending[pace->run - 1], sample->stack);
+	}
 }
 
 static u64 turn_key(const struct pace *pace)
@@ -206,16 +223,14 @@ static void turn_end(struct habits *habits, struct pace *pace)
 	if (pace->turn_ns >= NOTABLE_NS) {
 		pace->crew->long_turn_samples += pace->samples;
 		pace->crew->long_turn_transfers += pace->transfers;
-		return;
+	} else {
+		pending_add(habits, pace);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(pace->pending); i++)
-		if (pace->pending[i])
-			routine_add(habits, pace->crew, pace->pending[i]);
 }
 
-static u64 place_key(const struct crew *crew, const struct span *wait)
+static u64 place_key(u64 owner, const struct span *wait)
 {
-	return count_key(COUNT_PLACE, hash_mix(crew->key, offcpu_awaited(wait)),
+	return count_key(COUNT_PLACE, hash_mix(owner, offcpu_awaited(wait)),
 			 text_hash(stack_site(wait->stack).name));
 }
 
@@ -249,7 +264,9 @@ static void pause_add(struct habits *habits, struct pace *pace, const struct spa
 	turn_end(habits, pace);
 	pace->crew->pauses++;
 	pace->crew->input_waits += awaits_input(awaited);
-	count_up(habits, place_key(pace->crew, wait));
+	count_up(habits, place_key(pace->crew->key, wait));
+	count_up(habits, place_key(thread_key(wait), wait));
+	count_up(habits, count_key(COUNT_PAUSES, thread_key(wait), awaits_input(awaited)));
 	if (awaited == AWAITS_CONDITION)
 		handover_note(habits, wait, waker);
 	if (!waker)
@@ -292,6 +309,7 @@ void habits_rewind(struct habits *habits)
 {
 	map_each(&habits->paces, slot) {
 		pending_drop(slot->value);
+		name_drop(((struct pace *)slot->value)->timed_out_site);
 		identity_drop(((struct pace *)slot->value)->who);
 	}
 	map_release_values(&habits->paces);
@@ -323,10 +341,18 @@ u64 habits_usual_turn_ns(const struct habits *habits, const struct pace *pace)
 							 : UINT64_MAX;
 }
 
-double habits_place_share(const struct habits *habits, const struct crew *crew,
-			  const struct span *wait)
+struct place_shares habits_place_shares(const struct habits *habits, const struct crew *crew,
+					const struct span *wait)
 {
-	return (double)count_of(habits, place_key(crew, wait)) / (double)MAX(crew->pauses, 1);
+	const u64 inputs = count_of(habits, count_key(COUNT_PAUSES, thread_key(wait), true));
+	const double pauses = (double)MAX(
+		inputs + count_of(habits, count_key(COUNT_PAUSES, thread_key(wait), false)), 1);
+
+	return (struct place_shares){
+		(double)count_of(habits, place_key(crew->key, wait)) / (double)MAX(crew->pauses, 1),
+		(double)count_of(habits, place_key(thread_key(wait), wait)) / pauses,
+		(double)inputs / pauses
+	};
 }
 
 bool habits_hand_over(const struct habits *habits, const struct text *site, const struct text *lock)

@@ -21,8 +21,9 @@ struct crew {
 	u64 pauses, input_waits, responses_served;
 	u64 active_ns; /* outside its pauses */
 	u64 woken; /* how often by a known task */
-	u64 routine_samples; /* in short turns, or between reads and writes of sockets */
+	u64 routine_samples; /* in short turns, or closely between reads and writes of sockets */
 	u64 long_turn_samples, long_turn_transfers; /* and how many of those were in such a call */
+	u64 runs, run_samples; /* the series of samples between two such, and their sum */
 	u64 pauses_replayed; /* so far in the second pass */
 };
 
@@ -35,9 +36,16 @@ struct pace {
 	bool turn_is_broken; /* by loss, or by a burst of probes */
 	bool turn_is_chosen; /* by the user's filters */
 	bool is_older; /* than the capture */
-	bool was_transferring; /* in its last sample */
-	u64 samples, transfers;
-	struct stack *pending[2]; /* held: the first samples of the turn, which may yet be short */
+
+	u64 samples, transfers; /* in its turn */
+	u64 responses_served;
+	size_t run; /* the samples since the last pause or transfer */
+	struct stack
+		*pending[4]; /* held: the first of those, which are routine if no more follow */
+
+	/* A wait for a lock that has timed out, and may start again. The site is held. */
+	struct time_range timed_out;
+	struct text *timed_out_site;
 
 	/* The times in which it neither paused nor finished a request, though they were not brief.
 	 */
@@ -87,9 +95,14 @@ void pace_advance(struct pace *pace, const struct span *state);
 /* The median of the turns like the one that @pace is in, or UINT64_MAX if there were too few. */
 u64 habits_usual_turn_ns(const struct habits *habits, const struct pace *pace);
 
-/* The part of the crew's pauses that were at the place of @wait. */
-double habits_place_share(const struct habits *habits, const struct crew *crew,
-			  const struct span *wait);
+/* The parts of the pauses of its crew, and of its own thread, that were at the place of @wait. */
+struct place_shares {
+	double of_crew, of_thread;
+	double inputs; /* and the part of the thread's that were waits for input */
+};
+
+struct place_shares habits_place_shares(const struct habits *habits, const struct crew *crew,
+					const struct span *wait);
 
 /* Whether the threads that wait at this place also end each other's waits there, as for a pool. */
 bool habits_hand_over(const struct habits *habits, const struct text *site,

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/diagnosis/shares.h"
 
+#include "replay/spans/frames.h"
+#include "replay/spans/sites.h"
+
 #define SHARES_MAX 256
 
 static bool is_same_thread(const struct identity *a, const struct identity *b)
@@ -67,4 +70,52 @@ void shares_release(struct shares *shares)
 	vec_each(shares, share)
 		share_release(share);
 	vec_release(shares);
+}
+
+static bool frame_is_common(const struct shares *stacks, const struct frame *frame)
+{
+	u64 having = 0;
+
+	vec_each(stacks, share) {
+		const struct stack *stack = share->what;
+		bool has = false;
+
+		for (u32 i = 0; stack && i < stack->count && !has; i++)
+			has = stack->frames[i] == frame;
+		having += has ? share->amount : 0;
+	}
+	return !frame_is_mark(frame) && 2 * having > stacks->total;
+}
+
+struct frames stacks_common_frames(const struct shares *stacks)
+{
+	const size_t tried = 8;
+	struct frames best = { 0 };
+
+	for (size_t i = 0; i < MIN(stacks->count, tried); i++) {
+		const struct stack *stack = stacks->items[i].what;
+		struct frames common = { 0 };
+
+		for (u32 at = 0; stack && at < stack->count; at++) {
+			bool is_new = true;
+
+			vec_each(&common, earlier)
+				is_new &= *earlier != stack->frames[at];
+			if (is_new && frame_is_common(stacks, stack->frames[at]))
+				vec_push(&common, stack->frames[at]);
+		}
+		free((void *)(common.count > best.count ? TAKE_LEAVING(best, common) : common)
+			     .items);
+	}
+	return best;
+}
+
+const struct text *stacks_function(const struct shares *stacks)
+{
+	AUTO_VEC struct frames common = stacks_common_frames(stacks);
+
+	vec_each(&common, frame)
+		if (frame_is_own(*frame))
+			return frame_name(*frame);
+	return NULL;
 }

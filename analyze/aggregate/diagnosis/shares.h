@@ -28,3 +28,14 @@ static inline double share_of(const struct shares *shares, const struct share *s
 {
 	return (double)share->amount / (double)MAX(shares->total, 1);
 }
+
+struct frames {
+	VEC_MEMBERS(struct frame *);
+};
+
+/* Of sorted shares of named stacks: the frames that most of them have, each once, leaf first. Free
+ * `items`. */
+struct frames stacks_common_frames(const struct shares *stacks);
+
+/* The innermost of those that is the program's own, or NULL. */
+const struct text *stacks_function(const struct shares *stacks);

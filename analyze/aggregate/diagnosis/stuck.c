@@ -9,7 +9,8 @@
 #define STUCK_FROM_NS (250 * NS_PER_MS)
 #define THREADS_TOLD 6
 
-void last_state_note(struct diagnosis *diagnosis, const struct span *state, bool is_chosen)
+void last_state_note(struct diagnosis *diagnosis, const struct span *state, struct time_range range,
+		     bool is_chosen)
 {
 	const bool blocked = span_is(state, PROPERTY_BLOCKED);
 	const struct activities *samples =
@@ -18,7 +19,7 @@ void last_state_note(struct diagnosis *diagnosis, const struct span *state, bool
 		samples->count ? stack_site(vec_last(samples).stack).name : NULL;
 	AUTO_FREE char *running =
 		xasprintf("running%s%s", function ? " in " : "", function ? function->bytes : "");
-	struct last_state last = { .episode = episode_of(diagnosis, state, span_range(state)),
+	struct last_state last = { .episode = episode_of(diagnosis, state, range),
 				   .capture = state->capture,
 				   .awaited = blocked ? offcpu_awaited(state) : AWAITS_UNKNOWN,
 				   .is_chosen = is_chosen };

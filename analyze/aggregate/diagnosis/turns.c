@@ -10,6 +10,8 @@
 #include "replay/spans/sites.h"
 
 #define UNUSUAL_TIMES 10
+#define UNUSUAL_RUN_TIMES 4
+#define USUAL_FROM_RUNS 20
 
 /* A crew that starts or ends does things that it does only once. */
 #define SETTLED_PAUSES 10
@@ -19,11 +21,18 @@
 #define COVERS 0.7
 #define RARE 0.15
 
+/* If so few samples of a crew's long turns are in reads and writes, those turns are not its loop at
+ * full load. */
+#define HARDLY_EVER 0.02
+
 /* How often chance may pass for a stall, in all the samples of a crew's long turns. */
 #define FALSE_ALARMS 0.01
 
 /* So many samples are enough to choose by. */
 #define SAMPLES_READ 64
+
+/* Briefer stalls of a crew are taken together, and their samples then name the function. */
+#define NAMED_FROM_SAMPLES 3
 
 static bool stack_has_frame(const struct stack *named, const struct frame *frame)
 {
@@ -93,11 +102,16 @@ static bool run_is_stall(struct diagnosis *diagnosis, const struct crew *crew,
 	const double transferring =
 		(double)crew->long_turn_transfers / (double)MAX(crew->long_turn_samples, 1);
 	const double chance =
-		fmin(1 - transferring,
-		     function ? habits_function_chance(&diagnosis->habits, crew, function) : 1);
+		(1 - transferring) *
+		(function ? habits_function_chance(&diagnosis->habits, crew, function) : 1);
 
-	if (is_whole_turn && transferring < RARE)
+	if (is_whole_turn && transferring < HARDLY_EVER)
 		return true;
+	/* A loop that reads and writes in batches has long runs all the time. */
+	if (crew->runs >= USUAL_FROM_RUNS &&
+	    run.count * crew->runs <
+		    (chance < RARE ? UNUSUAL_RUN_TIMES : UNUSUAL_TIMES) * crew->run_samples)
+		return false;
 	return pow(chance, COVERS * (double)run.count) * (double)MAX(crew->long_turn_samples, 1) <
 	       FALSE_ALARMS;
 }
@@ -106,7 +120,11 @@ static void stall_charge(struct diagnosis *diagnosis, const struct span *span,
 			 struct time_range range, u64 running_ns, struct activities samples,
 			 struct text *function)
 {
-	struct ledger_cause *cause = ledger_cause_of(&diagnosis->ledger, CAUSE_FUNCTION, function);
+	struct ledger_cause *cause =
+		samples.count >= NAMED_FROM_SAMPLES
+			? ledger_cause_of(&diagnosis->ledger, CAUSE_FUNCTION, function)
+			: ledger_find(&diagnosis->ledger, CAUSE_FUNCTION,
+				      habits_pace(&diagnosis->habits, span)->crew->key, NULL);
 	struct episode episode = episode_of(diagnosis, span, range);
 
 	episode.site = NULL;

@@ -152,6 +152,19 @@ static void unnamed_disk_merge(struct ledger *ledger, struct ledger_cause *unnam
 									 : merge(unnamed, *cause);
 }
 
+/* Which function set a stall apart depends on a few samples, so two may name the same one
+ * differently. */
+static void function_merge(struct ledger *ledger, struct ledger_cause *cause)
+{
+	const struct text *function = stacks_function(&cause->stacks);
+
+	for (struct ledger_cause **other = ledger->causes.items; function && *other != cause;
+	     other++)
+		if ((*other)->type == CAUSE_FUNCTION && (*other)->is_problem &&
+		    stacks_function(&(*other)->stacks) == function)
+			return merge(*other, cause);
+}
+
 static int cause_order(const void *left, const void *right)
 {
 	const struct ledger_cause *a = *(struct ledger_cause *const *)left,
@@ -177,9 +190,12 @@ void ledger_settle(struct diagnosis *diagnosis)
 					   : cause->cost_ns;
 	}
 	vec_sort(&ledger->causes, cause_order);
-	vec_each(&ledger->causes, cause)
+	vec_each(&ledger->causes, cause) {
 		if ((*cause)->type == CAUSE_DISK && !(*cause)->subject)
 			unnamed_disk_merge(ledger, *cause);
+		if ((*cause)->type == CAUSE_FUNCTION)
+			function_merge(ledger, *cause);
+	}
 	vec_each(&ledger->causes, cause)
 		end_merge(*cause);
 	vec_each(&ledger->causes, cause)

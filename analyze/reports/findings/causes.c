@@ -30,11 +30,11 @@ static void victims_title(struct wording *wording, const char *before, const cha
 	buffer_add_string(&wording->title, after);
 }
 
-static void path_say(struct wording *wording, const char *lead, const struct text *from)
+static void path_say(struct wording *wording, const char *lead)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 
-	stacks_phrase(&path, &wording->cause->stacks, from);
+	stacks_phrase(&path, &wording->cause->stacks);
 	if (path.count)
 		buffer_printf(&wording->text, " %s %s.", lead, buffer_string(&path));
 }
@@ -51,11 +51,14 @@ static void culprit_say(struct wording *wording, const char *role)
 			      cause->longest.is_unfinished ? ", since the wait had not ended" : "");
 		return;
 	}
-	buffer_printf(text, " The %s was ", role);
-	threads_phrase(text, &cause->culprits, true);
+	const bool is_one = threads_have_chief(&cause->culprits);
+
+	buffer_printf(text, is_one ? " The %s was " : " The %ss were ", role);
+	threads_phrase(text, &cause->culprits,
+		       cause->culprits.items->who->title != cause->longest.who->title);
 	if (chief) {
-		buffer_add_string(text, vec_last(text) == ',' ? " which meanwhile was "
-							      : ", which meanwhile was ");
+		buffer_printf(text, "%s which meanwhile %s ", vec_last(text) == ',' ? "" : ",",
+			      is_one ? "was" : "were");
 		names_phrase(text, &cause->activities);
 	}
 	text->count -= vec_last(text) == ',';
@@ -63,7 +66,7 @@ static void culprit_say(struct wording *wording, const char *role)
 	vec_each(&cause->activities, activity)
 		if (text_equals(activity->what, "running") &&
 		    share_of(&cause->activities, activity) >= NOTED_FROM_SHARE)
-			path_say(wording, "It ran mostly in", NULL);
+			path_say(wording, "It ran mostly in");
 }
 
 static void deadlock_word(struct wording *wording)
@@ -117,7 +120,7 @@ static void child_word(struct wording *wording)
 {
 	victims_title(wording, "", " stopped work to wait for ");
 	threads_phrase(&wording->title, &wording->cause->culprits, false);
-	culprit_say(wording, "child");
+	culprit_say(wording, "command");
 }
 
 static void peer_word(struct wording *wording)
@@ -128,7 +131,10 @@ static void peer_word(struct wording *wording)
 	const struct histogram *durations =
 		service ? &service->durations[!service->durations[0].count] : NULL;
 
-	buffer_printf(&wording->title, "%s was slow to answer", subject_or(wording, "A peer"));
+	buffer_printf(&wording->title,
+		      cause->unusual_ns ? "%s was slow to answer"
+					: "Requests waited for answers from %s",
+		      subject_or(wording, "a peer"));
 	if (durations && durations->count)
 		buffer_printf(&wording->text, " Half of its %s answers took up to %s.",
 			      count_format(durations->count).text,
@@ -139,21 +145,20 @@ static void peer_word(struct wording *wording)
 
 static void function_word(struct wording *wording)
 {
-	const struct text *innermost = stacks_function(&wording->cause->stacks),
-			  *outermost = wording->cause->subject;
+	const struct text *function =
+		stacks_function(&wording->cause->stacks) ?: wording->cause->subject;
 
 	victims_title(wording, "", " stalled while running");
-	if (outermost)
-		buffer_printf(&wording->title, " %s", outermost->bytes);
-	if (outermost && innermost && innermost != outermost)
-		buffer_printf(&wording->title, ", in %s", innermost->bytes);
+	buffer_add_string(&wording->title, function ? " " : "");
+	if (function)
+		function_phrase(&wording->title, function);
 	buffer_add_string(
 		&wording->text,
-		" It was on a CPU, for ten times as long as it usually is between two waits or more.");
+		" That is time on a CPU, and at least ten times what is usual between two waits.");
 	if (!wording->cause->stacks.total)
 		buffer_add_string(&wording->text,
 				  " There are no samples to say where; krec -e +cpu takes them.");
-	path_say(wording, "Most samples are in", NULL);
+	path_say(wording, "Most samples are in");
 }
 
 static void sleep_word(struct wording *wording)
@@ -161,9 +166,9 @@ static void sleep_word(struct wording *wording)
 	victims_title(wording, "", " slept");
 	buffer_printf(&wording->title, "%s%s%s", wording->cause->subject ? " in " : "",
 		      subject_or(wording, ""),
-		      wording->cause->unusual_ns ? ", in the middle of its work"
-						 : ", between its inputs");
-	path_say(wording, "The sleep is at", NULL);
+		      wording->cause->unusual_ns ? ", in the middle of other work"
+						 : ", between two inputs");
+	path_say(wording, "The sleep is at");
 }
 
 static void disk_word(struct wording *wording)
@@ -175,7 +180,7 @@ static void disk_word(struct wording *wording)
 
 	victims_title(wording, "", cause->subject ? " waited for the disk " : " waited for I/O");
 	buffer_add_string(&wording->title, subject_or(wording, ""));
-	path_say(wording, "The wait is at", NULL);
+	path_say(wording, "The wait is at");
 	if (cause->activities.count) {
 		buffer_add_string(&wording->text, " The time went to: ");
 		names_phrase(&wording->text, &cause->activities);
@@ -192,14 +197,14 @@ static void disk_word(struct wording *wording)
 static void memory_word(struct wording *wording)
 {
 	victims_title(wording, "", " waited for memory to be reclaimed");
-	path_say(wording, "The wait is at", NULL);
+	path_say(wording, "The wait is at");
 }
 
 static void kernel_word(struct wording *wording)
 {
 	victims_title(wording, "", " blocked in the kernel, in ");
 	buffer_add_string(&wording->title, subject_or(wording, "an unknown place"));
-	path_say(wording, "The wait is at", NULL);
+	path_say(wording, "The wait is at");
 	if (wording->cause->culprits.count)
 		culprit_say(wording, "waker");
 }
@@ -219,7 +224,7 @@ static void stop_word(struct wording *wording)
 			" It was a signal from before the recording, a debugger or tracer, or the cgroup freezer.");
 	}
 	if (!cause->subject && cause->culprits.count)
-		culprit_say(wording, "thread that let it go on");
+		culprit_say(wording, "waker");
 }
 
 static void quota_word(struct wording *wording)
@@ -236,7 +241,8 @@ static void rival_word(struct wording *wording)
 {
 	threads_phrase(&wording->title, &wording->cause->culprits, false);
 	victims_title(wording, " took the CPU from ", "");
-	culprit_say(wording, "rival");
+	if (wording->cause->culprits.count && wording->cause->culprits.items->who->title)
+		culprit_say(wording, "rival");
 }
 
 static void crowding_word(struct wording *wording)
@@ -303,7 +309,8 @@ static void suffering_say(struct wording *wording)
 	buffer_printf(text, "%s began at %.3f s and took %s%s.", vec_last(text) == ',' ? "" : ",",
 		      seconds(longest->time_ns), longest->is_unfinished ? "at least " : "",
 		      duration_format(longest->duration_ns).text);
-	if (cause->sites.count && cause->type != CAUSE_SLEEP && cause->type != CAUSE_DEADLOCK) {
+	if (cause->sites.count && cause->type != CAUSE_SLEEP && cause->type != CAUSE_DEADLOCK &&
+	    cause->type != CAUSE_STOP) {
 		buffer_add_string(text, " The waiting was in ");
 		names_phrase(text, &cause->sites);
 		buffer_add_byte(text, '.');

@@ -10,8 +10,28 @@
 #define CHIEF_SHARE 0.6
 #define NAMES_TOLD 3
 #define NAMED_FROM_SHARE 0.1
-#define OWN_FRAMES_TOLD 4 /* at each end of a path */
-#define KERNEL_FRAMES_TOLD 3
+#define OWN_FRAMES_TOLD 8 /* the innermost */
+#define KERNEL_FRAMES_TOLD 6
+
+void function_phrase(struct buffer *out, const struct text *name)
+{
+	const size_t start = out->count;
+	unsigned depth = 0;
+
+	if (!strstr(name->bytes, "::") || *name->bytes == '<' || strstr(name->bytes, "operator"))
+		return buffer_add_string(out, name->bytes);
+	for (const char *at = name->bytes; *at && (depth || strcmp(at, " const") != 0); at++) {
+		depth += *at == '<' || *at == '(';
+		/* What comes before a blank is the type of the result. */
+		if (!depth && *at == ' ')
+			out->count = start;
+		else if (!depth)
+			buffer_add_byte(out, (u8)*at);
+		depth -= depth && (*at == '>' || *at == ')');
+		/* So ends "(anonymous namespace)::". */
+		at += !depth && !strncmp(at, ")::", 3) ? 2 : 0;
+	}
+}
 
 void thread_phrase(struct buffer *out, const struct identity *who, bool titled)
 {
@@ -23,13 +43,18 @@ void thread_phrase(struct buffer *out, const struct identity *who, bool titled)
 			      who->title->length > TITLE_MAX_BYTES ? "..." : "");
 }
 
+bool threads_have_chief(const struct shares *threads)
+{
+	return threads->count && share_of(threads, threads->items) >= CHIEF_SHARE;
+}
+
 void threads_phrase(struct buffer *out, const struct shares *threads, bool titled)
 {
 	struct shares names = { 0 };
 
 	if (!threads->count)
 		return buffer_add_string(out, "another thread");
-	if (share_of(threads, threads->items) >= CHIEF_SHARE)
+	if (threads_have_chief(threads))
 		return thread_phrase(out, threads->items->who, titled);
 	vec_each(threads, thread)
 		shares_add(&names, NULL, thread->who->comm, thread->amount);
@@ -55,75 +80,27 @@ void names_phrase(struct buffer *out, const struct shares *names)
 	}
 }
 
-static bool frame_is_common(const struct shares *stacks, const struct frame *frame)
-{
-	u64 having = 0;
-
-	vec_each(stacks, share) {
-		const struct stack *stack = share->what;
-		bool has = false;
-
-		for (u32 i = 0; stack && i < stack->count && !has; i++)
-			has = stack->frames[i] == frame;
-		having += has ? share->amount : 0;
-	}
-	return !frame_is_mark(frame) && 2 * having > stacks->total;
-}
-
-struct frames {
-	VEC_MEMBERS(struct frame *);
-};
-
-/* Those of the stack that has most of them, each once, leaf first. Free `items`. */
-static struct frames common_frames(const struct shares *stacks)
-{
-	const size_t tried = 8;
-	struct frames best = { 0 };
-
-	for (size_t i = 0; i < MIN(stacks->count, tried); i++) {
-		const struct stack *stack = stacks->items[i].what;
-		struct frames common = { 0 };
-
-		for (u32 at = 0; stack && at < stack->count; at++) {
-			bool is_new = true;
-
-			vec_each(&common, earlier)
-				is_new &= *earlier != stack->frames[at];
-			if (is_new && frame_is_common(stacks, stack->frames[at]))
-				vec_push(&common, stack->frames[at]);
-		}
-		free((void *)(common.count > best.count ? TAKE_LEAVING(best, common) : common)
-			     .items);
-	}
-	return best;
-}
-
-const struct text *stacks_function(const struct shares *stacks)
-{
-	AUTO_VEC struct frames common = common_frames(stacks);
-
-	vec_each(&common, frame)
-		if (frame_is_own(*frame))
-			return frame_name(*frame);
-	return NULL;
-}
-
-/* Adds those of @frames from the last to the first, with only @kept at each end. */
+/* Adds those of @frames from the last to the first, but of the outer ones only the outermost if
+ * there are over @kept. */
 static void frames_add(struct buffer *out, size_t start, const struct frames *frames, size_t kept)
 {
 	for (size_t i = frames->count; i--;) {
 		const bool is_left_out =
-			frames->count > 2 * kept + 1 && i >= kept && i < frames->count - kept;
+			frames->count > kept + 2 && i >= kept && i < frames->count - 1;
 
-		if (!is_left_out || i == kept)
-			buffer_printf(out, "%s%.120s", out->count > start ? " > " : "",
-				      is_left_out ? "..." : frame_name(frames->items[i])->bytes);
+		if (is_left_out && i != kept)
+			continue;
+		buffer_add_string(out, out->count > start ? " > " : "");
+		if (is_left_out)
+			buffer_add_string(out, "...");
+		else
+			function_phrase(out, frame_name(frames->items[i]));
 	}
 }
 
-void stacks_phrase(struct buffer *out, const struct shares *stacks, const struct text *from)
+void stacks_phrase(struct buffer *out, const struct shares *stacks)
 {
-	AUTO_VEC struct frames common = common_frames(stacks), user = { 0 }, kernel = { 0 };
+	AUTO_VEC struct frames common = stacks_common_frames(stacks), user = { 0 }, kernel = { 0 };
 	const size_t start = out->count;
 
 	vec_each(&common, frame) {
@@ -133,11 +110,11 @@ void stacks_phrase(struct buffer *out, const struct shares *stacks, const struct
 			if (!strstr(name, "schedule") && !strstr(name, "SYSCALL") &&
 			    !strstr(name, "syscall_") && !strstr(name, "sys_call"))
 				vec_push(&kernel, *frame);
-		} else if (frame_is_own(*frame) || (!user.count && !strstr(name, "+0x"))) {
+		} else if (frame_is_own(*frame) ||
+			   (!user.count && !strstr(name, "+0x") && !strstr(name, "start") &&
+			    !strstr(name, "clone"))) {
 			vec_push(&user, *frame);
 		}
-		if (frame_name(*frame) == from && user.count)
-			break;
 	}
 	frames_add(out, start, &user, OWN_FRAMES_TOLD);
 	frames_add(out, start, &kernel, KERNEL_FRAMES_TOLD);

@@ -9,18 +9,21 @@ static inline const char *name_or(const struct text *name, const char *otherwise
 	return name ? name->bytes : otherwise;
 }
 
+/* Without the types that a C++ or Rust name has in it. */
+void function_phrase(struct buffer *out, const struct text *name);
+
 /* "nginx (412)", and its title too if @titled and that says more. */
 void thread_phrase(struct buffer *out, const struct identity *who, bool titled);
 
-/* One thread if it has most of the amount; or else "4 threads of nginx". */
+/* Whether one of @threads has most of the amount. */
+bool threads_have_chief(const struct shares *threads);
+
+/* That one; or else "4 threads (nginx)". */
 void threads_phrase(struct buffer *out, const struct shares *threads, bool titled);
 
 /* "a (80%) or b (15%)", of the largest. A lone one has no figure. */
 void names_phrase(struct buffer *out, const struct shares *names);
 
-/* The innermost of the program's own functions that most of @stacks are in, or NULL. */
-const struct text *stacks_function(const struct shares *stacks);
-
-/* "a > b > c": the functions that most of @stacks share, from @from inwards if that is among them.
+/* "a > b > c": the functions that most of @stacks share, the outermost first.
  */
-void stacks_phrase(struct buffer *out, const struct shares *stacks, const struct text *from);
+void stacks_phrase(struct buffer *out, const struct shares *stacks);

@@ -192,7 +192,7 @@ static enum awaited futex_awaited(const struct blocking *blocking, u32 hints)
 	    (blocking->lock_type == LOCK_USER_MUTEX &&
 	     (blocking->holder || !(hints & HINT_CONDITION))))
 		return AWAITS_LOCK;
-	return AWAITS_CONDITION;
+	return hints & HINT_PUSH ? AWAITS_ROOM : AWAITS_CONDITION;
 }
 
 static enum awaited sign_awaited(enum wait_sign sign, u32 hints, const struct blocking *blocking)
@@ -252,7 +252,9 @@ enum reason reason_of(const struct span *span, const struct blocking *blocking,
 		reason = ring_reason(waker_stack);
 	else if (awaited == AWAITS_IO)
 		reason = REASON_IO;
-	else if (awaited == AWAITS_TIME || sign == SIGN_SIGNAL)
+	else if (awaited == AWAITS_TIME || sign == SIGN_SIGNAL ||
+		 (awaited == AWAITS_CONDITION && hints & HINT_SLEEP &&
+		  sign_find(wake_signs, waker_stack) == WAKE_TIMER))
 		reason = REASON_SLEEP;
 	else if (awaited == AWAITS_INPUT || sign == SIGN_POLL)
 		reason = REASON_POLL;

@@ -86,10 +86,9 @@ static uint64_t step_middle(unsigned page, unsigned step)
 	return ((uint64_t)(HISTOGRAM_STEPS + step) << (page - 1)) + ((1ULL << (page - 1)) >> 1);
 }
 
-uint64_t histogram_percentile(const struct histogram *histogram, unsigned permille)
+uint64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank)
 {
-	uint64_t rank = (uint64_t)(((unsigned __int128)histogram->count * permille + 999) / 1000),
-		 seen = 0;
+	uint64_t seen = 0;
 
 	if (rank <= 1 || rank >= histogram->count)
 		return rank <= 1 ? histogram->min : histogram->max;
@@ -104,6 +103,13 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned permil
 				return MAX(MIN(middle, histogram->max), histogram->min);
 		}
 	return histogram->max;
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned permille)
+{
+	return histogram_at_rank(
+		histogram,
+		(uint64_t)(((unsigned __int128)histogram->count * permille + 999) / 1000));
 }
 
 uint64_t histogram_mean(const struct histogram *histogram)

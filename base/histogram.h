@@ -28,6 +28,9 @@ void histogram_add(struct histogram *histogram, uint64_t value);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_release(struct histogram *histogram);
 
+/* The value that is @rank in order, where 1 is the smallest. */
+uint64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank);
+
 /* The smallest value that at least @permille thousandths of the values do not exceed. */
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned permille);
 uint64_t histogram_mean(const struct histogram *histogram);

@@ -146,3 +146,8 @@ static inline bool object_in_kernel(const struct object *object)
 
 /* Every reference must have been dropped: LeakSanitizer reports those that were not. */
 void names_release(struct names *pool);
+
+static inline const char *name_or(const struct text *name, const char *otherwise)
+{
+	return name ? name->bytes : otherwise;
+}

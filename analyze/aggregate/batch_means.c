@@ -55,6 +55,28 @@ struct estimate batch_means_estimate(const struct batch_means *batches, u64 exte
 				  count - 1 };
 }
 
+struct estimate batch_means_ratio(const struct batch_means *batches,
+				  const struct batch_means *units, u64 extent)
+{
+	const double rate = batch_means_estimate(units, extent).value;
+
+	if (!rate)
+		return (struct estimate){ 0 };
+
+	const double ratio = batch_means_estimate(batches, extent).value / rate;
+	struct batch_means residuals = *batches, expected = *units;
+
+	for (size_t i = 0; i < BATCH_COUNT; i++)
+		expected.sums[i] *= -ratio;
+	batch_means_merge(&residuals, &expected, 0);
+
+	struct estimate estimate =
+		estimate_scaled(batch_means_estimate(&residuals, extent), 1 / rate);
+
+	estimate.value = ratio;
+	return estimate;
+}
+
 struct estimate estimate_scaled(struct estimate estimate, double factor)
 {
 	estimate.value *= factor;
@@ -75,7 +97,12 @@ static double normal_bound(double risk)
 	return high;
 }
 
-/* The same for Student's t, in a closed form that the unit tests compare with tables. */
+double joint_bound(u64 comparisons)
+{
+	return normal_bound(RISK / (double)comparisons);
+}
+
+/* As normal_bound() for Student's t, in a closed form that the unit tests compare with tables. */
 static double student_bound(double risk, double freedom)
 {
 	double z = normal_bound(risk);

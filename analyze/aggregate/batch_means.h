@@ -31,7 +31,14 @@ void batch_means_merge(struct batch_means *into, const struct batch_means *from,
 /* The amount for each unit of position, over the positions below @extent. */
 struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent);
 
+/* The same for each unit of the amount in @units. */
+struct estimate batch_means_ratio(const struct batch_means *batches,
+				  const struct batch_means *units, u64 extent);
+
 struct estimate estimate_scaled(struct estimate estimate, double factor);
+
+/* How many standard deviations @comparisons normal errors all stay within, 95% of the time. */
+double joint_bound(u64 comparisons);
 
 struct interval {
 	bool known;

@@ -7,8 +7,14 @@
 #define CHAIN_MAX_LINKS 100000
 #define LINK_MAX_FUNCTIONS 64
 
+struct bearer {
+	u64 tid, process;
+};
+
 struct follower {
-	struct chain *chain;
+	struct chains *chains;
+	struct chain *chain; /* of the span that is being followed */
+	VEC(struct bearer) bearers;
 	const struct chain_request *request;
 	struct vocabulary *vocabulary;
 };
@@ -117,18 +123,44 @@ static bool is_asked(const struct chain_request *request, const struct span *spa
 	return listed && span->duration_ns >= request->min_ns;
 }
 
+/* How many other processes have had a thread with the id of @who before its own. */
+static size_t bearer_number(struct follower *follower, const struct identity *who)
+{
+	size_t earlier = 0;
+
+	vec_each(&follower->bearers, bearer) {
+		if (bearer->tid == who->tid && bearer->process == who->process)
+			return earlier;
+		earlier += bearer->tid == who->tid;
+	}
+	vec_push(&follower->bearers, (struct bearer){ who->tid, who->process });
+	return earlier;
+}
+
+static struct chain *chain_for(struct follower *follower, const struct span *span)
+{
+	const size_t number =
+		follower->request->tids->count ? bearer_number(follower, span->who) : 0;
+
+	if (number == follower->chains->count)
+		vec_push(follower->chains,
+			 xmemdup(&(struct chain){ .who = identity_hold(span->who),
+						  .time_ns = span_field(span, FIELD_time).bits },
+				 sizeof(struct chain)));
+	return follower->chains->items[number];
+}
+
 static void span_follow(void *context, const struct span *span)
 {
 	struct follower *follower = context;
 	const struct thread_history task = history_of_thread(span->capture, span->task);
-	struct link *root = &follower->chain->root;
-
 	if (!task.key || !is_asked(follower->request, span) ||
 	    (span_is(span, PROPERTY_NESTS) && call_of(span)->nested))
 		return;
 
+	follower->chain = chain_for(follower, span);
 	follower->chain->spans++;
-	root->total_ns += span->duration_ns;
+	follower->chain->root.total_ns += span->duration_ns;
 	thread_walk(span->capture, span->task, span_range(span), path_add, follower);
 }
 
@@ -155,20 +187,22 @@ static void chain_sort(struct chain *chain)
 		vec_sort(&((struct link *)*link)->samples, sample_compare);
 }
 
-bool chain_collect(struct chain *chain, struct analysis *analysis,
-		   const struct chain_request *request, struct error *err)
+bool chains_collect(struct chains *chains, struct analysis *analysis,
+		    const struct chain_request *request, struct error *err)
 {
-	struct follower follower = { .chain = chain,
+	struct follower follower = { .chains = chains,
 				     .request = request,
 				     .vocabulary = &analysis->tables->vocabulary };
 	const struct pass pass = {
 		.kinds = request->kinds, .context = &follower, .span = span_follow, .history = true
 	};
 
-	if (!analysis_run(analysis, &pass, err))
-		return false;
-	chain_sort(chain);
-	return true;
+	const bool ok = analysis_run(analysis, &pass, err);
+
+	vec_each(chains, chain)
+		chain_sort(*chain);
+	vec_release(&follower.bearers);
+	return ok;
 }
 
 void chain_merge(struct chain *into, const struct chain *from)
@@ -179,7 +213,12 @@ void chain_merge(struct chain *into, const struct chain *from)
 	chain_sort(into);
 }
 
-void chain_release(struct chain *chain)
+void chains_release(struct chains *chains)
 {
-	tree_release(&link_type, &chain->root);
+	vec_each(chains, chain) {
+		tree_release(&link_type, &(*chain)->root);
+		identity_drop((*chain)->who);
+		free(*chain);
+	}
+	vec_release(chains);
 }

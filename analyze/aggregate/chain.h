@@ -22,6 +22,8 @@ struct chain {
 	struct link root;
 	u64 spans; /* how many it explains */
 	size_t link_count;
+	struct identity *who; /* held: of its first span */
+	u64 time_ns; /* of that span, from its capture's start */
 };
 
 struct chain_request {
@@ -30,9 +32,14 @@ struct chain_request {
 	u64 min_ns; /* shorter spans are left out */
 };
 
-/* @chain starts as all zeros. Afterwards each link's children are in order, the longest first. */
-bool chain_collect(struct chain *chain, struct analysis *analysis,
-		   const struct chain_request *request, struct error *err);
+/* An id that was used again names several threads. Chain N is of the Nth thread with each id. */
+struct chains {
+	VEC_MEMBERS(struct chain *);
+};
+
+/* @chains starts as all zeros. Afterwards each link's children are in order, the longest first. */
+bool chains_collect(struct chains *chains, struct analysis *analysis,
+		    const struct chain_request *request, struct error *err);
+void chains_release(struct chains *chains);
+
 void chain_merge(struct chain *into, const struct chain *from);
-void chain_release(struct chain *chain);
-#define AUTO_CHAIN AUTO(chain_release)

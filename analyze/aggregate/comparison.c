@@ -9,8 +9,10 @@
 
 #include "analyze/aggregate/call_tree.h"
 #include "analyze/aggregate/correction.h"
+#include "replay/spans/frames.h"
 
 #define NAMES_NOTED 8
+#define PROFILED (PROPERTY_SAMPLE | PROPERTY_BLOCKED)
 
 struct root_probes {
 	const struct function *root;
@@ -84,9 +86,17 @@ static bool has_every_probe(const struct root_probes *probes, const struct live_
 	return true;
 }
 
-static void subject_release(void *subject)
+static void subject_release(void *state)
 {
-	step_key_drop(&((struct subject *)subject)->key);
+	struct subject *subject = state;
+
+	step_key_drop(&subject->key);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		histogram_release(&subject->sides[side].durations);
+	vec_each(&subject->profile.stacks, load)
+		name_drop((*load)->stack);
+	vec_release(&subject->profile.stacks);
+	map_release_values(&subject->profile.by_stack);
 }
 
 /* A group's state is a subject. For calls it is only the parent of their roots, and has no row. */
@@ -198,7 +208,51 @@ static void subject_add(struct comparison *comparison, struct subject *subject,
 			batch_means_add(&measures->each[BASIS_CORRECTED], measures->exact,
 					corrected_ns);
 	}
+	if (exact)
+		histogram_add(&measures->durations, span_corrected(span).bits);
 	measures->exact += exact;
+}
+
+static struct stack_load *stack_load_of(struct profile *profile, struct stack *named)
+{
+	struct stack_load *load = map_get(&profile->by_stack, (uintptr_t)named);
+
+	if (!load) {
+		load = xmemdup(&(struct stack_load){ name_hold(named) }, sizeof(*load));
+		map_add(&profile->by_stack, (uintptr_t)named, load);
+		vec_push(&profile->stacks, load);
+	}
+	return load;
+}
+
+static void profile_add(struct profile *profile, struct sides *sides, const struct span *span)
+{
+	struct stack_load *load = stack_load_of(profile, stack_named(span->stack));
+	const enum side side = side_being_read(sides);
+
+	total_add(&load->all[side], span);
+	batch_means_add(&load->load[side], side_position_ns(sides, span),
+			(double)span_counted_ns(span));
+}
+
+static void profile_merge(struct profile *into, const struct profile *from,
+			  const u64 earlier_ns[SIDE_COUNT])
+{
+	vec_each(&from->stacks, other) {
+		struct stack_load *load = stack_load_of(into, (*other)->stack);
+
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			total_merge(&load->all[side], &(*other)->all[side]);
+			batch_means_merge(&load->load[side], &(*other)->load[side],
+					  earlier_ns[side]);
+		}
+	}
+}
+
+static bool rows_are_by_function(const struct field_list *by)
+{
+	return !by->count || (by->count == 1 && (by->items[0] == FIELD_OF(name) ||
+						 by->items[0] == FIELD_OF(function)));
 }
 
 static void call_add(struct comparison *comparison, const struct call *call)
@@ -239,6 +293,9 @@ static void on_span(void *context, const struct span *span)
 
 	subject_add(comparison, subject_list(comparison, group->state, kind, group), span, exact);
 	subject_add(comparison, whole_of(comparison, kind), span, exact);
+	if (span->stack && span_is(span, PROFILED) &&
+	    rows_are_by_function(&comparison->sides->analysis->query->by))
+		profile_add(&whole_of(comparison, kind)->profile, comparison->sides, span);
 }
 
 static void name_list(struct buffer *list, unsigned *count, const struct function *function)
@@ -330,6 +387,8 @@ bool comparison_collect(struct comparison *comparison, struct sides *sides, stru
 	if (!by->count || pass.trees)
 		field_list_add(&comparison->groups.by, FIELD_OF(name));
 	pass.fields = field_list_set(&comparison->groups.by);
+	if (kinds_any(kinds, PROFILED) && rows_are_by_function(by))
+		pass.fields = field_set_union(pass.fields, FIELD_SET(HAS(stack)));
 	if ((pass.trees && !probes_collect(comparison, named, err)) ||
 	    !analysis_run(analysis, &pass, err))
 		return false;
@@ -381,8 +440,10 @@ void comparison_merge(struct comparison *into, const struct comparison *from,
 						  earlier_ns[side]);
 			}
 			total_merge(&measures->all, &more->all);
+			histogram_merge(&measures->durations, &more->durations);
 			measures->exact += more->exact;
 		}
+		profile_merge(&subject->profile, &other->profile, earlier_ns);
 	}
 	into->unsettled_calls += from->unsettled_calls;
 	into->unlike_calls += from->unlike_calls;
@@ -401,6 +462,8 @@ void comparison_release(struct comparison *comparison)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			vec_release(&((struct root_probes *)slot->value)->shares[side]);
 	map_release_values(&comparison->probes);
+	map_each(&comparison->wholes, slot)
+		subject_release(slot->value);
 	map_release_values(&comparison->wholes);
 	groups_release(&comparison->groups, group_release);
 }

@@ -5,6 +5,7 @@
 #include "analyze/aggregate/batch_means.h"
 #include "analyze/aggregate/groups.h"
 #include "analyze/aggregate/sides.h"
+#include "base/histogram.h"
 #include "base/tree.h"
 #include "replay/kinds/calls/call.h"
 
@@ -20,6 +21,19 @@ struct measures {
 	u64 exact; /* the spans that `each` has */
 	/* By the number of the span, or in a tree of the root's call; and by time. */
 	struct batch_means each[BASIS_COUNT], load[BASIS_COUNT];
+	struct histogram durations; /* of the exact spans, corrected if they are calls */
+};
+
+/* The spans of one kind that have one stack. */
+struct stack_load {
+	struct stack *stack; /* named, and held */
+	struct total all[SIDE_COUNT];
+	struct batch_means load[SIDE_COUNT];
+};
+
+struct profile {
+	VEC(struct stack_load *) stacks; /* in order of first appearance */
+	struct map by_stack;
 };
 
 /* What one row is about. */
@@ -32,6 +46,8 @@ struct subject {
 	/* In a tree. A part has a function's own CPU time, or a wait directly inside it. */
 	struct subject *root;
 	struct step_key key;
+	struct profile profile; /* of a whole kind, if its rows are by function */
+	char *call_path; /* where it stands for functions with all beneath them: "caller;callee" */
 };
 
 struct comparison {

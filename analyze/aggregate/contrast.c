@@ -2,6 +2,7 @@
 #include "analyze/aggregate/contrast.h"
 
 #include "analyze/aggregate/correction.h"
+#include "analyze/aggregate/diagnosis/habits.h"
 #include "base/histogram.h"
 #include "replay/history/stall_log.h"
 #include "replay/spans/frames.h"
@@ -10,6 +11,7 @@
 #define SLOW_MIN_SPANS 5
 #define MOMENTS 20
 #define MAX_TRAITS 200000
+#define MAX_STALL_PARTS 64
 
 /* Fields that only repeat the duration, or that differ in every span. */
 #define NOT_TRAITS \
@@ -31,8 +33,14 @@ struct gathering {
 void contrast_release(struct contrast *contrast)
 {
 	map_each(&contrast->stalls, slot) {
-		step_key_drop(&((struct stall *)slot->value)->key);
-		name_drop(((struct stall *)slot->value)->waker);
+		struct stall *stall = slot->value;
+
+		step_key_drop(&stall->key);
+		vec_each(&stall->parts, part) {
+			name_drop(part->within);
+			name_drop(part->waker);
+		}
+		vec_release(&stall->parts);
 	}
 	map_release_values(&contrast->stalls);
 	map_each(&contrast->traits, slot)
@@ -103,8 +111,21 @@ static struct stall *stall_get(struct contrast *contrast, const struct step_key 
 	return stall;
 }
 
+/* NULL if there are too many. */
+static struct stall_times *part_get(struct stall *stall, struct text *within, struct text *waker)
+{
+	vec_each(&stall->parts, part)
+		if (part->within == within &&
+		    (part->waker == waker || name_family(part->waker) == name_family(waker)))
+			return &part->times;
+	if (stall->parts.count >= MAX_STALL_PARTS)
+		return NULL;
+	vec_push(&stall->parts, (struct stall_part){ name_hold(within), name_hold(waker) });
+	return &vec_last(&stall->parts).times;
+}
+
 static void stall_add(struct gathering *gathering, enum cohort cohort, const struct step *step,
-		      u64 corrected_ns)
+		      struct text *within)
 {
 	/* Who ends a wait can differ each time, while the cause is one. */
 	struct step_key key = step->key;
@@ -113,17 +134,32 @@ static void stall_add(struct gathering *gathering, enum cohort cohort, const str
 		key.name = NULL;
 
 	struct stall *stall = stall_get(gathering->contrast, &key);
+	struct stall_times *sums[] = { &stall->times,
+				       part_get(stall, within,
+						key.type == STEP_BLOCKED ? step->key.name : NULL) };
+	const u64 corrected_ns = within ? step->corrected_ns : step->total_ns;
 
-	if (cohort == COHORT_SLOW && step->total_ns > stall->longest_ns) {
-		stall->longest_ns = step->total_ns;
-		name_assign(&stall->waker, key.type == STEP_BLOCKED ? step->key.name : NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(sums) && sums[i]; i++) {
+		sums[i]->recorder_ns += cohort == COHORT_SLOW
+						? step->inside_ns - (step->total_ns - corrected_ns)
+						: 0;
+		sums[i]->total_ns[cohort] += corrected_ns;
+		sums[i]->measured_ns[cohort] += step->total_ns;
+		sums[i]->spans[cohort] +=
+			TAKE_LEAVING(sums[i]->last_span, gathering->span_number) !=
+			gathering->span_number;
 	}
-	stall->recorder_ns +=
-		cohort == COHORT_SLOW ? step->inside_ns - (step->total_ns - corrected_ns) : 0;
-	stall->total_ns[cohort] += corrected_ns;
-	stall->measured_ns[cohort] += step->total_ns;
-	stall->spans[cohort] += stall->last_span != gathering->span_number;
-	stall->last_span = gathering->span_number;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): replay bounds the depth of calls
+static void stalls_add(struct gathering *gathering, enum cohort cohort, const struct step *step,
+		       struct text *within)
+{
+	if (step->key.type != STEP_CALL)
+		stall_add(gathering, cohort, step, within);
+	step_each_child(step, child)
+		stalls_add(gathering, cohort, child,
+			   step->key.type == STEP_CALL ? step->key.name : within);
 }
 
 static bool trait_matches(const void *value, const void *wanted)
@@ -171,15 +207,14 @@ static void parts_add(struct gathering *gathering, enum cohort cohort, const str
 		AUTO_VEC struct steps inside = stalls_inside(span);
 
 		vec_each(&inside, step)
-			stall_add(gathering, cohort, step, step->total_ns);
+			stall_add(gathering, cohort, step, NULL);
 		return;
 	}
 
 	const struct call *call = call_of(span);
 
-	for (u32 i = 0; call->steps && i < call->steps->size; i++)
-		if (call->steps[i].key.type != STEP_CALL)
-			stall_add(gathering, cohort, &call->steps[i], call->steps[i].corrected_ns);
+	if (call->steps)
+		stalls_add(gathering, cohort, call->steps, NULL);
 	if (!gathering->several_functions)
 		call_tree_add(&gathering->contrast->trees[cohort], call);
 }
@@ -269,7 +304,7 @@ bool contrast_collect(struct contrast *contrast, struct analysis *analysis, stru
 	return ok;
 }
 
-static void stall_merge(struct stall *into, const struct stall *from)
+static void times_merge(struct stall_times *into, const struct stall_times *from)
 {
 	for (enum cohort cohort = 0; cohort < COHORT_COUNT; cohort++) {
 		into->total_ns[cohort] += from->total_ns[cohort];
@@ -277,9 +312,17 @@ static void stall_merge(struct stall *into, const struct stall *from)
 		into->spans[cohort] += from->spans[cohort];
 	}
 	into->recorder_ns += from->recorder_ns;
-	if (from->longest_ns > into->longest_ns)
-		name_assign(&into->waker, from->waker);
-	into->longest_ns = MAX(into->longest_ns, from->longest_ns);
+}
+
+static void stall_merge(struct stall *into, const struct stall *from)
+{
+	times_merge(&into->times, &from->times);
+	vec_each(&from->parts, part) {
+		struct stall_times *times = part_get(into, part->within, part->waker);
+
+		if (times)
+			times_merge(times, &part->times);
+	}
 }
 
 void contrast_merge(struct contrast *into, const struct contrast *from)

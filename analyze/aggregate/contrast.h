@@ -18,13 +18,23 @@ enum cohort {
 	COHORT_COUNT,
 };
 
+struct stall_times {
+	u64 total_ns[COHORT_COUNT], measured_ns[COHORT_COUNT], spans[COHORT_COUNT];
+	u64 recorder_ns; /* of the slow total, what krec itself caused */
+	u64 last_span;
+};
+
+/* The instances of a stall in one function, and with wakers of one name but for their numbers. */
+struct stall_part {
+	struct text *within, *waker; /* held; either may be NULL */
+	struct stall_times times;
+};
+
 /* A wait or an interrupt, wherever in a span it fell. */
 struct stall {
 	struct step_key key;
-	u64 total_ns[COHORT_COUNT], measured_ns[COHORT_COUNT], spans[COHORT_COUNT];
-	struct text *waker; /* of its longest instance in a slow span */
-	u64 recorder_ns; /* of the slow total, what krec itself caused */
-	u64 longest_ns, last_span;
+	struct stall_times times;
+	VEC(struct stall_part) parts; /* there may have been more */
 };
 
 /* One value of one field. Sizes and times stand for the power of two that holds them. */

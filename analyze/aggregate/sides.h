@@ -28,6 +28,12 @@ static inline enum side side_being_read(const struct sides *sides)
 
 u64 side_position_ns(struct sides *sides, const struct span *span);
 
+/* Between two passes. */
+static inline void sides_rewind(struct sides *sides)
+{
+	sides->current = NULL;
+}
+
 /* After a pass. */
 const char *side_label(const struct sides *sides, enum side side);
 u64 side_duration_ns(const struct sides *sides, enum side side);

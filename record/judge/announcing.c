@@ -5,7 +5,7 @@
 
 /* The events are copies, or NULL. */
 struct unannounced_task {
-	struct event *description, *descriptors;
+	struct event *description, *title, *descriptors;
 	bool is_announced, has_ended;
 };
 
@@ -14,6 +14,7 @@ static void task_free(struct unannounced_task *task)
 	if (!task)
 		return;
 	event_free(task->description);
+	event_free(task->title);
 	event_free(task->descriptors);
 	free(task);
 }
@@ -30,8 +31,11 @@ static struct unannounced_task *task_announce(const struct announcing *announcin
 {
 	struct unannounced_task *task = map_get(&announcing->tasks, key);
 
-	if (task && task->description && !TAKE_LEAVING(task->is_announced, true))
-		copy_write(announcing, task->description, moment);
+	if (!task || !task->description || TAKE_LEAVING(task->is_announced, true))
+		return task;
+	copy_write(announcing, task->description, moment);
+	if (task->title)
+		copy_write(announcing, task->title, moment);
 	return task;
 }
 
@@ -56,11 +60,13 @@ static void task_note(struct announcing *announcing, const struct event *event)
 		map_add(&announcing->tasks, event->task, task = xcalloc(1, sizeof(*task)));
 	if (event->type == EVENT_task_end)
 		return task_end(announcing, task, event);
-	struct event **slot = event->type == EVENT_task ? &task->description : &task->descriptors;
+	struct event **slot = event->type == EVENT_task	   ? &task->description
+			      : event->type == EVENT_title ? &task->title
+							   : &task->descriptors;
 
 	event_free(*slot);
 	*slot = event_copy(event);
-	if (event->type == EVENT_task && task->is_announced)
+	if (event->type != EVENT_descriptors && task->is_announced)
 		announcing->write(announcing->context, event);
 }
 
@@ -75,7 +81,7 @@ void announcing_add(void *context, const struct event *event)
 	struct announcing *announcing = context;
 
 	if (event->type == EVENT_task || event->type == EVENT_task_end ||
-	    event->type == EVENT_descriptors)
+	    event->type == EVENT_title || event->type == EVENT_descriptors)
 		return task_note(announcing, event);
 	/* These tell of a request or a connection, and their task is only whichever was running. */
 	const bool needs_task = event->type != EVENT_io_done && event->type != EVENT_tcp_outcome;
@@ -84,6 +90,8 @@ void announcing_add(void *context, const struct event *event)
 
 	if (event->type == EVENT_wakeup)
 		task_announce(announcing, (u32)EVENT_AS(wakeup, event)->waker, event);
+	if (event->type == EVENT_switch_in && EVENT_AS(switch_in, event)->rival)
+		task_announce(announcing, (u32)EVENT_AS(switch_in, event)->rival, event);
 	if (task && task->descriptors && is_of_syscall(event)) {
 		copy_write(announcing, task->descriptors, event);
 		event_free(TAKE(task->descriptors));

@@ -312,7 +312,7 @@ void grouping_add(struct grouping *grouping, const struct event *event, struct o
 	else if (tree || rule.lane == LANE_KEYED)
 		keyed_follow(grouping, thread, rule, tree ?: state_event_key(event), event,
 			     outcome);
-	else if (rule.lane == LANE_STATE)
+	else if (rule.lane == LANE_STATE && rule.step == STEP_OPEN)
 		state_follow(grouping, thread, event, outcome);
 	else
 		lane_follow(grouping, thread, rule, event, outcome);

@@ -32,10 +32,25 @@ static void futex_describe(struct naming *naming, const struct wire_lock *lock, 
 	buffer_printf(out, "0x%" PRIx64 " in pid %" PRIu32, lock->address, lock->pid);
 }
 
+static u64 word_key(const struct wire_lock *lock, u64 address)
+{
+	return hash_mix(hash_mix(lock->home, lock->inode ?: lock->pid), address);
+}
+
+/* The C library's conditions and read-write locks each have two futexes, side by side. */
+static bool is_second_word(const struct naming *naming, const struct wire_lock *lock)
+{
+	const uintptr_t first =
+		(uintptr_t)map_get(&naming->waiters, word_key(lock, lock->address - sizeof(u32)));
+
+	return lock->address % sizeof(u64) &&
+	       (first == SEVERAL_WAITERS || first == (uintptr_t)lock->tid + 1);
+}
+
 /* A futex on which only one thread has ever waited is that thread's place to park, and no lock. */
 static bool is_parking_spot(struct naming *naming, const struct wire_lock *lock)
 {
-	const u64 key = hash_mix(hash_mix(lock->home, lock->inode ?: lock->pid), lock->address);
+	const u64 key = word_key(lock, lock->address);
 	const uintptr_t known = (uintptr_t)map_get(&naming->waiters, key),
 			waiter = (uintptr_t)lock->tid + 1;
 
@@ -49,14 +64,19 @@ static bool is_parking_spot(struct naming *naming, const struct wire_lock *lock)
 	return !known;
 }
 
-struct text *lock_name(struct naming *naming, const struct wire_lock *lock, u64 time_ns)
+struct text *lock_name(struct naming *naming, const struct wire_lock *awaited, u64 time_ns)
 {
 	struct buffer *text = &naming->scratch;
+	struct wire_lock whole = *awaited;
+	const struct wire_lock *lock = &whole;
 
 	text->count = 0;
 	if ((lock->home == LOCK_FUTEX || lock->home == LOCK_SHARED_FUTEX) &&
-	    lock->flags & FUTEX_NOT_HELD && is_parking_spot(naming, lock))
-		return NULL;
+	    lock->flags & FUTEX_NOT_HELD) {
+		whole.address -= is_second_word(naming, lock) ? sizeof(u32) : 0;
+		if (is_parking_spot(naming, lock))
+			return NULL;
+	}
 	if (lock->home == LOCK_FUTEX) {
 		futex_describe(naming, lock, time_ns, text);
 	} else if (lock->home == LOCK_SHARED_FUTEX) {

@@ -5,7 +5,7 @@ QUICK=(-e 'sched')
 test_the_exit_status_is_the_commands() {
 	assert_exit 7 krec "${QUICK[@]}" -c -- sh -c 'exit 7'
 	assert_stderr 'wrote capture.krec: .* 0 lost'
-	assert_stderr 'next: kanalyze top capture.krec -k offcpu'
+	assert_stderr 'next: kanalyze findings capture.krec'
 	run kanalyze list capture.krec -k exec --json
 	assert_jsonl 'map([.name, .args, .status, .partial])' '[["sh","sh -c exit 7",7,false]]'
 	# shellcheck disable=SC2016

@@ -93,8 +93,10 @@ static void assert_summaries_merge(const char *kinds)
 
 TEST(summaries_merge_with_their_extensions)
 {
+	/* The two captures are older than the source `net`. */
 	for (size_t id = 0; id < KIND_COUNT; id++)
-		assert_summaries_merge(builtin_kinds[id].name);
+		if (id != KIND_response)
+			assert_summaries_merge(builtin_kinds[id].name);
 }
 
 static void line_hash(void *sum, const struct fold_line *line)
@@ -187,21 +189,22 @@ TEST(alignments_merge)
 TEST(chains_merge)
 {
 	RUNS_OF("offcpu");
-	struct chain of[RUNS] = { 0 };
+	struct chains of[RUNS] = { 0 };
 	u64 hashes[RUNS] = { 0 };
 
 	for (int run = 0; run < RUNS; run++)
-		ck_assert(chain_collect(
+		ck_assert(chains_collect(
 			&of[run], &runs.of[run],
 			&(struct chain_request){ runs.queries[run].kinds, &(struct numbers){ 0 } },
 			&runs.err));
-	chain_merge(&of[FIRST], &of[SECOND]);
+	chain_merge(*of[FIRST].items, *of[SECOND].items);
 	for (int run = 0; run < RUNS; run++) {
-		AUTO_VEC struct tree_nodes links = tree_list(&of[run].root);
+		AUTO_VEC struct tree_nodes links = tree_list(&of[run].items[0]->root);
 
 		vec_each(&links, link)
-			hashes[run] += hash_mix(of[run].spans, ((struct link *)*link)->total_ns);
-		chain_release(&of[run]);
+			hashes[run] +=
+				hash_mix(of[run].items[0]->spans, ((struct link *)*link)->total_ns);
+		chains_release(&of[run]);
 	}
 	ck_assert_uint_eq(hashes[FIRST], hashes[BOTH]);
 	ck_assert_uint_ne(hashes[SECOND], hashes[BOTH]);
@@ -239,7 +242,7 @@ static u64 traits_count(const struct contrast *contrast)
 	map_each(&contrast->traits, slot)
 		count += ((const struct trait *)slot->value)->spans[COHORT_SLOW];
 	map_each(&contrast->stalls, slot)
-		count += ((const struct stall *)slot->value)->total_ns[COHORT_SLOW];
+		count += ((const struct stall *)slot->value)->times.total_ns[COHORT_SLOW];
 	return count;
 }
 

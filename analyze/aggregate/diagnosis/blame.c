@@ -46,7 +46,12 @@ struct text *wait_activity(const struct capture *capture, enum awaited awaited, 
 		[AWAITS_UNKNOWN] = "blocked",
 	};
 
-	return text_of(capture, doings[awaited], stack_site(stack).name);
+	const struct site site = stack_site(stack);
+
+	return text_of(capture,
+		       doings[awaited == AWAITS_CONDITION && site.hints & HINT_SLEEP ? AWAITS_TIME
+										     : awaited],
+		       site.name);
 }
 
 bool condition_is_lock(const struct diagnosis *diagnosis, struct stack *stack,

@@ -165,6 +165,28 @@ static void function_merge(struct ledger *ledger, struct ledger_cause *cause)
 			return merge(*other, cause);
 }
 
+static const void *chief_of(const struct shares *shares)
+{
+	return shares->count ? shares->items->what : NULL;
+}
+
+/* A lock has no name until a second thread has waited for it, and some have several words. */
+static void lock_merge(struct ledger *ledger, struct ledger_cause *cause)
+{
+	for (struct ledger_cause **slot = ledger->causes.items;
+	     cause->culprits.count && *slot != cause; slot++) {
+		struct ledger_cause *other = *slot;
+
+		if (other->type != CAUSE_LOCK || !other->is_problem || !other->culprits.count ||
+		    other->culprits.items->who->tid != cause->culprits.items->who->tid ||
+		    chief_of(&other->sites) != chief_of(&cause->sites) ||
+		    chief_of(&other->activities) != chief_of(&cause->activities))
+			continue;
+		return other->subject_is_site && !cause->subject_is_site ? merge(cause, other)
+									 : merge(other, cause);
+	}
+}
+
 static int cause_order(const void *left, const void *right)
 {
 	const struct ledger_cause *a = *(struct ledger_cause *const *)left,
@@ -195,6 +217,8 @@ void ledger_settle(struct diagnosis *diagnosis)
 			unnamed_disk_merge(ledger, *cause);
 		if ((*cause)->type == CAUSE_FUNCTION)
 			function_merge(ledger, *cause);
+		if ((*cause)->type == CAUSE_LOCK)
+			lock_merge(ledger, *cause);
 	}
 	vec_each(&ledger->causes, cause)
 		end_merge(*cause);

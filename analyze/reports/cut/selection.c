@@ -35,24 +35,23 @@ static void task_describe(struct selection *selection, const struct event_task *
 	map_add(&selection->tasks, described->head.task, xmemdup(&task, sizeof(task)));
 }
 
-/* As in a scoped recording, a waker from outside has only its name and ids. */
-static void waker_announce(struct selection *selection, struct event_wakeup *wakeup)
+/* As in a scoped recording, a waker or a rival from outside has only its name and ids. */
+static bool outsider_announce(struct selection *selection, u64 key, u64 time_ns)
 {
-	struct known_task *waker = map_get(&selection->tasks, wakeup->waker);
+	struct known_task *task = map_get(&selection->tasks, key);
 
-	if (waker && waker->chosen)
-		return;
-	if (wakeup->context == CONTEXT_TASK)
-		wakeup->stack = NULL;
-	if (!waker || TAKE_LEAVING(waker->announced, true))
-		return;
+	if (task && task->chosen)
+		return false;
+	if (!task || TAKE_LEAVING(task->announced, true))
+		return true;
 
-	struct event_task outsider = waker->described;
+	struct event_task outsider = task->described;
 
-	outsider.head.time_ns = wakeup->head.time_ns;
+	outsider.head.time_ns = time_ns;
 	outsider.flags |= TASK_OUTSIDE;
 	outsider.cgroup = NULL;
 	selection->keep(selection->context, &outsider.head);
+	return true;
 }
 
 /* What is keyed by its fields may end in any task, and its end goes where its start went. */
@@ -88,16 +87,21 @@ static bool is_kept(struct selection *selection, const struct event *event)
 
 void selection_offer(struct selection *selection, const struct event *event)
 {
-	struct any_event wakeup;
+	struct any_event copy;
+	struct event_wakeup *wakeup = (struct event_wakeup *)&copy;
 
 	if (event_base(event) == EVENT_task)
 		task_describe(selection, EVENT_AS(task, event));
 	if (!is_kept(selection, event))
 		return;
+	if (event_base(event) == EVENT_switch_in && EVENT_AS(switch_in, event)->rival)
+		outsider_announce(selection, EVENT_AS(switch_in, event)->rival, event->time_ns);
 	if (event_base(event) == EVENT_wakeup) {
-		memcpy(&wakeup, event, event_size(event));
-		waker_announce(selection, (struct event_wakeup *)&wakeup);
-		event = &wakeup.head;
+		memcpy(&copy, event, event_size(event));
+		if (outsider_announce(selection, wakeup->waker, event->time_ns) &&
+		    wakeup->context == CONTEXT_TASK)
+			wakeup->stack = NULL;
+		event = &copy.head;
 	}
 	selection->keep(selection->context, event);
 }

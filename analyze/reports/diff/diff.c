@@ -17,6 +17,7 @@ struct threshold {
 struct diff_args {
 	struct threshold threshold;
 	bool flame;
+	const char *per;
 };
 
 static bool option_threshold(const char *value, void *into, struct error *err)
@@ -32,8 +33,8 @@ static bool option_threshold(const char *value, void *into, struct error *err)
 	return true;
 }
 
-static bool graph_run(struct sides *sides, double threshold, struct document *doc,
-		      struct error *err)
+static bool graph_run(struct sides *sides, const struct requests *requests, double threshold,
+		      struct document *doc, struct error *err)
 {
 	const struct query *query = sides->analysis->query;
 	AUTO_BUFFER struct buffer svg = { 0 };
@@ -41,7 +42,7 @@ static bool graph_run(struct sides *sides, double threshold, struct document *do
 	if (doc->out->terminal || query->json || query->csv || query->html)
 		return fail(err, ERR_USAGE, "--flame writes an SVG file, as with -o diff.svg");
 	if (!diff_graph_draw(sides, query->kinds.all ? kinds_with(PROPERTY_SAMPLE) : query->kinds,
-			     threshold, &svg, err))
+			     requests, threshold, &svg, err))
 		return false;
 	fwrite(svg.items, 1, svg.count, doc->out->file);
 	return true;
@@ -62,12 +63,18 @@ static bool diff_run(struct analysis *analysis, void *context, struct document *
 		PROPERTY_SAMPLE);
 	const struct kinds kinds = kinds_difference(asked, marks);
 	AUTO(comparison_release) struct comparison comparison = { 0 };
+	struct requests requests = { 0 };
 	struct sides sides;
 
-	if (!sides_init(&sides, analysis, err))
+	if (args->per && !kinds_count(kinds))
+		return fail(err, ERR_USAGE,
+			    "--per divides time, and %s takes none; --json has the counts",
+			    kinds_format(marks).text);
+	if (!sides_init(&sides, analysis, err) ||
+	    (args->per && !requests_count(&requests, &sides, args->per, err)))
 		return false;
 	if (args->flame)
-		return graph_run(&sides, threshold, doc, err);
+		return graph_run(&sides, &requests, threshold, doc, err);
 	if (!kinds_count(kinds))
 		return counts_compare(&sides, threshold, doc, err);
 	if (kinds_count(marks))
@@ -78,15 +85,18 @@ static bool diff_run(struct analysis *analysis, void *context, struct document *
 	if (!comparison_collect(&comparison, &sides, kinds, !query->kinds.all, err))
 		return false;
 
-	AUTO_VEC struct changes changes = changes_find(&comparison, threshold);
+	AUTO(changes_release)
+	struct changes changes = changes_find(&comparison, &requests, threshold);
 
-	changes_print(&comparison, &changes, threshold, doc);
+	changes_print(&comparison, &changes, &requests, threshold, doc);
 	return true;
 }
 
 static const struct option_spec options[] = {
 	{ "threshold", 0, "PERCENT", "the smallest change that counts; 10 by default",
 	  INTO_AS(option_threshold, struct diff_args, threshold) },
+	{ "per", 0, "KIND", "compare the cost of each span of KIND, such as response",
+	  INTO(struct diff_args, per) },
 	{ "flame", 0, NULL, "write a differential flame graph, of cpu unless -k or -f says",
 	  INTO(struct diff_args, flame) },
 	{ 0 },
@@ -97,10 +107,12 @@ const struct command diff_command = {
 	.summary = "what got slower or faster between two captures",
 	.details =
 		"It takes BEFORE and AFTER, each a capture or a folder of them, and by default\n"
-		"compares the kinds that both have, by name. Increases come first, ranked by the\n"
-		"time that they add. With -f, each function of the tree has a row.",
+		"compares the kinds that both have, by name and along call paths. Changes are\n"
+		"ranked by the time that they add or save. With -f, each function of the tree has\n"
+		"a row.",
 	.examples = EXAMPLES("kanalyze diff before.krec after.krec",
 			     "kanalyze diff before.krec after.krec -f do_msgrcv",
+			     "kanalyze diff before.krec after.krec --per response",
 			     "kanalyze diff before.krec after.krec -k io --by device,op",
 			     "kanalyze diff before.krec after.krec --flame -o diff.svg"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | (TAKES_TABLE & ~TAKES_SORT),

@@ -13,6 +13,7 @@
 struct graph {
 	struct sides *sides;
 	struct kinds kinds;
+	const struct requests *requests;
 	struct folding foldings[SIDE_COUNT];
 	struct flame_tree trees[SIDE_COUNT], drawn;
 	struct flame_tree calls[SIDE_COUNT]; /* how many there were of each root */
@@ -76,6 +77,7 @@ static void graph_explain(struct graph *graph)
 		 xasprintf("Widths are those after. Each percentage is the change for each %s. "
 			   "Grey is within %g%%%s",
 			   kinds_are(graph->kinds, PROPERTY_NESTS) ? "call of the root"
+			   : graph->requests->kind		   ? graph->requests->kind->name
 								   : "second recorded",
 			   100 * graph->change.threshold,
 			   kinds_are(graph->kinds, PROPERTY_SAMPLE)
@@ -126,10 +128,11 @@ static bool graph_collect(struct graph *graph, struct error *err)
 	return true;
 }
 
-bool diff_graph_draw(struct sides *sides, struct kinds kinds, double threshold, struct buffer *out,
-		     struct error *err)
+bool diff_graph_draw(struct sides *sides, struct kinds kinds, const struct requests *requests,
+		     double threshold, struct buffer *out, struct error *err)
 {
-	AUTO(graph_release) struct graph graph = { sides, kinds, .change.threshold = threshold };
+	AUTO(graph_release)
+	struct graph graph = { sides, kinds, requests, .change.threshold = threshold };
 	const struct kind_info *kind = kinds_next(&kinds, 0);
 
 	if (!graph_collect(&graph, err))
@@ -141,6 +144,9 @@ bool diff_graph_draw(struct sides *sides, struct kinds kinds, double threshold, 
 
 	graph.change.scale = (double)side_exposure_ns(sides, AFTER, kind) /
 			     (double)MAX(side_exposure_ns(sides, BEFORE, kind), 1);
+	if (requests->kind)
+		graph.change.scale *=
+			requests_rate(requests, AFTER) / requests_rate(requests, BEFORE);
 	graph.change.root_scale = kinds_are(kinds, PROPERTY_NESTS) ? root_scale : NULL;
 	graph.change.context = &graph;
 	flame_change_paint(&graph.change, &graph.trees[BEFORE], &graph.trees[AFTER], &graph.drawn);

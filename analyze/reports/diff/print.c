@@ -10,14 +10,24 @@
 #define DEFAULT_ROWS 20
 /* Text shows only so many of the rows that are not clear. */
 #define UNCLEAR_ROWS 5
+#define INCLUSIVE_MARK ";*"
 
-static const struct {
-	const char *key, *phrase;
-} measures[] = {
-	[PER_SPAN] = { "span", "each" },
-	[PER_CALL] = { "call", "for each call" },
-	[PER_SECOND] = { "second", "in each second" },
+/* What is printed, and for each of what. */
+struct printing {
+	const struct comparison *comparison;
+	const struct changes *changes;
+	const struct requests *requests;
+	bool for_people;
 };
+
+static const char *measure_key(const struct printing *printing, enum measure measure)
+{
+	static const char *const keys[] = {
+		[PER_SPAN] = "span", [PER_CALL] = "call", [PER_SECOND] = "second", [AT_TAIL] = "p99"
+	};
+
+	return measure == PER_REQUEST ? printing->requests->kind->name : keys[measure];
+}
 
 static struct value time_value(double ns, enum form form)
 {
@@ -45,19 +55,17 @@ static struct quantity difference_format(const struct change *change, double ns)
 	return text;
 }
 
-static double difference_ns(const struct change *change)
-{
-	return change->judged.values_ns[AFTER] - change->judged.values_ns[BEFORE];
-}
-
-static struct value key_value(const struct comparison *comparison, const struct subject *subject,
+static struct value key_value(const struct printing *printing, const struct subject *subject,
 			      unsigned index, struct table *table)
 {
-	const struct field_info *field = comparison->groups.by.items[index];
+	const struct field_info *field = printing->comparison->groups.by.items[index];
 	AUTO_BUFFER struct buffer path = { 0 };
 
 	if (field == FIELD_OF(kind))
 		return value_string(subject->kind->name);
+	if (subject->call_path)
+		return table_printf(table, "%s%s", subject->call_path,
+				    printing->for_people ? INCLUSIVE_MARK : "");
 	if (field != FIELD_OF(name) || !subject->root)
 		return subject->group ? subject->group->keys[index] : NO_VALUE;
 	subject_add_path(subject, &path);
@@ -85,6 +93,15 @@ static const struct table_column change_columns[] = {
 	{ 0 },
 };
 
+/* They follow the corrected columns, since a script may count the columns of a CSV file. */
+static const struct table_column last_columns[] = {
+	{ "before_p99_ns", SHOW_IF_ROOM | SHOW_IF_ANY, "P99 BEFORE" },
+	{ "after_p99_ns", SHOW_IF_ROOM | SHOW_IF_ANY, "P99 AFTER" },
+	{ "tail_verdict", SHOW_DATA_ONLY },
+	{ "inclusive", SHOW_DATA_ONLY },
+	{ 0 },
+};
+
 /* Where calls are compared. */
 static const struct table_column corrected_columns[] = {
 	{ "corrected_before_ns", SHOW_DATA_ONLY },
@@ -109,20 +126,26 @@ static void figures_add(const struct figures *figures, struct table *table)
 	table_add(table, time_value(figures->impact_ns, FORM_INT));
 }
 
-static void row_add(const struct comparison *comparison, const struct change *change,
+static void row_add(const struct printing *printing, const struct change *change,
 		    struct table *table)
 {
+	static const char *const tail_verdicts[] = {
+		[WORSE] = "slower", [BETTER] = "faster", [UNCLEAR] = "unclear"
+	};
+	const struct comparison *comparison = printing->comparison;
 	const struct subject *subject = change->subject;
 	const struct interval *interval = &change->judged.interval;
 
 	for (unsigned i = 0; i < comparison->groups.by.count; i++)
-		table_add(table, key_value(comparison, subject, i, table));
+		table_add(table, key_value(printing, subject, i, table));
 	table_add(table, value_string(change_verdict(change)));
-	table_add(table, value_string(measures[change->measure].key));
+	table_add(table, value_string(measure_key(printing, change->measure)));
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		table_add(table, time_value(change->judged.values_ns[side], FORM_TIME));
 	table_add(table,
-		  table_printf(table, "%s", difference_format(change, difference_ns(change)).text));
+		  table_printf(
+			  table, "%s",
+			  difference_format(change, figures_difference_ns(&change->judged)).text));
 	table_add(table, !interval->known
 				 ? value_string("too few")
 				 : table_printf(table, "%s to %s",
@@ -136,12 +159,18 @@ static void row_add(const struct comparison *comparison, const struct change *ch
 		table_add(table, value_of(FORM_TIME, subject->sides[side].all.amount));
 	if (comparison->probes.count)
 		figures_add(&change->judged, table);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		table_add(table, subject->sides[side].durations.count
+					 ? time_value(change->tail.values_ns[side], FORM_TIME)
+					 : NO_VALUE);
+	table_add(table, value_string(tail_verdicts[change->tail_direction]));
+	table_add(table, value_of(FORM_BOOL, subject->call_path != NULL));
 }
 
 /* Returns how many of them are clear. */
-static size_t table_fill(const struct comparison *comparison, const struct changes *changes,
-			 bool wholes, struct table *table)
+static size_t table_fill(const struct printing *printing, bool wholes, struct table *table)
 {
+	const struct comparison *comparison = printing->comparison;
 	size_t clear = 0;
 
 	groups_add_columns(&comparison->groups, table);
@@ -150,10 +179,11 @@ static size_t table_fill(const struct comparison *comparison, const struct chang
 	table_add_columns(table, change_columns);
 	if (comparison->probes.count)
 		table_add_columns(table, corrected_columns);
-	vec_each(changes, change) {
+	table_add_columns(table, last_columns);
+	vec_each(printing->changes, change) {
 		if (change->subject->whole != wholes)
 			continue;
-		row_add(comparison, change, table);
+		row_add(printing, change, table);
 		clear += change->direction != UNCLEAR;
 	}
 	return clear;
@@ -165,6 +195,8 @@ static void subject_describe(const struct comparison *comparison, const struct s
 	if (subject->root)
 		return subject_add_path(subject, text);
 	buffer_printf(text, "%s%s", subject->whole ? "all of " : "", subject->kind->name);
+	if (subject->call_path)
+		buffer_printf(text, " %s with its callees", subject->call_path);
 	for (unsigned i = 0; subject->group && i < comparison->groups.by.count; i++) {
 		if (comparison->groups.by.items[i] == FIELD_OF(kind) ||
 		    subject->group->keys[i].form == FORM_STACK)
@@ -174,31 +206,73 @@ static void subject_describe(const struct comparison *comparison, const struct s
 	}
 }
 
+static void range_describe(const struct figures *figures, struct buffer *text)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		buffer_printf(
+			text, " %s %s", side == BEFORE ? "from" : "to",
+			duration_format(time_value(figures->values_ns[side], FORM_TIME).bits).text);
+}
+
 /* The first clear change in @direction; a whole counts only where none of its parts is clear. */
-static void leader_describe(const struct comparison *comparison, const struct changes *changes,
-			    enum direction direction, struct strings *sentences)
+static const struct change *leader_find(const struct changes *changes, enum direction direction,
+					bool of_tails)
 {
 	const struct change *leader = NULL;
-	AUTO_BUFFER struct buffer subject = { 0 };
 
 	vec_each(changes, change)
-		if (change->direction == direction &&
+		if ((of_tails
+			     ? change->tail_direction == direction && change->direction != direction
+			     : change->direction == direction) &&
 		    (!leader || (leader->subject->whole && !change->subject->whole)))
 			leader = change;
+	return leader;
+}
+
+static void leader_describe(const struct printing *printing, enum direction direction,
+			    struct strings *sentences)
+{
+	static const char *const phrases[] = { [PER_SPAN] = "each",
+					       [PER_CALL] = "for each call",
+					       [PER_SECOND] = "in each second",
+					       [PER_REQUEST] = "for each ",
+					       [AT_TAIL] = "at the 99th percentile" };
+	const struct change *leader = leader_find(printing->changes, direction, false);
+	struct buffer text = { 0 };
+
 	if (!leader)
 		return;
-	subject_describe(comparison, leader->subject, &subject);
-	vec_push(sentences,
-		 xasprintf("The largest %s: %s, from %s to %s %s (%s).",
-			   direction == WORSE ? "increase" : "decrease", buffer_string(&subject),
-			   duration_format(
-				   time_value(leader->judged.values_ns[BEFORE], FORM_TIME).bits)
-				   .text,
-			   duration_format(
-				   time_value(leader->judged.values_ns[AFTER], FORM_TIME).bits)
-				   .text,
-			   measures[leader->measure].phrase,
-			   difference_format(leader, difference_ns(leader)).text));
+	buffer_printf(&text, "The largest %s: ", direction == WORSE ? "increase" : "decrease");
+	subject_describe(printing->comparison, leader->subject, &text);
+	buffer_add_byte(&text, ',');
+	range_describe(&leader->judged, &text);
+	buffer_printf(&text, " %s%s (%s)", phrases[leader->measure],
+		      leader->measure == PER_REQUEST ? printing->requests->kind->name : "",
+		      difference_format(leader, figures_difference_ns(&leader->judged)).text);
+	if (leader->is_offset)
+		buffer_add_string(&text, ", though the total stayed about the same");
+	if (leader->tail_direction != UNCLEAR && leader->measure != AT_TAIL) {
+		buffer_add_string(&text, "; its 99th percentile went");
+		range_describe(&leader->tail, &text);
+	}
+	buffer_add_byte(&text, '.');
+	vec_push(sentences, buffer_string(&text));
+}
+
+/* A tail that grew where the row's own figure did not. */
+static void tail_describe(const struct printing *printing, struct strings *sentences)
+{
+	const struct change *leader = leader_find(printing->changes, WORSE, true);
+	struct buffer text = { 0 };
+
+	if (!leader || leader == leader_find(printing->changes, BETTER, false))
+		return;
+	buffer_add_string(&text, "The 99th percentile of ");
+	subject_describe(printing->comparison, leader->subject, &text);
+	buffer_add_string(&text, " rose");
+	range_describe(&leader->tail, &text);
+	buffer_add_byte(&text, '.');
+	vec_push(sentences, buffer_string(&text));
 }
 
 struct outcome {
@@ -238,23 +312,31 @@ static void outcome_print(const struct sides *sides, struct outcome *outcome, st
 }
 
 void changes_print(const struct comparison *comparison, const struct changes *changes,
-		   double threshold, struct document *doc)
+		   const struct requests *requests, double threshold, struct document *doc)
 {
+	const struct printing printing = { comparison, changes, requests,
+					   document_is_for(doc, FOR_PEOPLE) };
 	struct analysis *analysis = comparison->sides->analysis;
 	AUTO(outcome_release) struct outcome outcome = { 0 };
-	size_t clear = table_fill(comparison, changes, false, &outcome.rows);
+	size_t clear = table_fill(&printing, false, &outcome.rows);
 
-	table_fill(comparison, changes, true, &outcome.totals);
+	table_fill(&printing, true, &outcome.totals);
 	table_limit(&outcome.rows, 0,
 		    query_row_limit(analysis->query, MIN(clear + UNCLEAR_ROWS, DEFAULT_ROWS)));
 	sides_differences(comparison->sides, &outcome.differences);
-	leader_describe(comparison, changes, WORSE, &outcome.verdict);
-	leader_describe(comparison, changes, BETTER, &outcome.verdict);
+	leader_describe(&printing, changes->lead, &outcome.verdict);
+	leader_describe(&printing, changes->lead == WORSE ? BETTER : WORSE, &outcome.verdict);
+	tail_describe(&printing, &outcome.verdict);
 	outcome.changed = outcome.verdict.count;
 	if (!outcome.changed)
 		vec_push(&outcome.verdict,
 			 xstrdup(changes->count ? "No clear change."
 						: "There are no spans to compare."));
+	if (changes->functions.count && printing.for_people)
+		analysis_note(
+			analysis,
+			"A name that ends in %s has a function's time with that of its callees, so it overlaps others.",
+			INCLUSIVE_MARK);
 	analysis_note(
 		analysis,
 		"A change is clear if all of its interval lies beyond %g%% (--threshold). The "

@@ -6,4 +6,4 @@
 #include "analyze/reports/diff/changes.h"
 
 void changes_print(const struct comparison *comparison, const struct changes *changes,
-		   double threshold, struct document *doc);
+		   const struct requests *requests, double threshold, struct document *doc);

@@ -18,6 +18,7 @@
 /* and chance would show any trait so clearly less often than this. */
 #define FALSE_ALARMS 0.001
 #define STACK_FRAMES_NAMED 5
+#define UNLIKE_WAITS_MAX 4
 
 void causes_release(struct causes *causes)
 {
@@ -118,31 +119,10 @@ static bool is_disproportionate(const struct contrast *contrast, const struct ca
 		       MIN_DISPROPORTION * cause->mean_ns[COHORT_TYPICAL] * slow_rest;
 }
 
-/* The function in which most of @stall fell, in the slow calls. */
-static void stall_locate(const struct call_node *node, const struct stall *stall,
-			 const struct call_node **best, u64 *best_ns)
-{
-	vec_each(&node->children, slot) {
-		const struct call_node *child = *slot;
-		bool same = child->key.type == stall->key.type &&
-			    child->key.place == stall->key.place &&
-			    (child->key.name == stall->key.name || stall->key.place);
-
-		if (same && child->total_ns > *best_ns) {
-			*best = node;
-			*best_ns = child->total_ns;
-		}
-		stall_locate(child, stall, best, best_ns);
-	}
-}
-
-static char *stall_describe(const struct contrast *contrast, const struct stall *stall)
+static char *stall_describe(const struct stall *stall, const struct stall_part *part)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	const struct call_node *within = NULL;
-	u64 within_ns = 0;
 
-	stall_locate(&contrast->trees[COHORT_SLOW].root, stall, &within, &within_ns);
 	if (stall->key.type == STEP_RUNQ)
 		buffer_add_string(&text, "waiting for a CPU");
 	else if (stall->key.type == STEP_INTERRUPT)
@@ -152,32 +132,106 @@ static char *stall_describe(const struct contrast *contrast, const struct stall 
 		buffer_add_string(&text, "blocked");
 	if (stall->key.place)
 		buffer_printf(&text, " in %s", stall->key.place->bytes);
-	if (within && 2 * within_ns > stall->total_ns[COHORT_SLOW] &&
-	    within->key.name != stall->key.place)
-		buffer_printf(&text, ", under %s", within->key.name->bytes);
-	if (2 * stall->recorder_ns > stall->total_ns[COHORT_SLOW])
+	if (part->within && part->within != stall->key.place)
+		buffer_printf(&text, ", under %s", part->within->bytes);
+	if (2 * part->times.recorder_ns > part->times.total_ns[COHORT_SLOW])
 		buffer_add_string(&text, ", mostly because krec itself was running");
-	if (stall->waker)
-		buffer_printf(&text, ", woken by %s", stall->waker->bytes);
+	if (part->waker)
+		buffer_printf(&text, ", woken by %s", part->waker->bytes);
 	return xstrdup(buffer_string(&text));
+}
+
+/* All of @stall, with the function that has most of its time, and the waker that has most there. */
+static struct stall_part stall_whole(const struct stall *stall)
+{
+	struct stall_part whole = { .times = stall->times };
+	const u64 total_ns = stall->times.total_ns[COHORT_SLOW];
+
+	vec_each(&stall->parts, part) {
+		u64 within_ns = 0, waker_ns = 0;
+
+		vec_each(&stall->parts, other) {
+			within_ns += other->within == part->within
+					     ? other->times.total_ns[COHORT_SLOW]
+					     : 0;
+			waker_ns += other->waker == part->waker ? other->times.total_ns[COHORT_SLOW]
+								: 0;
+		}
+		if (2 * part->times.total_ns[COHORT_SLOW] > total_ns)
+			return (struct stall_part){ part->within, part->waker, stall->times };
+		if (2 * within_ns > total_ns)
+			whole = (struct stall_part){ part->within, NULL, stall->times };
+		else if (2 * waker_ns > total_ns && !whole.within)
+			whole.waker = part->waker;
+	}
+	return whole;
+}
+
+static struct cause part_cause(const struct contrast *contrast, const struct stall *stall,
+			       const struct stall_part *part)
+{
+	struct cause cause =
+		timed_cause(contrast, step_type_name(stall->key.type), part->times.total_ns,
+			    part->times.measured_ns, part->times.spans);
+
+	cause.subject =
+		value_text(stall->key.type == STEP_BLOCKED ? stall->key.place : stall->key.name);
+	cause.waker = part->waker;
+	return cause;
+}
+
+/* One huge outlier can hide the time of what most slow spans share, and what is enough to make them
+ * slow. */
+static bool is_common_cause(const struct contrast *contrast, const struct cause *cause)
+{
+	const double each_ns = cause->mean_ns[COHORT_SLOW] * (double)contrast->spans[COHORT_SLOW] /
+			       (double)MAX(cause->spans[COHORT_SLOW], 1);
+
+	return cause->share > 0 && marks_the_slow(contrast, cause->spans) &&
+	       each_ns >= MIN_TIME_SHARE * ((double)contrast->slow_from_ns -
+					    mean_ns(contrast, COHORT_TYPICAL));
+}
+
+static void part_judge(const struct contrast *contrast, const struct stall *stall,
+		       const struct stall_part *part, struct causes *causes)
+{
+	struct cause cause = part_cause(contrast, stall, part);
+
+	if (!is_disproportionate(contrast, &cause) && !is_common_cause(contrast, &cause))
+		return;
+	cause.description = stall_describe(stall, part);
+	vec_push(causes, cause);
+}
+
+/* Waits in one kernel function are unlike if a few large parts, and no single one, make them up. */
+static bool is_of_unlike_waits(const struct contrast *contrast, const struct stall *stall)
+{
+	double held = 0;
+	unsigned large = 0;
+
+	vec_each(&stall->parts, part) {
+		const struct cause cause = part_cause(contrast, stall, part);
+
+		large += is_disproportionate(contrast, &cause);
+		held += is_disproportionate(contrast, &cause) ? cause.share : 0;
+	}
+	return stall->key.type == STEP_BLOCKED && large > 1 && large <= UNLIKE_WAITS_MAX &&
+	       held >= PASSED_DOWN * part_cause(contrast, stall,
+						&(struct stall_part){ .times = stall->times })
+					     .share;
 }
 
 static void stalls_judge(const struct contrast *contrast, struct causes *causes)
 {
 	map_each(&contrast->stalls, slot) {
 		const struct stall *stall = slot->value;
-		struct cause cause = timed_cause(contrast, step_type_name(stall->key.type),
-						 stall->total_ns, stall->measured_ns, stall->spans);
+		const struct stall_part whole = stall_whole(stall);
 
-		/* One huge outlier can hide the time of what most slow spans share. */
-		if (!is_disproportionate(contrast, &cause) &&
-		    !(cause.share > 0 && marks_the_slow(contrast, stall->spans)))
-			continue;
-		cause.description = stall_describe(contrast, stall);
-		cause.subject = value_text(stall->key.type == STEP_BLOCKED ? stall->key.place
-									   : stall->key.name);
-		cause.waker = stall->waker;
-		vec_push(causes, cause);
+		if (!is_of_unlike_waits(contrast, stall))
+			part_judge(contrast, stall, &whole, causes);
+		else
+			vec_each(&stall->parts, part)
+				part_judge(contrast, stall, part, causes);
 	}
 }
 
@@ -310,12 +364,15 @@ static bool field_restates(const struct field_info *field, const struct field_in
 	static const struct {
 		u8 family, rank;
 	} kin[FIELD_COUNT] = {
-		[FIELD_host] = { 1, 0 },   [FIELD_capture] = { 1, 1 },
-		[FIELD_comm] = { 1, 2 },   [FIELD_pid] = { 1, 3 },
-		[FIELD_tid] = { 1, 4 },	   [FIELD_cgroup] = { 1, 5 },
-		[FIELD_waker] = { 2, 0 },  [FIELD_waker_tid] = { 2, 1 },
-		[FIELD_name] = { 3, 0 },   [FIELD_stack] = { 3, 1 },
-		[FIELD_device] = { 4, 0 }, [FIELD_partition] = { 4, 1 },
+		[FIELD_host] = { 1, 0 },      [FIELD_capture] = { 1, 1 },
+		[FIELD_comm] = { 1, 2 },      [FIELD_pid] = { 1, 3 },
+		[FIELD_tid] = { 1, 4 },	      [FIELD_cgroup] = { 1, 5 },
+		[FIELD_title] = { 1, 6 },     [FIELD_rival] = { 5, 0 },
+		[FIELD_rival_tid] = { 5, 1 }, [FIELD_quota_cgroup] = { 6, 0 },
+		[FIELD_quota] = { 6, 1 },     [FIELD_site] = { 3, 1 },
+		[FIELD_waker] = { 2, 0 },     [FIELD_waker_tid] = { 2, 1 },
+		[FIELD_name] = { 3, 0 },      [FIELD_stack] = { 3, 2 },
+		[FIELD_device] = { 4, 0 },    [FIELD_partition] = { 4, 1 },
 	};
 	const size_t length = strlen(earlier->name);
 

@@ -140,34 +140,56 @@ static struct value comm_of(const struct link *link)
 	return value_text(link && link->key.who ? link->key.who->comm : NULL);
 }
 
+static const struct table_column end_columns[] = {
+	{ "total_ns" },
+	{ "share" },
+	{ "type", SHOW_DATA_ONLY },
+	{ "tid", SHOW_DATA_ONLY },
+	{ "comm", SHOW_DATA_ONLY },
+	{ "cause", SHOW_LEFT },
+	{ "through", SHOW_LEFT | SHOW_IF_ANY | SHOW_IF_ROOM },
+	{ "chain_time_ns", SHOW_DATA_ONLY },
+	{ 0 },
+};
+
+static void end_rows_add(const struct chain *chain, size_t limit, struct table *table)
+{
+	AUTO_VEC struct path_ends causes = causes_rank(chain);
+
+	table->omitted += causes.count - MIN(limit, causes.count);
+	for (size_t i = 0; i < MIN(limit, causes.count); i++) {
+		const struct path_end *cause = &causes.items[i];
+		table_add(table, value_of(FORM_TIME, cause->total_ns));
+		table_add(table, value_share(cause->total_ns, chain->root.total_ns));
+		table_add(table, value_string(type_name(cause->link->key.type)));
+		table_add(table, tid_of(cause->thread));
+		table_add(table, comm_of(cause->thread));
+		table_add(table, table_printf(table, "%s", cause->text));
+		table_add(table, value_text(cause->through));
+		table_add(table, value_of(FORM_MOMENT, chain->time_ns));
+	}
+	vec_each(&causes, cause)
+		free(cause->text);
+}
+
 static void causes_print(const struct chain *chain, size_t limit, enum audience audience,
 			 struct document *doc)
 {
-	AUTO_VEC struct path_ends causes = causes_rank(chain);
 	AUTO_TABLE struct table table = { 0 };
 
-	table_add_columns(&table, (const struct table_column[]){
-					  { "total_ns" },
-					  { "share" },
-					  { "type", SHOW_DATA_ONLY },
-					  { "tid", SHOW_DATA_ONLY },
-					  { "comm", SHOW_DATA_ONLY },
-					  { "cause", SHOW_LEFT },
-					  { "through", SHOW_LEFT | SHOW_IF_ANY | SHOW_IF_ROOM },
-					  { 0 } });
-	vec_each(&causes, cause) {
-		table_add(&table, value_of(FORM_TIME, cause->total_ns));
-		table_add(&table, value_share(cause->total_ns, chain->root.total_ns));
-		table_add(&table, value_string(type_name(cause->link->key.type)));
-		table_add(&table, tid_of(cause->thread));
-		table_add(&table, comm_of(cause->thread));
-		table_add(&table, value_string(cause->text));
-		table_add(&table, value_text(cause->through));
-	}
-	table_limit(&table, 0, limit);
+	table_add_columns(&table, end_columns);
+	end_rows_add(chain, limit, &table);
 	document_table(doc, &table, "causes", audience);
-	vec_each(&causes, cause)
-		free(cause->text);
+}
+
+void chains_print_ends(const struct chains *chains, size_t max_causes, struct document *doc)
+{
+	AUTO_TABLE struct table table = { 0 };
+
+	table_add_columns(&table, end_columns);
+	vec_each(chains, chain)
+		end_rows_add(*chain, max_causes, &table);
+	document_table(doc, &table, "causes", FOR_CSV);
 }
 
 static void path_row_add(const struct chain *chain, const struct link *link, u64 level,
@@ -236,24 +258,24 @@ static void paths_print(const struct chain *chain, u64 least_ns, enum audience a
 		"The critical path; beneath each wait is what it was waiting for:", audience);
 }
 
-void chain_print(const struct chain *chain, const char *subject, size_t max_causes,
+void chain_print(const struct chain *chain, const char *key, const char *subject, size_t max_causes,
 		 struct document *doc)
 {
 	u64 running_ns = 0;
 
 	vec_each(&chain->root.children, first)
 		running_ns += (*first)->key.type == LINK_RUNNING ? (*first)->total_ns : 0;
-	document_open_object(doc, "chain");
+	document_open_object(doc, key);
 	document_number(doc, "spans", chain->spans);
 	document_number(doc, "total_ns", chain->root.total_ns);
 	document_number(doc, "running_ns", running_ns);
 	document_line(doc, STYLE_HEADING, "%c%s took %s: %s running, and %s held up%s",
-		      toupper(*subject), subject + 1, duration_format(chain->root.total_ns).text,
-		      duration_format(running_ns).text,
+		      toupper((u8)*subject), subject + 1,
+		      duration_format(chain->root.total_ns).text, duration_format(running_ns).text,
 		      duration_format(chain->root.total_ns - running_ns).text,
 		      running_ns < chain->root.total_ns ? ", in the end by:" : ".");
-	causes_print(chain, max_causes, running_ns < chain->root.total_ns ? FOR_ALL : FOR_PROGRAMS,
-		     doc);
+	causes_print(chain, max_causes,
+		     running_ns < chain->root.total_ns ? FOR_PEOPLE | FOR_JSON : FOR_JSON, doc);
 	paths_print(chain, 0, FOR_JSON, doc);
 	paths_print(chain, chain->root.total_ns / SHOWN_PARTS, FOR_PEOPLE, doc);
 	document_close_object(doc);

@@ -18,38 +18,63 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static void bearer_print(const struct query *query, const struct chains *chains, size_t number,
+			 size_t tids, struct document *doc)
+{
+	const struct chain *chain = chains->items[number];
+	AUTO_BUFFER struct buffer subject = { 0 };
+
+	if (kinds_count(query->kinds))
+		buffer_printf(&subject, "%s %s span%s", count_format(chain->spans).text,
+			      kinds_format(query->kinds).text, plural(chain->spans));
+	else
+		buffer_add_string(&subject, tids > 1 ? "these threads" : "this thread");
+	if (chains->count > 1)
+		buffer_printf(&subject, " (%s, from %.3f s)", name_or(chain->who->comm, "unnamed"),
+			      (double)chain->time_ns / NS_PER_S);
+	chain_print(chain, number ? NULL : "chain", buffer_string(&subject),
+		    query_row_limit(query, DEFAULT_CAUSES), doc);
+}
+
 static bool threads_explain(struct analysis *analysis, const struct numbers *tids,
 			    struct document *doc, struct error *err)
 {
 	const struct query *query = analysis->query;
 	const bool has_kinds = kinds_count(query->kinds);
 	const struct kinds unbound = kinds_without(query->kinds, PROPERTY_THREAD_BOUND);
-	AUTO_CHAIN struct chain chain = { 0 };
+	AUTO(chains_release) struct chains chains = { 0 };
 
 	if (kinds_count(unbound))
 		return fail(err, ERR_USAGE,
 			    "-t follows a thread's own time, and %s spans are not that; drop -t",
 			    kinds_format(unbound).text);
-	/* All of a thread's time is asked about. */
-	analysis->selector.defaults[DEFAULT_IDLE] = false;
-	if (!chain_collect(&chain, analysis,
-			   &(struct chain_request){ has_kinds ? query->kinds
-							      : kinds_with(STATE_PROPERTIES),
-						    tids, 0 },
-			   err))
+	/* Without -k, all of a thread's time is asked about. */
+	analysis->selector.defaults[DEFAULT_IDLE] &= has_kinds;
+	if (!chains_collect(&chains, analysis,
+			    &(struct chain_request){ has_kinds ? query->kinds
+							       : kinds_with(STATE_PROPERTIES),
+						     tids, 0 },
+			    err))
 		return false;
-	if (!chain.spans)
+	if (!chains.count)
 		return fail(
 			err, ERR_FAILED,
 			"that thread has no such span in %s; `kanalyze top -k offcpu --by tid,comm --idle` lists the threads",
 			analysis_label(analysis));
-	AUTO_FREE char *subject =
-		has_kinds ? xasprintf("%s %s span%s", count_format(chain.spans).text,
-				      kinds_format(query->kinds).text, plural(chain.spans))
-			  : xstrdup(tids->count > 1 ? "these threads" : "this thread");
-
+	if (chains.count > 1)
+		analysis_note(
+			analysis,
+			"Threads of %zu processes had this id in turn, and each is explained apart; --time chooses one.",
+			chains.count);
 	document_begin(doc);
-	chain_print(&chain, subject, query_row_limit(query, DEFAULT_CAUSES), doc);
+	bearer_print(query, &chains, 0, tids->count, doc);
+	document_open_array(doc, "later_chains");
+	for (size_t i = 1; i < chains.count; i++) {
+		document_gap(doc);
+		bearer_print(query, &chains, i, tids->count, doc);
+	}
+	document_close_array(doc);
+	chains_print_ends(&chains, query_row_limit(query, DEFAULT_CAUSES), doc);
 	report_end(analysis, doc);
 	return true;
 }
@@ -58,7 +83,7 @@ static bool slowest_explain(struct analysis *analysis, struct document *doc, str
 {
 	const struct query *query = analysis->query;
 	AUTO_CONTRAST struct contrast contrast = { 0 };
-	AUTO_CHAIN struct chain chain = { 0 };
+	AUTO(chains_release) struct chains chains = { 0 };
 
 	if (!contrast_collect(&contrast, analysis, err))
 		return false;
@@ -69,19 +94,19 @@ static bool slowest_explain(struct analysis *analysis, struct document *doc, str
 	bool followed = kinds_are(query->kinds, PROPERTY_THREAD_BOUND) && !query->csv &&
 			kinds_any(result_kinds(&analysis->result), PROPERTY_BLOCKED);
 
-	if (followed && !chain_collect(&chain, analysis, &request, err))
+	if (followed && !chains_collect(&chains, analysis, &request, err))
 		return false;
 	tallies_add(&analysis->result.tallies, "Left out as partial, broken or slowed by a burst",
 		    contrast.left_out);
 	document_begin(doc);
 	contrast_print(&contrast, &causes, query, doc);
-	if (chain.spans) {
+	vec_each(&chains, chain) {
 		AUTO_FREE char *subject =
 			xasprintf("%s%s span%s", request.min_ns ? "the slowest " : "",
-				  count_format(chain.spans).text, plural(chain.spans));
+				  count_format((*chain)->spans).text, plural((*chain)->spans));
 
 		document_gap(doc);
-		chain_print(&chain, subject, query_row_limit(query, DEFAULT_CAUSES), doc);
+		chain_print(*chain, "chain", subject, query_row_limit(query, DEFAULT_CAUSES), doc);
 	}
 	report_end(analysis, doc);
 	return true;

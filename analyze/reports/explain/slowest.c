@@ -72,7 +72,11 @@ static void cause_print(const struct contrast *contrast, const struct cause *cau
 {
 	document_gap(doc);
 	document_prose(doc, STYLE_HEADING, "%zu. %s", rank, cause->description);
-	if (cause->timed)
+	if (cause->timed && cause->share < 0.01)
+		document_line(
+			doc, STYLE_PLAIN,
+			"   enough to make these slow, though a few far slower ones have nearly all the extra time");
+	else if (cause->timed)
 		document_line(
 			doc, STYLE_PLAIN, "   %.0f%% of the extra time: %s against %s, on average",
 			100 * cause->share, duration_format((u64)cause->mean_ns[COHORT_SLOW]).text,

@@ -4,11 +4,6 @@
 
 #include "analyze/aggregate/diagnosis/diagnosis.h"
 
-static inline const char *name_or(const struct text *name, const char *otherwise)
-{
-	return name ? name->bytes : otherwise;
-}
-
 /* Without the types that a C++ or Rust name has in it. */
 void function_phrase(struct buffer *out, const struct text *name);
 

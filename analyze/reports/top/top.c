@@ -4,11 +4,13 @@
 #include "analyze/aggregate/summary.h"
 #include "analyze/query/command.h"
 #include "analyze/query/trust.h"
+#include "analyze/reports/top/processes.h"
 
 #define DEFAULT_ROWS 20
 
 struct top_args {
 	const char *value;
+	bool tree;
 };
 
 static struct field_list top_grouping(const struct query *query)
@@ -23,7 +25,8 @@ static struct field_list top_grouping(const struct query *query)
 	return by;
 }
 
-static bool top_run(struct analysis *analysis, void *args, struct document *doc, struct error *err)
+static bool groups_run(struct analysis *analysis, const struct top_args *args, struct document *doc,
+		       struct error *err)
 {
 	const struct query *query = analysis->query;
 	const struct field_list by = top_grouping(query);
@@ -33,10 +36,9 @@ static bool top_run(struct analysis *analysis, void *args, struct document *doc,
 	struct sort_key key;
 	const struct field_info *value;
 
-	if (!summary_value_parse(((const struct top_args *)args)->value, query->kinds, &value, err))
+	if (!summary_value_parse(args->value, query->kinds, &value, err))
 		return false;
-	if (!((const struct top_args *)args)->value && value == FIELD_OF(duration) &&
-	    document_is_for(doc, FOR_PEOPLE))
+	if (!args->value && value == FIELD_OF(duration) && document_is_for(doc, FOR_PEOPLE))
 		value = best_duration_field(query->kinds);
 	summary_init(&summary, query, query->kinds, &by, value);
 	summary_extend(&summary);
@@ -67,9 +69,28 @@ static bool top_run(struct analysis *analysis, void *args, struct document *doc,
 	return true;
 }
 
+static bool top_run(struct analysis *analysis, void *context, struct document *doc,
+		    struct error *err)
+{
+	const struct top_args *args = context;
+	const struct query *query = analysis->query;
+
+	if (!args->tree)
+		return groups_run(analysis, args, doc, err);
+	if (!kinds_are(query->kinds, PROPERTY_LIFETIME))
+		return fail(err, ERR_USAGE, "--tree shows processes, and needs -k exec");
+	if (query->by.count || query->interval_ns || query->sort || args->value)
+		return fail(
+			err, ERR_USAGE,
+			"--tree has a row for each process, the costliest first, so it takes no --by, --interval, --sort or --value");
+	return processes_print(analysis, doc, err);
+}
+
 static const struct option_spec options[] = {
 	{ "value", 0, "FIELD", "sum up this time, size or argument, in place of the duration",
 	  INTO(struct top_args, value) },
+	{ "tree", 0, NULL, "with -k exec, the tree of processes, with their CPU and wall time",
+	  INTO(struct top_args, tree) },
 	{ 0 },
 };
 
@@ -82,6 +103,7 @@ const struct command top_command = {
 	.examples = EXAMPLES("kanalyze top boot.krec --by function,object --sort inclusive",
 			     "kanalyze top boot.krec -k offcpu --by comm,name",
 			     "kanalyze top boot.krec -k oncpu --by cgroup --interval 1s",
+			     "kanalyze top build.krec -k exec --tree",
 			     "kanalyze top boot.krec -k io --by device,op --sort p99 --json"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
 	.default_kinds = "cpu",

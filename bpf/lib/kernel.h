@@ -198,8 +198,17 @@ struct pid {
 	struct upid numbers[1];
 } CORE;
 
+typedef struct {
+	unsigned long sig[1];
+} CORE sigset_t;
+
+struct sigpending {
+	sigset_t signal;
+} CORE;
+
 struct signal_struct {
 	atomic_t live;
+	struct sigpending shared_pending;
 	int group_exit_code;
 	unsigned int flags;
 } CORE;
@@ -238,6 +247,8 @@ struct task_struct {
 	unsigned short migration_disabled;
 	char comm[COMM_BYTES];
 	struct signal_struct *signal;
+	sigset_t blocked;
+	struct sigpending pending;
 	struct css_set *cgroups;
 } CORE;
 

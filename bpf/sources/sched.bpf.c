@@ -23,6 +23,12 @@ static __always_inline u64 waker_stack_add(struct record *record, void *ctx,
 				      woken->blocked_ns <= now_ns - WAKER_COPY_FROM_NS);
 }
 
+static __always_inline bool has_signal(const struct task_struct *task)
+{
+	return (task->pending.signal.sig[0] | task->signal->shared_pending.signal.sig[0]) &
+	       ~task->blocked.sig[0];
+}
+
 static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 {
 	struct task_struct *task = (void *)ctx[0];
@@ -64,7 +70,9 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 		event->waker = waker_key;
 		event->context = context;
 		event->target_cpu = cpu;
-		event->transfers = transfers;
+		event->flags = transfers ? WAKEUP_TRANSFERS : 0;
+		if (state->blocked_ns <= time_ns - WAKER_COPY_FROM_NS && has_signal(task))
+			event->flags |= WAKEUP_SIGNALLED;
 		if (!state->queued_ns && (state->slept || !state->running))
 			sched_enqueue(state, time_ns);
 		if (!is_new)

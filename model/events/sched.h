@@ -57,6 +57,13 @@ enum lock_type {
 	FIELD(STACK, stack, PUBLIC) \
 	FIELDS_AWAITED_LOCK(FIELD) FIELD_SERIAL(FIELD) FIELD(UINT, holder, PUBLIC)
 
+enum wakeup_flag {
+	/* A softirq made it while `waker` was reading or writing: so the ends of a loopback
+	 * connection wake each other. */
+	WAKEUP_TRANSFERS = 1,
+	WAKEUP_SIGNALLED = 2, /* after a wait that was not brief, the task has a signal to take */
+};
+
 /*
  * The event's task is woken, or is new. `waker` is the key of the task that was running, which
  * is the true waker only in CONTEXT_TASK. A wake-up can race ahead of the `switch_out` that it
@@ -64,14 +71,12 @@ enum lock_type {
  * means that its last wake-up came early, and that it has been runnable since the `switch_out`.
  * `stack` is the waker's, where the wait was long enough to be worth it. A wake-up that finds the
  * thread on a CPU has a `serial` that is half of the modulus ahead, so that it fits no wait.
- * `transfers` says that a softirq made it while `waker` was in a system call that reads or writes:
- * on a loopback connection, that is how one end wakes the other.
  */
 #define FIELDS_WAKEUP(FIELD) \
 	FIELD(UINT, waker, PUBLIC) \
 	FIELD(UINT, context, PUBLIC) \
 	FIELD(UINT, target_cpu, PUBLIC) \
-	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, transfers, PUBLIC)
+	FIELD(STACK, stack, PUBLIC) FIELD_SERIAL(FIELD) FIELD(UINT, flags, PUBLIC)
 
 /*
  * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the

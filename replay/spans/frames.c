@@ -18,6 +18,11 @@ bool frame_is_mark(const struct frame *frame)
 	return frame->offset == NAMED_MARK;
 }
 
+bool frame_has_name(const struct frame *frame)
+{
+	return frame->symbol && !frame_is_mark(frame) && !strstr(frame->symbol->bytes, "+0x");
+}
+
 bool frame_was_inlined(const struct frame *frame)
 {
 	return frame->offset == NAMED_INLINED;

@@ -24,6 +24,9 @@ static inline bool frame_is_inlined(const struct frame *frame)
 bool frame_is_mark(const struct frame *frame);
 bool frame_was_inlined(const struct frame *frame);
 
+/* Whether a frame of a named stack is a function with a symbol, and not OBJECT+0xOFFSET. */
+bool frame_has_name(const struct frame *frame);
+
 /* The demangled symbol, without a kernel clone's suffix; or else `object+0xOFFSET`. */
 struct text *frame_name(struct frame *frame);
 

@@ -129,12 +129,6 @@ static bool object_is_runtime(struct object *object)
 	       object_in_kernel(object);
 }
 
-/* A named stack calls the others OBJECT+0xOFFSET. */
-static bool frame_has_name(const struct frame *frame)
-{
-	return frame->symbol && !frame_is_mark(frame) && !strstr(frame->symbol->bytes, "+0x");
-}
-
 bool frame_is_own(const struct frame *frame)
 {
 	return frame_has_name(frame) && !object_is_runtime(frame->object) &&

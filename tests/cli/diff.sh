@@ -179,3 +179,90 @@ test_what_cannot_be_compared_is_refused() {
 	assert_exit 1 kanalyze diff cpu.krec io.krec --time 500ms,
 	assert_stderr 'io.krec: --time lies outside'
 }
+
+# service FILE SEED REQUESTS_IN_10MS PLANNING [ENTRY]: 20 s in which each request takes 1 ms to run
+# and PLANNING ms to plan, both spread over 40 leaves.
+service() {
+	awk -v seed="$2" -v each="$3" -v planning="$4" -v entry="${5:-simple}" '
+		function work(ms, path) {
+			if (rand() < ms / 10)
+				print "+1us sample period_ns=10ms stack=main;" entry ";" path int(40 * rand())
+		}
+		BEGIN {
+			srand(seed)
+			for (i = 0; i < 2000 * each; i++) {
+				print int(i * 10000 / each) "us request role=SERVER service=db exchange=" i + 1
+				work(planning, "plan_query;planner;step")
+				work(1, "execute;node")
+				print "+100us reply exchange=" i + 1
+			}
+			print "20s end"
+		}' | capture "$1" cpu,net
+}
+
+test_a_call_path_whose_leaves_are_all_small_comes_first() {
+	service before.krec 1 4 0.25
+	service after.krec 2 4 0 prepared
+	run kanalyze diff before.krec after.krec --json
+	assert_json '.rows[0] | [.name, .verdict, .inclusive, .after_count]' '["plan_query;planner","gone",true,0]'
+	assert_near "$(json '.rows[0].before_ns')" 100000000 20 'planning in each second'
+	assert_json '.verdict[0] | test("^The largest decrease: cpu plan_query;planner with its callees")'
+	assert_json '[.rows[] | select(.name == "execute" or .name == "main")]' '[]'
+	run kanalyze diff after.krec before.krec
+	assert_stdout '^cpu +plan_query;planner;\* +new'
+}
+
+test_per_request_more_load_is_no_change() {
+	service before.krec 1 2 0.5
+	service busier.krec 2 5 0.5
+	service dearer.krec 3 1 3
+	run kanalyze diff before.krec busier.krec --json
+	assert_json '.totals[] | select(.kind == "cpu").verdict' more
+	run kanalyze diff before.krec busier.krec --per response --json
+	assert_json '[.changed, (.rows | map(.per) | unique)]' '[false,["response"]]'
+	assert_json 'any(.notes[]; test("each response span: 4,000 before, and 10,000 after"))'
+	run kanalyze diff before.krec dearer.krec -k cpu --per response --json
+	assert_json '.rows[0] | [.name, .verdict, .low_ns < 2.5e6, .high_ns > 2.5e6]' '["plan_query;planner","more",true,true]'
+	run kanalyze diff before.krec busier.krec --per response --flame
+	assert_stdout '<title>execute [-+][0-9]% '
+
+	assert_exit 1 kanalyze diff before.krec busier.krec --per syscall
+	assert_stderr 'no syscall spans in before.krec'
+	assert_exit 2 kanalyze diff before.krec busier.krec --per cpu,response
+}
+
+# waits FILE COUNT DURATION [ONE_IN LONG_DURATION]: 10 s with so many waits, evenly spread.
+waits() {
+	awk -v count="$2" -v usual="$3" -v one_in="${4:-0}" -v long="${5-}" 'BEGIN {
+		for (i = 0; i < count; i++)
+			print int(i * 1e7 / count) "us switch_out state=DISK stack=main;flush;schedule\n+" \
+				(one_in && i % one_in == 0 ? long : usual) " wakeup waker=2\n+1 switch_in"
+		print "10s end"
+	}' | capture "$1" sched
+}
+
+test_longer_waits_that_add_up_to_less_are_a_decrease() {
+	waits before.krec 1966 73us
+	waits after.krec 28 214us
+	run kanalyze diff before.krec after.krec -k offcpu --json
+	assert_json '.rows[0] | [.verdict, .per, .impact_ns < 0]' '["less","second",true]'
+	assert_json '.verdict | map(test("^The largest decrease"))' '[true]'
+	run kanalyze diff after.krec before.krec -k offcpu --json
+	assert_json '.rows[0] | [.verdict, .impact_ns > 0]' '["more",true]'
+
+	waits closed.krec 970 146us
+	run kanalyze diff before.krec closed.krec -k offcpu --json
+	assert_json '.rows[0] | [.verdict, .impact_ns < 0]' '["slower",true]'
+	assert_json '.verdict[0] | test("though the total stayed about the same")'
+}
+
+test_a_tail_that_the_mean_hides() {
+	waits before.krec 4000 200us
+	waits after.krec 4000 160us 25 1200us
+	run kanalyze diff before.krec after.krec -k offcpu --json
+	assert_json '.rows[0] | [.verdict, .per, .tail_verdict, .before_p99_ns, .after_p99_ns]' \
+		'["slower","p99","slower",200000,1200000]'
+	waits faster.krec 4000 50us 25 1200us
+	run kanalyze diff before.krec faster.krec -k offcpu
+	assert_stdout '^The largest decrease: .* its 99th percentile went from 200 us to 1.20 ms'
+}

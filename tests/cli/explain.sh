@@ -25,6 +25,10 @@ planted() {
 					print pass(10), "> right 1\n" pass(600), "< right 1"
 				if (slow && cause == "wait")
 					print "+1 switch_out state=SLEEPING stack=root;nap;schedule\n+30us wakeup waker=2\n+100 switch_in"
+				if (slow && cause == "waits" && i % 200 == 37)
+					print "+1 > right 1\n+1 switch_out state=SLEEPING stack=root;nap;schedule\n+30us wakeup waker=2\n+100 switch_in\n+1 < right 1"
+				if (slow && cause == "waits" && i % 200 != 37)
+					print "+1 switch_out state=SLEEPING stack=root;nap;schedule\n+40us wakeup waker=3\n+100 switch_in"
 				if (slow && cause == "runq")
 					print "+1 switch_out state=RUNNABLE\n+30us switch_in"
 				if (slow && cause == "interrupt")
@@ -62,6 +66,31 @@ test_a_wait_with_its_waker() {
 	planted wait
 	assert_eq "$(first_cause)" 'blocked nap'
 	assert_json '.causes[0] | [.waker, .typical_spans]' '["beta",0]'
+}
+
+test_unlike_waits_in_one_kernel_function_are_two_causes() {
+	planted waits
+	assert_json '.causes | map(select(.type == "blocked" or .type == "runq").description)' \
+		'["blocked in nap, under root, woken by gamma","blocked in nap, under right, woken by beta"]'
+}
+
+test_threads_that_had_one_id_are_explained_apart() {
+	capture a.krec sched <<-'END'
+		1s task=4 task process=4 pid=77 tid=77 comm=first
+		1s switch_in
+		1100ms task_end
+		2s task=5 task process=5 pid=77 tid=77 comm=second
+		2s switch_in
+		2200ms switch_out state=DISK stack=main;io_schedule;schedule
+		2500ms wakeup waker=2
+		2500ms switch_in
+		2500ms task_end
+		3s end
+	END
+	run kanalyze explain a.krec -t 77 --json
+	assert_json '[.chain, .later_chains[]] | map([.total_ns, .running_ns])' '[[100000000,100000000],[500000000,200000000]]'
+	run kanalyze explain a.krec -t 77
+	assert_stdout '^This thread \(second, from 2.000 s\) took 500 ms'
 }
 
 test_the_run_queue() {

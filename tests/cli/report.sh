@@ -38,12 +38,12 @@ test_findings_are_those_that_were_planted() {
 	machine well.krec 8 100us 10us
 	run kanalyze report well.krec
 	assert_stdout 'No problem stands out'
-	assert_eq "$(headlines Fine)" 'Block I/O is aligned|No disk is slow|Little run-queue delay'
+	assert_eq "$(headlines Fine)" 'Block I/O is aligned|No disk is slow'
 
 	machine 'it is $ill.krec' 9 150ms 20ms '+1 loss source=cpu cause=RING count=7 total=7'
 	run kanalyze report 'it is $ill.krec'
 	assert_eq "$(headlines Problem)" \
-		'Events were lost|Misaligned writes|Slow disk: sda|Threads waited for a CPU|A thread stalled: alpha'
+		'alpha (100) waited for I/O|Events were lost|Misaligned writes|Slow disk: sda'
 	assert_stdout 'The largest sender is alpha, with 100 to sda'
 	assert_stdout 'sda, 100 requests: half took up to 150 ms'
 	assert_stdout 'it has 66.7% of 300 samples'
@@ -52,14 +52,14 @@ test_findings_are_those_that_were_planted() {
 test_long_waits_by_design_do_not_hide_a_stall() {
 	{
 		for _ in {1..12}; do
-			printf '%s\n' '+1 switch_in' '+1 switch_out state=STOPPED stack=main;parked' '+5s wakeup waker=2'
+			printf '%s\n' '+1 switch_in' '+1 switch_out state=SLEEPING stack=main;do_nanosleep' '+5s wakeup waker=2'
 		done
 		printf '%s\n' '+1 switch_in' '+1 switch_out state=DISK stack=main;fsync;io_schedule;schedule' \
 			'+200ms wakeup waker=2'
 	} | capture waits.krec sched
 	run kanalyze report waits.krec --idle
-	assert_eq "$(headlines Problem)" 'A thread stalled: alpha'
-	assert_stdout 'blocked for 200 ms'
+	assert_eq "$(headlines Problem)" 'alpha (100) waited for I/O'
+	assert_stdout 'took 200 ms'
 }
 
 test_every_command_on_the_page_runs() {

@@ -116,6 +116,11 @@ static void lock_wait_judge(struct diagnosis *diagnosis, struct pace *pace, cons
 		timed_out_flush(diagnosis, pace, wait);
 }
 
+static bool last_state_stands(const struct diagnosis *diagnosis, const struct pace *pace)
+{
+	return pace->last_state && diagnosis->last_states.items[pace->last_state - 1].capture;
+}
+
 static void state_judge(struct diagnosis *diagnosis, struct pace *pace, const struct span *state,
 			bool is_chosen)
 {
@@ -123,14 +128,19 @@ static void state_judge(struct diagnosis *diagnosis, struct pace *pace, const st
 	const bool is_last = is_last_state(state), pauses = wait_is_pause(state),
 		   is_blocked = span_is(state, PROPERTY_BLOCKED);
 	const bool awaits_lock = is_blocked && offcpu_awaited(state) == AWAITS_LOCK;
+	/* If it never pauses or waits for a lock again, the signal has killed it. */
+	const bool may_be_last = is_blocked && offcpu_was_signalled(state);
 
 	pace->turn_is_chosen |= is_chosen && span_is(state, PROPERTY_RUNNING);
 	if (range_ns(pace->timed_out) &&
+	    (pauses || awaits_lock || !last_state_stands(diagnosis, pace)) &&
 	    (is_blocked ? !awaits_lock || stack_site(state->stack).name != pace->timed_out_site
 			: is_last || range.to_ns > pace->timed_out.to_ns + LONG_EPISODE_NS))
 		timed_out_flush(diagnosis, pace, state);
-	if (is_last)
-		last_state_note(diagnosis, state,
+	if (pauses || awaits_lock)
+		last_state_withdraw(diagnosis, pace);
+	if (is_last || may_be_last)
+		last_state_note(diagnosis, pace, state,
 				(struct time_range){ range_ns(pace->timed_out)
 							     ? pace->timed_out.from_ns
 							     : range.from_ns,
@@ -284,12 +294,8 @@ bool diagnosis_collect(struct diagnosis *diagnosis, struct analysis *analysis, s
 
 void diagnosis_release(struct diagnosis *diagnosis)
 {
-	vec_each(&diagnosis->last_states, state) {
-		identity_drop(state->episode.who);
-		name_drop(state->episode.site);
-		name_drop(state->lock);
-		name_drop(state->activity);
-	}
+	vec_each(&diagnosis->last_states, state)
+		last_state_release(state);
 	vec_release(&diagnosis->last_states);
 	map_each(&diagnosis->submitters, slot)
 		shares_release(slot->value);

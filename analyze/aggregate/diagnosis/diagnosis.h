@@ -9,7 +9,7 @@
 #include "analyze/aggregate/diagnosis/ledger.h"
 #include "analyze/query/analysis.h"
 
-/* What a thread was doing when its capture ended. The names are held. */
+/* What a thread was doing when its capture ended, or a signal ended it. The names are held. */
 struct last_state {
 	struct episode episode;
 	const struct capture *capture;
@@ -67,9 +67,12 @@ void turn_judge(struct diagnosis *diagnosis, const struct pace *pace, const stru
 struct text *samples_function(struct diagnosis *diagnosis, const struct identity *who,
 			      struct activities samples);
 
-/* stuck.c: the waits for locks that had not ended when the capture did. */
-void last_state_note(struct diagnosis *diagnosis, const struct span *state, struct time_range range,
-		     bool is_chosen);
+/* stuck.c: the waits for locks that had not ended when the capture or the process did. */
+void last_state_note(struct diagnosis *diagnosis, struct pace *pace, const struct span *state,
+		     struct time_range range, bool is_chosen);
+/* The thread has gone on after all. */
+void last_state_withdraw(struct diagnosis *diagnosis, const struct pace *pace);
+void last_state_release(struct last_state *state);
 void last_states_judge(struct diagnosis *diagnosis);
 
 /* verdicts.c: merges causes that are one, says which are problems, and sorts them. */

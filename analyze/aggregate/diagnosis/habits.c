@@ -26,6 +26,7 @@ enum counted {
 	COUNT_HANDOVER,
 	COUNT_PARTNER,
 	COUNT_FUNCTION,
+	COUNT_ENDING,
 };
 
 static u64 count_key(enum counted what, u64 first, u64 second)
@@ -173,26 +174,27 @@ void pace_advance(struct pace *pace, const struct span *state)
 	pending_drop(pace);
 }
 
-static void routine_add(struct habits *habits, struct crew *crew, struct stack *stack)
+static void functions_count(struct habits *habits, enum counted type, const struct crew *crew,
+			    struct stack *stack)
 {
 	const struct stack *named = stack_named(stack);
-
-	crew->routine_samples++;
 	for (u32 i = 0; named && i < named->count; i++) {
 		u32 first = 0;
 
 		while (named->frames[first] != named->frames[i])
 			first++;
 		if (first == i)
-			count_up(habits, count_key(COUNT_FUNCTION, crew->key,
+			count_up(habits, count_key(type, crew->key,
 						   text_hash(frame_name(named->frames[i]))));
 	}
 }
 
 static void pending_add(struct habits *habits, struct pace *pace)
 {
-	for (size_t i = 0; i < pace->run && pace->run <= ARRAY_SIZE(pace->pending); i++)
-		routine_add(habits, pace->crew, pace->pending[i]);
+	for (size_t i = 0; i < pace->run && pace->run <= ARRAY_SIZE(pace->pending); i++) {
+		pace->crew->routine_samples++;
+		functions_count(habits, COUNT_FUNCTION, pace->crew, pace->pending[i]);
+	}
 	pending_drop(pace);
 }
 
@@ -223,6 +225,9 @@ static void turn_end(struct habits *habits, struct pace *pace)
 	if (pace->turn_ns >= NOTABLE_NS) {
 		pace->crew->long_turn_samples += pace->samples;
 		pace->crew->long_turn_transfers += pace->transfers;
+		if (pace->run && pace->run <= ARRAY_SIZE(pace->pending))
+			functions_count(habits, COUNT_ENDING, pace->crew,
+					pace->pending[pace->run - 1]);
 	} else {
 		pending_add(habits, pace);
 	}
@@ -387,4 +392,10 @@ double habits_function_chance(const struct habits *habits, const struct crew *cr
 				 count_key(COUNT_FUNCTION, crew->key, text_hash(function))) +
 			1) /
 	       (double)(crew->routine_samples + 2);
+}
+
+u64 habits_function_endings(const struct habits *habits, const struct crew *crew,
+			    const struct text *function)
+{
+	return count_of(habits, count_key(COUNT_ENDING, crew->key, text_hash(function)));
 }

@@ -43,6 +43,8 @@ struct pace {
 	struct stack
 		*pending[4]; /* held: the first of those, which are routine if no more follow */
 
+	size_t last_state; /* one more than its place in the diagnosis, or 0 */
+
 	/* A wait for a lock that has timed out, and may start again. The site is held. */
 	struct time_range timed_out;
 	struct text *timed_out_site;
@@ -114,6 +116,10 @@ bool habits_are_partners(struct habits *habits, const struct identity *a, const 
 /* The chance that a routine sample of @crew has @function on its stack. */
 double habits_function_chance(const struct habits *habits, const struct crew *crew,
 			      const struct text *function);
+
+/* How many long turns of @crew ended with a few samples, of which the last had @function. */
+u64 habits_function_endings(const struct habits *habits, const struct crew *crew,
+			    const struct text *function);
 
 /* Whether a sample was taken in a call that moves data through a socket or a pipe, or waits for it.
  */

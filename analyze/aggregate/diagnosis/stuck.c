@@ -9,8 +9,22 @@
 #define STUCK_FROM_NS (250 * NS_PER_MS)
 #define THREADS_TOLD 6
 
-void last_state_note(struct diagnosis *diagnosis, const struct span *state, struct time_range range,
-		     bool is_chosen)
+void last_state_release(struct last_state *state)
+{
+	identity_drop(state->episode.who);
+	name_drop(state->episode.site);
+	name_drop(state->lock);
+	name_drop(state->activity);
+}
+
+void last_state_withdraw(struct diagnosis *diagnosis, const struct pace *pace)
+{
+	if (pace->last_state)
+		diagnosis->last_states.items[pace->last_state - 1].capture = NULL;
+}
+
+void last_state_note(struct diagnosis *diagnosis, struct pace *pace, const struct span *state,
+		     struct time_range range, bool is_chosen)
 {
 	const bool blocked = span_is(state, PROPERTY_BLOCKED);
 	const struct activities *samples =
@@ -24,6 +38,8 @@ void last_state_note(struct diagnosis *diagnosis, const struct span *state, stru
 				   .awaited = blocked ? offcpu_awaited(state) : AWAITS_UNKNOWN,
 				   .is_chosen = is_chosen };
 
+	last.episode.is_unfinished = true;
+
 	last.activity =
 		blocked ? name_hold(wait_activity(state->capture, last.awaited, state->stack))
 			: text_from(&state->capture->vocabulary->pool, running);
@@ -35,7 +51,13 @@ void last_state_note(struct diagnosis *diagnosis, const struct span *state, stru
 	}
 	identity_hold(last.episode.who);
 	name_hold(last.episode.site);
-	vec_push(&diagnosis->last_states, last);
+	if (pace->last_state) {
+		last_state_release(&diagnosis->last_states.items[pace->last_state - 1]);
+		diagnosis->last_states.items[pace->last_state - 1] = last;
+	} else {
+		vec_push(&diagnosis->last_states, last);
+		pace->last_state = diagnosis->last_states.count;
+	}
 }
 
 static bool is_stuck(const struct last_state *state)
@@ -156,6 +178,6 @@ static void stuck_charge(struct diagnosis *diagnosis, const struct last_state *s
 void last_states_judge(struct diagnosis *diagnosis)
 {
 	vec_each(&diagnosis->last_states, state)
-		if (state->is_chosen && (is_stuck(state) || state->may_be_lock))
+		if (state->capture && state->is_chosen && (is_stuck(state) || state->may_be_lock))
 			stuck_charge(diagnosis, state);
 }

@@ -95,6 +95,24 @@ struct text *samples_function(struct diagnosis *diagnosis, const struct identity
 	return best;
 }
 
+/* Stalls of a sample or two prove little one by one, but chance does not put one rare function in
+ * many. */
+static bool function_recurs(const struct diagnosis *diagnosis, const struct crew *crew,
+			    const struct text *function)
+{
+	const u64 endings =
+		function ? habits_function_endings(&diagnosis->habits, crew, function) : 0;
+
+	if (endings < NAMED_FROM_SAMPLES)
+		return false;
+
+	const double expected = habits_function_chance(&diagnosis->habits, crew, function) *
+				(double)crew->long_turn_samples;
+
+	/* Chernoff's bound; any of the routine's functions could have been the one. */
+	return pow(M_E * expected / (double)endings, (double)endings) < FALSE_ALARMS * FALSE_ALARMS;
+}
+
 /* @run is a series of samples of which none is in a read or a write. */
 static bool run_is_stall(struct diagnosis *diagnosis, const struct crew *crew,
 			 struct activities run, const struct text *function, bool is_whole_turn)
@@ -105,26 +123,28 @@ static bool run_is_stall(struct diagnosis *diagnosis, const struct crew *crew,
 		(1 - transferring) *
 		(function ? habits_function_chance(&diagnosis->habits, crew, function) : 1);
 
-	if (is_whole_turn && transferring < HARDLY_EVER)
+	if ((is_whole_turn && transferring < HARDLY_EVER) ||
+	    function_recurs(diagnosis, crew, function))
 		return true;
 	/* A loop that reads and writes in batches has long runs all the time. */
 	if (crew->runs >= USUAL_FROM_RUNS &&
 	    run.count * crew->runs <
 		    (chance < RARE ? UNUSUAL_RUN_TIMES : UNUSUAL_TIMES) * crew->run_samples)
 		return false;
+	/* A common function comes in runs of its own accord, as the mix of requests changes. */
 	return pow(chance, COVERS * (double)run.count) * (double)MAX(crew->long_turn_samples, 1) <
-	       FALSE_ALARMS;
+	       (chance < RARE ? FALSE_ALARMS : FALSE_ALARMS * FALSE_ALARMS);
 }
 
 static void stall_charge(struct diagnosis *diagnosis, const struct span *span,
 			 struct time_range range, u64 running_ns, struct activities samples,
 			 struct text *function)
 {
+	const struct crew *crew = habits_pace(&diagnosis->habits, span)->crew;
 	struct ledger_cause *cause =
-		samples.count >= NAMED_FROM_SAMPLES
+		samples.count >= NAMED_FROM_SAMPLES || function_recurs(diagnosis, crew, function)
 			? ledger_cause_of(&diagnosis->ledger, CAUSE_FUNCTION, function)
-			: ledger_find(&diagnosis->ledger, CAUSE_FUNCTION,
-				      habits_pace(&diagnosis->habits, span)->crew->key, NULL);
+			: ledger_find(&diagnosis->ledger, CAUSE_FUNCTION, crew->key, NULL);
 	struct episode episode = episode_of(diagnosis, span, range);
 
 	episode.site = NULL;

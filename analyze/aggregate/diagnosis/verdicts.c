@@ -142,11 +142,11 @@ static void peer_merge(struct diagnosis *diagnosis, struct ledger_cause *peer)
 	}
 }
 
-/* A wait whose request was not seen is most likely for the same disk as the others. */
-static void unnamed_disk_merge(struct ledger *ledger, struct ledger_cause *unnamed)
+/* A wait whose request or stack was not seen most likely has the cause of its thread's others. */
+static void unnamed_merge(struct ledger *ledger, struct ledger_cause *unnamed)
 {
 	vec_each(&ledger->causes, cause)
-		if ((*cause)->type == CAUSE_DISK && (*cause)->subject &&
+		if ((*cause)->type == unnamed->type && (*cause)->subject &&
 		    has_victim_like(unnamed, &(*cause)->victims))
 			return 4 * (*cause)->cost_ns >= unnamed->cost_ns ? merge(*cause, unnamed)
 									 : merge(unnamed, *cause);
@@ -213,8 +213,9 @@ void ledger_settle(struct diagnosis *diagnosis)
 	}
 	vec_sort(&ledger->causes, cause_order);
 	vec_each(&ledger->causes, cause) {
-		if ((*cause)->type == CAUSE_DISK && !(*cause)->subject)
-			unnamed_disk_merge(ledger, *cause);
+		if (((*cause)->type == CAUSE_DISK || (*cause)->type == CAUSE_SLEEP) &&
+		    !(*cause)->subject)
+			unnamed_merge(ledger, *cause);
 		if ((*cause)->type == CAUSE_FUNCTION)
 			function_merge(ledger, *cause);
 		if ((*cause)->type == CAUSE_LOCK)

@@ -10,7 +10,6 @@
 
 #include "replay/spans/frames.h"
 
-#define SPANS_MIN 8
 #define SHARPER 1.5
 /* A callee with this much of a function's change is on its path; a leaf with as much is its row. */
 #define NEARLY_ALL 0.85
@@ -101,7 +100,7 @@ static void call_graph_fill(struct call_graph *graph, const struct judging *judg
 		for (u32 i = stack->count; i--;) {
 			struct frame *frame = stack->frames[i];
 
-			if (!frame->symbol || frame_is_mark(frame) ||
+			if (!frame_has_name(frame) ||
 			    (!of_samples && object_in_kernel(frame->object)))
 				continue;
 			frame_add(graph, trace, frame_name(frame));
@@ -182,10 +181,14 @@ static bool has_moved(const struct caller *caller, const struct caller *callee)
 	       callee->difference / callee->beneath < 0.5;
 }
 
+/* A callee that has nearly all of the change need be only a little sharper, whatever moved. */
 static bool is_sharper(const struct caller *caller, const struct caller *callee)
 {
-	return is_clear(callee) && callee->change.direction == caller->change.direction &&
-	       callee->sharpness > SHARPER * caller->sharpness;
+	if (!is_clear(callee) || callee->change.direction != caller->change.direction)
+		return false;
+	return callee->sharpness > SHARPER * caller->sharpness ||
+	       (callee->beneath / caller->difference >= NEARLY_ALL &&
+		NEARLY_ALL * callee->sharpness / callee->net > caller->sharpness / caller->net);
 }
 
 static void sharpness_find(struct caller *caller)
@@ -227,7 +230,6 @@ static void row_add(struct changes *changes, struct caller *caller)
 	VEC(const struct caller *) path = { 0 };
 	struct buffer text = { 0 };
 
-	beneath_sum(caller);
 	vec_push(&path, caller);
 	vec_each(&callees, callee)
 		if ((*callee)->beneath / caller->difference >= NEARLY_ALL &&
@@ -271,9 +273,9 @@ void callers_compare(struct changes *changes, struct judging judging, const stru
 	call_graph_fill(&graph, &judging, whole);
 	vec_sort(&graph.callers, outer_first);
 	vec_each(&graph.callers, caller)
-		judging.comparisons += (*caller)->spans >= SPANS_MIN;
+		judging.comparisons += (*caller)->spans >= TESTED_FROM_SAMPLES;
 	vec_each(&graph.callers, caller)
-		if ((*caller)->spans >= SPANS_MIN)
+		if ((*caller)->spans >= TESTED_FROM_SAMPLES)
 			caller_judge(*caller, &judging, whole->kind);
 	vec_each(&graph.callers, caller)
 		if (is_clear(*caller))
@@ -281,8 +283,10 @@ void callers_compare(struct changes *changes, struct judging judging, const stru
 	vec_each(&graph.callers, slot) {
 		struct caller *caller = *slot;
 
-		if (!is_clear(caller) || is_covered(caller) ||
-		    share_through(caller, is_sharper) > 0.5)
+		if (!is_clear(caller) || is_covered(caller))
+			continue;
+		beneath_sum(caller);
+		if (share_through(caller, is_sharper) > 0.5)
 			continue;
 		row_add(changes, caller);
 		vec_each(&caller->traces, trace)

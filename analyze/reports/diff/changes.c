@@ -8,12 +8,6 @@
 /* Where CPUs are full, each increase has a decrease of its size. The increase is then the news. */
 #define DECREASE_LEADS_FROM 1.25
 
-/* Among several kinds, a wait is more often an effect than a cause. */
-static bool is_effect(const struct subject *subject)
-{
-	return subject->kind->properties & WAIT_PROPERTIES;
-}
-
 static int change_order(const void *left, const void *right, void *context)
 {
 	const struct change *a = left, *b = right;
@@ -21,7 +15,7 @@ static int change_order(const void *left, const void *right, void *context)
 	int order = COMPARE(b->direction == lead, a->direction == lead);
 
 	order = order ?: COMPARE(a->direction, b->direction);
-	order = order ?: COMPARE(is_effect(a->subject), is_effect(b->subject));
+	order = order ?: COMPARE(subject_is_effect(a->subject), subject_is_effect(b->subject));
 	order = order ?: COMPARE(b->weight, a->weight);
 	return order ?: COMPARE(a->order, b->order);
 }
@@ -33,12 +27,19 @@ static void changes_sort(struct changes *changes)
 			&changes->lead);
 }
 
-static double first_weight(const struct changes *changes, enum direction direction)
+/* That of its first row, or what the totals say if that is more. Run queues vary too much to count.
+ */
+static double direction_weight(const struct changes *changes, enum direction direction)
 {
-	vec_each(changes, change)
-		if (change->direction == direction)
-			return change->weight;
-	return 0;
+	double first = 0, totals = 0;
+
+	vec_each(changes, change) {
+		first = first ?: change->direction == direction ? change->weight : 0;
+		if (change->subject->whole && change->direction != UNCLEAR &&
+		    !(change->subject->kind->properties & PROPERTY_QUEUED))
+			totals += change->direction == direction ? change->weight : -change->weight;
+	}
+	return fmax(first, totals);
 }
 
 static struct judging judging_of(const struct comparison *comparison,
@@ -74,7 +75,8 @@ struct changes changes_find(const struct comparison *comparison, const struct re
 	vec_each(&changes, change)
 		change->order = (size_t)(change - changes.items);
 	changes_sort(&changes);
-	if (first_weight(&changes, BETTER) > DECREASE_LEADS_FROM * first_weight(&changes, WORSE)) {
+	if (direction_weight(&changes, BETTER) >
+	    DECREASE_LEADS_FROM * direction_weight(&changes, WORSE)) {
 		changes.lead = BETTER;
 		changes_sort(&changes);
 	}

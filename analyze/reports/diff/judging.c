@@ -196,7 +196,11 @@ static struct change measure_choose(const struct judging *judging, const struct 
 
 unsigned subject_comparisons(const struct subject *subject)
 {
-	if (subject_is_part(subject) || subject->kind->properties & PROPERTY_SAMPLE)
+	if (subject->kind->properties & PROPERTY_SAMPLE)
+		return subject->whole ||
+		       subject->sides[BEFORE].all.count + subject->sides[AFTER].all.count >=
+			       TESTED_FROM_SAMPLES;
+	if (subject_is_part(subject))
 		return 1;
 	return MIN(subject->sides[BEFORE].exact, subject->sides[AFTER].exact) < TAIL_FROM_SPANS ? 2
 												: 3;

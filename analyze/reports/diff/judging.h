@@ -5,6 +5,9 @@
 #include "analyze/aggregate/comparison.h"
 #include "analyze/aggregate/requests.h"
 
+/* Fewer could never show a clear change, so their intervals need not widen the others. */
+#define TESTED_FROM_SAMPLES 10
+
 enum measure {
 	PER_SPAN, /* the mean duration */
 	PER_CALL, /* the mean time in a part of a tree, for each call of its root */
@@ -41,6 +44,13 @@ struct change {
 	double weight; /* which ranks it */
 	size_t order; /* of first appearance */
 };
+
+/* Among several kinds, a wait or the time of a whole request is more often an effect than a cause.
+ */
+static inline bool subject_is_effect(const struct subject *subject)
+{
+	return subject->kind->properties & (WAIT_PROPERTIES | PROPERTY_EXCHANGE | PROPERTY_DERIVED);
+}
 
 struct judging {
 	const struct sides *sides;

@@ -229,20 +229,19 @@ static const struct change *leader_find(const struct changes *changes, enum dire
 	return leader;
 }
 
-static void leader_describe(const struct printing *printing, enum direction direction,
-			    struct strings *sentences)
+static void change_describe(const struct printing *printing, const struct change *leader,
+			    const char *among, struct strings *sentences)
 {
 	static const char *const phrases[] = { [PER_SPAN] = "each",
 					       [PER_CALL] = "for each call",
 					       [PER_SECOND] = "in each second",
 					       [PER_REQUEST] = "for each ",
 					       [AT_TAIL] = "at the 99th percentile" };
-	const struct change *leader = leader_find(printing->changes, direction, false);
 	struct buffer text = { 0 };
 
-	if (!leader)
-		return;
-	buffer_printf(&text, "The largest %s: ", direction == WORSE ? "increase" : "decrease");
+	buffer_printf(&text,
+		      "The largest %s%s: ", leader->direction == WORSE ? "increase" : "decrease",
+		      among);
 	subject_describe(printing->comparison, leader->subject, &text);
 	buffer_add_byte(&text, ',');
 	range_describe(&leader->judged, &text);
@@ -257,6 +256,25 @@ static void leader_describe(const struct printing *printing, enum direction dire
 	}
 	buffer_add_byte(&text, '.');
 	vec_push(sentences, buffer_string(&text));
+}
+
+/* An effect is ranked after the causes, and gets a sentence too if it is the larger. */
+static void leader_describe(const struct printing *printing, enum direction direction,
+			    struct strings *sentences)
+{
+	const struct change *leader = leader_find(printing->changes, direction, false),
+			    *largest = leader;
+
+	if (!leader)
+		return;
+	vec_each(printing->changes, change)
+		if (change->direction == direction && subject_is_effect(change->subject) &&
+		    !subject_is_effect(leader->subject) && !change->subject->whole &&
+		    change->weight > largest->weight)
+			largest = change;
+	change_describe(printing, leader, largest == leader ? "" : " in work", sentences);
+	if (largest != leader)
+		change_describe(printing, largest, " in waiting", sentences);
 }
 
 /* A tail that grew where the row's own figure did not. */

@@ -192,6 +192,11 @@ enum awaited offcpu_awaited(const struct span *span)
 	return awaited_of(span->stack, &thread_of(span)->blocking);
 }
 
+bool offcpu_was_signalled(const struct span *span)
+{
+	return thread_of(span)->blocking.signalled;
+}
+
 u64 offcpu_holder_tid(const struct span *span)
 {
 	return thread_of(span)->blocking.holder;

@@ -22,6 +22,7 @@ struct blocking {
 	u64 holder; /* as in `switch_out` */
 	bool spans_capture; /* it lasts for most of the capture */
 	bool under_way; /* it began before the capture did */
+	bool signalled; /* a signal ended it */
 };
 
 /* For an offcpu span that is being delivered. */

@@ -204,18 +204,22 @@ static struct text *interrupt_name(struct replay *replay, const struct event_wak
 static void waker_find(struct replay *replay, struct thread *thread,
 		       const struct event_wakeup *wakeup)
 {
+	thread->blocking.signalled = wakeup->flags & WAKEUP_SIGNALLED;
 	if (wakeup->context != CONTEXT_TASK) {
 		thread->waker = interrupt_name(replay, wakeup);
-		thread->waker_key = wakeup->transfers && wake_is_loopback(wakeup->stack)
-					    ? (u32)wakeup->waker
-					    : 0;
+		thread->waker_key =
+			wakeup->flags & WAKEUP_TRANSFERS && wake_is_loopback(wakeup->stack)
+				? (u32)wakeup->waker
+				: 0;
 		return;
 	}
 	const struct task *waker = replay_find_task(replay, (u32)wakeup->waker);
 
 	if (!waker)
 		return;
-	thread->waker_key = waker->key;
+	/* Who sends a signal to a thread that waits for a lock has not released it. */
+	thread->waker_key =
+		thread->blocking.signalled && thread->blocking.lock_type ? 0 : waker->key;
 	thread->waker_who = waker->who;
 	thread->waker = waker->who->comm;
 }

@@ -25,6 +25,7 @@ static inline bool awaits_input(enum awaited awaited)
 }
 
 enum awaited offcpu_awaited(const struct span *span);
+bool offcpu_was_signalled(const struct span *span);
 
 /* The id of the thread that seemed to hold the mutex when the wait began, or 0. */
 u64 offcpu_holder_tid(const struct span *span);

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Services found by name or by unit, and the limits of their cgroups.
+
+UNIT=/sys/fs/cgroup/system.slice/shop.service
+
+# in_unit COMMAND...: starts it there, and sets SERVICE.
+in_unit() {
+	echo '+cpu +memory +io' >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p $UNIT/main
+	echo '+cpu +memory +io' >${UNIT%/*}/cgroup.subtree_control
+	sh -c 'echo $$ >"$0/main/cgroup.procs"; exec "$@"' $UNIT "$@" >/dev/null &
+	SERVICE=$!
+	wait_until grep -q . $UNIT/main/cgroup.procs
+}
+
+unit_stop() {
+	echo 1 >$UNIT/cgroup.kill
+	wait "$SERVICE" || true
+	wait_until rmdir $UNIT/main $UNIT
+}
+
+record_quota() {
+	in_unit sha256sum /dev/zero
+	defer unit_stop
+	echo '20000 100000' >$UNIT/cpu.max
+	echo 200M >$UNIT/memory.max
+	krec -o quota.krec --unit shop -d 3s
+	krec -o throttled.krec --unit shop.service -d 1s --filter 'reason == throttled'
+}
+
+test_a_unit_is_found_with_its_limits() {
+	run kanalyze top quota.krec -k oncpu --by comm,cgroup --json
+	assert_json '.rows | map([.comm, .cgroup])' '[["sha256sum","/system.slice/shop.service/main"]]'
+	run kanalyze info quota.krec --json
+	assert_json '.cgroups[] | select(.cgroup == "/system.slice/shop.service") | [.quota_ns, .period_ns, .memory_max_bytes]' \
+		'[20000000,100000000,209715200]'
+}
+
+test_the_quota_is_the_first_finding() {
+	run kanalyze findings quota.krec --json
+	assert_json '.findings[0] | [.severity, .type, (.title | test("/system.slice/shop.service"))]' '["problem","quota",true]'
+	assert_near "$(json '.findings[0].cost_ns / 1e9')" 2.4 20 'the time throttled'
+	run kanalyze top throttled.krec -k runq --by reason,quota_cgroup --json
+	assert_json '.rows | map([.reason, .quota_cgroup])' '[["throttled","/system.slice/shop.service"]]'
+}
+
+record_by_name() {
+	cp "$(command -v sleep)" shop-worker
+	./shop-worker 60 &
+	defer kill $!
+	krec -o named.krec --comm 'shop-*' -- sh -c './shop-worker 0.2; sleep 0.2'
+	krec -o none.krec --comm nobody -d 100ms 2>none.log
+	krec -o no_unit.krec --unit nothing -d 100ms 2>no_unit.log || true
+}
+
+test_processes_are_found_by_name_now_and_later() {
+	run kanalyze list named.krec -k exec --json
+	assert_jsonl 'map(.args) | sort' '["./shop-worker 0.2","./shop-worker 60"]'
+	assert grep -q 'no process matched --comm' none.log
+	assert grep -q 'nothing.service' no_unit.log
+}
+
+record_slow_disk() {
+	in_unit sh -c 'sleep 0.5; exec dd if=/dev/vda of=/dev/null bs=4k iflag=direct'
+	defer unit_stop
+	echo "$(</sys/block/vda/dev) riops=20" >$UNIT/io.max
+	sleep 1
+	krec -o io_max.krec --unit shop -d 3s
+}
+
+test_a_limit_on_io_is_named() {
+	run kanalyze findings io_max.krec --json
+	assert_json '.findings[0] | [.severity, .type, (.text | test("io.max.*riops=20"))]' '["problem","disk",true]'
+}

@@ -57,7 +57,7 @@ test_processes_are_found_by_name_now_and_later() {
 	run kanalyze list named.krec -k exec --json
 	assert_jsonl 'map(.args) | sort' '["./shop-worker 0.2","./shop-worker 60"]'
 	assert grep -q 'no process matched --comm' none.log
-	assert grep -q 'nothing.service' no_unit.log
+	assert grep -q "no unit 'nothing' is running" no_unit.log
 }
 
 record_slow_disk() {

@@ -73,6 +73,7 @@ test_pipelined_requests_are_said_to_be() {
 	redis_start 1000
 	load_start -P 400 -d 200
 	investigate -p "$SERVER" -e +net
+	assert_healthy
 	run kanalyze latency capture.krec -k response
 	assert_stdout 'sent together for one'
 }

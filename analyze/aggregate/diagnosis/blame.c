@@ -116,6 +116,19 @@ static struct ledger_cause *stop_cause(struct ledger *ledger, const struct activ
 	return ledger_find(ledger, CAUSE_STOP, name_family(wait->subject), wait->subject);
 }
 
+/* A wait that keeps timing out comes in pieces that are briefer than a sample's period. */
+static struct activities samples_near(const struct timeline *timeline, struct time_range range)
+{
+	const struct activities within = samples_within(timeline, range);
+
+	return within.count || range_ns(range) < NS_PER_MS
+		       ? within
+		       : samples_within(timeline,
+					(struct time_range){
+						range.from_ns - MIN(range.from_ns, LONG_EPISODE_NS),
+						range.to_ns + LONG_EPISODE_NS });
+}
+
 /* What held up the thread at hop @at, if that needs no other thread to explain it; or NULL. */
 static struct ledger_cause *end_cause(const struct blame *blame, const struct path *path, size_t at)
 {
@@ -123,10 +136,9 @@ static struct ledger_cause *end_cause(const struct blame *blame, const struct pa
 	const struct hop *hop = &path->hops[at], *last = &path->hops[path->count - 1];
 
 	if (hop->key.type == LINK_RUNNING)
-		return ledger_cause_of(
-			ledger, CAUSE_FUNCTION,
-			samples_function(blame->diagnosis, hop->key.who,
-					 samples_within(hop->timeline, path->range)));
+		return ledger_cause_of(ledger, CAUSE_FUNCTION,
+				       samples_function(blame->diagnosis, hop->key.who,
+							samples_near(hop->timeline, path->range)));
 	if (hop->key.type == LINK_QUEUED && last->key.type == LINK_QUOTA)
 		return ledger_cause_of(ledger, CAUSE_QUOTA, last->key.label);
 	if (hop->key.type == LINK_QUEUED)

@@ -14,6 +14,9 @@
 #define RARE_PLACE 0.2
 #define SETTLED_PAUSES 10
 #define SERVES_FROM_WAITS 100
+#define SERVES_FROM_TRANSFERS 20
+#define RARE_INPUT_PLACE 0.05
+#define SLOW_INPUT_NS (40 * NS_PER_MS)
 
 struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
 			  struct time_range range)
@@ -28,7 +31,8 @@ struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
 		.site = span_is(span, PROPERTY_BLOCKED) ? stack_site(span->stack).name : NULL,
 		.crew_active_ns = crew->active_ns,
 		.crew_serves = crew->input_waits >= SERVES_FROM_WAITS ||
-			       crew->responses_served >= SERVES_FROM_WAITS,
+			       crew->responses_served >= SERVES_FROM_WAITS ||
+			       crew->transfers >= SERVES_FROM_TRANSFERS,
 		.is_unfinished = range.to_ns >= span->capture->to_ns,
 	};
 }
@@ -60,10 +64,37 @@ static void pause_judge(struct diagnosis *diagnosis, const struct pace *pace,
 	episode.is_usual = !is_rare && (pace->responses_served < USUAL_FROM_RESPONSES ||
 					wait->duration_ns < 4 * NOTABLE_NS);
 	if (is_rare ? wait->duration_ns / UNUSUAL_TIMES >=
-			      habits_usual_turn_ns(&diagnosis->habits, pace)
+			      MIN(habits_usual_turn_ns(&diagnosis->habits, pace),
+				  habits_usual_request_ns(&diagnosis->habits, pace))
 		    : awaited != AWAITS_CONDITION && shares.of_crew >= RARE_PLACE &&
 			      shares.inputs >= 2 * RARE_PLACE)
 		wait_blame(diagnosis, wait, &episode);
+}
+
+/* A server that reads at a place of its own is seldom idle there: it has asked another something.
+ */
+static void input_judge(struct diagnosis *diagnosis, const struct pace *pace,
+			const struct span *wait)
+{
+	const struct site site = stack_site(wait->stack);
+
+	if (wait->duration_ns < SLOW_INPUT_NS || offcpu_awaited(wait) != AWAITS_INPUT ||
+	    !site.name || site.hints & HINT_IDLE)
+		return;
+
+	const struct episode episode = episode_of(diagnosis, wait, span_range(wait));
+	const struct place_shares shares =
+		habits_place_shares(&diagnosis->habits, pace->crew, wait);
+
+	if (!episode.crew_serves || MAX(shares.of_crew, shares.of_thread) >= RARE_INPUT_PLACE)
+		return;
+
+	struct ledger_cause *cause = ledger_cause_of(&diagnosis->ledger, CAUSE_INPUT, site.name);
+
+	cause_charge(cause, &episode, wait->duration_ns);
+	shares_add(&cause->stacks, NULL, stack_named(wait->stack), wait->duration_ns);
+	if (offcpu_waker(wait))
+		shares_add(&cause->culprits, offcpu_waker(wait), NULL, wait->duration_ns);
 }
 
 static bool wait_is_forced(const struct diagnosis *diagnosis, const struct span *wait)
@@ -156,6 +187,7 @@ static void state_judge(struct diagnosis *diagnosis, struct pace *pace, const st
 		wait_blame(diagnosis, state, &episode);
 	} else if (is_chosen && pauses) {
 		pause_judge(diagnosis, pace, state);
+		input_judge(diagnosis, pace, state);
 	}
 	if (pauses) {
 		turn_judge(diagnosis, pace, state, range.from_ns);

@@ -202,6 +202,7 @@ static void sample_add(struct habits *habits, struct pace *pace, const struct sp
 {
 	pace->samples++;
 	if (sample_transfers(sample->stack)) {
+		pace->crew->transfers++;
 		if (pace->transfers++ && pace->run) {
 			pace->crew->runs++;
 			pace->crew->run_samples += MIN(pace->run, RUN_COUNTED_SAMPLES);
@@ -223,6 +224,7 @@ static void turn_end(struct habits *habits, struct pace *pace)
 		histogram_add(entry_of(&habits->turns, turn_key(pace), sizeof(struct histogram)),
 			      pace->turn_ns);
 	if (pace->turn_ns >= NOTABLE_NS) {
+		pace->crew->long_turns++;
 		pace->crew->long_turn_samples += pace->samples;
 		pace->crew->long_turn_transfers += pace->transfers;
 		if (pace->run && pace->run <= ARRAY_SIZE(pace->pending))
@@ -344,6 +346,12 @@ u64 habits_usual_turn_ns(const struct habits *habits, const struct pace *pace)
 
 	return turns && turns->count >= USUAL_FROM_TURNS ? histogram_percentile(turns, 500)
 							 : UINT64_MAX;
+}
+
+u64 habits_usual_request_ns(const struct habits *habits, const struct pace *pace)
+{
+	return habits_usual_turn_ns(
+		habits, &(struct pace){ .crew = pace->crew, .pause_kind = 1 + AWAITS_INPUT });
 }
 
 struct place_shares habits_place_shares(const struct habits *habits, const struct crew *crew,

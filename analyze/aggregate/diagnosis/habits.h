@@ -22,7 +22,9 @@ struct crew {
 	u64 active_ns; /* outside its pauses */
 	u64 woken; /* how often by a known task */
 	u64 routine_samples; /* in short turns, or closely between reads and writes of sockets */
-	u64 long_turn_samples, long_turn_transfers; /* and how many of those were in such a call */
+	u64 transfers; /* its samples in such a call */
+	u64 long_turns;
+	u64 long_turn_samples, long_turn_transfers; /* and how many of those were transfers */
 	u64 runs, run_samples; /* the series of samples between two such, and their sum */
 	u64 pauses_replayed; /* so far in the second pass */
 };
@@ -96,6 +98,9 @@ void pace_advance(struct pace *pace, const struct span *state);
 
 /* The median of the turns like the one that @pace is in, or UINT64_MAX if there were too few. */
 u64 habits_usual_turn_ns(const struct habits *habits, const struct pace *pace);
+
+/* The same for the turns of its crew that follow a wait for input. */
+u64 habits_usual_request_ns(const struct habits *habits, const struct pace *pace);
 
 /* The parts of the pauses of its crew, and of its own thread, that were at the place of @wait. */
 struct place_shares {

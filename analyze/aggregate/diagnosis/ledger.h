@@ -11,6 +11,7 @@
 	TYPE(CONSUMER, "consumer") \
 	TYPE(CHILD, "child") \
 	TYPE(PEER, "peer") \
+	TYPE(INPUT, "input") \
 	TYPE(FUNCTION, "function") \
 	TYPE(SLEEP, "sleep") \
 	TYPE(DISK, "disk") \

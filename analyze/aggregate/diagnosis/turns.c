@@ -126,7 +126,11 @@ static bool run_is_stall(struct diagnosis *diagnosis, const struct crew *crew,
 	if ((is_whole_turn && transferring < HARDLY_EVER) ||
 	    function_recurs(diagnosis, crew, function))
 		return true;
-	/* A loop that reads and writes in batches has long runs all the time. */
+	/* A loop that reads and writes in batches has long turns, or long runs, all the time. */
+	if (crew->long_turns >= USUAL_FROM_RUNS &&
+	    run.count * crew->long_turns < UNUSUAL_RUN_TIMES * crew->long_turn_samples &&
+	    crew->long_turn_samples > UNUSUAL_RUN_TIMES * crew->routine_samples / 2)
+		return false;
 	if (crew->runs >= USUAL_FROM_RUNS &&
 	    run.count * crew->runs <
 		    (chance < RARE ? UNUSUAL_RUN_TIMES : UNUSUAL_TIMES) * crew->run_samples)

@@ -16,7 +16,7 @@ static const struct {
 	[CAUSE_MEMORY] = { 40, 0.05 },	     [CAUSE_KERNEL] = { 100, 0.25 },
 	[CAUSE_STOP] = { 40, 0.05 },	     [CAUSE_QUOTA] = { 40, 0.02 },
 	[CAUSE_RIVAL] = { 100, 0.15 },	     [CAUSE_CROWDING] = { 500, 0.5 },
-	[CAUSE_RECORDER] = { NEVER, NEVER },
+	[CAUSE_RECORDER] = { NEVER, NEVER }, [CAUSE_INPUT] = { NEVER, NEVER },
 };
 
 /* One stall in a long capture must cost this part of it, unless it is very long. */
@@ -27,9 +27,11 @@ static const struct {
  */
 #define LOCK_SHARE_OF_WORK 0.4
 #define DISK_SHARE_OF_WORK 0.6
+/* Or, for a disk, when one thread of a server spends this part of the capture in them. */
+#define DISK_SHARE_OF_THREAD 0.33
 
 /* The part of the cost that counts against the share of the capture. */
-static u64 telling_ns(const struct ledger_cause *cause)
+static u64 telling_ns(const struct ledger_cause *cause, u64 duration_ns)
 {
 	const double of_work = (double)cause->cost_ns / (double)MAX(cause->active_ns, 1);
 
@@ -38,6 +40,8 @@ static u64 telling_ns(const struct ledger_cause *cause)
 		return of_work >= LOCK_SHARE_OF_WORK ? cause->cost_ns : cause->long_ns;
 	case CAUSE_DISK:
 		return of_work >= DISK_SHARE_OF_WORK ||
+				       (double)cause->victims.items->amount >=
+					       DISK_SHARE_OF_THREAD * (double)duration_ns ||
 				       cause->cost_ns / MAX(cause->episodes, 1) >= NOTABLE_NS
 			       ? MAX(cause->serving_ns, cause->long_ns)
 			       : cause->long_ns;
@@ -62,7 +66,7 @@ static bool is_problem(const struct ledger_cause *cause, u64 duration_ns)
 
 	/* In a capture that is over in a moment, anything is a large part. */
 	return cause->cost_ns &&
-	       (stalled || (double)telling_ns(cause) >=
+	       (stalled || (double)telling_ns(cause, duration_ns) >=
 				   limits[cause->type].share * (double)MAX(duration_ns, NS_PER_S));
 }
 
@@ -81,7 +85,8 @@ static void merge(struct ledger_cause *into, struct ledger_cause *from)
 		return;
 	from->merged_into = into;
 	/* A request's time is that of its thread over again. */
-	into->merged_ns += from->type == CAUSE_PEER ? 0 : from->merged_ns;
+	into->merged_ns +=
+		from->type == CAUSE_PEER || from->type == CAUSE_INPUT ? 0 : from->merged_ns;
 	into->is_problem |= from->is_problem;
 	vec_push(&into->merged, from);
 	vec_each(&from->merged, earlier)
@@ -142,6 +147,14 @@ static void peer_merge(struct diagnosis *diagnosis, struct ledger_cause *peer)
 	}
 }
 
+static void input_merge(struct ledger *ledger, struct ledger_cause *input)
+{
+	vec_each(&ledger->causes, cause)
+		if ((*cause)->type == CAUSE_PEER && (*cause)->is_problem &&
+		    has_victim_like(input, &(*cause)->victims))
+			return merge(*cause, input);
+}
+
 /* A wait whose request or stack was not seen most likely has the cause of its thread's others. */
 static void unnamed_merge(struct ledger *ledger, struct ledger_cause *unnamed)
 {
@@ -178,7 +191,7 @@ static void lock_merge(struct ledger *ledger, struct ledger_cause *cause)
 		struct ledger_cause *other = *slot;
 
 		if (other->type != CAUSE_LOCK || !other->is_problem || !other->culprits.count ||
-		    other->culprits.items->who->tid != cause->culprits.items->who->tid ||
+		    other->culprits.items->who->process != cause->culprits.items->who->process ||
 		    chief_of(&other->sites) != chief_of(&cause->sites) ||
 		    chief_of(&other->activities) != chief_of(&cause->activities))
 			continue;
@@ -220,6 +233,8 @@ void ledger_settle(struct diagnosis *diagnosis)
 			function_merge(ledger, *cause);
 		if ((*cause)->type == CAUSE_LOCK)
 			lock_merge(ledger, *cause);
+		if ((*cause)->type == CAUSE_INPUT)
+			input_merge(ledger, *cause);
 	}
 	vec_each(&ledger->causes, cause)
 		end_merge(*cause);

@@ -51,7 +51,7 @@ static void culprit_say(struct wording *wording, const char *role)
 			      cause->longest.is_unfinished ? ", since the wait had not ended" : "");
 		return;
 	}
-	const bool is_one = threads_have_chief(&cause->culprits);
+	const bool is_one = shares_have_chief(&cause->culprits);
 
 	buffer_printf(text, is_one ? " The %s was " : " The %ss were ", role);
 	threads_phrase(text, &cause->culprits,
@@ -86,6 +86,20 @@ static void deadlock_word(struct wording *wording)
 		buffer_add_string(&wording->text, " Who holds these locks is not known.");
 }
 
+static void holding_title(struct wording *wording)
+{
+	const struct shares *activities = &wording->cause->activities;
+	const struct text *function = stacks_function(&wording->cause->stacks);
+
+	if (!shares_have_chief(activities))
+		return;
+	buffer_printf(&wording->title, " while %s", name_or(activities->items->what, "unknown"));
+	if (function && text_equals(activities->items->what, "running")) {
+		buffer_add_byte(&wording->title, ' ');
+		function_phrase(&wording->title, function);
+	}
+}
+
 static void lock_word(struct wording *wording)
 {
 	const struct ledger_cause *cause = wording->cause;
@@ -99,6 +113,7 @@ static void lock_word(struct wording *wording)
 	if (cause->culprits.count) {
 		buffer_add_string(&wording->title, ", held by ");
 		threads_phrase(&wording->title, &cause->culprits, false);
+		holding_title(wording);
 	}
 	culprit_say(wording, "holder");
 }
@@ -141,6 +156,18 @@ static void peer_word(struct wording *wording)
 			      duration_format(histogram_percentile(durations, 500)).text);
 	if (cause->culprits.count)
 		culprit_say(wording, "server");
+}
+
+static void input_word(struct wording *wording)
+{
+	victims_title(wording, "", " waited for input at an unusual place, ");
+	buffer_add_string(&wording->title, subject_or(wording, ""));
+	path_say(wording, "The wait is at");
+	if (wording->cause->culprits.count)
+		culprit_say(wording, "waker");
+	buffer_add_string(
+		&wording->text,
+		" That may be a slow answer to its own question, or a lack of work; for TCP and Unix sockets, krec -e +net tells.");
 }
 
 static void function_word(struct wording *wording)
@@ -272,6 +299,7 @@ static const struct {
 	[CAUSE_CONSUMER] = { consumer_word, "waits" },
 	[CAUSE_CHILD] = { child_word, "waits" },
 	[CAUSE_PEER] = { peer_word, "latency" },
+	[CAUSE_INPUT] = { input_word, "waits" },
 	[CAUSE_FUNCTION] = { function_word, "cpu", true },
 	[CAUSE_SLEEP] = { sleep_word, "waits" },
 	[CAUSE_DISK] = { disk_word, "latency", true },

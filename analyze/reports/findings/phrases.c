@@ -43,9 +43,9 @@ void thread_phrase(struct buffer *out, const struct identity *who, bool titled)
 			      who->title->length > TITLE_MAX_BYTES ? "..." : "");
 }
 
-bool threads_have_chief(const struct shares *threads)
+bool shares_have_chief(const struct shares *shares)
 {
-	return threads->count && share_of(threads, threads->items) >= CHIEF_SHARE;
+	return shares->count && share_of(shares, shares->items) >= CHIEF_SHARE;
 }
 
 void threads_phrase(struct buffer *out, const struct shares *threads, bool titled)
@@ -54,7 +54,7 @@ void threads_phrase(struct buffer *out, const struct shares *threads, bool title
 
 	if (!threads->count)
 		return buffer_add_string(out, "another thread");
-	if (threads_have_chief(threads))
+	if (shares_have_chief(threads))
 		return thread_phrase(out, threads->items->who, titled);
 	vec_each(threads, thread)
 		shares_add(&names, NULL, thread->who->comm, thread->amount);

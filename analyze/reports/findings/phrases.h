@@ -10,8 +10,8 @@ void function_phrase(struct buffer *out, const struct text *name);
 /* "nginx (412)", and its title too if @titled and that says more. */
 void thread_phrase(struct buffer *out, const struct identity *who, bool titled);
 
-/* Whether one of @threads has most of the amount. */
-bool threads_have_chief(const struct shares *threads);
+/* Whether one of @shares has most of the amount. */
+bool shares_have_chief(const struct shares *shares);
 
 /* That one; or else "4 threads (nginx)". */
 void threads_phrase(struct buffer *out, const struct shares *threads, bool titled);

@@ -65,6 +65,7 @@ static const struct sign wait_signs[] = {
 	{ "vfs_fsync", SIGN_IO },
 	{ "do_fsync", SIGN_IO },
 	{ "do_nanosleep", SIGN_SLEEP },
+	{ "hrtimer_nanosleep", SIGN_SLEEP },
 	{ "msleep", SIGN_SLEEP },
 	{ "usleep_range", SIGN_SLEEP },
 	{ "sigsuspend", SIGN_SIGNAL },

@@ -20,10 +20,14 @@ union title {
 	u64 words[TITLE_BYTES / sizeof(u64)];
 };
 
-/* A title that is longer than the arguments were runs on into the environment. */
+/*
+ * A title that is longer than the arguments were runs on into the environment. In the middle of an
+ * exec, the ends of both are not yet set, and there is none.
+ */
 static __always_inline u64 title_room(const struct mm_struct *mm)
 {
-	u64 size_bytes = BPF_CORE_READ(mm, env_end) - BPF_CORE_READ(mm, arg_start);
+	const u64 start = BPF_CORE_READ(mm, arg_start), end = BPF_CORE_READ(mm, env_end);
+	u64 size_bytes = end > start ? end - start : 0;
 
 	OPAQUE(size_bytes);
 	return size_bytes < TITLE_BYTES ? size_bytes : TITLE_BYTES;

@@ -19,6 +19,12 @@ frozen_reports() { # CAPTURE, in the current folder
 		stacktimes "$1" -f do_msgrcv
 	frozen_report '.rows | sort_by(.comm)[] | [.comm, .page_faults]' counters "$1"
 	frozen_report '[.comm, .stack]' list "$1" -k swapin -n 1
+	if [[ $1 == *-services.krec ]]; then
+		frozen_report '[.role, .name, .peer, .bytes, .duration_ns, .title]' list "$1" -k response
+		frozen_report '.rows | sort_by(.rival, .quota)[] | [.rival, .quota, .quota_cgroup, .count]' \
+			top "$1" -k runq --by rival,quota,quota_cgroup
+		frozen_report '.cgroups[] | [.cgroup, .quota_ns, .period_ns]' info "$1"
+	fi
 	[[ $1 == *-events.krec ]] || return 0
 	frozen_report '[.kind, .duration_ns, .args]' list "$1" -k '*:*,sync,major-faults'
 	frozen_report '.args' list "$1" -f do_msgrcv -n 1

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Services found by name or by unit, and the limits of their cgroups.
+# Services found by name or by unit, their requests, and the limits of their cgroups.
 
 UNIT=/sys/fs/cgroup/system.slice/shop.service
 
@@ -71,4 +71,33 @@ record_slow_disk() {
 test_a_limit_on_io_is_named() {
 	run kanalyze findings io_max.krec --json
 	assert_json '.findings[0] | [.severity, .type, (.text | test("io.max.*riops=20"))]' '["problem","disk",true]'
+}
+
+record_freezer() {
+	in_unit sleep 60
+	defer unit_stop
+	# shellcheck disable=SC2016 # for the inner shell
+	krec -o frozen.krec -c -- sh -c 'sh -c "echo \$\$ >$0/main/cgroup.procs; exec causes healthy" &
+		sleep 1; echo 1 >$0/cgroup.freeze; sleep 1; echo 0 >$0/cgroup.freeze; wait' $UNIT
+}
+
+test_a_frozen_cgroup_is_named_a_stop() {
+	run kanalyze findings frozen.krec --json
+	assert_json '.findings[0] | [.severity, .type, (.text | test("freezer"))]' '["problem","stop",true]'
+}
+
+record_requests() {
+	krec -o tcp.krec -c -e net -- answers tcp 10 50
+	krec -o unix.krec -c -e net -- answers unix 10 50
+}
+
+test_each_request_is_timed_at_both_ends() {
+	local family
+	for family in tcp unix; do
+		run kanalyze list $family.krec -k response --json
+		assert_jsonl 'group_by(.role) | map([.[0].role, length, (map([.bytes, .partial]) | unique)])' \
+			'[["client",10,[[100,false]]],["server",10,[[100,false]]]]'
+		assert_jsonl '[(map(.name) | unique | length), all(.duration_ns >= 50e6)]' '[1,true]'
+		assert_jsonl 'group_by(.role) | map(map(.duration_ns)) | transpose | all(.[0] >= .[1])'
+	done
 }

@@ -170,6 +170,17 @@ static bool stack_has(const struct stack *stack, const char *prefix)
 	return sign_find((const struct sign[]){ { prefix, true }, { NULL, false } }, stack);
 }
 
+/* Where do_freezer_trap() is inlined, its caller goes to sleep. */
+static bool sleeps_in_get_signal(const struct stack *stack)
+{
+	u32 at = 0;
+
+	while (stack && at < stack->count && stack->frames[at]->symbol &&
+	       strstr(stack->frames[at]->symbol->bytes, "schedule"))
+		at++;
+	return stack && at < stack->count && text_equals(stack->frames[at]->symbol, "get_signal");
+}
+
 /* The kernel's io_schedule() only marks a wait, and io_uring marks those for sockets too. */
 static enum wait_sign wait_sign(const struct stack *stack, const struct blocking *blocking)
 {
@@ -181,6 +192,8 @@ static enum wait_sign wait_sign(const struct stack *stack, const struct blocking
 	if (blocking->state == THREAD_SLEEPING && (sign == SIGN_IO || blocking->iowait) &&
 	    stack_has(stack, "io_cqring_wait"))
 		return SIGN_RING;
+	if (sign == SIGN_OTHER && sleeps_in_get_signal(stack))
+		return SIGN_FROZEN;
 	return blocking->iowait ? SIGN_IO : sign;
 }
 

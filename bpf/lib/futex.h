@@ -24,8 +24,8 @@ struct inode___futex {
 
 const volatile u32 page_bytes;
 
-static long futex_locate(struct task_struct *task, struct vm_area_struct___futex *mapping,
-			 struct futex_place *place)
+static long futex_locate(struct task_struct *task __attribute__((unused)),
+			 struct vm_area_struct___futex *mapping, struct futex_place *place)
 {
 	if (BPF_CORE_READ(mapping, vm_flags) & MAPPING_IS_SHARED) {
 		struct inode___futex *inode = (void *)BPF_CORE_READ(mapping, vm_file, f_inode);

@@ -234,7 +234,8 @@ static __always_inline void connection_end(u64 socket)
 		reply_record(connection, 0, REPLY_MISSING);
 }
 
-static __always_inline void net_enter(void *ctx, const struct pt_regs *registers, u64 number)
+static __always_inline void net_enter(void *ctx __attribute__((unused)),
+				      const struct pt_regs *registers, u64 number)
 {
 	u64 socket = 0;
 	enum net_call call =
@@ -246,7 +247,8 @@ static __always_inline void net_enter(void *ctx, const struct pt_regs *registers
 		connection_end(socket);
 }
 
-static __always_inline void net_exit(void *ctx, const struct pt_regs *registers, s64 result)
+static __always_inline void net_exit(void *ctx __attribute__((unused)),
+				     const struct pt_regs *registers, s64 result)
 {
 	u64 socket = 0;
 

@@ -57,8 +57,10 @@ enum exec_flag {
 	FIELD(UINT, memory_max_bytes, PUBLIC) \
 	FIELD(UINT, memory_high_bytes, PUBLIC) \
 	FIELD(TEXT, io_max, PUBLIC) \
-	FIELD(UINT, watched_ns, PUBLIC) FIELD(UINT, cpu_pressure_ns, PUBLIC) \
-		FIELD(UINT, memory_pressure_ns, PUBLIC) FIELD(UINT, io_pressure_ns, PUBLIC)
+	FIELD(UINT, watched_ns, PUBLIC) \
+	FIELD(UINT, cpu_pressure_ns, PUBLIC) \
+	FIELD(UINT, memory_pressure_ns, PUBLIC) \
+	FIELD(UINT, io_pressure_ns, PUBLIC)
 
 /*
  * `task_end` is a task's last moment on a CPU, in place of a `switch_out` and with its `serial`.

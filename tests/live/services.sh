@@ -101,3 +101,10 @@ test_each_request_is_timed_at_both_ends() {
 		assert_jsonl 'group_by(.role) | map(map(.duration_ns)) | transpose | all(.[0] >= .[1])'
 	done
 }
+
+# Under emulation an exec is often preempted, while the end of its arguments is not yet known.
+test_a_title_never_has_the_environment() {
+	run kanalyze dump frozen.krec named.krec
+	assert_stdout 'title="causes healthy"'
+	refute_stdout 'title="[^"]*[A-Z]='
+}

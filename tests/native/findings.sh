@@ -69,14 +69,3 @@ test_the_tree_of_a_shell_agrees_with_its_times() {
 	assert_near "$(json '.rows[0].inclusive_cpu_ns / 1e9')" "$(tr -d s <times.txt | tr m ' ' |
 		awk '{ total += $2 + $4 } END { print total }')" 15 'CPU time'
 }
-
-# A thread that is preempted in the middle of an exec has arguments whose end is not yet known.
-test_a_title_never_has_the_environment() {
-	# shellcheck disable=SC2016 # for the inner shell
-	krec -q -o a.krec -c -- env -i SECRET=hunter2 "$(command -v taskset)" -c 0 /bin/sh -c '
-		for job in 1 2 3 4; do (i=0; while [ $((i += 1)) -le 400 ]; do /bin/sleep 0.0001; done) & done; wait'
-	run kanalyze top a.krec -k oncpu --by title --filter 'comm == sleep' --json
-	assert_json 'any(.rows[]; .title == "/bin/sleep 0.0001")'
-	run kanalyze dump a.krec
-	refute_stdout 'title="/bin/[^"]*hunter2'
-}

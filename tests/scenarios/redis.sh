@@ -35,11 +35,16 @@ test_keys_stalls_the_loop() {
 	assert_cause function keysCommand
 }
 
+fork_and_abandon() {
+	redis bgsave
+	pkill -USR1 -P "$SERVER" || true
+}
+
 test_a_fork_stalls_the_loop() {
 	redis_start 1
 	redis debug populate 1500000 big 1000
 	load_start -c 4
-	background repeatedly 0.3 16 eval 'redis bgsave; pkill -USR1 -P $SERVER || true'
+	background repeatedly 0.3 16 fork_and_abandon
 	investigate -p "$SERVER"
 	assert_cause function 'fork|redisFork'
 }

@@ -22,9 +22,9 @@ COMMON_OBJECTS = $(filter-out $(PRINTER_OBJECT),$(call objects,base model format
 	$(GENERATED_OBJECTS)
 KANALYZE_OBJECTS = $(call objects,analyze) $(PRINTER_OBJECT)
 KREC_OBJECTS = $(call objects,record)
-COMMON_LIBS = -lzstd -lz -ldw -lelf -liberty -lm
+COMMON_LIBS = -lzstd -lz -ldw -lelf -liberty -llzma -lm
 KANALYZE_LIBS = -ltraceevent $(COMMON_LIBS)
-KREC_LIBS = -lbpf -lcapstone $(COMMON_LIBS)
+KREC_LIBS = -lbpf -lcapstone -lseccomp $(COMMON_LIBS)
 
 .PHONY: all krec kanalyze clean
 .DELETE_ON_ERROR:

@@ -59,7 +59,7 @@ $(BUILD)/static/common.a: $(COMMON_OBJECTS)
 
 $(BUILD)/static/krec: $(KREC_OBJECTS) $(BUILD)/static/common.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -o $@ $^ \
-		-Wl,--start-group $(KREC_LIBS) -llzma -lbz2 -Wl,--end-group
+		-Wl,--start-group $(KREC_LIBS) -lbz2 -Wl,--end-group
 
 deb: all
 	MAKE='$(MAKE)' packaging/build-debs $(BUILD)

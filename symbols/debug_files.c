@@ -2,6 +2,7 @@
 #include "symbols/debug_files.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <sys/stat.h>
 
@@ -72,6 +73,8 @@ static void add_file(struct debug_index *index, const char *path)
 {
 	AUTO(debug_file_close) struct elf_file file = { 0 };
 
+	if (!fnmatch("perf-*.map", basename(path), 0))
+		vec_push(&index->perf_maps, xstrdup(path));
 	if (!open_any(&file, path) || !*file.build_id)
 		return;
 
@@ -129,4 +132,5 @@ void debug_index_release(struct debug_index *index)
 	map_each(&index->files, slot)
 		list_release(&((struct build *)slot->value)->paths);
 	map_release_values(&index->files);
+	list_release(&index->perf_maps);
 }

@@ -5,6 +5,7 @@
 
 #define NESTING_MAX 128
 #define RANGES_MAX 16000000
+#define COMPRESSED_WITH_ZSTD 2
 
 struct scopes {
 	size_t count;
@@ -172,4 +173,14 @@ size_t debug_info_places(const struct debug_info *info, u64 address, struct sour
 		places[i].function = function_name(scope);
 	}
 	return MAX(scopes.count, 1);
+}
+
+bool debug_info_is_zstd(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	GElf_Chdr compression;
+	Elf_Scn *section = elf_file_section(file, ".debug_info", &header);
+
+	return section && header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &compression) &&
+	       compression.ch_type == COMPRESSED_WITH_ZSTD;
 }

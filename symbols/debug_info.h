@@ -30,6 +30,9 @@ struct debug_info {
 bool debug_info_load(struct debug_info *info, const struct elf_file *file);
 void debug_info_release(struct debug_info *info);
 
+/* Whether its DWARF is compressed with zstd, which libdw reads only from 0.189. */
+bool debug_info_is_zstd(const struct elf_file *file);
+
 /*
  * Fills @places, which has room for INLINE_MAX_DEPTH, from the innermost inlined function to the
  * real one around @address. Returns how many.

@@ -4,7 +4,6 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "base/buffer.h"
 #include "base/units.h"
@@ -18,15 +17,6 @@ bool elf_file_read(const struct elf_file *file, u64 offset, void *into, size_t s
 {
 	if (offset > file->size_bytes || size_bytes > file->size_bytes - offset)
 		return false;
-	if (file->would_wait) {
-		ssize_t got = preadv2(file->fd, &(struct iovec){ into, size_bytes }, 1,
-				      (off_t)offset, RWF_NOWAIT);
-
-		*file->would_wait |=
-			got != (ssize_t)size_bytes && (got >= 0 || errno != EOPNOTSUPP);
-		if (got >= 0 || *file->would_wait)
-			return got == (ssize_t)size_bytes;
-	}
 	return pread(file->fd, into, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
 }
 
@@ -212,5 +202,16 @@ bool elf_file_data_address(const struct elf_file *file, u64 offset, u64 *address
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W &&
 		    *address - segment.p_vaddr < segment.p_memsz)
 			return true;
+	return false;
+}
+
+bool elf_file_read_at(const struct elf_file *file, u64 address, void *into, size_t size_bytes)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+			return elf_file_read(file, segment.p_offset + (address - segment.p_vaddr),
+					     into, size_bytes);
 	return false;
 }

@@ -24,9 +24,6 @@ struct elf_file {
 	bool debug_only;
 	VEC(struct elf_segment) code; /* the executable segments */
 	VEC(GElf_Shdr) stubs; /* the sections of the procedure linkage table */
-	/* While this is set, a read that would wait for the disk fails, and sets what it points to.
-	 */
-	bool *would_wait;
 };
 
 /* @fd stays the caller's, and must stay open. A failure leaves nothing to release. */
@@ -38,6 +35,9 @@ bool elf_file_address(const struct elf_file *file, u64 offset, u64 *address);
 
 /* The same for an @offset that runs on past the code, if that lands in a writable segment. */
 bool elf_file_data_address(const struct elf_file *file, u64 offset, u64 *address);
+
+/* Reads what is loaded at @address, before any relocation. */
+bool elf_file_read_at(const struct elf_file *file, u64 address, void *into, size_t size_bytes);
 
 /* The first section called @name that has contents, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

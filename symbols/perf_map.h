@@ -6,6 +6,8 @@
 #include "base/map.h"
 #include "model/event.h"
 
+#define PERF_MAP_FORMAT "perf-%u.map"
+
 struct perf_map_entry {
 	u64 start;
 	u32 size_bytes;
@@ -25,6 +27,12 @@ struct perf_map {
  * skipped. Code is moved and its memory reused, so a later line overrides an earlier one.
  */
 size_t perf_map_add(struct perf_map *map, const char *text, size_t length);
+
+/*
+ * The same for the whole records of a jitdump file, whose header starts @bytes if @is_start. A
+ * record that is cut short is taken once its name is there, so the result can exceed @size_bytes.
+ */
+u64 perf_map_add_dump(struct perf_map *map, const u8 *bytes, size_t size_bytes, bool is_start);
 
 /* Valid until the map next changes. NULL where no line covers @address. */
 const char *perf_map_name(const struct perf_map *map, u64 address);

@@ -7,6 +7,7 @@
 #define SYMBOLS_MAX 4000000
 #define FUNCTIONS_MAX 1500000
 #define BATCH_SYMBOLS 1024
+#define EXPORTS_MAX_BYTES (16U << 20)
 #define SIZE_MAX_BYTES 0x3fffffffU
 #define NEIGHBOURS_MAX 16 /* how many aliases and nested symbols a look-up considers */
 
@@ -190,7 +191,7 @@ void symtab_release(struct symtab *table)
 {
 	vec_release(&table->entries);
 	if (table->known)
-		map_release_values(&table->known->names);
+		map_release_values(table->known);
 	free(table->known);
 	*table = (struct symtab){ 0 };
 }
@@ -209,14 +210,13 @@ static char *read_name(const struct symtab *table, u64 offset)
 /* Most addresses lie in a function that an earlier one did. */
 static char *recall_name(const struct symtab *table, u32 offset)
 {
-	char *name = map_get(&table->known->names, offset);
+	char *name = map_get(table->known, offset);
 
 	if (!name) {
 		name = read_name(table, offset);
-		table->known->reads++;
 		if (!name)
 			return NULL;
-		map_add(&table->known->names, offset, name);
+		map_add(table->known, offset, name);
 	}
 	return xstrdup(name);
 }
@@ -341,6 +341,37 @@ bool symtab_find_address(const struct elf_file *file, const char *name, u64 *add
 		}
 	}
 	return false;
+}
+
+void symtab_find_exports(const struct elf_file *file, const char *const *names, size_t count,
+			 u64 *addresses)
+{
+	GElf_Shdr symbols, strings;
+	bool has_any = false;
+	GElf_Sym symbol;
+
+	memset(addresses, 0, count * sizeof(*addresses));
+
+	Elf_Scn *section = find_table(file, SHT_DYNSYM, &symbols);
+
+	if (!section || !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &strings) ||
+	    MAX(symbols.sh_size, strings.sh_size) > EXPORTS_MAX_BYTES)
+		return;
+
+	AUTO_FREE char *text = xcalloc(strings.sh_size + 1, 1);
+
+	if (!elf_file_read(file, strings.sh_offset, text, strings.sh_size))
+		return;
+	for (size_t i = 0; i < count; i++)
+		has_any |= memmem(text, strings.sh_size, names[i], strlen(names[i]) + 1) != NULL;
+
+	Elf_Data *data = has_any ? elf_getdata(section, NULL) : NULL;
+
+	for (int number = 0; data && gelf_getsym(data, number, &symbol); number++)
+		for (size_t i = 0; i < count; i++)
+			if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < strings.sh_size &&
+			    !strcmp(text + symbol.st_name, names[i]))
+				addresses[i] = symbol.st_value;
 }
 
 static bool jump_target(const struct symtab *table, const struct symtab_entry *entry, u64 *target)

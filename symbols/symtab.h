@@ -16,17 +16,11 @@ struct symtab_entry {
 	u32 name; /* an offset into the string table */
 };
 
-/* The names of functions that have been asked for. */
-struct symtab_known {
-	struct map names; /* by their offset */
-	u64 reads; /* how often one was not among them */
-};
-
 /* All zeros is an empty table. */
 struct symtab {
 	const struct elf_file *file;
 	VEC(struct symtab_entry) entries;
-	struct symtab_known *known;
+	struct map *known; /* the names that have been asked for, by their offset */
 	GElf_Shdr symbols, strings;
 	bool complete; /* from .symtab: otherwise it has only the exported functions */
 };
@@ -48,6 +42,10 @@ char *symtab_variable(const struct symtab *table, u64 address);
 
 /* The address of the symbol called @name, function or not. It reads the whole string table. */
 bool symtab_find_address(const struct elf_file *file, const char *name, u64 *address);
+
+/* The addresses of those of the @count @names that @file defines and exports; 0 for the rest. */
+void symtab_find_exports(const struct elf_file *file, const char *const *names, size_t count,
+			 u64 *addresses);
 
 /*
  * For a vDSO, whose exported functions are often a single jump to one that has no symbol: gives

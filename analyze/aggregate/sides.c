@@ -173,7 +173,8 @@ static bool fact_is_incidental(const char *key)
 {
 	static const char *const keys[] = { "wall_clock_ns", "command_line",
 					    "sources",	     "calls_nested_skips",
-					    "calls_wide_ns", "long_waits_marked" };
+					    "calls_wide_ns", "long_waits_marked",
+					    "missing_names" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (!strcmp(key, keys[i]))

@@ -193,7 +193,8 @@ bool analysis_run(struct analysis *analysis, const struct pass *pass, struct err
 	map_release_values(&tour.known);
 	if (ok && analysis->inputs.count && !result->captures.count)
 		return fail(err, ERR_FAILED, "no capture could be opened");
-	if (!ok || !window_check(analysis, err))
+	if (!ok || !window_check(analysis, err) ||
+	    !symbolizer_check(analysis->tables->enricher.symbolizer, err))
 		return false;
 	if (pass->optional)
 		return true;

@@ -206,6 +206,22 @@ static void recorder_notes_add(struct strings *notes, const struct analysis *ana
 				count_format(unmatched).text));
 }
 
+/* `info` reads no kind. */
+static void names_note_add(struct strings *notes, const struct pass_result *result)
+{
+	if (kinds_count(result->kinds) &&
+	    !kinds_any(result->kinds, PROPERTY_SAMPLE | PROPERTY_BLOCKED))
+		return;
+	vec_each(&result->captures, capture) {
+		const struct text *sentences = capture_fact(*capture, "missing_names");
+
+		if (sentences) {
+			vec_push(notes, xstrdup(sentences->bytes));
+			return;
+		}
+	}
+}
+
 struct strings trust_notes(const struct analysis *analysis)
 {
 	const struct symbolizer *symbolizer = analysis->tables->enricher.symbolizer;
@@ -226,6 +242,7 @@ struct strings trust_notes(const struct analysis *analysis)
 		vec_push(&notes,
 			 xasprintf("%s: %s.", tally->what, count_format(tally->count).text));
 	recorder_notes_add(&notes, analysis);
+	names_note_add(&notes, &analysis->result);
 	kinds_each(&analysis->result.kinds, kind)
 		sources |= 1U << kind->source;
 	for (enum source_id source = 0; source < SOURCE_ANY; source++)

@@ -60,15 +60,21 @@ static __always_inline u64 record_add_stack(struct record *record, void *ctx,
 }
 
 static __always_inline bool stack_can_be_copied(const struct wire_stack *stack,
-						struct task_struct *task)
+						struct task_struct *task __attribute__((unused)))
 {
-	return stack->user_count && stack->pid && REGS_ARE_64_BIT(user_registers(task));
+	return stack->user_count && stack->pid && REGS_CAN_BE_UNWOUND(user_registers(task));
 }
 
 static __always_inline u32 stack_add_copy(struct wire_stack *stack, u32 used_bytes)
 {
+	struct user_copy *copy = (void *)stack + used_bytes;
+	const u32 copied_bytes = (u16)user_copy_take((void *)copy);
+	const u32 count = (u16)script_frames_take((void *)copy + copied_bytes, stack->pid,
+						  copy->thread_pointer);
+
 	stack->flags |= WIRE_STACK_WITH_COPY;
-	return (u16)user_copy_take((void *)stack + used_bytes);
+	copy->script_count = count;
+	return (u16)(copied_bytes + count * sizeof(struct script_frame));
 }
 
 static __always_inline u32 stack_add_sleep(struct wire_stack *stack, u32 used_bytes,

@@ -2,11 +2,12 @@
 /* Copies the current thread's user registers and stack, for code without frame pointers. */
 #pragma once
 
-#include "bpf/lib/task.h"
+#include "bpf/lib/script_frames.h"
 #include "bpf/wire/user_copy.h"
 
 #define COPY_PAGE_BYTES 4096
-#define COPY_ROOM_BYTES (sizeof(struct user_copy) + USER_COPY_MAX_BYTES)
+#define COPY_ROOM_BYTES \
+	(sizeof(struct user_copy) + USER_COPY_MAX_BYTES + sizeof(struct script_room))
 /* Beyond this distance, an address is not the top of the stack in use. */
 #define STACK_SIZE_MAX_BYTES (8 << 20)
 #define RETURN_PROBES_MAX 16
@@ -54,6 +55,7 @@ struct {
 #define REGS_FP(registers) ((registers)->regs[29])
 #define REGS_LINK(registers) ((registers)->regs[30])
 #define REGS_ARE_64_BIT(registers) (!((registers)->pstate & 0x10))
+#define REGS_CAN_BE_UNWOUND(registers) REGS_ARE_64_BIT(registers)
 #define THREAD_POINTER(task) BPF_CORE_READ(task, thread.uw.tp_value)
 
 static __always_inline void registers_store(u64 *into, const struct pt_regs *from)
@@ -70,6 +72,7 @@ static __always_inline void return_probes_undo(struct user_copy *copy, u64 size_
 #define REGS_FP(registers) ((registers)->bp)
 #define REGS_LINK(registers) 0
 #define REGS_ARE_64_BIT(registers) ((u16)(registers)->cs != 0x23)
+#define REGS_CAN_BE_UNWOUND(registers) true
 #define THREAD_POINTER(task) BPF_CORE_READ(task, thread.fsbase)
 
 static __always_inline void registers_store(volatile u64 *into, const struct pt_regs *from)
@@ -164,6 +167,9 @@ GLOBAL_FUNCTION int user_copy_take(struct copy_room *room)
 		end = (top + 7) & ~7ULL;
 	registers_store(copy->registers, registers);
 	copy->address = start;
+	copy->thread_pointer = THREAD_POINTER(task);
+	copy->switches = task->nvcsw + task->nivcsw;
+	copy->is_32_bit = !REGS_ARE_64_BIT(registers);
 	for (int page = 0; page <= USER_COPY_MAX_BYTES / COPY_PAGE_BYTES && at < end; page++) {
 		u64 next = (at | (COPY_PAGE_BYTES - 1)) + 1;
 		u64 size_bytes = (next < end ? next : end) - at, offset = at - start;
@@ -176,7 +182,8 @@ GLOBAL_FUNCTION int user_copy_take(struct copy_room *room)
 			break;
 		at += size_bytes;
 	}
-	return_probes_undo(copy, at - start, task);
+	if (!copy->is_32_bit)
+		return_probes_undo(copy, at - start, task);
 	return sizeof(*copy) + (at - start);
 }
 
@@ -188,8 +195,10 @@ static __always_inline u32 user_sleep_note(struct user_sleep *sleep, struct task
 	u64 switches = counted->nvcsw + counted->nivcsw;
 	struct switch_counts *counts = bpf_map_lookup_elem(&switch_counts, &(u32){ 0 });
 
-	*sleep = (struct user_sleep){ registers->sp, REGS_FP(registers), REGS_LINK(registers),
-				      switches };
+	*sleep = (struct user_sleep){
+		registers->sp,		 REGS_FP(registers),	      REGS_LINK(registers),
+		THREAD_POINTER(counted), !REGS_ARE_64_BIT(registers), switches
+	};
 	if (counts)
 		counts->slots[SWITCH_COUNT_SLOT(tid)] = (u32)switches;
 	return sizeof(*sleep);

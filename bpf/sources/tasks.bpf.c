@@ -25,6 +25,10 @@ int krec_tasks_born(u64 *ctx)
 	struct task_state *parent = task_current();
 	u32 inherited = ctx[1] & CLONE_THREAD ? ~MEMBER_THREAD : MEMBER_COMMAND;
 
+	/* The one process that the recorder starts while it records is its namer. */
+	if (parent && parent->pid == settings.recorder_pid)
+		inherited |= MEMBER_RECORDER;
+
 	task_forget(address);
 	struct task_state *state = task_claim(address);
 

@@ -9,13 +9,17 @@
 
 struct user_copy {
 	u64 registers[REGISTER_COUNT];
+	u64 thread_pointer;
+	u64 switches; /* as in struct user_sleep */
+	u32 is_32_bit;
+	u32 script_count; /* of the struct script_frame that follow the memory */
 	u64 address; /* of the memory */
 	u8 memory[];
 };
 
 /* Of a thread that blocks without a copy: enough to take one later, if it is still asleep then. */
 struct user_sleep {
-	u64 stack_pointer, frame_pointer, link_register;
+	u64 stack_pointer, frame_pointer, link_register, thread_pointer, is_32_bit;
 	u64 switches; /* how often it has left a CPU, this time included */
 };
 

@@ -174,7 +174,7 @@ struct settings {
 	u64 ring_bytes;
 	u64 ring_mask, doorbell_bytes; /* 8 less, and an eighth: each saves a step on every event */
 	u32 sources;
-	u32 pid_namespace;
+	u32 pid_namespace, recorder_pid;
 	u8 by_task, by_cpu; /* whether the scope names tasks, and CPUs */
 	u8 scoped;
 	u8 preempts; /* see record/load/preemption.h */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/cli/help.h"
 #include "record/cli/session.h"
+#include "record/namer/namer.h"
+#include "record/namer/protocol.h"
 
 const int out_of_memory_status = STATUS_KREC_FAILED;
 
@@ -68,8 +70,10 @@ static int run(struct recorder *recorder)
 	return session_run(recorder, (char *const *)command.items);
 }
 
-int main(int argc UNUSED, char **argv)
+int main(int argc, char **argv)
 {
+	if (argc == 1 && !strcmp(argv[0], NAMER_NAME))
+		namer_main();
 	struct recorder recorder = {
 		.options = { .output = "capture.krec", .argv = argv },
 		.recording.sources = sources_new(),

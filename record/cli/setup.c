@@ -45,6 +45,7 @@ static bool load_attempt(struct recorder *recorder, u32 sources, struct error *e
 		.ring_mask = recorder->recording.rings.ring_bytes - 8,
 		.doorbell_bytes = recorder->recording.rings.ring_bytes / 8,
 		.sources = sources,
+		.recorder_pid = (u32)getpid(),
 		.preempts = loader->preempts,
 		.walks_every_stack = recorder->options.walks_every_stack,
 	};

@@ -21,17 +21,6 @@ static const char *kernel_lock_type(u32 flags)
 	return shared ? "rwsem" : "semaphore";
 }
 
-static void futex_describe(struct naming *naming, const struct wire_lock *lock, u64 time_ns,
-			   struct buffer *out)
-{
-	const struct text *variable = userstacks_variable(naming->userstacks, lock->pid, lock->tid,
-							  lock->address, time_ns);
-
-	if (variable)
-		buffer_printf(out, "%s at ", variable->bytes);
-	buffer_printf(out, "0x%" PRIx64 " in pid %" PRIu32, lock->address, lock->pid);
-}
-
 static u64 word_key(const struct wire_lock *lock, u64 address)
 {
 	return hash_mix(hash_mix(lock->home, lock->inode ?: lock->pid), address);
@@ -64,6 +53,33 @@ static bool is_parking_spot(struct naming *naming, const struct wire_lock *lock)
 	return !known;
 }
 
+/* It moves @lock to the first word of its object. */
+static bool futex_is_lock(struct naming *naming, struct wire_lock *lock)
+{
+	if (!(lock->flags & FUTEX_NOT_HELD))
+		return true;
+	lock->address -= is_second_word(naming, lock) ? sizeof(u32) : 0;
+	return !is_parking_spot(naming, lock);
+}
+
+static struct text *futex_name(struct naming *naming, struct wire_lock *lock, u64 time_ns)
+{
+	const bool is_lock = futex_is_lock(naming, lock);
+	struct buffer *text = &naming->scratch;
+	bool is_runtimes = false;
+	const struct text *variable = userstacks_variable(naming->userstacks, lock->pid, lock->tid,
+							  lock->address, time_ns, &is_runtimes);
+
+	if (!is_lock && !is_runtimes)
+		return NULL;
+	if (variable)
+		buffer_printf(text, is_runtimes ? "%s" : "%s at ", variable->bytes);
+	if (!is_runtimes)
+		buffer_printf(text, "0x%" PRIx64, lock->address);
+	buffer_printf(text, " in pid %" PRIu32, lock->pid);
+	return text_intern(naming->names, text->items, text->count);
+}
+
 struct text *lock_name(struct naming *naming, const struct wire_lock *awaited, u64 time_ns)
 {
 	struct buffer *text = &naming->scratch;
@@ -71,15 +87,11 @@ struct text *lock_name(struct naming *naming, const struct wire_lock *awaited, u
 	const struct wire_lock *lock = &whole;
 
 	text->count = 0;
-	if ((lock->home == LOCK_FUTEX || lock->home == LOCK_SHARED_FUTEX) &&
-	    lock->flags & FUTEX_NOT_HELD) {
-		whole.address -= is_second_word(naming, lock) ? sizeof(u32) : 0;
-		if (is_parking_spot(naming, lock))
-			return NULL;
-	}
-	if (lock->home == LOCK_FUTEX) {
-		futex_describe(naming, lock, time_ns, text);
-	} else if (lock->home == LOCK_SHARED_FUTEX) {
+	if (lock->home == LOCK_FUTEX)
+		return futex_name(naming, &whole, time_ns);
+	if (lock->home == LOCK_SHARED_FUTEX && !futex_is_lock(naming, &whole))
+		return NULL;
+	if (lock->home == LOCK_SHARED_FUTEX) {
 		buffer_printf(text, "0x%" PRIx64 " in shared memory (inode %" PRIu64 ")",
 			      lock->address, lock->inode);
 	} else if (lock->home == LOCK_FILE) {

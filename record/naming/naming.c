@@ -74,6 +74,7 @@ static struct stack *stack_name(struct naming *naming, const struct wire_stack *
 			.copy_bytes =
 				size_bytes - (size_t)((const char *)rest - (const char *)wire),
 			.sleep = wire->flags & WIRE_STACK_WITH_SLEEP ? rest : NULL,
+			.is_sample = wire->flags & WIRE_STACK_SAMPLED,
 			.hurry = naming->is_behind(naming->context, time_ns),
 		};
 

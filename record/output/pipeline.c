@@ -33,6 +33,7 @@ struct pipeline {
 	struct loss_totals losses;
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
 	u64 reached_ns, flushed_ns, flushed_events;
+	size_t naming_notes_told;
 	u64 late_count;
 	VEC(struct timed_loss) loss_log; /* only with --max-size */
 	bool told_of_size;
@@ -205,6 +206,32 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 	pipeline->reached_ns = MAX(pipeline->reached_ns, drained->watermark_ns);
 }
 
+static bool is_crowded(void *context)
+{
+	return drain_is_crowded(((const struct pipeline *)context)->options.drain);
+}
+
+/* The fact has them all, since a later one replaces it. */
+static void naming_notes_tell(struct pipeline *pipeline)
+{
+	const struct strings *notes = userstacks_notes(pipeline->options.userstacks);
+	AUTO_BUFFER struct buffer all = { 0 };
+
+	if (pipeline->naming_notes_told == notes->count)
+		return;
+	while (pipeline->naming_notes_told < notes->count)
+		console_say(pipeline->options.console, "%s",
+			    notes->items[pipeline->naming_notes_told++]);
+	vec_each(notes, note)
+		buffer_printf(&all, "%s%s", all.count ? " " : "", *note);
+
+	AUTO_NAME struct text *key = text_from(pipeline->options.names, "missing_names"),
+			      *value = text_from(pipeline->options.names, buffer_string(&all));
+
+	pipeline_emit(pipeline, MAKE_EVENT(fact, pipeline->reached_ns, CPU_NONE, 0, .key = key,
+					   .value = value));
+}
+
 static bool is_behind(void *context, u64 time_ns)
 {
 	const struct pipeline *pipeline = context;
@@ -286,6 +313,7 @@ static void *pipeline_run(void *argument)
 		    kallsyms_once_get(options->kallsyms));
 	pipeline->naming.is_behind = is_behind;
 	pipeline->naming.context = pipeline;
+	userstacks_heed(options->userstacks, (struct pressure){ is_crowded, pipeline });
 	for (bool last = false; !last;) {
 		struct drained drained =
 			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
@@ -295,6 +323,7 @@ static void *pipeline_run(void *argument)
 		for (char *warning; (warning = naming_next_warning(&pipeline->naming));
 		     free(warning))
 			console_say(options->console, "%s", warning);
+		naming_notes_tell(pipeline);
 		output_advance(pipeline, &drained);
 		pipeline->events = writer_events(pipeline->writer);
 		last = drained.last;

@@ -138,7 +138,10 @@ static struct stack *stack_named_new(struct stack *stack)
 		for (; at < count && (user || object_in_kernel(stack->frames[at]->object)); at++) {
 			struct frame *frame = stack->frames[at];
 
-			frame_list_add(&list, frame->object->kind, frame->object->path,
+			/* The path of unnamed generated code differs from process to process. */
+			frame_list_add(&list, frame->object->kind,
+				       frame->object->kind == OBJECT_UNKNOWN ? NULL
+									     : frame->object->path,
 				       frame_name(frame),
 				       frame_is_inlined(frame) ? NAMED_INLINED : NAMED_FUNCTION);
 		}

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "format/names.h"
 
 /* Stands in a named stack where frames are missing. */
@@ -17,7 +19,23 @@
 
 static inline bool frame_is_inlined(const struct frame *frame)
 {
-	return frame->symbol && frame->object->build_id && frame->offset >> FRAME_INLINE_SHIFT;
+	return frame->symbol && (frame->object->build_id || frame->object->kind == OBJECT_USER) &&
+	       frame->offset >> FRAME_INLINE_SHIFT;
+}
+
+/* The recorder calls code without a symbol OBJECT+0xOFFSET, where it knows its function's start. */
+static inline bool frame_has_symbol(const struct frame *frame)
+{
+	return frame->symbol &&
+	       (frame->object->kind == OBJECT_JIT || !strstr(frame->symbol->bytes, "+0x"));
+}
+
+/* Whether a runtime has named it, as a function of the program that it runs. Its offset is then its
+ * line. */
+static inline bool frame_is_scripts(const struct frame *frame)
+{
+	return frame->object->kind == OBJECT_JIT && frame->object->path &&
+	       strcmp(frame->object->path->bytes, "[jit]") != 0;
 }
 
 /* Whether a frame of a named stack stands for a flag, or for an inlined function. */

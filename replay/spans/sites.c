@@ -154,10 +154,11 @@ struct reading {
 	bool only_input; /* no frame so far does more than wait and fetch */
 };
 
-static void own_frame_read(struct reading *reading, struct text *name)
+/* @words is the part of @name that tells what it does. */
+static void own_frame_read(struct reading *reading, struct text *name, const char *words)
 {
-	const struct wording wording = name_read(name->bytes);
-	const bool is_entry = !strcmp(name->bytes, "main");
+	const struct wording wording = name_read(words);
+	const bool is_entry = !strcmp(words, "main");
 
 	if (wording.classes & WORD_LOCK && !reading->callers)
 		reading->hints |= wording.classes & WORD_INTERPRETER ? HINT_ANY_LOCK : HINT_LOCK;
@@ -181,6 +182,30 @@ static void own_frame_read(struct reading *reading, struct text *name)
 	reading->site = reading->site ?: name;
 }
 
+/* A runtime's own frames say how it waits, and the program's say what for. Packages and classes say
+ * little. */
+static void script_read(struct reading *native, const struct stack *named)
+{
+	struct reading reading = { .only_input = true };
+
+	for (u32 i = 0;
+	     i < named->count && reading.callers < CALLERS_READ && !(reading.hints & HINT_IDLE);
+	     i++) {
+		struct text *name = named->frames[i]->symbol;
+
+		if (!frame_is_scripts(named->frames[i]) || *name->bytes == '[')
+			continue;
+
+		AUTO_FREE char *function = xstrndup(name->bytes, strcspn(name->bytes, " "));
+
+		own_frame_read(&reading, name,
+			       strrchr(function, '.') ? strrchr(function, '.') + 1 : function);
+	}
+	native->site = reading.site ?: native->site;
+	if (!(native->hints & (HINT_LOCK | HINT_ANY_LOCK)))
+		native->hints |= reading.hints;
+}
+
 /* Its first byte holds the hints, and its `derived` is the site's name. */
 static struct text *site_record(const struct stack *named)
 {
@@ -194,11 +219,15 @@ static struct text *site_record(const struct stack *named)
 
 		if (!reading.site && !object_in_kernel(frame->object) && frame_has_name(frame))
 			reading.hints |= library_hints(frame->symbol->bytes);
+		if (frame_is_scripts(frame) && *frame->symbol->bytes != '[')
+			break;
 		if (frame_is_own(frame))
-			own_frame_read(&reading, frame->symbol);
+			own_frame_read(&reading, frame->symbol, frame->symbol->bytes);
 		else if (!reading.unnamed && !object_is_runtime(frame->object))
 			reading.unnamed = frame->symbol;
 	}
+
+	script_read(&reading, named);
 
 	struct text *name = reading.site ?: reading.unnamed;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/stacks/enrich.h"
 
+#include <inttypes.h>
+
 #include "replay/spans/frames.h"
 
 struct expansion {
@@ -18,8 +20,43 @@ static void add_line(struct frame *frame, const struct source_place *place)
 	name_derive(frame, text_from(frame->name.pool, name));
 }
 
+/* Its name ends with the line at which its function starts, as in "run (app.py:10)". */
+static struct stack *script_expand(struct symbolizer *symbolizer, struct frame *frame)
+{
+	const char *colon =
+		frame->symbol && frame->offset ? strrchr(frame->symbol->bytes, ':') : NULL;
+	AUTO_FREE char *name =
+		colon && symbolizer_takes_script_line(symbolizer)
+			? xasprintf("%.*s:%" PRIu64 ")", (int)(colon - frame->symbol->bytes),
+				    frame->symbol->bytes, frame->offset)
+			: NULL;
+	AUTO_NAME struct text *symbol =
+		name ? text_from(frame->name.pool, name) : name_hold(frame->symbol);
+	AUTO_NAME struct frame *lined =
+		frame_intern(frame->name.pool, frame->object, frame->offset, symbol);
+
+	return stack_intern(frame->name.pool, &lined, 1, 0);
+}
+
+static struct stack *generated_expand(struct symbolizer *symbolizer, struct frame *frame)
+{
+	struct names *pool = frame->name.pool;
+	AUTO_NAME struct text *symbol =
+				      text_from(pool, symbolizer_generated_name(symbolizer, frame)),
+			      *path = text_from(pool, "[jit]");
+	AUTO_NAME struct object *object = object_intern(pool, OBJECT_JIT, path, NULL);
+	AUTO_NAME struct frame *named =
+		symbol ? frame_intern(pool, object, frame->offset, symbol) : name_hold(frame);
+
+	return stack_intern(pool, &named, 1, 0);
+}
+
 static struct stack *expand(struct symbolizer *symbolizer, struct frame *frame)
 {
+	if (frame_is_scripts(frame))
+		return script_expand(symbolizer, frame);
+	if (frame->object->kind == OBJECT_UNKNOWN)
+		return generated_expand(symbolizer, frame);
 	struct names *pool = frame->name.pool;
 	struct source_place places[INLINE_MAX_DEPTH];
 	struct frame *frames[INLINE_MAX_DEPTH];
@@ -64,12 +101,25 @@ static struct stack *enriched_new(struct enricher *enricher, const struct stack 
 	u32 count = 0;
 
 	for (u32 i = 0; i < stack->count; i++) {
-		if (!stack->frames[i]->object->build_id) {
+		const struct frame *frame = stack->frames[i];
+		u32 outer = i;
+
+		if (!frame->object->build_id && !frame_is_scripts(frame) &&
+		    frame->object->kind != OBJECT_UNKNOWN) {
 			frames[count++] = stack->frames[i];
 			continue;
 		}
+		/* The recorder knows what Go has inlined. DWARF, if it has that too, replaces it.
+		 */
+		while (outer + 1 < stack->count && frame_is_inlined(stack->frames[outer]))
+			outer++;
 
-		const struct stack *inner = expansion_of(enricher, stack->frames[i]);
+		const struct stack *inner = expansion_of(enricher, stack->frames[outer]);
+
+		while (inner->count == 1 && i < outer)
+			frames[count++] = stack->frames[i++];
+		i = outer;
+
 		bool fits = count + inner->count + (stack->count - 1 - i) <= STACK_MAX_FRAMES;
 
 		for (u32 j = fits ? 0 : inner->count - 1; j < inner->count; j++)

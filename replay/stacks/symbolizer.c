@@ -4,6 +4,8 @@
 #include <errno.h>
 
 #include "base/units.h"
+#include "replay/spans/frames.h"
+#include "replay/stacks/map_files.h"
 #include "symbols/debug_files.h"
 #include "symbols/debuginfod.h"
 #include "symbols/symtab.h"
@@ -22,23 +24,23 @@ struct build {
 };
 
 struct symbolizer {
-	bool lines;
+	bool lines, is_given_files, has_scripts;
 	struct debug_index index;
+	struct map_files maps;
 	struct debuginfod *server;
 	int server_errno;
 	struct map builds; /* by the id's address */
-	size_t open_files, found, with_dwarf;
+	size_t open_files, found, with_dwarf, with_zstd;
 	char *name; /* the last that a symbol table gave */
 };
 
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options, struct error *err)
 {
 	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
-	bool good = options->paths.count || options->debuginfod ||
-		    fail(err, ERR_USAGE,
-			 "--lines needs debug files; add --symbols DIR or --debuginfod");
+	bool good = true;
 
 	symbolizer->lines = options->lines;
+	symbolizer->is_given_files = options->paths.count || options->debuginfod;
 	vec_each(&options->paths, path)
 		good = good && debug_index_add(&symbolizer->index, *path, err);
 	if (good && options->debuginfod) {
@@ -75,6 +77,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	close_all(symbolizer);
+	map_files_release(&symbolizer->maps);
 	debug_index_release(&symbolizer->index);
 	debuginfod_free(symbolizer->server);
 	free(symbolizer->name);
@@ -109,7 +112,10 @@ static void build_add(struct symbolizer *symbolizer, struct build *build, const 
 
 	if (!debug_file_open(file, path, build->id->bytes))
 		return;
-	if (file->header.e_type == ET_REL || !build_use(build, file)) {
+	const bool is_used = file->header.e_type != ET_REL && build_use(build, file);
+
+	symbolizer->with_zstd += !build->info.dwarf && debug_info_is_zstd(file);
+	if (!is_used) {
 		debug_file_close(file);
 		return;
 	}
@@ -181,9 +187,12 @@ size_t symbolizer_places(struct symbolizer *symbolizer, const struct frame *fram
 
 	/* A function keeps the name that it has without debug files. */
 	free(TAKE(symbolizer->name));
-	if (!frame->symbol)
+	if (!frame_has_symbol(frame))
 		symbolizer->name = symtab_name(&build->symbols, address);
-	real->function = frame->symbol ? frame->symbol->bytes : symbolizer->name ?: real->function;
+	if (!frame_has_symbol(frame))
+		real->function = symbolizer->name ?: real->function;
+	if (frame_has_symbol(frame) || (frame->symbol && !real->function))
+		real->function = frame->symbol->bytes;
 	for (struct source_place *place = places; place <= real; place++) {
 		if (!symbolizer->lines)
 			place->file = NULL;
@@ -191,6 +200,23 @@ size_t symbolizer_places(struct symbolizer *symbolizer, const struct frame *fram
 			places[kept++] = *place;
 	}
 	return kept;
+}
+
+const char *symbolizer_generated_name(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	return map_files_name(&symbolizer->maps, &symbolizer->index, frame);
+}
+
+bool symbolizer_takes_script_line(struct symbolizer *symbolizer)
+{
+	symbolizer->has_scripts = true;
+	return symbolizer->lines;
+}
+
+bool symbolizer_check(const struct symbolizer *symbolizer, struct error *err)
+{
+	return !symbolizer || symbolizer->is_given_files || symbolizer->has_scripts ||
+	       fail(err, ERR_USAGE, "--lines needs debug files; add --symbols DIR or --debuginfod");
 }
 
 struct strings symbolizer_notes(const struct symbolizer *symbolizer)
@@ -201,7 +227,16 @@ struct strings symbolizer_notes(const struct symbolizer *symbolizer)
 		vec_push(&notes,
 			 xasprintf("A download by debuginfod failed: %s. Check DEBUGINFOD_URLS.",
 				   strerror(symbolizer->server_errno)));
-	if (symbolizer->builds.count && !symbolizer->found)
+	if (symbolizer->index.perf_maps.count && !symbolizer->maps.found)
+		vec_push(
+			&notes,
+			xstrdup("No perf map is that of a process with unnamed code. `kanalyze info` gives the names that the maps must have."));
+	if (symbolizer->with_zstd)
+		vec_push(
+			&notes,
+			xstrdup("Some DWARF is compressed with zstd, which this system's libdw cannot read, so it gives no lines or inlined frames. `objcopy --decompress-debug-sections` unpacks it."));
+	else if (symbolizer->builds.count && !symbolizer->found && symbolizer->is_given_files &&
+		 !symbolizer->maps.found)
 		vec_push(
 			&notes,
 			xstrdup("No debug file has the build id of any binary in these stacks. `kanalyze info` lists those that lack names."));

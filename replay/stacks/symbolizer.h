@@ -31,5 +31,14 @@ void symbolizer_free(struct symbolizer *symbolizer);
 size_t symbolizer_places(struct symbolizer *symbolizer, const struct frame *frame,
 			 struct source_place *places);
 
+/* The name that a perf map gives to unnamed generated code, or NULL. */
+const char *symbolizer_generated_name(struct symbolizer *symbolizer, const struct frame *frame);
+
+/* Whether a runtime's frame is to show the line that it was at. */
+bool symbolizer_takes_script_line(struct symbolizer *symbolizer);
+
+/* After a pass: fails if --lines had neither debug files nor such frames to work on. */
+bool symbolizer_check(const struct symbolizer *symbolizer, struct error *err);
+
 /* Sentences about what could not be found, for the caller to list_release(). */
 struct strings symbolizer_notes(const struct symbolizer *symbolizer);

@@ -30,8 +30,8 @@ static void stack_count(void *context, struct stack *defined)
 
 	for (u32 i = 0; i < stack->count; i++) {
 		const struct frame *frame = stack->frames[i];
-		u64 place =
-			hash_mix(hash_mix((uintptr_t)frame->object, frame->offset), !frame->symbol);
+		u64 place = hash_mix(hash_mix((uintptr_t)frame->object, frame->offset),
+				     !frame_has_symbol(frame));
 
 		if (map_get(&unnamed->places, place))
 			continue;
@@ -39,7 +39,7 @@ static void stack_count(void *context, struct stack *defined)
 
 		map_add(&unnamed->places, place, count);
 		count->frames++;
-		count->unnamed += !frame->symbol;
+		count->unnamed += !frame_has_symbol(frame);
 	}
 }
 

@@ -1,164 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/naming/userstacks/binaries.h"
 
+#include <inttypes.h>
+
 #include "base/units.h"
-#include "record/naming/userstacks/image.h"
+#include "replay/spans/frames.h"
+#include "symbols/debug_files.h"
+#include "symbols/go_table.h"
 
-#define BUDGET_BYTES (40 * MIB)
-#define LOADED_MAX 256
-#define SITE_BYTES 450 /* with its frame, its name and what libdw keeps */
+#define SITES_MAX 131072
 #define RETRY_NS NS_PER_S
+#define VDSO_PATH "[vdso]"
 
-static void account(struct binaries *binaries, struct binary *binary, size_t size_bytes)
+struct text *item_text(struct names *names, struct cursor *item)
 {
-	binary->memory_bytes += size_bytes;
-	binaries->memory_bytes += size_bytes;
+	const struct cursor text = cursor_sized(item);
+
+	return cursor_left(&text) ? text_intern(names, text.at, cursor_left(&text)) : NULL;
 }
 
-static void keep_nothing(void *job UNUSED)
+static void sites_forget(struct binaries *binaries, struct binary *binary)
 {
-}
-
-static void unload(struct binaries *binaries, struct binary *binary)
-{
-	struct image *image = TAKE(binary->image);
-
+	binaries->site_count -= binary->sites.count + binary->variables.count;
 	map_each(&binary->sites, slot) {
-		struct site *site = slot->value;
+		const struct site *site = slot->value;
 
-		name_drop(site->frame);
-		free(site->rule);
+		for (u32 i = 0; i < site->count; i++)
+			name_drop(site->frames[i]);
 	}
+	map_each(&binary->variables, slot)
+		name_drop(((struct variable *)slot->value)->name);
 	map_release_values(&binary->sites);
-	name_drop(TAKE(binary->object));
-	if (image && image->handle.remote)
-		timed_job_run(binaries->timed_jobs, image_free, keep_nothing, image);
-	else if (image)
-		image_free(image);
-	binaries->memory_bytes -= binary->memory_bytes;
-	binary->memory_bytes = 0;
-	for (size_t i = binaries->loaded.count; i--;) {
-		if (binaries->loaded.items[i] == binary)
-			binaries->loaded.items[i] =
-				binaries->loaded.items[--binaries->loaded.count];
+	map_release_values(&binary->variables);
+}
+
+/* For one more site or variable. */
+static void room_make(struct binaries *binaries)
+{
+	if (binaries->site_count >= SITES_MAX)
+		map_each(&binaries->by_number, slot)
+			sites_forget(binaries, slot->value);
+	binaries->site_count++;
+}
+
+struct binary *binaries_of(struct binaries *binaries, const struct mapping *mapping, u64 time_ns)
+{
+	struct binary **slot = mapping->file ? &mapping->file->binary
+					     : &binaries->vdsos[mapping_is_32_bit(mapping)];
+
+	if (UNLIKELY(!*slot)) {
+		*slot = xmemdup(&(struct binary){ ++binaries->last_number,
+						  mapping->file ? mapping->file->path : VDSO_PATH },
+				sizeof(**slot));
+		map_add(&binaries->by_number, (*slot)->number, *slot);
 	}
-}
-
-/* A loaded binary takes up to two descriptors. */
-static void make_room(struct binaries *binaries)
-{
-	size_t loaded_max = MIN(binaries->files->pinned_max / 2, LOADED_MAX);
-
-	while (binaries->loaded.count &&
-	       (binaries->memory_bytes > BUDGET_BYTES || binaries->loaded.count > loaded_max)) {
-		struct binary *oldest = binaries->loaded.items[0];
-
-		vec_each(&binaries->loaded, binary) {
-			if ((*binary)->used_ns < oldest->used_ns)
-				oldest = *binary;
-		}
-		unload(binaries, oldest);
-	}
-}
-
-static struct image *image_of(struct binaries *binaries, struct binary *binary,
-			      struct mapped_file *file, const struct file_whereabouts *where)
-{
-	struct opened_file handle = { .fd = -1 };
-
-	binary->hung = binary->hung && timed_jobs_are_stuck(binaries->timed_jobs);
-	if (binary->hung || (file && !files_open(binaries->files, file, where, &handle)))
-		return NULL;
-
-	struct image *image = image_new(&handle);
-
-	binary->hung = !timed_job_run(binaries->timed_jobs, image_load, image_free, image);
-	return binary->hung ? NULL : image;
-}
-
-static void load(struct binaries *binaries, struct binary *binary, struct mapped_file *file,
-		 const struct file_whereabouts *where)
-{
-	struct image *image = image_of(binaries, binary, file, where);
-	bool has_id = image && *image->file.build_id;
-	AUTO_NAME struct text *path = text_from(binaries->names, file ? file->path : "[vdso]");
-	AUTO_NAME struct text *id =
-		has_id ? text_from(binaries->names, image->file.build_id) : NULL;
-
-	binary->image = image;
-	binary->object = object_intern(binaries->names, file ? OBJECT_USER : OBJECT_VDSO, path, id);
-	binary->generated =
-		file && !(image && image->is_elf) &&
-		(!strncmp(file->path, "/memfd:", 7) || !strcmp(file->path, "/dev/zero") ||
-		 !strcmp(file->path, "/anon_hugepage"));
-	vec_push(&binaries->loaded, binary);
-	if (image)
-		account(binaries, binary, image_memory_bytes(image));
-	if (!(image && image->readable) && !binary->generated && !binary->retry_ns &&
-	    !binaries->unreadable++)
-		binaries->first_unreadable = xstrdup(path->bytes);
-	binary->retry_ns = clock_now_ns() + RETRY_NS;
-}
-
-struct binary *binaries_of(struct binaries *binaries, const struct mapping *mapping)
-{
-	if (!mapping->file)
-		return &binaries->vdso;
-	if (UNLIKELY(!mapping->file->binary))
-		mapping->file->binary = xcalloc(1, sizeof(struct binary));
-	return mapping->file->binary;
-}
-
-static void look_up(struct binaries *binaries, struct binary *binary, u64 offset)
-{
-	struct image *image = binary->image;
-
-	image->offset = offset;
-	if (!image_look_up_at_once(image) &&
-	    !timed_job_run(binaries->timed_jobs, image_look_up, image_free, image)) {
-		binary->image = NULL;
-		binary->hung = true;
-	}
-}
-
-const struct site *binaries_add_site(struct binaries *binaries, const struct mapping *mapping,
-				     const struct file_whereabouts *where, u64 offset)
-{
-	struct binary *binary = binaries_of(binaries, mapping);
-
-	make_room(binaries);
-
 	/* Another process that maps the file may lead to it. */
-	if (binary->object && !binary->image && clock_now_ns() > binary->retry_ns)
-		unload(binaries, binary);
-	if (!binary->object)
-		load(binaries, binary, mapping->file, where);
-	if (binary->generated)
-		return NULL;
-	if (binary->image)
-		look_up(binaries, binary, offset);
+	if (UNLIKELY((*slot)->state == IMAGE_UNREADABLE) && time_ns > (*slot)->retry_ns) {
+		sites_forget(binaries, *slot);
+		name_drop(TAKE((*slot)->object));
+	}
+	return *slot;
+}
 
-	struct image *image = binary->image;
-	AUTO_FREE char *name = image ? TAKE(image->name) : NULL;
-	AUTO_NAME struct text *symbol = text_from(binaries->names, name);
-	struct site *site = xmalloc(sizeof(*site));
+static struct object *object_of(struct binaries *binaries, const struct binary *binary,
+				struct text *build_id)
+{
+	AUTO_NAME struct text *path = text_from(binaries->names, binary->path);
 
-	site->frame = frame_intern(binaries->names, binary->object, offset, symbol);
-	site->rule = image ? TAKE(image->rule) : NULL;
+	return object_intern(binaries->names,
+			     strcmp(binary->path, VDSO_PATH) ? OBJECT_USER : OBJECT_VDSO, path,
+			     build_id);
+}
+
+void binary_mark_unreadable(struct binaries *binaries, struct binary *binary, u64 time_ns)
+{
+	if (!binary->retry_ns && !binaries->unreadable++)
+		binaries->first_unreadable = xstrdup(binary->path);
+	binary->state = IMAGE_UNREADABLE;
+	binary->retry_ns = time_ns + RETRY_NS;
+}
+
+void binary_describe(struct binaries *binaries, struct binary *binary, struct cursor *item,
+		     u64 time_ns)
+{
+	const enum image_state state = (enum image_state)cursor_bounded(item, IMAGE_GENERATED);
+	AUTO_NAME struct text *id = item_text(binaries->names, item);
+
+	if (binary->object)
+		return;
+	binary->object =
+		object_of(binaries, binary, id && build_id_is_valid(id->bytes) ? id : NULL);
+	binary->state = state;
+	if (state == IMAGE_UNREADABLE)
+		binary_mark_unreadable(binaries, binary, time_ns);
+}
+
+/* Code without a name is called after the start of its function, so that it is grouped by that. */
+static struct text *function_label(struct binaries *binaries, const struct binary *binary,
+				   u64 function_offset)
+{
+	AUTO_FREE char *label =
+		xasprintf("%s+0x%" PRIx64, path_last_part(binary->object->path), function_offset);
+
+	return function_offset ? text_from(binaries->names, label) : NULL;
+}
+
+const struct site *binary_add_site(struct binaries *binaries, struct binary *binary, u64 offset,
+				   struct cursor *item)
+{
+	const u64 flags = cursor_varint(item), use = cursor_bounded(item, FRAME_POINTER_REUSED),
+		  function_offset = cursor_varint(item);
+	const u32 count = (u32)cursor_bounded(item, GO_INLINE_MAX_DEPTH);
+	struct site *site = map_get(&binary->sites, offset);
+
+	if (site || !count || !binary->object) {
+		for (u32 i = 0; i < count; i++)
+			cursor_sized(item);
+		return site;
+	}
+	room_make(binaries);
+	site = xmalloc(sizeof(*site) + count * sizeof(struct frame *));
+	*site = (struct site){ (enum frame_pointer_use)use, flags & CODE_IS_ENTRY, count };
+	for (u32 i = 0; i < count; i++) {
+		const u64 depth = count - 1 - i;
+		AUTO_NAME struct text *symbol =
+			item_text(binaries->names, item)
+				?: function_label(binaries, binary, function_offset);
+
+		site->frames[i] = frame_intern(binaries->names, binary->object,
+					       offset | depth << FRAME_INLINE_SHIFT, symbol);
+	}
 	map_add(&binary->sites, offset, site);
-	account(binaries, binary, SITE_BYTES + unwind_rule_bytes(site->rule));
 	return site;
 }
 
-void binaries_forget(void *context, struct binary *binary)
+void binary_add_variable(struct binaries *binaries, struct binary *binary, u64 offset,
+			 struct variable *variable)
 {
-	unload(context, binary);
-	free(binary);
+	room_make(binaries);
+	map_add(&binary->variables, offset, variable);
+}
+
+struct frame *binary_bare_frame(struct binaries *binaries, const struct binary *binary, u64 offset)
+{
+	AUTO_NAME struct object *object =
+		name_hold(binary->object) ?: object_of(binaries, binary, NULL);
+
+	return frame_intern(binaries->names, object, offset, NULL);
+}
+
+void binary_free(struct binaries *binaries, struct binary *binary)
+{
+	if (!binary)
+		return;
+	sites_forget(binaries, binary);
+	name_drop(binary->object);
+	free(map_remove(&binaries->by_number, binary->number, binary));
 }
 
 void binaries_release(struct binaries *binaries)
 {
-	unload(binaries, &binaries->vdso);
-	vec_release(&binaries->loaded);
+	for (size_t i = 0; i < ARRAY_SIZE(binaries->vdsos); i++)
+		binary_free(binaries, binaries->vdsos[i]);
+	map_release(&binaries->by_number);
 	free(binaries->first_unreadable);
 }

@@ -4,18 +4,12 @@
 
 #include "record/naming/userstacks/files.h"
 
-enum mapping_kind {
-	MAPPING_ANONYMOUS,
-	MAPPING_FILE,
-	MAPPING_VDSO,
-	MAPPING_PROBES, /* where the kernel steps over user probes, and catches their returns */
-};
-
 /* Executable memory. */
 struct mapping {
 	u64 start, end, offset;
-	struct mapped_file *file; /* a reference, for MAPPING_FILE */
+	struct mapped_file *file; /* a reference, for MAPPING_FILE and MAPPING_MOVED */
 	enum mapping_kind kind;
+	bool is_asked_for; /* by the namer, which is then told of it unasked */
 };
 
 enum change_type {

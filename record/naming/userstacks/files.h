@@ -10,6 +10,7 @@
 
 #include "base/map.h"
 #include "model/event.h"
+#include "record/namer/protocol.h"
 #include "record/naming/userstacks/timed_job.h"
 
 /* How the kernel describes the file behind a mapping. */
@@ -17,11 +18,6 @@ struct file_identity {
 	u32 major, minor;
 	u64 inode;
 	u64 generation; /* tells apart the files that reuse an inode number; 0 if unknown */
-};
-
-/* What a change to a file's contents changes. */
-struct file_version {
-	u64 size_bytes, modified_ns;
 };
 
 /* Where a mapped file can be looked for. */

@@ -13,7 +13,6 @@
 	(100 * NS_PER_MS) /* at the start; the remaining processes are read on demand */
 #define CHECK_MAX_NS (5 * NS_PER_S)
 #define REREAD_NS (250 * NS_PER_MS)
-#define JIT_MAPS_BYTES (24 * MIB)
 
 struct maps_read {
 	u32 pid;
@@ -22,8 +21,10 @@ struct maps_read {
 
 static void process_clear(struct processes *processes, struct process *process)
 {
+	if (process->number && processes->forget)
+		processes->forget(processes->context, process);
 	space_drop(TAKE(process->space), &processes->files);
-	jit_free(TAKE(process->jit));
+	jit_files_free(TAKE(process->jit));
 	*process = (struct process){ process->pid, process->parent_pid };
 }
 
@@ -84,7 +85,8 @@ static void apply_map(struct processes *processes, struct process *process,
 		pin_mapping(processes, process, mapping);
 	space_map(&process->space, &processes->files, mapping);
 	if (mapping->kind == MAPPING_ANONYMOUS && !process->jit)
-		process->jit = jit_new(process->pid, process->started_ns, processes->timed_jobs);
+		process->jit =
+			jit_files_new(process->pid, process->started_ns, processes->timed_jobs);
 }
 
 static void apply(struct processes *processes, const struct change *change)
@@ -157,13 +159,23 @@ static void maps_read_run(void *job)
 	AUTO_CLOSE int fd = procfs_open(read->pid, "maps", O_RDONLY);
 	AUTO_FCLOSE FILE *maps = fd < 0 ? NULL : fdopen(TAKE_FD(fd), "r");
 	AUTO_FREE char *line = NULL;
+	AUTO_BUFFER struct buffer before = { 0 };
 	size_t capacity = 0;
 
 	while (maps && getline(&line, &capacity, maps) > 0) {
 		const char *permissions = strchr(line, ' ');
 
-		if (permissions && memchr(permissions, 'x', strnlen(permissions, 4)))
+		const bool is_code =
+			permissions && memchr(permissions, 'x', strnlen(permissions, 4));
+
+		/* The line before code tells whose place that has, if it is anonymous. */
+		if (is_code) {
+			buffer_add(&read->text, before.items, before.count);
 			buffer_add_string(&read->text, line);
+		}
+		before.count = 0;
+		if (!is_code)
+			buffer_add_string(&before, line);
 	}
 }
 
@@ -325,7 +337,6 @@ static void departure_check(struct process *process, u64 time_ns)
 void processes_sweep(struct processes *processes, u64 time_ns)
 {
 	AUTO_VEC VEC(struct process *) ended = { 0 };
-	size_t jit_bytes = 0;
 
 	map_each(&processes->table, slot) {
 		struct process *process = slot->value;
@@ -334,9 +345,6 @@ void processes_sweep(struct processes *processes, u64 time_ns)
 			vec_push(&ended, process);
 		else if (!process->gone_ns && (process->exit_ns || !processes->sideband))
 			departure_check(process, time_ns);
-		if (process->jit && jit_bytes + jit_memory_bytes(process->jit) > JIT_MAPS_BYTES)
-			jit_unload(process->jit);
-		jit_bytes += process->jit ? jit_memory_bytes(process->jit) : 0;
 	}
 	vec_each(&ended, process)
 		process_remove(processes, *process);

@@ -2,14 +2,18 @@
 /* What each process had mapped, at a time that only moves forward. */
 #pragma once
 
-#include "record/naming/userstacks/jit.h"
+#include "record/naming/userstacks/jit_files.h"
 #include "record/naming/userstacks/sideband.h"
 #include "record/naming/userstacks/space.h"
 
 struct process {
 	u32 pid, parent_pid;
 	struct space *space;
-	struct jit *jit; /* from its first code outside a file */
+	struct jit_files *jit; /* from its first code outside a file */
+	u32 number; /* by which the namer knows it; 0 until it does */
+	bool is_subject; /* the namer keeps something of it */
+	u64 listed_from_ns; /* when the kernel side began to list its script frames, or 0 */
+	u64 banned_until_ns; /* since the namer died or hung on its memory or maps */
 	u64 started_ns; /* its fork or exec, or 0 if that was not seen */
 	u64 exit_ns; /* of its first thread, or 0 */
 	u64 gone_ns; /* when no thread was left, or 0 */
@@ -24,6 +28,9 @@ struct processes {
 	struct sideband *sideband; /* may be NULL */
 	bool scoped;
 	struct map table;
+	/* Optional. It is called for one that has a number, when it ends or execs. */
+	void (*forget)(void *context, const struct process *process);
+	void *context;
 	struct changes queue; /* in order of time; those before `applied` are spent */
 	size_t applied;
 	u64 known_until_ns; /* the queue has every change before this time */
@@ -47,5 +54,5 @@ struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u6
 /* Applies the changes up to @time_ns. */
 void processes_advance(struct processes *processes, u64 time_ns);
 
-/* Forgets the processes that had ended by @time_ns, and the JIT maps not in use. */
+/* Forgets the processes that had ended by @time_ns. */
 void processes_sweep(struct processes *processes, u64 time_ns);

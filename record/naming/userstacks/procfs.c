@@ -112,6 +112,15 @@ bool procfs_status(u32 pid, const char *key, u64 *first, u64 *last)
 	return numbers.count;
 }
 
+const char *procfs_stat_field(const char *stat, unsigned number)
+{
+	const char *at = stat ? strrchr(stat, ')') : NULL;
+
+	for (unsigned field = 2; at && field < number; field++)
+		at = strchr(at + 1, ' ');
+	return at ? at + 1 : "";
+}
+
 /* The recorder's id for the task that @directory lists as @name, or 0. */
 static u64 own_id(const char *directory, const char *name, size_t depth)
 {

@@ -22,5 +22,11 @@ int procfs_reopen(int fd);
 /* The first and last numbers on a line of /proc/PID/status, such as "Uid". Either may be NULL. */
 bool procfs_status(u32 pid, const char *key, u64 *first, u64 *last);
 
+#define STAT_STATE 3
+#define STAT_START_TIME 22
+
+/* The text of /proc/PID/stat from its field with this @number on, or "". @stat may be NULL. */
+const char *procfs_stat_field(const char *stat, unsigned number);
+
 /* Appends the ids of the threads of @pid, or of all processes for 0. */
 void procfs_list(u32 pid, struct numbers *ids);

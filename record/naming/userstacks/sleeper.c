@@ -9,17 +9,17 @@
 #define SWITCHES_KEY "voluntary_ctxt_switches:"
 
 /* A thread that ran is either still running, or has left a CPU once more. */
-static bool is_still_asleep(const struct sleeper *sleeper)
+bool thread_is_still_asleep(u32 tid, u64 switches)
 {
-	AUTO_FREE char *status = file_read_string("/proc/%u/status", procfs_number(sleeper->tid));
-	u64 switches = 0;
+	AUTO_FREE char *status = file_read_string("/proc/%u/status", procfs_number(tid));
+	u64 now = 0;
 
 	if (!status || strstr(status, "\nState:\tR"))
 		return false;
 	/* There are two such lines, of which one starts with "non". */
 	for (char *at = status; (at = strstr(at, SWITCHES_KEY));)
-		switches += strtoull(at + strlen(SWITCHES_KEY), &at, 10);
-	return switches == sleeper->switches;
+		now += strtoull(at + strlen(SWITCHES_KEY), &at, 10);
+	return now == switches;
 }
 
 /* The read stops at the end of the stack. It waits for the process's mmap lock. */
@@ -31,7 +31,7 @@ static void sleeper_run(void *job)
 	struct iovec there = { (void *)sleeper->copy->address, USER_COPY_MAX_BYTES };
 	ssize_t got = process_vm_readv((pid_t)sleeper->tid, &here, 1, &there, 1, 0);
 
-	if (got > 0 && is_still_asleep(sleeper))
+	if (got > 0 && thread_is_still_asleep(sleeper->tid, sleeper->switches))
 		sleeper->copy_bytes = sizeof(*sleeper->copy) + (size_t)got;
 }
 
@@ -50,7 +50,10 @@ struct sleeper *sleeper_read(const struct user_stack *stack, struct timed_jobs *
 
 	*sleeper = (struct sleeper){ stack->tid, sleep->switches, .unknown_registers = ~0ULL,
 				     .copy = (struct user_copy *)(sleeper + 1) };
-	*sleeper->copy = (struct user_copy){ .address = sleep->stack_pointer };
+	*sleeper->copy = (struct user_copy){ .thread_pointer = sleep->thread_pointer,
+					     .switches = sleep->switches,
+					     .is_32_bit = sleep->is_32_bit,
+					     .address = sleep->stack_pointer };
 	set_register(sleeper, REGISTER_SP, sleep->stack_pointer);
 	set_register(sleeper, REGISTER_FP, sleep->frame_pointer);
 	set_register(sleeper, REGISTER_LINK, sleep->link_register);

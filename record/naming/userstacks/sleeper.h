@@ -18,3 +18,6 @@ struct sleeper {
  * had to be given up. */
 struct sleeper *sleeper_read(const struct user_stack *stack, struct timed_jobs *timed_jobs,
 			     bool *hung);
+
+/* Whether the thread has not run since it left a CPU for the time numbered @switches. */
+bool thread_is_still_asleep(u32 tid, u64 switches);

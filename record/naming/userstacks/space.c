@@ -66,9 +66,11 @@ static size_t split_at(struct space *space, struct files *files, u64 address)
 
 void space_unmap(struct space **slot, struct files *files, u64 start, u64 end)
 {
+	static u64 last_version;
 	struct space *space = unshare_space(slot, files);
 	size_t from = split_at(space, files, start), to = split_at(space, files, end);
 
+	space->version = ++last_version;
 	if (from >= to)
 		return;
 	for (size_t i = from; i < to; i++)
@@ -78,13 +80,29 @@ void space_unmap(struct space **slot, struct files *files, u64 start, u64 end)
 	space->count -= to - from;
 }
 
-void space_map(struct space **slot, struct files *files, const struct mapping *mapping)
+/* Loaders that put code on huge pages replace it with a copy. The namer compares the two. */
+static void mapping_suspect(struct mapping *mapping, struct files *files,
+			    const struct mapping *former)
 {
-	space_unmap(slot, files, mapping->start, mapping->end);
-	if ((*slot)->count < (mapping->file ? MAPPINGS_MAX : ANONYMOUS_UNTIL_MAPPINGS))
-		insert_at(*slot, space_search(*slot, mapping->start), *mapping);
+	files_hold(files, former->file);
+	mapping->kind = MAPPING_MOVED;
+	mapping->file = former->file;
+	mapping->offset = former->offset + (mapping->start - former->start);
+}
+
+void space_map(struct space **slot, struct files *files, const struct mapping *added)
+{
+	const struct mapping *former = space_find(*slot, added->start);
+	struct mapping mapping = *added;
+
+	if (mapping.kind == MAPPING_ANONYMOUS && former && former->file)
+		mapping_suspect(&mapping, files, former);
+	space_unmap(slot, files, mapping.start, mapping.end);
+	if ((*slot)->count <
+	    (mapping.kind == MAPPING_FILE ? MAPPINGS_MAX : ANONYMOUS_UNTIL_MAPPINGS))
+		insert_at(*slot, space_search(*slot, mapping.start), mapping);
 	else
-		files_drop(files, mapping->file);
+		files_drop(files, mapping.file);
 }
 
 /* Reads a number and the one character after it. */
@@ -99,6 +117,10 @@ static u64 take_number(char **at, int base)
 struct space *space_parse(char *text, struct files *files, u64 time_ns)
 {
 	struct space *space = NULL;
+	/* A file's part that may be loaded just before its code: a writable one comes after. */
+	struct mapping before = { 0 };
+	struct file_identity before_identity = { 0 };
+	const char *before_name = "";
 
 	/* 7f01c2a26000-7f01c2b7c000 r-xp 00026000 fe:01 1054 /usr/lib/libc.so.6 */
 	for (char *at; (at = strsep(&text, "\n"));) {
@@ -107,15 +129,29 @@ struct space *space_parse(char *text, struct files *files, u64 time_ns)
 
 		mapping.start = take_number(&at, 16);
 		mapping.end = take_number(&at, 16);
-		if (strnlen(at, 5) < 5 || at[2] != 'x')
+		if (strnlen(at, 5) < 5)
 			continue;
+
+		const bool is_writable = at[1] == 'w', is_code = at[2] == 'x';
+
 		at += 5;
 		mapping.offset = take_number(&at, 16);
 		identity.major = (u32)take_number(&at, 16);
 		identity.minor = (u32)take_number(&at, 16);
 		identity.inode = take_number(&at, 10);
-		mapping_identify(&mapping, files, &identity, at + strspn(at, " "), time_ns);
-		space_map(&space, files, &mapping);
+		at += strspn(at, " ");
+		if (is_code && !*at && before.end == mapping.start) {
+			mapping_identify(&mapping, files, &before_identity, before_name, time_ns);
+			mapping.kind = mapping.file ? MAPPING_MOVED : MAPPING_ANONYMOUS;
+			mapping.offset = before.offset + (mapping.start - before.start);
+		} else if (is_code) {
+			mapping_identify(&mapping, files, &identity, at, time_ns);
+		}
+		if (is_code)
+			space_map(&space, files, &mapping);
+		before = mapping;
+		before_identity = identity;
+		before_name = is_writable || *at != '/' ? "" : at;
 	}
 	return space;
 }

@@ -8,6 +8,7 @@
 struct space {
 	VEC_MEMBERS(struct mapping); /* in order, without overlaps */
 	u64 references;
+	u64 version; /* no other space, nor this one before or after a change, has it */
 };
 
 struct space *space_hold(struct space *space);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/naming/userstacks/timed_job.h"
+#include "base/units.h"
 
 #include <signal.h>
 #include <time.h>
 
-#define PATIENCE_S 3
 #define STUCK_MAX 16
 
 struct helper {
@@ -14,6 +14,7 @@ struct helper {
 	timed_job_step *run, *discard;
 	void *job; /* NULL while there is none */
 	bool dismissed;
+	u32 tid; /* 0 until it has run */
 };
 
 bool quiet_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context)
@@ -36,6 +37,7 @@ static void *helper_work(void *context)
 	struct helper *helper = context;
 
 	pthread_mutex_lock(&helper->lock);
+	helper->tid = (u32)gettid();
 	while (!helper->dismissed) {
 		if (!helper->job) {
 			pthread_cond_wait(&helper->changed, &helper->lock);
@@ -101,13 +103,22 @@ bool timed_job_run(struct timed_jobs *timed_jobs, timed_job_step *run, timed_job
 	helper->job = job;
 	pthread_cond_signal(&helper->changed);
 
-	/* A second at a time, so that being stopped and continued uses up only one. */
-	for (int waited_s = 0; helper->job && waited_s < PATIENCE_S; waited_s++) {
-		struct timespec deadline;
+	for (struct patience patience = { &timed_jobs->pressure }; helper->job;) {
+		const u64 deadline_ns = clock_now_ns() + PATIENCE_STEP_MS * NS_PER_MS;
 
-		clock_gettime(CLOCK_MONOTONIC, &deadline);
-		deadline.tv_sec++;
-		pthread_cond_clockwait(&helper->changed, &helper->lock, CLOCK_MONOTONIC, &deadline);
+		pthread_cond_clockwait(&helper->changed, &helper->lock, CLOCK_MONOTONIC,
+				       &(struct timespec){ (time_t)(deadline_ns / NS_PER_S),
+							   (long)(deadline_ns % NS_PER_S) });
+		patience.tid = helper->tid;
+		if (!helper->job || !patience.tid)
+			continue;
+		pthread_mutex_unlock(&helper->lock);
+
+		const bool lasts = patience_lasts(&patience);
+
+		pthread_mutex_lock(&helper->lock);
+		if (!lasts)
+			break;
 	}
 
 	bool finished = !helper->job;

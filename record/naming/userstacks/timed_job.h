@@ -9,11 +9,13 @@
 #include <stdbool.h>
 
 #include "base/vec.h"
+#include "record/naming/userstacks/patience.h"
 
 typedef void timed_job_step(void *job);
 
 /* All zeros is ready for use. */
 struct timed_jobs {
+	struct pressure pressure;
 	struct helper *ready;
 	VEC(struct helper *) stuck;
 };

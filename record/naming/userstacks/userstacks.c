@@ -4,25 +4,21 @@
 #include <sys/mman.h>
 
 #include "base/units.h"
-#include "record/naming/userstacks/binaries.h"
-#include "record/naming/userstacks/image.h"
-#include "record/naming/userstacks/processes.h"
+#include "record/naming/userstacks/asking.h"
 #include "record/naming/userstacks/sleeper.h"
 
 #define SWEEP_NS (100 * NS_PER_MS)
 #define FILE_IDLE_NS (500 * NS_PER_MS) /* short, since a pinned file keeps its mount busy */
-/* In a hurry, so many new instructions are looked up for each SWEEP_NS of the recording. */
-#define HURRIED_LOOK_UPS 500
-#define SLEEPER_LOOK_UPS 10
+/* In a hurry, the namer gets so many stacks for each SWEEP_NS of the recording. */
+#define HURRIED_TASKS 250
+#define SLEEPER_TASKS 2
 #define VARIABLE_MAX_DISTANCE GIB
-#define COMPAT_LIMIT (1ULL << 32)
 
 struct userstacks {
-	struct names *names;
 	struct timed_jobs timed_jobs;
 	struct processes processes;
 	struct binaries binaries;
-	struct object *unknown, *generated;
+	struct asking asking;
 	struct switch_counts *switch_counts; /* may be NULL */
 	u64 next_sweep_ns, next_allowance_ns;
 	u32 allowance;
@@ -35,19 +31,11 @@ struct walk {
 	struct userstacks *stacks;
 	const struct user_stack *stack;
 	struct process *process; /* may be NULL */
-	struct frame **frames;
-	u32 count, room;
+	struct frame_room frames;
 };
 
-/* What add_frame() found. */
-struct user_location {
-	bool mapped;
-	bool familiar; /* nothing had to be read */
-	const struct unwind_rule *rule; /* valid until the next frame is added */
-};
-
-/* Whether there is time for work that takes as long as @look_ups. A short stall cuts no stack. */
-static bool can_afford(const struct walk *walk, u32 look_ups)
+/* Whether there is time for work that takes as long as @tasks. A short stall cuts no stack. */
+static bool can_afford(const struct walk *walk, u32 tasks)
 {
 	struct userstacks *stacks = walk->stacks;
 
@@ -55,164 +43,121 @@ static bool can_afford(const struct walk *walk, u32 look_ups)
 		return true;
 	if (walk->stack->time_ns >= stacks->next_allowance_ns) {
 		stacks->next_allowance_ns = walk->stack->time_ns + SWEEP_NS;
-		stacks->allowance = HURRIED_LOOK_UPS;
+		stacks->allowance = HURRIED_TASKS;
 	}
-	if (stacks->allowance < look_ups)
+	if (stacks->allowance < tasks)
 		return false;
-	stacks->allowance -= look_ups;
+	stacks->allowance -= tasks;
 	return true;
 }
 
-static struct frame *generated_frame(const struct walk *walk, u64 address)
+enum known_walk {
+	KNOWN_WHOLE,
+	KNOWN_CUT,
+	KNOWN_IN_PART, /* the namer would know more */
+};
+
+/* The leaf was running, and is kept whatever is known of it. */
+static void bare_leaf_add(struct walk *walk, const struct mapping *mapping, u64 address)
 {
 	struct userstacks *stacks = walk->stacks;
-	struct process *process = walk->process;
+	const bool has_file =
+		mapping && (mapping->kind == MAPPING_FILE || mapping->kind == MAPPING_VDSO);
+	AUTO_NAME struct frame *frame =
+		has_file ? binary_bare_frame(
+				   &stacks->binaries,
+				   binaries_of(&stacks->binaries, mapping, walk->stack->time_ns),
+				   mapping_offset_at(mapping, address))
+			 : generated_frame(&stacks->asking, mapping ? walk->process : NULL, address,
+					   NULL);
 
-	if (!process->jit)
-		process->jit = jit_new(process->pid, process->started_ns, &stacks->timed_jobs);
-
-	AUTO_NAME struct text *symbol =
-		text_from(stacks->names, jit_name(process->jit, address, walk->stack->time_ns,
-						  &stacks->timed_jobs));
-
-	return frame_intern(stacks->names, symbol ? stacks->generated : stacks->unknown, address,
-			    symbol);
+	frames_add(&walk->frames, &frame, 1);
 }
 
-static const struct site *find_site(const struct walk *walk, const struct mapping *mapping,
-				    u64 address, bool *familiar)
-{
-	/* A 32-bit process has a vDSO that we cannot see. */
-	if (mapping->kind == MAPPING_ANONYMOUS || (!mapping->file && address < COMPAT_LIMIT))
-		return NULL;
-
-	struct binary *binary = binaries_of(&walk->stacks->binaries, mapping);
-	u64 offset = address - mapping->start + (mapping->file ? mapping->offset : 0);
-	const struct site *site = map_get(&binary->sites, offset);
-
-	binary->used_ns = walk->stack->time_ns;
-	if (LIKELY(site) || binary->generated)
-		return site;
-	*familiar = false;
-	return binaries_add_site(&walk->stacks->binaries, mapping,
-				 &(struct file_whereabouts){ walk->process->pid,
-							     walk->process->parent_pid,
-							     mapping->start, mapping->end },
-				 offset);
-}
-
-/* An address that is not code is no caller, and is left out. The leaf was running, and is kept. */
-static struct user_location add_frame(struct walk *walk, u64 address)
+static const struct mapping *code_mapping(const struct walk *walk, u64 address)
 {
 	const struct mapping *mapping =
 		walk->process ? space_find(walk->process->space, address) : NULL;
 
-	if (mapping && mapping->kind == MAPPING_PROBES)
-		mapping = NULL;
-
-	struct user_location location = { .mapped = mapping, .familiar = true };
-	const struct site *site =
-		mapping ? find_site(walk, mapping, address, &location.familiar) : NULL;
-
-	if (site) {
-		walk->frames[walk->count++] = name_hold(site->frame);
-		location.rule = site->rule;
-	} else if (mapping) {
-		walk->frames[walk->count++] = generated_frame(walk, address);
-	} else if (!walk->count) {
-		walk->frames[walk->count++] =
-			frame_intern(walk->stacks->names, walk->stacks->unknown, address, NULL);
-	}
-	return location;
+	return mapping && mapping->kind != MAPPING_PROBES ? mapping : NULL;
 }
 
-/*
- * The kernel follows the frame pointer wherever it leads. The unwind rules tell how far that can be
- * believed, and whether it skipped a caller. Returns whether the stack is whole.
+/* The kernel's walk of frame pointers, as far as the namer has already judged it; see namer/walk.c.
  */
-static bool walk_frame_pointers(struct walk *walk)
+static enum known_walk walk_known(struct walk *walk)
 {
 	bool skipped = false;
 
-	for (u32 i = 0; i < walk->stack->count && walk->count < walk->room; i++) {
-		struct user_location location =
-			add_frame(walk, walk->stack->addresses[i] - (i > 0));
-		enum frame_pointer_use use = unwind_rule_frame_pointer(location.rule);
+	for (u32 i = 0; i < walk->stack->count; i++) {
+		const u64 address = walk->stack->addresses[i] - (i > 0);
+		const struct mapping *mapping = code_mapping(walk, address);
 
-		if (unwind_rule_is_entry(location.rule))
-			return !skipped;
-		if (!location.mapped || use == FRAME_POINTER_REUSED)
+		if (!mapping)
 			break;
-		skipped |= use == FRAME_POINTER_UNTOUCHED;
+		if (mapping->kind != MAPPING_FILE && mapping->kind != MAPPING_VDSO)
+			return KNOWN_IN_PART;
+
+		const struct site *site = map_get(
+			&binaries_of(&walk->stacks->binaries, mapping, walk->stack->time_ns)->sites,
+			mapping_offset_at(mapping, address));
+
+		if (UNLIKELY(!site))
+			return KNOWN_IN_PART;
+		frames_add(&walk->frames, site->frames, site->count);
+		if (site->is_entry)
+			return skipped ? KNOWN_CUT : KNOWN_WHOLE;
+		if (site->frame_pointer == FRAME_POINTER_REUSED)
+			break;
+		skipped |= site->frame_pointer == FRAME_POINTER_UNTOUCHED;
 	}
-	return false;
+	return KNOWN_CUT;
 }
 
-/*
- * The copy ran out, but a frame pointer that leads out of it may have taken the kernel further.
- * That is so if the kernel's walk, repeated on the copy, leaves it by the same record.
- */
-static u32 kernel_walk_position(const struct user_stack *stack, const struct unwind_state *state,
-				u64 record)
+/* Returns whether the stack is whole. Without @may_ask, the namer is left alone. */
+static bool walk_frame_pointers(struct walk *walk, bool may_ask)
 {
+	enum known_walk known = walk_known(walk);
+	bool is_whole;
 
-	for (u32 next = 1; next < stack->count; next++) {
-		u64 offset = record - state->memory_address;
-
-		if (record == state->registers[REGISTER_FP])
-			return next;
-		if (offset >= state->memory_bytes || state->memory_bytes - offset < sizeof(record))
-			break;
-		memcpy(&record, state->memory + offset, sizeof(record));
+	if (UNLIKELY(known == KNOWN_IN_PART) && may_ask && can_afford(walk, 1)) {
+		frames_drop(&walk->frames);
+		if (asking_walk(&walk->stacks->asking,
+				&(struct question){ walk->process, walk->stack }, &walk->frames,
+				&is_whole))
+			return is_whole;
+		known = walk_known(walk);
 	}
-	return stack->count;
-}
-
-static void walk_beyond_copy(struct walk *walk, const struct user_copy *copy,
-			     const struct unwind_state *state, struct user_location location)
-{
-	const struct user_stack *stack = walk->stack;
-
-	if (state->unknown >> REGISTER_FP & 1)
-		return;
-	for (u32 i = kernel_walk_position(stack, state, copy->registers[REGISTER_FP]);
-	     i < stack->count && walk->count < walk->room && location.mapped &&
-	     unwind_rule_frame_pointer(location.rule) == FRAME_POINTER_OWN;
-	     i++)
-		location = add_frame(walk, stack->addresses[i] - 1);
+	if (UNLIKELY(!walk->frames.count))
+		bare_leaf_add(walk, code_mapping(walk, *walk->stack->addresses),
+			      *walk->stack->addresses);
+	return known == KNOWN_WHOLE;
 }
 
 static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t copy_bytes,
 		      u64 unknown_registers)
 {
-	struct unwind_state state = { .unknown = unknown_registers,
-				      .interrupted = true,
-				      .memory_address = copy->address,
-				      .memory = copy->memory,
-				      .memory_bytes = copy_bytes - sizeof(*copy) };
+	struct asking *asking = &walk->stacks->asking;
+	const struct space *space = walk->process ? walk->process->space : NULL;
+	struct frame *const *known;
+	const u32 count = space && !copy->script_count
+				  ? memo_find(&asking->memo,
+					      &(struct copied_stack){ space->version, copy,
+								      copy_bytes - sizeof(*copy) },
+					      &known)
+				  : 0;
+	bool is_whole;
 
-	memcpy(state.registers, copy->registers, sizeof(state.registers));
-	while (walk->count < walk->room) {
-		struct user_location location =
-			add_frame(walk, state.registers[REGISTER_PC] - !state.interrupted);
-
-		if (!location.mapped)
-			return false;
-
-		enum unwind_result result = unwind_step(location.rule, &state);
-
-		if (result == UNWIND_END)
-			return true;
-		/* Without rules, as in Go, a chain of frame pointers ends with a zero. */
-		if (result == UNWIND_STUCK && !location.rule && walk->count > 1 && state.unknown &&
-		    !state.registers[REGISTER_FP] && walk->frames[walk->count - 1]->symbol)
-			return true;
-		if (result == UNWIND_STUCK)
-			walk_beyond_copy(walk, copy, &state, location);
-		if (result == UNWIND_STUCK || (!location.familiar && !can_afford(walk, 1)))
-			return false;
+	if (count) {
+		frames_add(&walk->frames, known, count);
+		return true;
 	}
-	return false;
+	if (space && can_afford(walk, 1) &&
+	    asking_walk(asking,
+			&(struct question){ walk->process, walk->stack, copy, copy_bytes,
+					    unknown_registers },
+			&walk->frames, &is_whole))
+		return is_whole;
+	return walk_frame_pointers(walk, false);
 }
 
 /* Most waits are over by now, and this is all that they cost. */
@@ -224,7 +169,7 @@ static bool may_still_sleep(const struct walk *walk)
 	return stack->sleep && counts && walk->process && !walk->process->hung &&
 	       __atomic_load_n(&counts->slots[SWITCH_COUNT_SLOT(stack->tid)], __ATOMIC_RELAXED) ==
 		       (u32)stack->sleep->switches &&
-	       can_afford(walk, SLEEPER_LOOK_UPS);
+	       can_afford(walk, SLEEPER_TASKS);
 }
 
 /* Returns whether the stack is whole. */
@@ -243,7 +188,7 @@ static bool walk_best(struct walk *walk)
 	if (sleeper)
 		return walk_copy(walk, sleeper->copy, sleeper->copy_bytes,
 				 sleeper->unknown_registers);
-	return walk_frame_pointers(walk);
+	return walk_frame_pointers(walk, true);
 }
 
 u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
@@ -257,57 +202,57 @@ u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack
 			     stack,
 			     processes_find(&stacks->processes, stack->pid, stack->tid,
 					    stack->time_ns, stack->addresses[0]),
-			     frames,
-			     0,
-			     room };
+			     { frames, 0, room } };
 
 	if (!walk_best(&walk))
 		*flags |= STACK_USER_CUT;
-	return walk.count;
+	return walk.frames.count;
 }
 
 /* Only code is followed, but a binary's variables lie after its code, as they were linked. */
 const struct text *userstacks_variable(struct userstacks *stacks, u32 pid, u32 tid, u64 address,
-				       u64 time_ns)
+				       u64 time_ns, bool *is_runtimes_lock)
 {
-	const struct process *process = processes_find(&stacks->processes, pid, tid, time_ns, 0);
+	struct process *process = processes_find(&stacks->processes, pid, tid, time_ns, 0);
 	size_t after = process && process->space ? space_search(process->space, address) : 0;
 	const struct mapping *code = after ? &process->space->items[after - 1] : NULL;
 
-	if (!code || !code->file || address - code->start > VARIABLE_MAX_DISTANCE)
+	if (!code || code->kind != MAPPING_FILE || address - code->start > VARIABLE_MAX_DISTANCE)
 		return NULL;
-	struct binary *binary = binaries_of(&stacks->binaries, code);
-	u64 offset = (address - code->start + code->offset) | OFFSET_OF_VARIABLE;
-	const struct site *site = map_get(&binary->sites, offset);
 
-	binary->used_ns = time_ns;
-	if (!site && !binary->generated)
-		site = binaries_add_site(&stacks->binaries, code,
-					 &(struct file_whereabouts){ process->pid,
-								     process->parent_pid,
-								     code->start, code->end },
-					 offset);
-	return site ? site->frame->symbol : NULL;
+	const struct variable *variable =
+		asking_variable(&stacks->asking, process, code, address, time_ns);
+
+	*is_runtimes_lock = variable && variable->is_runtimes_lock;
+	return variable ? variable->name : NULL;
+}
+
+void userstacks_heed(struct userstacks *stacks, struct pressure pressure)
+{
+	stacks->timed_jobs.pressure = pressure;
 }
 
 struct userstacks *userstacks_new(const struct userstacks_options *options)
 {
 	struct userstacks *stacks = xcalloc(1, sizeof(*stacks));
-	AUTO_NAME struct text *jit = text_from(options->names, "[jit]");
+
 	void *counts = mmap(NULL, sizeof(*stacks->switch_counts), PROT_READ, MAP_SHARED,
 			    options->switch_counts_fd, 0);
 	struct error err;
 
-	stacks->names = options->names;
 	stacks->switch_counts = counts == MAP_FAILED ? NULL : counts;
-	stacks->unknown = object_intern(stacks->names, OBJECT_UNKNOWN, NULL, NULL);
-	stacks->generated = object_intern(stacks->names, OBJECT_JIT, jit, NULL);
-	stacks->binaries =
-		(struct binaries){ stacks->names, &stacks->processes.files, &stacks->timed_jobs };
+	stacks->binaries.names = options->names;
+	stacks->asking = (struct asking){ options->names,
+					  &stacks->processes,
+					  &stacks->binaries,
+					  options->python_layouts_fd,
+					  { &stacks->timed_jobs.pressure } };
 	if (!processes_init(&stacks->processes, &options->scope, &stacks->timed_jobs, &err))
 		stacks->failure = xasprintf(
 			"cannot follow memory mappings (%s), so user frames of new and short-lived processes may lack names or have wrong ones; run krec as root",
 			err.text);
+	stacks->processes.forget = asking_forget_process;
+	stacks->processes.context = &stacks->asking;
 	return stacks;
 }
 
@@ -315,13 +260,13 @@ void userstacks_free(struct userstacks *stacks)
 {
 	if (!stacks)
 		return;
+	asking_release(&stacks->asking);
 	processes_release(&stacks->processes);
-	files_sweep(&stacks->processes.files, UINT64_MAX, binaries_forget, &stacks->binaries);
+	files_sweep(&stacks->processes.files, UINT64_MAX, asking_forget_binary, &stacks->asking);
 	binaries_release(&stacks->binaries);
 	files_release(&stacks->processes.files);
 	timed_jobs_release(&stacks->timed_jobs);
-	name_drop(stacks->unknown);
-	name_drop(stacks->generated);
+
 	if (stacks->switch_counts)
 		munmap(stacks->switch_counts, sizeof(*stacks->switch_counts));
 	free(stacks->failure);
@@ -348,7 +293,7 @@ void userstacks_advance(struct userstacks *stacks, u64 watermark_ns)
 	stacks->next_sweep_ns = watermark_ns + SWEEP_NS;
 	processes_sweep(&stacks->processes, watermark_ns);
 	files_sweep(&stacks->processes.files, watermark_ns - MIN(watermark_ns, FILE_IDLE_NS),
-		    binaries_forget, &stacks->binaries);
+		    asking_forget_binary, &stacks->asking);
 }
 
 char *userstacks_next_warning(struct userstacks *stacks)
@@ -370,6 +315,11 @@ char *userstacks_next_warning(struct userstacks *stacks)
 			stacks->binaries.first_unreadable);
 	}
 	return NULL;
+}
+
+const struct strings *userstacks_notes(const struct userstacks *stacks)
+{
+	return &stacks->asking.notes;
 }
 
 bool userstacks_lost_changes(const struct userstacks *stacks)

@@ -9,6 +9,7 @@
 #include "base/vec.h"
 #include "bpf/wire/user_copy.h"
 #include "format/names.h"
+#include "record/naming/userstacks/patience.h"
 
 struct userstacks_options {
 	struct names *names;
@@ -17,7 +18,7 @@ struct userstacks_options {
 	 * means the whole machine.
 	 */
 	struct numbers scope;
-	int switch_counts_fd; /* the BPF map of that name */
+	int switch_counts_fd, python_layouts_fd; /* the BPF maps of those names */
 };
 
 struct user_stack {
@@ -28,7 +29,8 @@ struct user_stack {
 	const struct user_copy *copy; /* may be NULL */
 	size_t copy_bytes;
 	const struct user_sleep *sleep; /* may be NULL */
-	bool hurry; /* the caller is behind: unwind little further than is already known */
+	bool is_sample;
+	bool hurry; /* the caller is behind: do little that is not already known */
 };
 
 struct userstacks;
@@ -47,9 +49,15 @@ void userstacks_free(struct userstacks *stacks);
 u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
 		       struct frame **frames, u32 room, u32 *flags);
 
-/* The global variable at @address, with any offset, or NULL. Borrowed until the next call. */
+/*
+ * The global variable at @address, with any offset, or NULL. Borrowed until the next call. It may
+ * instead be the name of a runtime's own lock, which has several addresses.
+ */
 const struct text *userstacks_variable(struct userstacks *stacks, u32 pid, u32 tid, u64 address,
-				       u64 time_ns);
+				       u64 time_ns, bool *is_runtimes_lock);
+
+/* From now on it waits less for files and for the namer while @pressure is high. */
+void userstacks_heed(struct userstacks *stacks, struct pressure pressure);
 
 /*
  * The records of mappings also tell of BPF programs as they are unloaded, when the kernel can no
@@ -62,6 +70,9 @@ void userstacks_advance(struct userstacks *stacks, u64 watermark_ns);
 
 /* The next warning not yet given, as one line that the caller frees, or NULL. Each comes once. */
 char *userstacks_next_warning(struct userstacks *stacks);
+
+/* Sentences on why names are missing, and how to get them. The list only grows. */
+const struct strings *userstacks_notes(const struct userstacks *stacks);
 
 /* Whether changes to mappings were lost, which leaves frames unnamed. Any thread may ask. */
 bool userstacks_lost_changes(const struct userstacks *stacks);

@@ -21,7 +21,7 @@ UNIT_OBJECTS = $(if $(filter no,$(RECORDER)),,$(BUILD)/obj/recorder-tests.o) $(C
 UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 	$(shell $(PKG_CONFIG) --libs check)
 
-.PHONY: test test-kernels test-tracepoints test-scenarios test-quick test-programs unit-tests workloads tools demo
+.PHONY: test test-kernels test-tracepoints test-scenarios test-runtimes test-quick test-programs unit-tests workloads tools demo
 unit-tests: $(BUILD)/unit-tests
 workloads: $(WORKLOADS)
 tools: $(TOOLS)
@@ -66,6 +66,12 @@ test-scenarios:
 	@$(PACKAGES) install analyzer recorder test scenarios
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/scenarios)
+
+test-runtimes:
+	@$(PACKAGES) install analyzer recorder test
+	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
+	tests/runtimes/fetch
+	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/runtimes)
 
 test-quick:
 	@$(PACKAGES) install analyzer recorder test

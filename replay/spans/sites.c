@@ -182,14 +182,23 @@ static void own_frame_read(struct reading *reading, struct text *name, const cha
 	reading->site = reading->site ?: name;
 }
 
+static bool is_standard_library(const struct frame *frame)
+{
+	const char *name = frame->symbol->bytes, *path = frame->object->path->bytes;
+
+	return !strncmp(name, "java.", strlen("java.")) || !strncmp(name, "jdk.", strlen("jdk.")) ||
+	       (strstr(path, "/lib/python3") && !strstr(path, "-packages/"));
+}
+
 /* A runtime's own frames say how it waits, and the program's say what for. Packages and classes say
  * little. */
 static void script_read(struct reading *native, const struct stack *named)
 {
 	struct reading reading = { .only_input = true };
+	struct text *own = NULL;
 
-	for (u32 i = 0;
-	     i < named->count && reading.callers < CALLERS_READ && !(reading.hints & HINT_IDLE);
+	for (u32 i = 0; i < named->count && !(reading.hints & HINT_IDLE) &&
+			(!own || reading.callers < CALLERS_READ);
 	     i++) {
 		struct text *name = named->frames[i]->symbol;
 
@@ -198,10 +207,15 @@ static void script_read(struct reading *native, const struct stack *named)
 
 		AUTO_FREE char *function = xstrndup(name->bytes, strcspn(name->bytes, " "));
 
-		own_frame_read(&reading, name,
-			       strrchr(function, '.') ? strrchr(function, '.') + 1 : function);
+		if (reading.callers < CALLERS_READ)
+			own_frame_read(&reading, name,
+				       strrchr(function, '.') ? strrchr(function, '.') + 1
+							      : function);
+		if (!own && reading.site && !is_standard_library(named->frames[i]) &&
+		    strchr(name->bytes, '.'))
+			own = name;
 	}
-	native->site = reading.site ?: native->site;
+	native->site = own ?: reading.site ?: native->site;
 	if (!(native->hints & (HINT_LOCK | HINT_ANY_LOCK)))
 		native->hints |= reading.hints;
 }

@@ -1,5 +1,12 @@
 # Reads the folded stacks in $STDOUT.
 
+# Samples a command, and leaves its user stacks in $STDOUT.
+sample() {
+	run krec -o s.krec -e cpu -F "${RATE_HZ:-999}" -c -- "$@"
+	cp "$STDOUT" printed
+	run kanalyze folded s.krec --user
+}
+
 # Prints the weight of the stacks that match the extended regular expressions $1 and any $2.
 weight_of() {
 	PATTERN=$1 AMONG=${2-.} awk '{ weight = $NF; sub(/ [^ ]*$/, "") }

@@ -5,13 +5,6 @@ source "$ROOT/tests/lib/stacks.sh"
 
 CHAIN=';main;outer;middle(;leaf)?$'
 
-# Samples a command, and leaves its user stacks in $STDOUT.
-sample() {
-	run krec -o s.krec -e cpu -F 999 -c -- "$@"
-	cp "$STDOUT" printed
-	run kanalyze folded s.krec --user
-}
-
 # Builds the programs a and b, which have differently named functions at the same addresses.
 build_twins() {
 	build_shapes a -no-pie
@@ -122,6 +115,8 @@ test_a_stripped_function_does_not_borrow_its_neighbours_name() {
 	build_shapes program -rdynamic -s
 	sample ./program chain 300
 	assert_share ';main;program\+0x[0-9a-f]+;program\+0x[0-9a-f]+(;program\+0x[0-9a-f]+)?$' 95 100
+	# Each function is one frame, whichever of its instructions was running.
+	assert_eq "$(grep -Ec ';main(;program\+0x[0-9a-f]+){2,3} ' "$STDOUT")" 2
 }
 
 test_the_vdso_has_names() {
@@ -147,7 +142,8 @@ test_stubs_are_named_after_what_they_call() {
 				return getppid();
 			}'
 		sample bash -c './program; true'
-		assert_share ';main;getppid@plt$' 100 100 '@plt$'
+		assert_share ';main;getppid@plt$' 100 100 'getppid@plt$'
+		assert_share 'getppid@plt$' 95 100 '@plt$'
 	done
 }
 

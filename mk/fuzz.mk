@@ -1,4 +1,4 @@
-# `make fuzz [FUZZ_SECONDS=15] [FUZZ_SEED=1]` runs each libFuzzer target of tests/fuzz in turn.
+# `make fuzz [FUZZ_SECONDS=15] [FUZZ_SEED=1] [TARGETS=jit]` runs each libFuzzer target of tests/fuzz.
 
 FUZZ_SECONDS ?= 15
 FUZZ_SEED ?= 1
@@ -7,7 +7,7 @@ FUZZ_CFLAGS := -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover
 
 .PHONY: fuzz fuzz-programs fuzzers
 fuzz: fuzz-programs
-	tests/fuzz/run $(BUILD) $(FUZZ_SECONDS) $(FUZZ_SEED)
+	tests/fuzz/run $(BUILD) $(FUZZ_SECONDS) $(FUZZ_SEED) $(TARGETS)
 
 fuzz-programs: tools
 	@$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='-O1 -gline-tables-only' \

@@ -25,7 +25,7 @@ UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 unit-tests: $(BUILD)/unit-tests
 workloads: $(WORKLOADS)
 tools: $(TOOLS)
-test-programs: all unit-tests workloads tools
+test-programs: all unit-tests workloads tools $(if $(filter x86_64,$(shell uname -m)),$(BUILD)/workloads/shapes32)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(UNIT_LIBS)
@@ -45,6 +45,10 @@ WORKLOAD_FLAGS = -O2 -g -fno-omit-frame-pointer $(filter -W%,$(EXTRA_CFLAGS))
 $(WORKLOADS): $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -o $@ $< $(WORKLOAD_FLAGS)
+
+$(BUILD)/workloads/shapes32: tests/workloads/shapes.c $(wildcard tests/workloads/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -m32 -O2 -g -fomit-frame-pointer -o $@ $<
 
 test:
 	@$(PACKAGES) install analyzer recorder test guest live

@@ -73,7 +73,7 @@ static void add_file(struct debug_index *index, const char *path)
 {
 	AUTO(debug_file_close) struct elf_file file = { 0 };
 
-	if (!fnmatch("perf-*.map", basename(path), 0))
+	if (!fnmatch("perf-*.map", basename(path), 0) || !fnmatch("jit-*.dump", basename(path), 0))
 		vec_push(&index->perf_maps, xstrdup(path));
 	if (!open_any(&file, path) || !*file.build_id)
 		return;

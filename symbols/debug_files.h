@@ -20,7 +20,7 @@ void debug_file_close(struct elf_file *file);
 /* The ELF files under some directories. All zeros is an empty index. */
 struct debug_index {
 	struct map files;
-	struct strings perf_maps; /* the paths of the files that are called perf-*.map */
+	struct strings perf_maps; /* the paths of those called perf-*.map or jit-*.dump */
 };
 
 /* Adds @path, or every file beneath it. */

@@ -7,6 +7,8 @@
 #define TRAIL_MAX_SLOTS 256
 #define GENERAL_ADVICE \
 	"Some generated code has no names. Its runtime may have an option to write a perf map or a jitdump file; a map that is written afterwards can go to kanalyze --symbols."
+#define LATE_DUMP_ADVICE \
+	"Some generated code was not yet in its jitdump file, which a runtime may write late. Give that jit-PID.dump to kanalyze --symbols."
 
 struct walk {
 	struct serving *serving;
@@ -303,10 +305,11 @@ static void subject_answer(const struct walk *walk, const struct subject *subjec
 		buffer_add_sized(&serving->answer, interpreter->type->layout(interpreter->self),
 				 sizeof(struct python_layout));
 	}
-	/* A runtime that names its code leaves some stubs out. */
-	if (walk->has_unnamed_code && !subject->compiler.type &&
-	    !subject->jit_names.perf_map.offset && !subject->jit_names.dump.offset)
-		answer_note(serving, subject->jit_advice ?: GENERAL_ADVICE);
+	if (!walk->has_unnamed_code || subject->compiler.type)
+		return;
+	/* A runtime that writes a perf map leaves some stubs out. */
+	if (!subject->jit_names.perf_map.offset)
+		answer_note(serving, subject->jit_names.dump.inode ? LATE_DUMP_ADVICE : subject->jit_advice ?: GENERAL_ADVICE);
 }
 
 void walk_answer(struct serving *serving)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The perf maps that --symbols leads to, for generated code that had no names while it was
- * recorded. */
+/* The perf maps and jitdump files that --symbols leads to, for generated code that had no names
+ * while it was recorded. */
 #pragma once
 
 #include "format/names.h"

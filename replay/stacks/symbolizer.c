@@ -230,7 +230,11 @@ struct strings symbolizer_notes(const struct symbolizer *symbolizer)
 	if (symbolizer->index.perf_maps.count && !symbolizer->maps.found)
 		vec_push(
 			&notes,
-			xstrdup("No perf map is that of a process with unnamed code. `kanalyze info` gives the names that the maps must have."));
+			xstrdup("No perf map or jitdump file is that of a process with unnamed code. `kanalyze info` gives the names that the maps must have."));
+	if (symbolizer->maps.found)
+		vec_push(
+			&notes,
+			xstrdup("Generated code that --symbols names has the name of the last code at its address, which a runtime may have used before."));
 	if (symbolizer->with_zstd)
 		vec_push(
 			&notes,

@@ -66,7 +66,7 @@ test_spans_of_every_kind_across_the_edges() {
 	long_spans
 	assert_one_answer a.krec 2s 3s
 	run kanalyze top a.krec -k all --by kind --time 2s,3s --json
-	assert_json '.rows | map(.kind) | sort' "$(kanalyze fields --json | jq -c '[.kinds[].name] - ["busy"] | sort')"
+	assert_json '.rows | map(.kind) | sort' "$(kanalyze fields --json | jq -c '[.kinds[].kind] - ["busy", "response"] | sort')"
 	assert_json '.rows | map(select(.kind != "cpu") | .partial_count == .count) | all'
 	assert_json '.rows[] | select(.kind == "lock") | [.count, .total_ns]' '[2,2000000000]'
 	assert_json '.idle | [.count, .total_ns]' '[1,1000000000]'

@@ -59,18 +59,22 @@ check_java() { # JAVA
 	done
 }
 
-# javac compiles a generated source, under both profilers at once. Flight Recorder sees Java code only.
-check_java_shares() { # FOLDER OF THE JDK'S PROGRAMS
-	local phase
-	awk 'BEGIN {
-		for (c = 0; c < 250; c++) {
+java_source_generate() { # CLASSES
+	awk -v classes="$1" 'BEGIN {
+		for (c = 0; c < classes; c++) {
 			print "class C" c " {"
 			for (m = 0; m < 40; m++)
 				print "int m" m "(java.util.List<String> l) { int n = " m "; for (String s : l) n += s.length() * " c \
 					"; return (int) l.stream().filter(s -> s.isEmpty()).count() + n; }"
 			print "}"
 		}
-	}' >Generated.java
+	}'
+}
+
+# javac compiles a generated source, under both profilers at once. Flight Recorder sees Java code only.
+check_java_shares() { # FOLDER OF THE JDK'S PROGRAMS
+	local phase
+	java_source_generate 250 >Generated.java
 	RATE_HZ=199 sample "$1/javac" -J-XX:StartFlightRecording=filename=flight.jfr,settings=profile \
 		-J-XX:FlightRecorderOptions=stackdepth=512 -d classes Generated.java
 	assert_share 'com.sun.tools.javac.Main.main' 80 100 '^javac;.*(;call_stub|\[truncated\])'

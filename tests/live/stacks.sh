@@ -38,6 +38,25 @@ test_a_threads_spans_add_up_to_its_lifetime() {
 		| [length > 15, unique]' '[true,[0]]'
 }
 
+# The build machine's kernel may not run 32-bit programs.
+record_runtimes() {
+	krec -o narrow.krec -c -e cpu -F 499 -- shapes32 chain 300
+	krec -o python.krec -c -e cpu,sched -F 99 -- /usr/bin/python3 "$ROOT/tests/lib/programs/busy.py"
+}
+
+test_a_32_bit_program_without_frame_pointers() {
+	run kanalyze folded narrow.krec --user
+	assert_share '^shapes32;_start;.*;main;outer;middle' 95 100 'middle|leaf'
+}
+
+test_python_has_its_own_frames() {
+	run kanalyze folded python.krec --user
+	assert_share ';work \(busy.py:[0-9]+\);.*;größe ' 90 100 fibonacci
+	assert_share 'fibonacci' 40 100
+	run kanalyze folded python.krec --user -k offcpu
+	assert_stdout ';nap \(busy.py:[0-9]+\);'
+}
+
 record_handoffs() {
 	krec -o handoff.krec -c -e sched -- handoff 5000
 }

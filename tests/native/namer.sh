@@ -8,7 +8,7 @@ recording_start() {
 	RECORDER=$!
 	wait_until pgrep -P $RECORDER -x krec-names
 	NAMER=$(pgrep -P $RECORDER -x krec-names)
-	wait_until grep -q '^Seccomp:.2' "/proc/$NAMER/status"
+	wait_until bash -c "ls -l /proc/$NAMER/fd | grep -q shapes"
 }
 
 assert_only_names_were_lost() {
@@ -18,7 +18,7 @@ assert_only_names_were_lost() {
 	assert_near "$(json '.rows[0].total_ns')" 2e9 15 'the sampled time'
 	assert_json "any(.notes[]; test(\"helper that names user frames $1\"))"
 	run kanalyze info s.krec --json
-	assert_json .loss.ring 0
+	assert_json '.loss.ring_full + .loss.shed' 0
 	run kanalyze folded s.krec --user
 	assert_share ';main;outer;middle' "$2" 100
 	refute test -e "/proc/$NAMER"
@@ -26,9 +26,8 @@ assert_only_names_were_lost() {
 
 test_it_has_no_privileges_and_none_of_krecs_descriptors() {
 	recording_start
-	run grep -E '^(Uid|Cap(Inh|Prm|Eff|Bnd|Amb)|NoNewPrivs)' "/proc/$NAMER/status"
-	assert_eq "$(cut -f 2 "$STDOUT" | sed 's/^00*$/0/' | xargs)" '65534 0 0 0 0 0 1'
-	wait_until bash -c "ls -l /proc/$NAMER/fd | grep -q shapes"
+	run grep -E '^(Uid|Cap(Inh|Prm|Eff|Bnd|Amb)|NoNewPrivs|Seccomp:)' "/proc/$NAMER/status"
+	assert_eq "$(cut -f 2 "$STDOUT" | sed 's/^00*$/0/' | xargs)" '65534 0 0 0 0 0 1 2'
 	run ls -l "/proc/$NAMER/fd"
 	refute_stdout 'bpf|perf_event|\.krec|krec\.log'
 	wait $RECORDER

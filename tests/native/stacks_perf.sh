@@ -12,9 +12,10 @@ sample_with_both() {
 		95 100 "^$1;"
 }
 
-# Prints "SHARE DEPTH" for the depths of the user stacks of thread $1, by each tool.
+# Prints "SHARE DEPTH" for the depths of the user stacks of thread $1, by each tool. perf does
+# not see Python's own frames.
 our_depths() {
-	grep "^$1;" "$STDOUT" | awk '{ weight = $NF; depth[gsub(/;/, "")] += weight; all += weight }
+	grep "^$1;" "$STDOUT" | sed -E 's/;[^;]* \([^;]*:[0-9]+\)//g' | awk '{ weight = $NF; depth[gsub(/;/, "")] += weight; all += weight }
 		END { for (d in depth) print depth[d] / all, d }'
 }
 

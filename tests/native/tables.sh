@@ -49,7 +49,7 @@ test_code_that_was_moved_to_anonymous_memory() {
 			mmap(__start_hot, sizeof(page), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 			memcpy(__start_hot, page, sizeof(page));
 			if (*words[1] == 'o')
-				memset(__start_hot + 40, 0x55, 24);
+				memcpy(__start_hot, "\xb9\0\0\x10\0\xff\xc9\x75\xfc\xc3", 10); /* another loop */
 			mprotect(__start_hot, sizeof(page), PROT_READ | PROT_EXEC);
 			while (clock() < 2000000) moved();
 		}
@@ -83,10 +83,19 @@ test_node_names_its_flag_and_then_its_functions() {
 	run kanalyze flame s.krec
 	assert_stdout --perf-basic-prof
 
-	sample node --perf-prof app.js
-	assert_share 'spin' 60 100 '^node;'
+	sample node --perf-basic-prof app.js
+	assert_share ':.?spin' 30 100 '^node;'
+	refute_stdout 'InterpreterEntryTrampoline;\[unknown\] [0-9]{2}'
 	run kanalyze info s.krec
-	refute_stdout --perf-basic-prof
+	refute_stdout 'started with'
+	rm "/tmp/perf-$(kanalyze list s.krec -k cpu --json | jq -s '.[0].pid').map"
+
+	# Node writes its jitdump file in blocks of 2 MB.
+	sample node --perf-prof app.js
+	assert_stderr 'jit-PID.dump to kanalyze --symbols'
+	run kanalyze folded s.krec --user --symbols .
+	assert_share ':.?spin' 30 100 '^node;'
+	refute_stdout 'InterpreterEntryTrampoline;\[unknown\] [0-9]{2}'
 }
 
 test_a_perf_map_that_is_written_afterwards() {
@@ -101,7 +110,7 @@ test_a_perf_map_that_is_written_afterwards() {
 
 	mv perf-*.map perf-1.map
 	run kanalyze folded s.krec --user --symbols perf-1.map
-	assert_stderr 'No perf map is that of a process'
+	assert_stderr 'No perf map or jitdump file is that of a process'
 }
 
 test_dwarf_that_is_compressed_with_zstd_is_read_or_said_not_to_be() {

@@ -24,14 +24,15 @@ TEST(a_mapping_replaces_what_it_overlaps_and_only_in_its_process)
 
 	struct space *parent = space_parse(text, &files, 1), *child = space_hold(parent);
 
-	space_map(&child, &files, &(struct mapping){ 0x2000, 0x3000, 0x500 });
+	space_map(&child, &files, &(struct mapping){ 0x2000, 0x3000 });
 	ck_assert_str_eq(space_find(parent, 0x1000)->file->path, "/bin/with space");
 	ck_assert_ptr_null(space_find(parent, 0x5000));
 	ck_assert_int_eq(space_find(parent, 0x7000)->kind, MAPPING_VDSO);
 	ck_assert_int_eq(space_find(parent, 0x9fff)->kind, MAPPING_ANONYMOUS);
 	expect_offset(parent, 0x2000, 0x21000);
 	expect_offset(child, 0x1fff, 0x20fff);
-	expect_offset(child, 0x2000, 0x500);
+	ck_assert_int_eq(space_find(child, 0x2000)->kind, MAPPING_MOVED);
+	expect_offset(child, 0x2000, 0x21000);
 	expect_offset(child, 0x3000, 0x22000);
 
 	space_drop(parent, &files);

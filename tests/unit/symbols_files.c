@@ -70,7 +70,7 @@ static unsigned read_everything(int fd)
 		return 0;
 	symtab_load(&table, &file);
 	symtab_follow_jumps(&table);
-	unwind_table_load(&unwind, &file);
+	unwind_table_load(&unwind, &file, &(struct elf_file){});
 	debug_info_load(&info, &file);
 	for (u64 offset = 0; offset < 0x3000; offset += 61) {
 		if (!elf_file_address(&file, offset, &address))

@@ -31,12 +31,17 @@ share_of() { # PATTERN AMONG
 	jq -n "100 * $(weight_of "$1" "$2") / $(weight_of "$2")"
 }
 
+assert_reaches() { # ENTRY PERCENT AMONG
+	echo "$(share_of "$1" "$3")% of $(weight_of "$3") samples reach the entry"
+	assert_share "$1" "$2" 100 "$3"
+}
+
 # The standard library's tabnanny checks the standard library, under both profilers at once.
 check_python_shares() { # INTERPRETER
 	local library name
 	library=$("$1" -c 'import os; print(os.path.dirname(os.__file__))')
 	RATE_HZ=499 sample "$1" -m cProfile -o profile -m tabnanny -q "$library"/{,asyncio/,email/}*.py
-	assert_share '<module> \(cProfile|_run_module_as_main' 90 100
+	assert_reaches '<module> \(cProfile|_run_module_as_main' 90 .
 	for name in process_tokens:tabnanny.py _tokenize:tokenize.py; do
 		assert_points "$name" "$(share_of ";${name%:*} \\(${name#*:}" ';check \(tabnanny')" "$("$1" -c '
 import pstats, sys
@@ -77,7 +82,7 @@ check_java_shares() { # FOLDER OF THE JDK'S PROGRAMS
 	java_source_generate 250 >Generated.java
 	RATE_HZ=199 sample "$1/javac" -J-XX:StartFlightRecording=filename=flight.jfr,settings=profile \
 		-J-XX:FlightRecorderOptions=stackdepth=512 -d classes Generated.java
-	assert_share 'com.sun.tools.javac.Main.main' 80 100 '^javac;.*(;call_stub|\[truncated\])'
+	assert_reaches 'com.sun.tools.javac.Main.main' 80 '^javac;.*(;call_stub|\[truncated\])'
 	"$1/jfr" print --events ExecutionSample --stack-depth 512 flight.jfr >flight.txt
 	for phase in attribute generate; do
 		assert_points $phase "$(share_of "JavaCompiler.$phase;" 'JavaCompiler.compile;.*;(com|java)\.[^;]*$')" \
@@ -106,7 +111,7 @@ check_gofmt() { # GO
 	go_build "$1" -o gofmt cmd/gofmt
 	sources=$(realpath "$("$1" env GOROOT)/src")
 	RATE_HZ=499 sample ./gofmt -l -cpuprofile profile "$sources"/{net,runtime,syscall,crypto,go/types,cmd/compile/internal/ssa}/*.go
-	assert_share '^gofmt;runtime\.(goexit|mstart|mcall|morestack|rt0_go)' 95 100
+	assert_reaches '^gofmt;runtime\.(goexit|mstart|mcall|morestack|rt0_go)' 95 .
 	GOCACHE=$PWD/cache "$1" tool pprof -top -cum -nodecount 200 profile >top.txt
 	for name in main.format main.parse; do
 		assert_points $name "$(share_of ";$name;" .)" "$(awk -v name=$name '$6 == name { print $5 + 0 }' top.txt)" 10

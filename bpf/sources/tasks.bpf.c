@@ -21,9 +21,10 @@ struct linux_binprm {
 SEC("tp_btf/task_newtask")
 int krec_tasks_born(u64 *ctx)
 {
+	const bool is_thread = ctx[1] & CLONE_THREAD;
 	u64 address = address_of((void *)ctx[0]);
 	struct task_state *parent = task_current();
-	u32 inherited = ctx[1] & CLONE_THREAD ? ~MEMBER_THREAD : MEMBER_COMMAND;
+	u32 inherited = is_thread ? ~MEMBER_THREAD : MEMBER_COMMAND;
 
 	/* The one process that the recorder starts while it records is its namer. */
 	if (parent && parent->pid == settings.recorder_pid)
@@ -35,13 +36,12 @@ int krec_tasks_born(u64 *ctx)
 	if (!state)
 		return 0;
 	state->membership = parent ? parent->membership & inherited : 0;
-	state->program_open = parent && parent->program_open && ctx[1] & CLONE_THREAD;
+	state->program_open = parent && parent->program_open && is_thread;
 	task_refresh(state, false);
 	if (task_is_listed(state))
 		task_key(state);
 	title_start(state);
-	if (parent && parent->membership & MEMBER_PROCESS && !state->visible &&
-	    !(ctx[1] & CLONE_THREAD)) {
+	if (parent && parent->membership & MEMBER_PROCESS && !state->visible && !(is_thread)) {
 		struct ring *ring = ring_here();
 
 		if (ring)

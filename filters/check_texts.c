@@ -15,6 +15,14 @@ static bool is_choice(const struct checker *checker, const struct field_info *fi
 	return false;
 }
 
+/* A drop's reason is the kernel's own name, in capitals, and each kernel has more of them. */
+static bool is_drop_reason(const struct checker *checker, const struct field_info *field,
+			   const char *word)
+{
+	return field->id == FIELD_reason && kinds_any(checker->kinds, PROPERTY_DISCARD) && *word &&
+	       !word[strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")];
+}
+
 static bool choice_check(struct checker *checker, const struct field_info *field,
 			 const struct node *value)
 {
@@ -23,7 +31,7 @@ static bool choice_check(struct checker *checker, const struct field_info *field
 	struct suggestions near = { .wanted = text.text };
 
 	if (!field_choice(checker->kinds.schema, field->id, 0) ||
-	    is_choice(checker, field, content))
+	    is_choice(checker, field, content) || is_drop_reason(checker, field, text.text))
 		return true;
 	error_set(checker->err, ERR_USAGE, "%s is never '%s'", field->name, text.text);
 	for (size_t i = 0; field_choice(checker->kinds.schema, field->id, i); i++)

@@ -18,6 +18,7 @@
 #include "model/events/files.h"
 #include "model/events/interrupts.h"
 #include "model/events/locks.h"
+#include "model/events/memory.h"
 #include "model/events/net.h"
 #include "model/events/notes.h"
 #include "model/events/sched.h"
@@ -40,7 +41,8 @@
 	EVENTS_SYSCALLS(EVENT) \
 	EVENTS_TCP(EVENT) \
 	EVENTS_NET(EVENT) \
-	EVENTS_FILES(EVENT)
+	EVENTS_FILES(EVENT) \
+	EVENTS_MEMORY(EVENT)
 
 #define NO_FIELDS(FIELD)
 

@@ -38,14 +38,14 @@ enum value_type {
 
 #define OWN_FIELDS(FIELD) \
 	FIELD(state, TEXT, "how the thread was blocked: S, D, I, T, t or P") \
-	FIELD(reason, TEXT, "lock, futex, io, sleep, poll, idle or other; for a CPU, throttled") \
+	FIELD(reason, TEXT, "what it waited for, or why it happened") \
 	FIELD(lock, TEXT, "the lock or futex") \
 	FIELD(waker, TEXT, "the thread or interrupt that ended the wait") \
 	FIELD(waker_tid, INT, "the waker's thread id") \
 	FIELD(waker_stack, STACK, "where the waker was") \
 	FIELD(device, TEXT, "the whole disk") \
 	FIELD(partition, TEXT, "the partition") \
-	FIELD(op, TEXT, "read, write, flush, discard, zeroes, other, open or sync") \
+	FIELD(op, TEXT, "read, write, flush, discard, zeroes, other, open, sync or copy") \
 	FIELD(flags, TEXT, "the request's flags") \
 	FIELD(sector, INT, "512-byte units from the start of the disk") \
 	FIELD(bytes, SIZE, "the size of the transfer") \
@@ -70,13 +70,26 @@ enum value_type {
 	FIELD(counted, TIME, \
 	      "its duration less what another span of the kind or an interrupt counts") \
 	FIELD(site, TEXT, "the program's own function that tells this wait from its others") \
-	FIELD(sender, TEXT, "who sent the signal that stopped the thread") \
+	FIELD(sender, TEXT, "who sent the signal that stopped or killed the thread") \
 	FIELD(rival, TEXT, "the thread that had the CPU meanwhile") \
 	FIELD(rival_tid, INT, "the rival's thread id") \
 	FIELD(quota, TEXT, "the limit on CPU time that had run out") \
 	FIELD(quota_cgroup, TEXT, "the cgroup that has that limit") \
 	FIELD(role, TEXT, "the end of the connection: server or client") \
-	FIELD(peer, TEXT, "the address of the other end")
+	FIELD(peer, TEXT, "the address of the other end") \
+	FIELD(above, INT, "the id of the request on the device above that it serves") \
+	FIELD(throttled, TIME, "the time for which a cgroup's io.max held it back") \
+	FIELD(tag_wait, TIME, "the time that its submitter waited for a free request") \
+	FIELD(api, TEXT, "plain, splice, sendfile, copy_file_range, aio or io_uring") \
+	FIELD(source_path, TEXT, "the file that a copy reads") \
+	FIELD(address, INT, "the address that faulted") \
+	FIELD(sent, SIZE, "the data that it sent, without retransmits") \
+	FIELD(received, SIZE, "the data that it received") \
+	FIELD(resent, SIZE, "the data that it sent again") \
+	FIELD(retransmits, INT, "the segments that it sent again") \
+	FIELD(rtt, TIME, "the smoothed round-trip time") \
+	FIELD(refused, INT, "the packets of new connections that it turned away") \
+	FIELD(backlog, INT, "the length of the accept queue")
 
 /* Every kind has these too. They come last, where they move no column of a CSV file. */
 #define LATER_COMMON_FIELDS(FIELD) FIELD(title, TEXT, "the process's title or command line")
@@ -84,9 +97,12 @@ enum value_type {
 /* CHOICES(field, values): the fields that hold one of a few words. Filters refuse any other. */
 #define FIELD_CHOICES(CHOICES) \
 	CHOICES(state, "S", "D", "I", "T", "t", "P") \
-	CHOICES(reason, "lock", "futex", "io", "sleep", "poll", "idle", "other", "throttled") \
+	CHOICES(reason, "lock", "futex", "io", "sleep", "poll", "idle", "other", "throttled", \
+		"file", "swap", "direct", "cgroup", "high", "compaction", "dirty", "timeout", \
+		"fast", "probe", "syn", "synack") \
+	CHOICES(api, "plain", "splice", "sendfile", "copy_file_range", "aio", "io_uring") \
 	CHOICES(role, "server", "client") \
-	CHOICES(op, "read", "write", "flush", "discard", "zeroes", "other", "open", "sync")
+	CHOICES(op, "read", "write", "flush", "discard", "zeroes", "other", "open", "sync", "copy")
 
 /* Users of these tables must paste or quote `name` at once: `errno` is also a macro of libc. */
 #define FIELDS(FIELD) COMMON_FIELDS(FIELD) OWN_FIELDS(FIELD) LATER_COMMON_FIELDS(FIELD)

@@ -28,6 +28,14 @@ enum kind_property {
 	PROPERTY_SLOWED_BY_BURSTS = 1 << 15, /* krec's bursts of probes distort it */
 	PROPERTY_DERIVED = 1 << 16, /* it is other kinds' time over again, so `all` leaves it out */
 	PROPERTY_EXCHANGE = 1 << 17, /* it is the time that an answer took */
+	PROPERTY_PAGING = 1 << 18, /* a thread brings a page in */
+	PROPERTY_SHORTAGE =
+		1 << 19, /* a thread frees memory, or is held back until there is some */
+	PROPERTY_KILL = 1 << 20, /* the kernel ends its process */
+	PROPERTY_RESEND = 1 << 21, /* it ends a `delay` that a lost packet caused */
+	PROPERTY_DISCARD = 1 << 22, /* the kernel throws a packet away */
+	PROPERTY_REFUSAL = 1 << 23, /* a server has no room for new connections */
+	PROPERTY_CONNECTION = 1 << 24, /* it is a socket's life, with its totals */
 };
 
 #define DECLARABLE_PROPERTIES (PROPERTY_INSTANT | PROPERTY_THREAD_BOUND | PROPERTY_STACKLESS)
@@ -66,7 +74,7 @@ enum kind_property {
 	KIND(io, block, "a block request, issue to completion", \
 	     PROPERTY_REQUEST, \
 	     OWN(device) OWN(partition) OWN(op) OWN(flags) OWN(sector) OWN(bytes) OWN(delay) \
-	     OWN(errno) OWN(layer), \
+	     OWN(errno) OWN(layer) OWN(above) OWN(throttled) OWN(tag_wait), \
 	     .columns = "time,comm,pid,device,op,flags,sector,bytes,delay,duration,errno,path", \
 	     .grouping = "device,op", .title = "Block I/O", .noun = "block requests", \
 	     .unit = "requests", .expected = true) \
@@ -86,9 +94,9 @@ enum kind_property {
 	     OWN(errno) OWN(ret) OWN(args), \
 	     .columns = "time,duration,comm,tid", .description = "CALL", \
 	     .title = "System calls", .noun = "system calls", .expected = true) \
-	KIND(file, files, "a file read, write, open or sync", \
+	KIND(file, files, "a file read, write, copy, open or sync", \
 	     PAIRED_IN_THREAD, \
-	     OWN(op) OWN(bytes) OWN(errno) OWN(fs) OWN(offset) OWN(request), \
+	     OWN(op) OWN(bytes) OWN(errno) OWN(fs) OWN(offset) OWN(request) OWN(api) OWN(source_path), \
 	     .columns = "time,comm,pid,op,fs,offset,bytes,duration,errno,path", \
 	     .title = "File operations", .noun = "file operations", .expected = true) \
 	KIND(irq, kwork, "an interrupt handler running", \
@@ -119,7 +127,39 @@ enum kind_property {
 	     .title = "Responses", .noun = "responses", .unit = "requests") \
 	KIND(busy, sched, "a thread's work between two waits for input", \
 	     PROPERTY_DERIVED | PAIRED_IN_THREAD | PROPERTY_STACKLESS | PROPERTY_SLOWED_BY_BURSTS, , \
-	     .columns = "time,duration,comm,tid,cpu", .title = "Busy", .noun = "busy periods")
+	     .columns = "time,duration,comm,tid,cpu", .title = "Busy", .noun = "busy periods") \
+	KIND(fault, memory, "a page fault that waited for a file or for swap", \
+	     PROPERTY_PAGING | PROPERTY_THREAD_BOUND | PROPERTY_LATE, OWN(reason) OWN(address), \
+	     .columns = "time,duration,comm,tid,reason,address,path", .grouping = "reason,path,comm", \
+	     .title = "Major faults", .noun = "major faults") \
+	KIND(reclaim, memory, "reclaim, compaction, or throttling for memory or dirty pages", \
+	     PROPERTY_SHORTAGE | PAIRED_IN_THREAD, OWN(reason) OWN(bytes) OWN(device), \
+	     .columns = "time,duration,comm,tid,reason,bytes,device,cgroup,path", \
+	     .grouping = "reason,cgroup,comm", .title = "Memory stalls", .noun = "memory stalls") \
+	KIND(oom, memory, "a process killed for lack of memory", \
+	     PROPERTY_KILL | PROPERTY_INSTANT, OWN(reason) OWN(bytes) OWN(sender), \
+	     .columns = "time,comm,pid,reason,bytes,sender,cgroup", .title = "OOM kills", \
+	     .noun = "OOM kills") \
+	KIND(connection, net, "a TCP connection, from established to closed", \
+	     PROPERTY_CONNECTION | PROPERTY_LIFETIME | PROPERTY_ASYNCHRONOUS | PROPERTY_STACKLESS | \
+	     PROPERTY_LATE, OWN(role) OWN(peer) OWN(sent) OWN(received) OWN(resent) \
+	     OWN(retransmits) OWN(rtt) OWN(errno), \
+	     .columns = "time,duration,comm,pid,role,name,peer,sent,received,retransmits,rtt", \
+	     .title = "Connections", .noun = "TCP connections") \
+	KIND(retransmit, net, "a TCP segment sent again", \
+	     PROPERTY_RESEND | PROPERTY_INSTANT | PROPERTY_STACKLESS, \
+	     OWN(reason) OWN(role) OWN(peer) OWN(bytes) OWN(delay), \
+	     .columns = "time,comm,pid,role,name,peer,reason,bytes,delay", \
+	     .grouping = "name,reason,comm", .title = "Retransmits", .noun = "retransmits") \
+	KIND(drop, net, "an IP packet that the kernel dropped", \
+	     PROPERTY_DISCARD | PROPERTY_INSTANT, \
+	     OWN(reason) OWN(saddr) OWN(daddr) OWN(dport) OWN(bytes), \
+	     .columns = "time,comm,pid,reason,function,saddr,daddr,dport,bytes", \
+	     .grouping = "reason,function,comm", .title = "Drops", .noun = "dropped packets") \
+	KIND(overflow, net, "new connections that a listener had no room for", \
+	     PROPERTY_REFUSAL | PROPERTY_INSTANT | PROPERTY_STACKLESS, OWN(refused) OWN(backlog), \
+	     .columns = "time,comm,pid,name,refused,backlog", .title = "Accept overflows", \
+	     .noun = "overflows of accept queues")
 // clang-format on
 
 /* The kinds that captures declare have the numbers from KIND_COUNT on. */

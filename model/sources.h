@@ -13,10 +13,11 @@
 	SOURCE(kwork, "interrupts, softirqs and work items") \
 	SOURCE(locks, "contended kernel locks") \
 	SOURCE(tcp, "TCP connects") \
-	SOURCE(net, "requests on TCP and Unix sockets, until their replies") \
+	SOURCE(net, "requests on sockets; connections, retransmits and drops") \
 	SOURCE(swap, "faults that wait for swap") \
 	SOURCE(counters, "event counters") \
-	SOURCE(events, "tracepoints, USDT probes and samples, by name")
+	SOURCE(events, "tracepoints, USDT probes and samples, by name") \
+	SOURCE(memory, "major faults, reclaim, throttling for memory, OOM kills")
 
 #define SOURCE_ENUMERATOR(name, summary) SOURCE_##name,
 enum source_id {

@@ -63,6 +63,8 @@ struct stage {
 /* @self is the module's state. @task is never NULL: events without one get a nameless task. */
 typedef void event_handler(void *self, struct task *task, const struct event *event);
 
+struct keyed_span;
+
 /* Every function is optional. */
 struct replay_module {
 	bool kinds[KIND_COUNT]; /* it runs when one of these is needed, */
@@ -83,6 +85,7 @@ struct replay_module {
 	void (*cut)(void *self);
 	void (*cut_first)(void *self); /* for what lies inside the spans of tasks */
 	void (*free_task)(void *self, struct task *task); /* for what must outlast its cut */
+	void (*release_keyed)(struct keyed_span *span); /* what it holds; see keyed_spans.h */
 	void (*pause)(void *self); /* after each batch of events */
 	void (*finish)(void *self); /* after the last cuts; it frees the state's contents */
 };
@@ -221,6 +224,14 @@ static inline void replay_begin_span(struct replay *replay, struct span *span,
 		.name = NULL,
 		.stack = NULL,
 	};
+}
+
+/* For a span that outlasts the system call in which it began, or has nothing to do with that. */
+static inline void span_detach(struct span *span)
+{
+	span->parent = 0;
+	name_assign(&span->syscall, NULL);
+	name_assign(&span->path, NULL);
 }
 
 static inline bool span_is_open(const struct span *span)

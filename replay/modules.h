@@ -9,16 +9,20 @@
 #define REPLAY_MODULES(MODULE) \
 	MODULE(calls) \
 	MODULE(cgroups) \
+	MODULE(connections) \
 	MODULE(counters) \
 	MODULE(cpu) \
 	MODULE(declared) \
 	MODULE(devices) \
 	MODULE(exec) \
+	MODULE(file_operations) \
 	MODULE(files) \
 	MODULE(interrupts) \
 	MODULE(io) \
 	MODULE(locks) \
+	MODULE(memory) \
 	MODULE(notes) \
+	MODULE(packets) \
 	MODULE(responses) \
 	MODULE(sched) \
 	MODULE(busy) \

@@ -15,6 +15,7 @@ void alignment_init(struct alignment *alignment, const struct numbers *boundarie
 			    state_bytes },
 	};
 	field_list_add(&alignment->groups.by, FIELD_OF(device));
+	alignment->stripe_owners = alignment->owners;
 }
 
 struct field_set alignment_fields(const struct alignment *alignment)
@@ -47,6 +48,8 @@ static bool partition_is_off(const struct request *request, u64 boundary)
 
 static enum misalignment cause_of(const struct request *request, u64 excess, u64 boundary)
 {
+	if (request->flags & IO_INTERNAL)
+		return MISALIGNED_INTERNAL;
 	if (!excess)
 		return MISALIGNED_SIZE;
 	if (request->partition &&
@@ -115,6 +118,34 @@ static void bad_partition_add(struct judgement *judgement, const struct device *
 	vec_push(&judgement->bad_partitions, partition);
 }
 
+static void shifter_add(struct judgement *judgement, struct shifter more)
+{
+	vec_each(&judgement->shifters, known)
+		if (known->device->name == more.device->name) {
+			known->requests += more.requests;
+			return;
+		}
+	vec_push(&judgement->shifters, more);
+}
+
+static bool is_aligned(u64 sector, u64 bytes, u64 boundary)
+{
+	return !(sector * SECTOR_BYTES % boundary) && !(bytes % boundary);
+}
+
+/* The layer at fault is the lowest at which the request was still aligned. */
+static void fault_find(struct judgement *judgement, const struct request *request)
+{
+	for (const struct request *at = request->above; at; at = at->above) {
+		if (is_aligned(at->sector, at->bytes, judgement->boundary))
+			return shifter_add(judgement, (struct shifter){ at->disk, 1 });
+		if (at->partition && is_aligned(at->sector - at->partition->start_sector, at->bytes,
+						judgement->boundary))
+			return shifter_add(judgement, (struct shifter){ at->partition, 1 });
+	}
+	judgement->from_top++;
+}
+
 static void judgement_add(struct judgement *judgement, const struct request *request,
 			  const struct fit *fit)
 {
@@ -125,6 +156,8 @@ static void judgement_add(struct judgement *judgement, const struct request *req
 	if (!request->span.partial && !request->error)
 		histogram_add(fit->misaligned.requests ? &like->misaligned : &like->aligned,
 			      request->span.duration_ns);
+	if (request->above && fit_avoidable(fit) && !fit->causes[MISALIGNED_PARTITION])
+		fault_find(judgement, request);
 	if (partition_is_off(request, judgement->boundary))
 		bad_partition_add(judgement, request->partition);
 }
@@ -146,12 +179,25 @@ static void group_add(struct group *group, u64 boundary, enum io_op op, const st
 	sum->misaligned_in[op] += fit->misaligned.requests;
 }
 
-static void judgement_begin(struct disk_report *report, u64 boundary)
+static struct judgement *judgement_new(u64 boundary)
 {
 	struct judgement *judgement = xcalloc(1, sizeof(*judgement));
 
 	judgement->boundary = boundary;
-	vec_push(&report->judgements, judgement);
+	return judgement;
+}
+
+/* Plain disks report optimal sizes too, but no minimum beyond their block. */
+static void layouts_begin(struct disk_report *report)
+{
+	const struct device *disk = report->disk;
+
+	if (!disk->physical_bytes || disk->minimum_bytes <= disk->physical_bytes)
+		return;
+	vec_push(&report->layouts, judgement_new(disk->minimum_bytes));
+	if (disk->optimal_bytes > disk->minimum_bytes &&
+	    !(disk->optimal_bytes % disk->minimum_bytes))
+		vec_push(&report->layouts, judgement_new(disk->optimal_bytes));
 }
 
 /* Captures of one machine share their disks, and a disk that has only grown is the same. */
@@ -163,7 +209,9 @@ static bool report_is_about(const struct disk_report *report, const struct captu
 	return report->capture->host == capture->host && own->name == disk->name &&
 	       own->number == disk->number && own->logical_bytes == disk->logical_bytes &&
 	       own->physical_bytes == disk->physical_bytes &&
-	       own->alignment_bytes == disk->alignment_bytes;
+	       own->alignment_bytes == disk->alignment_bytes &&
+	       own->minimum_bytes == disk->minimum_bytes &&
+	       own->optimal_bytes == disk->optimal_bytes;
 }
 
 static struct disk_report *report_find(const struct alignment *alignment,
@@ -183,9 +231,11 @@ static struct disk_report *report_new(struct alignment *alignment, const struct 
 	report->capture = capture;
 	report->disk = disk;
 	vec_each(&alignment->boundaries, boundary)
-		judgement_begin(report, *boundary);
+		vec_push(&report->judgements, judgement_new(*boundary));
+	if (!report->judgements.count)
+		layouts_begin(report);
 	if (!report->judgements.count && disk->physical_bytes)
-		judgement_begin(report, disk->physical_bytes);
+		vec_push(&report->judgements, judgement_new(disk->physical_bytes));
 	vec_push(&alignment->disks, report);
 	return report;
 }
@@ -212,6 +262,53 @@ static void distributions_add(struct disk_report *report, const struct request *
 	report->stacked += (request->flags & IO_STACKED) != 0;
 }
 
+static void traffic_sum_add(struct traffic_sum *sum, struct traffic_sum more)
+{
+	sum->requests += more.requests;
+	sum->bytes += more.bytes;
+	sum->time_ns += more.time_ns;
+}
+
+static void cost_add(struct write_cost *sum, const struct write_cost *more)
+{
+	traffic_sum_add(&sum->own, more->own);
+	for (size_t op = 0; op < DIRECTIONS; op++)
+		traffic_sum_add(&sum->beneath[op], more->beneath[op]);
+	sum->least_pieces += more->least_pieces;
+	sum->straddling += more->straddling;
+}
+
+static void layouts_add(struct alignment *alignment, struct disk_report *report,
+			const struct request *request)
+{
+	const u64 chunk = report->layouts.items[0]->boundary,
+		  pieces = (request->bytes + chunk - 1) / chunk;
+	struct fit fit = { 0 };
+
+	vec_each(&report->layouts, layout) {
+		fit = request_fit(request, (*layout)->boundary);
+		/* No offset would make it cover whole stripes. */
+		if (fit.by_size.requests)
+			fit.causes[MISALIGNED_SIZE] +=
+				TAKE_LEAVING(fit.causes[MISALIGNED_OFFSET], 0);
+		judgement_add(*layout, request, &fit);
+	}
+	if (request->op != IO_WRITE || fit.causes[MISALIGNED_INTERNAL])
+		return;
+	if (fit.misaligned.requests)
+		group_add(groups_find(&alignment->stripe_owners, &request->span),
+			  vec_last(&report->layouts)->boundary, IO_WRITE, &fit);
+	if (!request->span.partial)
+		cost_add(&report->costs[fit.misaligned.requests],
+			 &(struct write_cost){
+				 { 1, request->bytes, request->span.duration_ns },
+				 { request->beneath[IO_READ], request->beneath[IO_WRITE] },
+				 pieces,
+				 sector_excess(request->disk, request->sector, chunk) +
+						 request->bytes >
+					 pieces * chunk });
+}
+
 void alignment_add(struct alignment *alignment, const struct span *span)
 {
 	const struct request *request = request_of(span);
@@ -220,8 +317,13 @@ void alignment_add(struct alignment *alignment, const struct span *span)
 
 	amount_add(&report->amounts[op], (struct amount){ 1, request->bytes });
 	report->time_ns[op] += span->duration_ns;
+	if ((request->flags & (IO_INTERNAL | IO_META)) == IO_INTERNAL && request->bytes)
+		traffic_sum_add(&report->internal,
+				(struct traffic_sum){ 1, request->bytes, span->duration_ns });
 	if (!request_moves_data(request))
 		return;
+	if (report->layouts.count)
+		layouts_add(alignment, report, request);
 	distributions_add(report, request);
 	alignment->unjudged += !report->judgements.count;
 
@@ -233,7 +335,7 @@ void alignment_add(struct alignment *alignment, const struct span *span)
 
 		judgement_add(judgement, request, &fit);
 		group_add(group, judgement->boundary, op, &fit);
-		if (fit.misaligned.requests)
+		if (fit_avoidable(&fit))
 			group_add(groups_find(&alignment->owners, span), judgement->boundary, op,
 				  &fit);
 	}
@@ -252,6 +354,9 @@ static void judgement_merge(struct judgement *into, const struct judgement *from
 	}
 	vec_each(&from->bad_partitions, partition)
 		bad_partition_add(into, *partition);
+	vec_each(&from->shifters, shifter)
+		shifter_add(into, *shifter);
+	into->from_top += from->from_top;
 }
 
 static void report_merge(struct disk_report *into, const struct disk_report *from)
@@ -267,6 +372,11 @@ static void report_merge(struct disk_report *into, const struct disk_report *fro
 		amount_add(&into->amounts[op], from->amounts[op]);
 		into->time_ns[op] += from->time_ns[op];
 	}
+	for (size_t i = 0; i < into->layouts.count; i++)
+		judgement_merge(into->layouts.items[i], from->layouts.items[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(into->costs); i++)
+		cost_add(&into->costs[i], &from->costs[i]);
+	traffic_sum_add(&into->internal, from->internal);
 	into->stacked += from->stacked;
 	into->empty_flushes += from->empty_flushes;
 }
@@ -288,6 +398,7 @@ void alignment_merge(struct alignment *into, const struct alignment *from)
 		report_merge(report_for(into, (*report)->capture, (*report)->disk), *report);
 	groups_merge(&into->groups, &from->groups, fits_merge, NULL);
 	groups_merge(&into->owners, &from->owners, fits_merge, NULL);
+	groups_merge(&into->stripe_owners, &from->stripe_owners, fits_merge, NULL);
 	into->unjudged += from->unjudged;
 }
 
@@ -347,6 +458,7 @@ static void judgement_free(struct judgement *judgement)
 			histogram_release(&judgement->latencies[op][size].misaligned);
 		}
 	vec_release(&judgement->bad_partitions);
+	vec_release(&judgement->shifters);
 	free(judgement);
 }
 
@@ -361,10 +473,14 @@ void alignment_release(struct alignment *alignment)
 		vec_each(&(*report)->judgements, judgement)
 			judgement_free(*judgement);
 		vec_release(&(*report)->judgements);
+		vec_each(&(*report)->layouts, layout)
+			judgement_free(*layout);
+		vec_release(&(*report)->layouts);
 		free(*report);
 	}
 	vec_release(&alignment->disks);
 	map_release(&alignment->by_device);
 	groups_release(&alignment->groups, fits_release);
 	groups_release(&alignment->owners, fits_release);
+	groups_release(&alignment->stripe_owners, fits_release);
 }

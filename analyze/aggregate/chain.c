@@ -161,7 +161,7 @@ static void span_follow(void *context, const struct span *span)
 	follower->chain = chain_for(follower, span);
 	follower->chain->spans++;
 	follower->chain->root.total_ns += span->duration_ns;
-	thread_walk(span->capture, span->task, span_range(span), path_add, follower);
+	span_walk(span, path_add, follower);
 }
 
 static int link_compare(const void *left, const void *right, void *context UNUSED)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/walk.h"
 
+#include "replay/kinds/files/file_call.h"
 #include "replay/kinds/sched/sched.h"
 #include "replay/spans/sites.h"
 
@@ -12,6 +13,7 @@ struct walker {
 	path_visitor *visit;
 	void *context;
 	size_t depth;
+	const struct span *exchange; /* the request that is being followed, or NULL */
 	u32 tasks[WALK_MAX_DEPTH]; /* whose waits the hops are */
 	struct hop hops[WALK_MAX_DEPTH + 1];
 };
@@ -55,13 +57,33 @@ struct activities samples_within(const struct timeline *timeline, struct time_ra
 			   : (struct activities){ 0 };
 }
 
-static void running_follow(struct walker *walker, struct thread_history task,
+static void program_follow(struct walker *walker, struct thread_history task,
 			   struct time_range range)
 {
 	end_at(walker,
 	       (struct hop){
 		       { LINK_RUNNING, task.who, words(walker, "running") }, NULL, task.timeline },
 	       range, range_ns(range));
+}
+
+static void running_follow(struct walker *walker, struct thread_history task,
+			   struct time_range range)
+{
+	const struct activities *stalls = &task.timeline->memory;
+
+	for (size_t i = activities_after(stalls, range.from_ns);
+	     i < stalls->count && stalls->items[i].start_ns < range.to_ns; i++) {
+		const struct activity *stall = &stalls->items[i];
+		const struct time_range part = range_within(range, stall);
+
+		if (!range_ns(part))
+			continue;
+		program_follow(walker, task, (struct time_range){ range.from_ns, part.from_ns });
+		end_at(walker, (struct hop){ { LINK_MEMORY, task.who, stall->label }, stall }, part,
+		       range_ns(part));
+		range.from_ns = part.to_ns;
+	}
+	program_follow(walker, task, range);
 }
 
 /* A scoped capture has only the name of a rival outside it, for the part that its own leave. */
@@ -94,11 +116,52 @@ static void queued_follow(struct walker *walker, const struct activity *wait,
 	end_at(walker, (struct hop){ .key = rest }, range, left_ns);
 }
 
+static struct link_key hold_link(const struct walker *walker, enum hold_type type,
+				 const struct text *disk)
+{
+	static const struct {
+		enum link_type type;
+		const char *words;
+	} links[] = {
+		[HOLD_LIMIT] = { LINK_IO_LIMIT, "held back by a cgroup's io.max for" },
+		[HOLD_TAGS] = { LINK_TAGS, "no free request (tag) for" },
+		[HOLD_SCHEDULER] = { LINK_SCHEDULER, "queued in the I/O scheduler of" },
+	};
+	struct vocabulary *vocabulary = walker->capture->vocabulary;
+	AUTO_FREE char *label =
+		xasprintf("%s %s", links[type].words, disk ? disk->bytes : "a disk");
+
+	return (struct link_key){ links[type].type, NULL,
+				  vocabulary_keep(vocabulary,
+						  text_from(&vocabulary->pool, label)) };
+}
+
+static void request_follow(struct walker *walker, const struct activity *request,
+			   struct time_range range)
+{
+	u64 left_ns = range_ns(range);
+
+	for (size_t i = 0; request->holds && i < request->holds->count; i++) {
+		const struct hold *hold = &request->holds->items[i];
+		const struct time_range held = { MAX(range.from_ns, hold->from_ns),
+						 MIN(range.to_ns, hold->to_ns) };
+		const u64 held_ns = MIN(range_ns(held), left_ns);
+
+		if (held_ns)
+			end_at(walker,
+			       (struct hop){ hold_link(walker, hold->type, hold->disk->name),
+					     request },
+			       held, held_ns);
+		left_ns -= held_ns;
+	}
+	end_at(walker, (struct hop){ { LINK_REQUEST, NULL, request->label }, request }, range,
+	       left_ns);
+}
+
 /* From the end backwards, since the request that completed last is the one that was waited for. */
-static bool requests_follow(struct walker *walker, struct thread_history submitter,
+static bool requests_follow(struct walker *walker, const struct activities *requests,
 			    const struct time_range whole)
 {
-	const struct activities *requests = &submitter.timeline->requests;
 	size_t first = activities_after(requests, whole.from_ns),
 	       end = activities_after(requests, whole.to_ns);
 	struct time_range range = whole;
@@ -112,8 +175,7 @@ static bool requests_follow(struct walker *walker, struct thread_history submitt
 
 		if (!range_ns(served))
 			continue;
-		end_at(walker, (struct hop){ { LINK_REQUEST, NULL, request->label }, request },
-		       served, range_ns(served));
+		request_follow(walker, request, served);
 		left_ns -= range_ns(served);
 		range.to_ns = served.from_ns;
 	}
@@ -123,6 +185,45 @@ static bool requests_follow(struct walker *walker, struct thread_history submitt
 		       &requests->items[first] },
 	       whole, left_ns);
 	return true;
+}
+
+/* Returns whether the place of the wait says it all. A thread's last request shows its disk. */
+static bool obstacle_follow(struct walker *walker, struct thread_history task,
+			    const struct activity *wait, struct time_range range)
+{
+	const struct activities *requests = &task.timeline->requests;
+	const struct activity *last = requests->count ? &vec_last(requests) : NULL;
+	struct hop hop = { { LINK_MEMORY } };
+
+	if (wait->obstacle == OBSTACLE_TAGS)
+		hop = (struct hop){ hold_link(walker, HOLD_TAGS, last ? last->subject : NULL),
+				    last };
+	else if (wait->obstacle == OBSTACLE_IO_POLICY)
+		hop = (struct hop){
+			{ LINK_TAGS, NULL,
+			  words(walker,
+				"held back by write-back throttling, io.latency or io.cost") },
+			last
+		};
+	else if (wait->obstacle == OBSTACLE_DIRTY_PAGES)
+		hop.key.label = words(walker, "held back until dirty pages were written");
+	else if (wait->obstacle == OBSTACLE_MEMORY_HIGH)
+		hop.key.label = words(walker, "throttled by memory.high");
+	else
+		return false;
+	end_at(walker, hop, range, range_ns(range));
+	return true;
+}
+
+/* A thread's own retransmits hold it up. So does the one that brings the end of its request. */
+static bool resend_applies(const struct walker *walker, u32 task, const struct activity *resend)
+{
+	const struct span *exchange = walker->exchange;
+
+	return resend->task == task ||
+	       (exchange && resend->subject == exchange->name &&
+		resend->start_ns + resend->end_ns >= 2 * exchange->start_ns &&
+		span_range(exchange).to_ns - resend->end_ns < exchange->duration_ns / 10);
 }
 
 /* A wait for a lock that times out and starts again is ended by whoever ends the last of them. */
@@ -159,10 +260,12 @@ static void blocked_follow(struct walker *walker, const struct activity *wait,
 	 * request. */
 	if (recorded &&
 	    !(submitter.key && submitter.key != waker.key && waker.who->flags & TASK_KERNEL &&
-	      requests_follow(walker, submitter, range)))
+	      requests_follow(walker, &submitter.timeline->requests, range)))
 		thread_follow(walker, waker, range);
-	if (recorded || (submitter.key && requests_follow(walker, submitter, range)) ||
-	    (waker.key && waker.who->flags & TASK_KERNEL && requests_follow(walker, waker, range)))
+	if (recorded ||
+	    (submitter.key && requests_follow(walker, &submitter.timeline->requests, range)) ||
+	    (waker.key && waker.who->flags & TASK_KERNEL &&
+	     requests_follow(walker, &waker.timeline->requests, range)))
 		return;
 	if (waker.key)
 		end_with(walker,
@@ -174,6 +277,29 @@ static void blocked_follow(struct walker *walker, const struct activity *wait,
 		end_with(walker, (struct link_key){ LINK_WAKER, NULL, wait->waker }, range);
 	else
 		evidence_end(walker, "no wake-up was recorded", range);
+}
+
+static void socket_wait_follow(struct walker *walker, u32 task, const struct activity *wait,
+			       struct time_range range)
+{
+	const struct activities *resends = history_of_resends(walker->capture);
+	const size_t end = MIN(activities_after(resends, range.to_ns), resends->count);
+
+	for (size_t i = activities_after(resends, range.from_ns); i < end; i++) {
+		const struct activity *resend = &resends->items[i];
+		const struct time_range lost = range_within(range, resend);
+
+		if (!range_ns(lost) || !resend_applies(walker, task, resend))
+			continue;
+		if (range.from_ns < lost.from_ns)
+			blocked_follow(walker, wait,
+				       (struct time_range){ range.from_ns, lost.from_ns });
+		end_at(walker, (struct hop){ { LINK_NETWORK, NULL, resend->label }, resend }, lost,
+		       range_ns(lost));
+		range.from_ns = lost.to_ns;
+	}
+	if (range_ns(range))
+		blocked_follow(walker, wait, range);
 }
 
 static void activity_follow(struct walker *walker, struct thread_history task,
@@ -194,7 +320,9 @@ static void activity_follow(struct walker *walker, struct thread_history task,
 		queued_follow(walker, activity, range);
 	else if (activity->awaited == AWAITS_CONTINUATION && activity->subject && activity->waker)
 		end_with(walker, (struct link_key){ LINK_WAKER, NULL, activity->waker }, range);
-	else
+	else if (activity->awaited == AWAITS_INPUT || activity->awaited == AWAITS_ROOM)
+		socket_wait_follow(walker, task.key, activity, range);
+	else if (!obstacle_follow(walker, task, activity, range))
 		blocked_follow(walker, wait_sequel(&task.timeline->states, activity), range);
 	walker->depth--;
 }
@@ -246,4 +374,38 @@ void thread_walk(const struct capture *capture, u32 task, struct time_range rang
 
 	if (thread.key)
 		thread_follow(&walker, thread, range);
+}
+
+static void operation_follow(struct walker *walker, const struct activities *requests,
+			     struct time_range range)
+{
+	if (!requests->count)
+		return evidence_end(walker, "no block request is known to be this operation's",
+				    range);
+
+	const u64 done_ns = MAX(MIN(vec_last(requests).end_ns, range.to_ns), range.from_ns);
+
+	if (!requests_follow(walker, requests, (struct time_range){ range.from_ns, done_ns }))
+		evidence_end(walker, "its requests were not seen",
+			     (struct time_range){ range.from_ns, done_ns });
+	end_with(walker,
+		 (struct link_key){
+			 LINK_REQUEST, NULL,
+			 words(walker, "after its requests, until the program got the result") },
+		 (struct time_range){ done_ns, range.to_ns });
+}
+
+void span_walk(const struct span *span, path_visitor *visit, void *context)
+{
+	const struct thread_history thread = history_of_thread(span->capture, span->task);
+	struct walker walker = { .capture = span->capture,
+				 .visit = visit,
+				 .context = context,
+				 .exchange = span_is(span, PROPERTY_EXCHANGE) ? span : NULL };
+
+	if (span_operation(span))
+		operation_follow(&walker, history_of_operation(span->capture, span_operation(span)),
+				 span_range(span));
+	else if (thread.key)
+		thread_follow(&walker, thread, span_range(span));
 }

@@ -16,6 +16,11 @@ enum link_type {
 	LINK_WAKER, /* a timer or an interrupt ended the wait */
 	LINK_END, /* the evidence ends; the label says why */
 	LINK_QUOTA, /* the thread's cgroup had used up its CPU time */
+	LINK_IO_LIMIT, /* io.max held a request back */
+	LINK_TAGS, /* the disk had no free request */
+	LINK_SCHEDULER, /* a request was queued */
+	LINK_MEMORY,
+	LINK_NETWORK,
 };
 
 struct link_key {
@@ -58,5 +63,7 @@ typedef void path_visitor(void *context, const struct path *path);
 void thread_walk(const struct capture *capture, u32 task, struct time_range range,
 		 path_visitor *visit, void *context);
 
+/* The same for all of @span. An asynchronous operation is followed to its own requests. */
+void span_walk(const struct span *span, path_visitor *visit, void *context);
 /* The samples of @timeline within @range. They are borrowed. */
 struct activities samples_within(const struct timeline *timeline, struct time_range range);

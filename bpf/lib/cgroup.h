@@ -76,9 +76,9 @@ static __always_inline bool cgroup_in_scope(struct task_struct *task)
 
 #define CGROUP_ROOM_BYTES (CGROUP_PATH_BYTES + 256)
 
-static __always_inline u64 record_add_cgroup(struct record *record, struct kernfs_node *node)
+/* Returns its enum wire_form in the upper half, and the bytes used in the lower. */
+static __always_inline u32 cgroup_path_write(char *out, struct kernfs_node *node)
 {
-	char *out = record_end(record);
 	u32 form = WIRE_PATH | WIRE_CUT;
 	u64 used = 0;
 
@@ -97,5 +97,12 @@ static __always_inline u64 record_add_cgroup(struct record *record, struct kernf
 		used += size;
 		node = above;
 	}
-	return record_added(record, form, used);
+	return form << 16 | (u32)used;
+}
+
+static __always_inline u64 record_add_cgroup(struct record *record, struct kernfs_node *node)
+{
+	const u32 written = cgroup_path_write(record_end(record), node);
+
+	return record_added(record, written >> 16, (u16)written);
 }

@@ -46,6 +46,14 @@ static __always_inline u64 kernel_word(const void *address)
 	return word;
 }
 
+static __always_inline u64 user_word(u64 address)
+{
+	u64 word;
+
+	bpf_probe_read_user(&word, sizeof(word), (void *)address);
+	return word;
+}
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -66,6 +74,7 @@ static __always_inline u64 kernel_word(const void *address)
 #define TASK_TRACED 0x8
 #define TASK_PARKED 0x40
 #define TASK_DEAD 0x80
+#define TASK_KILLABLE 0x102
 #define TASK_WAKING 0x200
 #define TASK_NOLOAD 0x400
 #define TASK_NEW 0x800
@@ -79,6 +88,7 @@ struct pt_regs {
 };
 #define REGS_IP(registers) ((registers)->pc)
 #define REGS_RESULT(registers) ((registers)->regs[0])
+#define REGS_FIRST_ARGUMENT(registers) ((registers)->regs[0])
 #else
 struct pt_regs {
 	u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax;
@@ -86,6 +96,7 @@ struct pt_regs {
 };
 #define REGS_IP(registers) ((registers)->ip)
 #define REGS_RESULT(registers) ((registers)->ax)
+#define REGS_FIRST_ARGUMENT(registers) ((registers)->di)
 #endif
 
 typedef struct {
@@ -170,6 +181,10 @@ struct cgroup {
 	int level;
 } CORE;
 
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+} CORE;
+
 struct cgrp_cset_link {
 	struct cgroup *cgrp;
 	struct list_head cgrp_link;
@@ -234,7 +249,7 @@ struct sched_entity {
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state, flags;
-	int on_cpu, on_rq;
+	int on_cpu, on_rq, pagefault_disabled;
 	struct sched_entity se;
 	struct mm_struct *mm;
 	int exit_state, exit_code;
@@ -243,7 +258,7 @@ struct task_struct {
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
 	u64 start_time, self_exec_id;
-	unsigned long nvcsw, nivcsw;
+	unsigned long nvcsw, nivcsw, min_flt, maj_flt;
 	unsigned short migration_disabled;
 	char comm[COMM_BYTES];
 	struct signal_struct *signal;

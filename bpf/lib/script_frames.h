@@ -7,10 +7,7 @@
 
 static __always_inline u64 python_word(const void *memory __attribute__((unused)), u64 address)
 {
-	u64 word;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
+	return user_word(address);
 }
 
 #include "model/python_walk.h"
@@ -27,9 +24,23 @@ struct script_room {
 	struct script_frame frames[SCRIPT_FRAMES_MAX];
 };
 
+/*
+ * A verifier that knew these numbers would follow every step by itself, and give up. An older one
+ * would follow only the first, and remove the code of the rest.
+ */
+static __always_inline void walk_blur(struct python_walk *walk)
+{
+	bpf_probe_read_kernel(&walk->interpreter,
+			      sizeof(*walk) - __builtin_offsetof(struct python_walk, interpreter),
+			      &walk->interpreter);
+}
+
 static long script_step(u32 index __attribute__((unused)), struct python_walk *walk)
 {
-	return !python_step(walk);
+	const bool has_more = python_step(walk);
+
+	walk_blur(walk);
+	return !has_more;
 }
 
 /* Returns how many. */
@@ -44,6 +55,7 @@ GLOBAL_FUNCTION int script_frames_take(struct script_room *room, u32 pid, u64 th
 				    .thread_pointer = thread_pointer,
 				    .frames = room->frames };
 
+	walk_blur(&walk);
 	bpf_loop(PYTHON_STEPS_MAX, script_step, &walk, 0);
 	return (int)walk.count;
 }

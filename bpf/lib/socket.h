@@ -3,11 +3,14 @@
 #pragma once
 
 #include "bpf/lib/kernel.h"
+#include "bpf/lib/ring.h"
 #include "bpf/wire/values.h"
 
 #define FAMILY_UNIX 1
 #define FAMILY_IPV6 10
 #define PROTOCOL_TCP 6
+#define PROTOCOL_UDP 17
+#define IPV6_BYTES 16
 
 struct in6_addr {
 	u8 bytes[16];
@@ -107,4 +110,12 @@ GLOBAL_FUNCTION int socket_write(struct wire_socket *out, u64 address)
 		bpf_core_read(out->peer_address, sizeof(u32), &common->skc_daddr);
 	}
 	return 0;
+}
+
+/* The recorder turns these bytes into text. */
+static __always_inline u64 record_add_address(struct record *record, const void *address,
+					      u32 size_bytes)
+{
+	bpf_probe_read_kernel(record_end(record), size_bytes, address);
+	return record_added(record, WIRE_BYTES, size_bytes);
 }

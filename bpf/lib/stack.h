@@ -160,7 +160,8 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 	return record_added(record, WIRE_STACK, size_bytes);
 }
 
-/* For a task that wakes another. The record needs STACK_COPY_ROOM_BYTES. */
+/* For a task that wakes another, or has had a major fault. The record needs STACK_COPY_ROOM_BYTES.
+ */
 static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
 						  struct task_state *state, bool worth_a_copy)
 {
@@ -178,13 +179,13 @@ static __always_inline u64 record_add_waker_stack(struct record *record, void *c
 	return record_added(record, WIRE_STACK, size_bytes);
 }
 
-static __always_inline u64 record_add_interrupt_stack(struct record *record, void *ctx)
+static __always_inline u64 record_add_kernel_stack(struct record *record, void *ctx, u32 flags)
 {
 	struct wire_stack *stack = record_end(record);
 
 	stack->kernel_count =
 		stack_frame_count(bpf_get_stack(ctx, stack->addresses, STACK_PART_BYTES, 0));
-	stack->flags = WIRE_STACK_IN_INTERRUPT;
+	stack->flags = flags;
 	return record_added(record, WIRE_STACK, sizeof(*stack) + stack->kernel_count * sizeof(u64));
 }
 

@@ -51,6 +51,21 @@ struct futex_place {
 	u64 inode, offset; /* the first is 0 in private memory */
 };
 
+/* For bpf/sources/block_origins.h. */
+struct task_bios {
+	u64 queued_ns; /* of its last bio; 0 once it has waited for anything but I/O */
+	u64 operation, inode; /* the last that it submitted through io_uring */
+	bool has_waited; /* for I/O, since `queued_ns` */
+};
+
+/* For bpf/lib/memory.h. */
+struct task_memory {
+	u64 fault_ns, fault_mark;
+	u64 victim; /* the address of the last task that the kernel killed on its behalf */
+	u8 stall; /* enum stall_phase */
+	u8 stalls_recorded;
+};
+
 struct task_state {
 	u64 task; /* its address */
 	u64 cgroups; /* the address of its css_set when it was last refreshed */
@@ -81,6 +96,8 @@ struct task_state {
 	struct title_watch title;
 	struct quota_watch quota;
 	struct futex_place futex;
+	struct task_bios bios;
+	struct task_memory memory;
 	struct contention contention;
 	struct call_stack calls; /* last, since its frames are never cleared */
 };

@@ -4,6 +4,7 @@
  * sector. A device without requests (device-mapper, md, zram) is traced by its bios in their place.
  */
 #include "bpf/sources/block_origins.h"
+#include "bpf/sources/files_operations.h"
 #include "bpf/wire/block_errnos.h"
 
 #define FLIGHTS_MAX 65536
@@ -11,6 +12,7 @@
 #define KERNEL_STACK_MIN_BYTES 16384
 
 const volatile bool block_has_io_start;
+const volatile u32 block_queued_bit; /* BIO_TRACE_COMPLETION */
 
 /* A request that a driver has. */
 struct flight {
@@ -39,6 +41,7 @@ struct issue {
 	u32 device, bytes;
 	u32 kernel_flags;
 	u64 mark;
+	u64 bio; /* the address of the first */
 };
 
 /*
@@ -168,6 +171,10 @@ static __always_inline u64 io_issue_record(const struct issue *issue, const stru
 		event->flags &= ~(u64)IO_PREFLUSH;
 	event->sector = has_sector(op, issue) ? issue->sector : 0;
 	event->bytes = issue->bytes;
+	event->throttled_ns = origin->throttled_ns;
+	event->tag_wait_ns = origin->tag_wait_ns;
+	event->upper = origin->upper;
+	event->above = origin->upper_sector;
 	if (origin->time_ns && origin->time_ns <= event->head.time_ns)
 		event->delay_ns = event->head.time_ns - origin->time_ns;
 	else
@@ -193,6 +200,48 @@ static __always_inline void flight_evict(u64 address, const struct flight *stale
 	bpf_map_delete_elem(&block_flights, &address);
 }
 
+GLOBAL_FUNCTION int service_record(u64 request, u64 operation)
+{
+	struct record record;
+	struct event_io_serves *event = RECORD_OPEN(&record, block, io_serves, 0, 0);
+
+	if (!event)
+		return 0;
+	event->request = request;
+	event->operation = operation;
+	record_close(&record);
+	return 0;
+}
+
+struct service_search {
+	u64 request, bio, last_operation;
+};
+
+static long service_step(u32 index __attribute__((unused)), struct service_search *search)
+{
+	struct bio *bio = (void *)search->bio;
+	const u64 operation = operation_of_bio(search->bio);
+
+	if (operation && operation != search->last_operation)
+		service_record(search->request, operation);
+	search->last_operation = operation;
+	search->bio = (u64)BPF_CORE_READ(bio, bi_next);
+	return !search->bio;
+}
+
+/* Merged bios may each be of another asynchronous operation. */
+static __always_inline void services_record(u64 request, const struct issue *issue,
+					    const struct origin *origin)
+{
+	struct service_search search = { request, issue->bio, 0 };
+
+	if (!SOURCE_ON(files) || !files_saw_operations || !request || origin->flags & IO_STACKED)
+		return;
+	if (origin->operation)
+		service_record(request, origin->operation);
+	bpf_loop(origin->flags & IO_BIO ? 1 : REQUEST_MAX_BIOS, service_step, &search, 0);
+}
+
 GLOBAL_FUNCTION int flight_begin(u64 address, u64 origin_key, const struct issue *issue,
 				 const struct origin *origin)
 {
@@ -202,6 +251,7 @@ GLOBAL_FUNCTION int flight_begin(u64 address, u64 origin_key, const struct issue
 		return 0;
 	__builtin_memset(&flight, 0, sizeof(flight));
 	flight.key = io_issue_record(issue, origin);
+	services_record(flight.key, issue, origin);
 	flight.origin = origin_key;
 	flight.mark = issue->mark;
 	if (bpf_map_update_elem(&block_flights, &address, &flight, BPF_ANY) && flight.key) {
@@ -272,7 +322,7 @@ static __always_inline void command_own(struct request *request, struct block_de
 {
 	struct task_state *state = task_current();
 
-	if (!state || !submitter_wanted(state, disk)) {
+	if (!state || !submitter_wanted(state, disk, 0)) {
 		origin_forget(address_of(request));
 		return;
 	}
@@ -333,7 +383,8 @@ static __always_inline bool origin_take(struct request *request, struct bio *fir
 		if (!waiter)
 			return false;
 		*origin = *waiter;
-		origin->flags &= IO_STACKED;
+		origin->flags &= IO_STACKED | IO_INTERNAL | IO_HOLDS_KNOWN;
+		origin->throttled_ns = origin->tag_wait_ns = origin->operation = 0;
 		origin->time_ns = request->start_time_ns;
 		return true;
 	}
@@ -379,6 +430,7 @@ int krec_block_issue(u64 *ctx)
 		.bytes = request->__data_len,
 		.kernel_flags = request->cmd_flags,
 		.mark = request_mark(request),
+		.bio = address_of(first),
 	};
 
 	origin->flags |= is_passthrough(issue.kernel_flags) ? IO_PASSTHROUGH : 0;
@@ -433,6 +485,61 @@ int krec_block_complete(u64 *ctx)
 	return 0;
 }
 
+/* Each bio is queued once, so a passage that has seen that before is another bio's. */
+GLOBAL_FUNCTION int queueing_note(u64 address)
+{
+	struct task_state *state = task_find(bpf_get_current_task());
+	struct passage *passage = passage_at(address);
+
+	if (state) {
+		state->bios.queued_ns = bpf_ktime_get_ns();
+		state->bios.has_waited = false;
+	}
+	if (passage && passage->end_sector)
+		bpf_map_delete_elem(&block_passages, &address);
+	else if (passage)
+		passage->end_sector = bio_end_sector((void *)address);
+	return 0;
+}
+
+/*
+ * No tracepoint comes before io.max holds a bio back, but the kernel calls __blk_throtl_bio() only
+ * where there is such a limit. The rest of a bio that was split comes here again.
+ */
+SEC("kprobe")
+int krec_block_limit(struct pt_regs *ctx)
+{
+	struct bio *bio = (void *)REGS_FIRST_ARGUMENT(ctx);
+	struct task_state *state = task_current();
+	struct passage *passage = passage_at((u64)bio);
+
+	if (!state)
+		return 0;
+	state->bios.has_waited = false;
+	state->bios.queued_ns = 0;
+	if (BPF_CORE_READ(bio, bi_flags) >> block_queued_bit & 1)
+		return 0;
+	if (!passage || passage->end_sector)
+		passage = passage_begin((u64)bio);
+	if (!passage)
+		return 0;
+	passage->submitter = bpf_get_current_task();
+	passage->submitted_ns = bpf_ktime_get_ns();
+	if (passage->upper || is_loop_worker())
+		return 0;
+	if (state->flags & TASK_KERNEL && !state->visible) {
+		const struct device_state *disk =
+			device_find(BPF_CORE_READ(bio, bi_bdev, bd_disk, part0, bd_dev));
+
+		passage->is_unwanted = !disk || !disk->used;
+	} else {
+		passage->is_unwanted = !task_in_scope(state);
+	}
+	if (!passage->is_unwanted)
+		origin_submit(ctx, bio, state, &passage->origin);
+	return 0;
+}
+
 SEC("tp_btf/block_bio_queue")
 int krec_block_bio(u64 *ctx)
 {
@@ -441,6 +548,7 @@ int krec_block_bio(u64 *ctx)
 	struct gendisk *disk = bdev->bd_disk;
 	u64 pages = 0;
 
+	queueing_note(address_of(bio));
 	if (address_of(disk->queue->mq_ops))
 		return 0;
 	flight_evict(address_of(bio), flight_find(address_of(bio)));
@@ -459,6 +567,7 @@ int krec_block_bio(u64 *ctx)
 		.device = disk->part0->bd_dev,
 		.bytes = bio->bi_iter.bi_size,
 		.kernel_flags = bio->bi_opf,
+		.bio = address_of(bio),
 	};
 
 	origin->flags |= IO_BIO;
@@ -495,7 +604,17 @@ static __always_inline int layer_note(u32 upper, const struct block_device *lowe
 SEC("tp_btf/block_bio_remap")
 int krec_block_bio_remap(u64 *ctx)
 {
-	return layer_note((u32)ctx[1], ((struct bio *)ctx[0])->bi_bdev);
+	struct bio *bio = (void *)ctx[0];
+	const struct block_device *lower = bio->bi_bdev;
+	const u32 upper = (u32)ctx[1];
+	const u64 sector = ctx[2];
+	struct passage *passage = upper == lower->bd_dev ? NULL : passage_begin(address_of(bio));
+
+	if (passage) {
+		passage->upper = upper;
+		passage->upper_sector = sector + 1;
+	}
+	return layer_note(upper, lower);
 }
 
 SEC("tp_btf/block_rq_remap")

@@ -4,16 +4,9 @@
 
 #include "bpf/lib/ring.h"
 #include "bpf/sources/block_kernel.h"
+#include "bpf/wire/block.h"
 
 #define DEVICES_MAX 16384
-
-struct device_state {
-	u64 described; /* the device_shape() that the capture has */
-	u64 holder; /* who had claimed it when `upper` last passed I/O down */
-	u32 upper; /* a disk that lies on it, or 0 */
-	u32 linked; /* the `upper` that the capture has */
-	bool used; /* by the scope */
-};
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -134,4 +127,15 @@ static __always_inline u32 device_use(struct block_device *bdev, bool by_scope)
 	if (device->linked != device->upper)
 		device_link(device, bdev->bd_dev);
 	return IO_STACKED;
+}
+
+/* The disk for which a kernel thread uses @bdev, or 0. LVM's RAID traces nothing that it passes
+ * down. */
+static __always_inline u32 device_upper(const struct block_device *bdev)
+{
+	const struct device_state *device = device_find(bdev->bd_dev);
+
+	if (!device || !address_of(bdev->bd_holder))
+		return 0;
+	return device_is_covered(device, bdev) ? device->upper : device->listed_upper;
 }

@@ -13,15 +13,18 @@
 
 struct bio_file {
 	u64 inode, dentry, mount; /* addresses, or 0 */
+	u64 mapping; /* of a page of the page cache */
+	u64 offset; /* in the file, roughly */
 	bool writeback;
 };
 
 static __always_inline void *bio_first_page(const struct bio *bio)
 {
-	struct bio_vec *vector = (void *)BPF_CORE_READ(bio, bi_io_vec) +
-				 (u64)bio->bi_iter.bi_idx * bpf_core_type_size(struct bio_vec);
+	struct bio_vec *vector =
+		(void *)BPF_CORE_READ(bio, bi_io_vec) +
+		(u64)BPF_CORE_READ(bio, bi_iter.bi_idx) * bpf_core_type_size(struct bio_vec);
 
-	return bio->bi_iter.bi_size ? BPF_CORE_READ(vector, bv_page) : NULL;
+	return BPF_CORE_READ(bio, bi_iter.bi_size) ? BPF_CORE_READ(vector, bv_page) : NULL;
 }
 
 /*
@@ -116,20 +119,29 @@ static __always_inline void page_file(void *page, bool writing, struct bio_file 
 	struct inode___io *inode = BPF_CORE_READ(mapping, host);
 
 	file->writeback = writing;
+	file->mapping = (u64)mapping;
+	file->offset = BPF_CORE_READ((struct folio___io *)page, index) << settings.page_shift;
 	if (INODE_TYPE(BPF_CORE_READ(inode, i_mode)) == INODE_REGULAR)
 		file->inode = (u64)inode;
+}
+
+/* The front of a bio that was split points to the rest, and shares its pages. */
+static __always_inline struct bio *bio_unsplit(struct bio *bio)
+{
+	struct bio *parent = BPF_CORE_READ(bio, bi_private);
+
+	return BPF_CORE_READ(parent, bi_io_vec) == BPF_CORE_READ(bio, bi_io_vec) ? parent : bio;
 }
 
 /* Fills in @file, which is zeroed. An inode that it leaves unnamed needs inode_locate(). */
 GLOBAL_FUNCTION int bio_file_find(struct bio_file *file, u64 bio_address, u64 page, int writing)
 {
-	struct bio *bio = (void *)bio_address, *parent = BPF_CORE_READ(bio, bi_private);
+	struct bio *bio = (void *)bio_address;
 
 	if (!file || !page)
 		return 0;
-	/* The front of a bio that was split points to the rest, and shares its pages. */
-	if (BPF_CORE_READ(parent, bi_io_vec) == BPF_CORE_READ(bio, bi_io_vec))
-		bio = parent;
+
+	bio = bio_unsplit(bio);
 	struct file *direct = direct_file(BPF_CORE_READ(bio, bi_private));
 
 	if (!direct) {
@@ -137,9 +149,11 @@ GLOBAL_FUNCTION int bio_file_find(struct bio_file *file, u64 bio_address, u64 pa
 		return 0;
 	}
 	void *vfsmount = BPF_CORE_READ(direct, f_path.mnt);
+	struct kiocb___io *kiocb = (void *)kernel_word(BPF_CORE_READ(bio, bi_private));
 	struct mount *mount = vfsmount - bpf_core_field_offset(struct mount, mnt);
 
 	file->inode = (u64)BPF_CORE_READ(direct, f_inode);
+	file->offset = BPF_CORE_READ(kiocb, ki_pos);
 	/* overlayfs reaches its layers through mounts that are attached nowhere. */
 	if (BPF_CORE_READ(mount, mnt_parent) == mount)
 		return 0;

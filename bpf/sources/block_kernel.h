@@ -112,6 +112,22 @@ struct bio {
 	void *bi_private;
 	unsigned short bi_vcnt, bi_max_vecs;
 	struct bio_vec *bi_io_vec;
+	unsigned short bi_flags;
+	struct blkcg_gq *bi_blkg;
+} CORE;
+
+struct blkcg_gq {
+	struct blkcg {
+		struct cgroup_subsys_state css;
+	} * blkcg;
+} CORE;
+
+struct bdi_writeback___io {
+	struct cgroup_subsys_state *memcg_css;
+} CORE;
+
+struct folio___io {
+	unsigned long index;
 } CORE;
 
 struct blk_flush_queue {
@@ -177,6 +193,7 @@ struct inode___io {
 	unsigned long i_ino;
 	s64 i_size;
 	struct hlist_head___io i_dentry;
+	struct bdi_writeback___io *i_wb;
 } CORE;
 
 struct bdev_inode___io {
@@ -212,8 +229,10 @@ struct file___io {
 
 struct kiocb___io {
 	struct file___io *ki_filp;
+	s64 ki_pos;
 } CORE;
 
 #define INODE_TYPE(mode) ((mode)&0170000)
 #define INODE_BLOCK_DEVICE 0060000
 #define INODE_REGULAR 0100000
+#define FILE_ACCESS_MODES 3 /* none of them is O_RDONLY */

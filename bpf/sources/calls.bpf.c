@@ -275,7 +275,7 @@ static __noinline void kernel_stack_record(void *ctx, u64 cookie)
 		return;
 	event->stack = site.context == CONTEXT_TASK && site.task
 			       ? record_add_waker_stack(&record, ctx, site.task, true)
-			       : record_add_interrupt_stack(&record, ctx);
+			       : record_add_kernel_stack(&record, ctx, WIRE_STACK_IN_INTERRUPT);
 	root_stack_close(&record, &site, event, cookie);
 }
 

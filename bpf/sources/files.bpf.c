@@ -3,30 +3,23 @@
  * The source `files`. It watches system calls, not filesystems, so that one program serves every
  * filesystem and needs no function probes.
  */
-#include "bpf/wire/files.h"
-#include "bpf/lib/open_file.h"
-#include "bpf/lib/stack.h"
-#include "bpf/lib/syscall.h"
-#include "bpf/sources/block_kernel.h"
+#include "bpf/sources/files_aio.h"
+#include "bpf/sources/files_uring.h"
 
-#define FILE_APPENDS 02000
-#define FS_NAME_BYTES 32
-#define FILE_ROOM_BYTES (FS_NAME_BYTES + PATH_ROOM_BYTES)
 #define ERRNO_INTERRUPTED 4
 /* ERESTARTSYS and its kin, which a program never sees. */
 #define ERRNO_RESTART_FIRST 512
 #define ERRNO_RESTART_LAST 516
 
-const volatile struct files_settings files_settings;
-
 /* The system call that a thread is in. */
 struct file_call {
 	u64 start_ns; /* 0 outside one */
 	u64 file, user_path; /* addresses, or 0 */
+	u64 source; /* the file that a copy reads */
 	s64 offset; /* or -1 for the file's position */
-	u32 fd;
+	u32 fd, source_fd;
 	u16 number;
-	u8 op;
+	u8 op, api;
 	u8 doubts; /* the task's, at the entry */
 };
 
@@ -38,7 +31,7 @@ struct {
 } files_calls SEC(".maps");
 
 struct file_arguments {
-	u64 first, second, offset;
+	u64 first, second, third, fourth, offset;
 };
 
 static __always_inline struct file_arguments file_arguments_of(const struct pt_regs *registers,
@@ -47,50 +40,28 @@ static __always_inline struct file_arguments file_arguments_of(const struct pt_r
 	bool narrow = abi == FILES_ABI_32_BIT;
 	u64 high = syscall_argument(registers, narrow, 4) << 32;
 
-	return (struct file_arguments){ syscall_argument(registers, narrow, 0),
-					syscall_argument(registers, narrow, 1),
-					syscall_argument(registers, narrow, 3) |
-						(narrow ? high : 0) };
-}
-
-/* Reads of pipes, sockets and terminals wait for other programs, not for storage. */
-static __always_inline bool file_is_wanted(struct file___io *file, enum file_op op)
-{
-	u32 type = INODE_TYPE(BPF_CORE_READ(file, f_inode, i_mode));
-
-	return file && (op == FILE_SYNC || type == INODE_REGULAR || type == INODE_BLOCK_DEVICE);
-}
-
-GLOBAL_FUNCTION int file_filter_keeps(const struct filter_task *task, int op)
-{
-	if (!FILTER_ON)
-		return true;
-	struct filter_span *span = filter_span_open(task, bpf_get_smp_processor_id());
-
-	if (!span)
-		return false;
-	filter_set_op(span, op);
-	return filter_span_close(span, KIND_file);
-}
-
-static __always_inline u64 record_add_fs(struct record *record, struct file___io *file)
-{
-	return record_add_string(record, BPF_CORE_READ(file, f_inode, i_sb, s_type, name),
-				 FS_NAME_BYTES);
+	return (struct file_arguments){
+		syscall_argument(registers, narrow, 0), syscall_argument(registers, narrow, 1),
+		syscall_argument(registers, narrow, 2), syscall_argument(registers, narrow, 3),
+		syscall_argument(registers, narrow, 3) | (narrow ? high : 0)
+	};
 }
 
 /* Returns whether it was recorded. @start_ns is 0 if the call starts now. */
-static __always_inline bool file_begin_record(void *ctx, struct task_state *state, enum file_op op,
-					      struct file___io *file, u64 start_ns)
+static __always_inline bool file_begin_record(void *ctx, struct task_state *state,
+					      const struct file_call *call, struct file___io *file,
+					      u64 start_ns)
 {
 	u32 key = task_key(state);
 	struct record record;
 	struct event_file_begin *event =
-		RECORD_OPEN(&record, files, file_begin, key, STACK_ROOM_BYTES + FILE_ROOM_BYTES);
+		RECORD_OPEN(&record, files, file_begin, key,
+			    STACK_ROOM_BYTES + FILE_ROOM_BYTES + PATH_ROOM_BYTES);
 
 	if (!event)
 		return false;
-	event->op = op;
+	event->op = call->op;
+	event->api = call->api;
 	event->serial = SERIAL_OF(++state->files_recorded);
 	event->elapsed_ns = start_ns ? event->head.time_ns - start_ns : 0;
 	event->stack = record_add_stack(&record, ctx, state, 0);
@@ -98,8 +69,38 @@ static __always_inline bool file_begin_record(void *ctx, struct task_state *stat
 		event->fs = record_add_fs(&record, file);
 		event->path = record_add_file(&record, (struct file *)file);
 	}
+	event->source_path = record_add_file(&record, (struct file *)call->source);
 	record_close(&record);
 	return true;
+}
+
+/* It is a read or a write where the other end is a pipe or a socket. */
+GLOBAL_FUNCTION int transfer_describe(struct file_call *call, int shape,
+				      const struct file_arguments *arguments)
+{
+	if (!call || !arguments)
+		return false;
+
+	const bool sends = shape == SHAPE_SENDFILE;
+	const u32 in = sends ? arguments->second : arguments->first,
+		  out = sends ? arguments->first : arguments->third;
+	void *task = (void *)bpf_get_current_task(), *source = file_of_descriptor(task, in),
+	     *destination = file_of_descriptor(task, out);
+	const bool reads = file_is_wanted(source, FILE_READ),
+		   writes = file_is_wanted(destination, FILE_WRITE);
+	const u64 offset_address = writes  ? (sends ? 0 : arguments->fourth)
+				   : sends ? arguments->third
+					   : arguments->second;
+
+	call->op = !writes ? FILE_READ : reads ? FILE_COPY : FILE_WRITE;
+	call->fd = writes ? out : in;
+	call->file = (u64)(writes ? destination : source);
+	call->source_fd = in;
+	call->source = reads && writes ? (u64)source : 0;
+	if (!offset_address ||
+	    bpf_probe_read_user(&call->offset, sizeof(call->offset), (void *)offset_address))
+		call->offset = -1;
+	return reads || writes;
 }
 
 static __always_inline bool file_call_describe(struct file_call *call, enum file_shape shape,
@@ -111,6 +112,8 @@ static __always_inline bool file_call_describe(struct file_call *call, enum file
 	}
 	if (shape == SHAPE_NO_FILE)
 		return true;
+	if (shape == SHAPE_SPLICE || shape == SHAPE_SENDFILE)
+		return transfer_describe(call, shape, arguments);
 	struct file___io *file =
 		file_of_own_descriptor((void *)bpf_get_current_task_btf(), arguments->first);
 
@@ -122,6 +125,36 @@ static __always_inline bool file_call_describe(struct file_call *call, enum file
 	    BPF_CORE_READ(file, f_flags) & FILE_APPENDS)
 		call->offset = BPF_CORE_READ(file, f_inode, i_size);
 	return file_is_wanted(file, call->op);
+}
+
+/* It is not inlined, so that AIO has the room on the stack. */
+static __noinline int file_call_begin(void *ctx, struct task_state *state, u64 kind, u16 number,
+				      const struct file_arguments *arguments)
+{
+	const volatile struct file_syscall *syscall =
+		&files_settings.syscalls[kind % (FILES_ABI_COUNT * FILES_SYSCALL_NUMBERS)];
+	struct file_call call = { .number = number, .op = syscall->op, .api = syscall->api };
+
+	if (!file_call_describe(&call, syscall->shape, arguments) ||
+	    (FILTER_ON && !file_filter_keeps(&state->filtered, call.op)))
+		return 0;
+
+	struct file_call *kept = bpf_task_storage_get(&files_calls, bpf_get_current_task_btf(),
+						      NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!kept) {
+		count_skipped(SOURCE_files);
+		return 0;
+	}
+	if (kept->start_ns)
+		count_unmatched(SOURCE_files, 1);
+	call.doubts = state->doubts;
+	if (files_settings.threshold_ns)
+		call.start_ns = bpf_ktime_get_ns();
+	else
+		call.start_ns = file_begin_record(ctx, state, &call, (void *)call.file, 0);
+	*kept = call;
+	return 0;
 }
 
 static __always_inline int files_enter(void *ctx, const struct pt_regs *registers, u64 own_number)
@@ -137,34 +170,21 @@ static __always_inline int files_enter(void *ctx, const struct pt_regs *register
 		return 0;
 	number += (u64)abi * FILES_SYSCALL_NUMBERS;
 	enum file_shape shape = files_settings.syscalls[number].shape;
-	struct file_call call = { .number = own_number, .op = files_settings.syscalls[number].op };
 
 	if (shape == SHAPE_NONE)
 		return 0;
+
 	struct task_state *state = task_current();
 
-	if (!task_in_scope_not_us(state) ||
-	    (FILTER_ON && !file_filter_keeps(&state->filtered, call.op)))
+	if (!task_in_scope_not_us(state))
 		return 0;
+
 	const struct file_arguments arguments = file_arguments_of(registers, abi);
 
-	if (!file_call_describe(&call, shape, &arguments))
-		return 0;
-	struct file_call *kept = bpf_task_storage_get(&files_calls, bpf_get_current_task_btf(),
-						      NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-	if (!kept) {
-		count_skipped(SOURCE_files);
-		return 0;
-	}
-	if (kept->start_ns)
-		count_unmatched(SOURCE_files, 1);
-	call.doubts = state->doubts;
-	if (files_settings.threshold_ns)
-		call.start_ns = bpf_ktime_get_ns();
-	else
-		call.start_ns = file_begin_record(ctx, state, call.op, (void *)call.file, 0);
-	*kept = call;
+	if (shape != SHAPE_AIO_SUBMIT && shape != SHAPE_AIO_COLLECT)
+		return file_call_begin(ctx, state, number, own_number, &arguments);
+	aio_enter(ctx, shape, arguments.first, arguments.second,
+		  shape == SHAPE_AIO_SUBMIT ? arguments.third : arguments.fourth);
 	return 0;
 }
 
@@ -215,6 +235,9 @@ static __always_inline void transfer_end_record(const struct task_state *state,
 
 static __always_inline int files_exit(void *ctx, const struct pt_regs *registers, s64 result)
 {
+	if (files_saw_aio)
+		aio_exit(result);
+
 	struct file_call *call =
 		bpf_task_storage_get(&files_calls, bpf_get_current_task_btf(), NULL, 0);
 
@@ -238,7 +261,10 @@ static __always_inline int files_exit(void *ctx, const struct pt_regs *registers
 	/* If another thread has closed it meanwhile, it may be gone. */
 	if ((u64)file != call->file)
 		file = NULL;
-	if (files_settings.threshold_ns && !file_begin_record(ctx, state, call->op, file, start_ns))
+	if (call->source && (u64)file_of_descriptor((void *)bpf_get_current_task(),
+						    call->source_fd) != call->source)
+		call->source = 0;
+	if (files_settings.threshold_ns && !file_begin_record(ctx, state, call, file, start_ns))
 		return 0;
 	if (result <= -ERRNO_RESTART_FIRST && result >= -ERRNO_RESTART_LAST)
 		result = -ERRNO_INTERRUPTED;

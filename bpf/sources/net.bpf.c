@@ -8,6 +8,7 @@
 #include "bpf/lib/open_file.h"
 #include "bpf/lib/syscall.h"
 #include "bpf/lib/user_stack.h"
+#include "bpf/sources/net_sockets.h"
 
 #define ERRNO_INTERRUPTED_CALL 4
 #define ERRNO_AGAIN 11
@@ -31,38 +32,6 @@ struct {
 	__type(key, u64);
 	__type(value, struct connection);
 } net_connections SEC(".maps");
-
-struct sk_buff___net {
-	unsigned int len;
-	unsigned char *data;
-} CORE;
-
-static __always_inline bool socket_is_unix(u64 socket)
-{
-	return BPF_CORE_READ((struct sock_common *)socket, skc_family) == FAMILY_UNIX;
-}
-
-/* An accepted socket has a copy of its listener's backlog, or shares its name. */
-GLOBAL_FUNCTION int socket_role(u64 address)
-{
-	struct sock *socket = (void *)address;
-
-	if (!socket_is_unix(address))
-		return BPF_CORE_READ(socket, sk_protocol) != PROTOCOL_TCP ? ROLE_NONE
-		       : BPF_CORE_READ(socket, sk_max_ack_backlog)	  ? ROLE_SERVER
-									  : ROLE_CLIENT;
-	if (!bpf_core_type_exists(struct unix_sock))
-		return ROLE_NONE;
-
-	struct unix_sock *own = (void *)socket, *peer = (void *)BPF_CORE_READ(own, peer);
-	int names = BPF_CORE_READ(own, addr, refcnt.refs.counter),
-	    peer_names = BPF_CORE_READ(peer, addr, refcnt.refs.counter);
-
-	/* A datagram socket's peer does not point back. */
-	if (names == peer_names || BPF_CORE_READ(peer, peer) != socket)
-		return ROLE_NONE;
-	return names > peer_names ? ROLE_SERVER : ROLE_CLIENT;
-}
 
 static __always_inline u64 socket_identity(u64 address)
 {
@@ -215,15 +184,8 @@ static __always_inline enum net_call net_call_of(const struct pt_regs *registers
 
 	struct file *file =
 		file_of_own_descriptor((void *)task, syscall_argument(registers, false, 0));
-	struct inode___named *inode = (void *)BPF_CORE_READ(file, f_inode);
-
-	if (BPF_CORE_READ(inode, i_sb, s_magic) != MAGIC_SOCKETS)
-		return NET_NONE;
-
-	struct socket *open = BPF_CORE_READ((struct file___named *)file, private_data);
-
-	*socket = (u64)BPF_CORE_READ(open, sk);
-	return call;
+	*socket = socket_of_file(file);
+	return *socket ? call : NET_NONE;
 }
 
 static __always_inline void connection_end(u64 socket)
@@ -241,10 +203,13 @@ static __always_inline void net_enter(void *ctx __attribute__((unused)),
 	enum net_call call =
 		net_call_of(registers, number, 1 << NET_SENDS | 1 << NET_CLOSES, &socket);
 
-	if (call == NET_SENDS)
+	if (call == NET_SENDS) {
+		socket_use(socket);
 		send_begin(socket);
-	else if (call == NET_CLOSES)
+	} else if (call == NET_CLOSES) {
+		port_forget(socket);
 		connection_end(socket);
+	}
 }
 
 static __always_inline void net_exit(void *ctx __attribute__((unused)),
@@ -256,8 +221,15 @@ static __always_inline void net_exit(void *ctx __attribute__((unused)),
 	    result <= -ERRNO_RESTARTS)
 		return;
 
-	enum net_call call = net_call_of(registers, (u32)syscall_number(registers),
-					 1 << NET_SENDS | 1 << NET_RECEIVES, &socket);
+	enum net_call call =
+		net_call_of(registers, (u32)syscall_number(registers),
+			    1 << NET_SENDS | 1 << NET_RECEIVES | 1 << NET_ACCEPTS, &socket);
+
+	if (call == NET_RECEIVES || call == NET_ACCEPTS)
+		socket_use(socket);
+	if (call == NET_ACCEPTS && result >= 0)
+		socket_use(
+			socket_of_file(file_of_descriptor((void *)bpf_get_current_task(), result)));
 
 	if (call == NET_RECEIVES)
 		receive_end(socket, result);

@@ -16,7 +16,7 @@ static __always_inline u64 waker_stack_add(struct record *record, void *ctx,
 	if (woken->blocked_ns > now_ns - WAKER_STACK_FROM_NS)
 		return 0;
 	if (context != CONTEXT_TASK)
-		return record_add_interrupt_stack(record, ctx);
+		return record_add_kernel_stack(record, ctx, WIRE_STACK_IN_INTERRUPT);
 	if (!waker || !waker->visible)
 		return 0;
 	return record_add_waker_stack(record, ctx, waker,

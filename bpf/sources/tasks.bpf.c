@@ -2,6 +2,7 @@
 /* The source `tasks`: the lives of threads and programs. */
 #include "bpf/lib/call_stack.h"
 #include "bpf/lib/guards.h"
+#include "bpf/lib/memory.h"
 #include "bpf/lib/path.h"
 #include "bpf/lib/recorder_time.h"
 #include "bpf/lib/sched.h"
@@ -124,6 +125,19 @@ static __always_inline void task_end(const struct task_struct *task, const struc
 	task_forget(state->task);
 }
 
+static __always_inline void sleep_note(void *ctx, struct task_struct *task,
+				       struct task_state *state)
+{
+	const bool iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
+
+	if (SOURCE_ON(block) && state->bios.queued_ns) {
+		state->bios.has_waited = iowait;
+		state->bios.queued_ns = iowait ? state->bios.queued_ns : 0;
+	}
+	if (SOURCE_ON(memory))
+		memory_sleep(ctx, state, iowait);
+}
+
 SEC("tp_btf/sched_switch")
 int krec_tasks_switch(u64 *ctx)
 {
@@ -146,6 +160,8 @@ int krec_tasks_switch(u64 *ctx)
 		task_end(leaving, state);
 	} else if (state) {
 		title_watch(state);
+		if (!(u8)ctx[0] && leaving->__state)
+			sleep_note(ctx, leaving, state);
 		sched_switch_out(ctx, leaving, state, (u8)ctx[0]);
 	}
 	state = task_of(coming);
@@ -153,6 +169,8 @@ int krec_tasks_switch(u64 *ctx)
 
 	if (state)
 		sched_switch_in(coming, state, recorder_ns);
+	if (SOURCE_ON(memory) && state)
+		memory_switch_in(state);
 	guards_switch_in(state);
 	return 0;
 }

@@ -5,7 +5,6 @@
 #include "bpf/lib/socket.h"
 #include "bpf/lib/stack.h"
 
-#define IPV6_BYTES 16
 #define ERRNO_ABORTED 103
 
 /* From a socket's address to its `connection`. */
@@ -15,14 +14,6 @@ struct {
 	__type(key, u64);
 	__type(value, u64);
 } tcp_connecting SEC(".maps");
-
-/* The recorder turns these bytes into text. */
-static __always_inline u64 record_add_address(struct record *record, const void *address,
-					      u32 size_bytes)
-{
-	bpf_probe_read_kernel(record_end(record), size_bytes, address);
-	return record_added(record, WIRE_BYTES, size_bytes);
-}
 
 /* An IPv6 socket can connect to an IPv4 address, which it writes as ::ffff:a.b.c.d. */
 static __always_inline bool socket_uses_ipv6(const struct sock_common *socket)

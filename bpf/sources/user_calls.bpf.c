@@ -58,14 +58,6 @@ struct go_stack {
 	u64 low, high;
 };
 
-static __always_inline u64 user_word(u64 address)
-{
-	u64 word;
-
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
-}
-
 static __always_inline bool go_stack_holds(u64 g, u64 sp, struct go_stack *stack)
 {
 	bpf_probe_read_user(stack, sizeof(*stack), (void *)g);

@@ -14,11 +14,17 @@ enum file_shape {
 	SHAPE_PATH_FIRST,
 	SHAPE_PATH_SECOND,
 	SHAPE_NO_FILE,
+	SHAPE_SPLICE, /* descriptor and offset's address, of the source and then of the destination
+		       */
+	SHAPE_SENDFILE, /* the destination, the source, and the address of the source's offset */
+	SHAPE_AIO_SUBMIT,
+	SHAPE_AIO_COLLECT,
 };
 
 struct file_syscall {
 	u8 op; /* enum file_op */
 	u8 shape;
+	u8 api; /* enum file_api */
 };
 
 enum file_abi {

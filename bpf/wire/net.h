@@ -10,4 +10,5 @@ enum net_call {
 	NET_SENDS,
 	NET_RECEIVES,
 	NET_CLOSES,
+	NET_ACCEPTS,
 };

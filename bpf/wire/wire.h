@@ -179,6 +179,7 @@ struct settings {
 	u8 scoped;
 	u8 preempts; /* see record/load/preemption.h */
 	u8 has_cgroup_v1;
+	u8 page_shift;
 	u8 walks_every_stack; /* see bpf/lib/wait_walks.h */
 	u8 named_membership; /* what a process gets whose name matches */
 	u32 cgroup_hierarchy; /* that of `cgroup_id`; 0 is cgroup v2 */

@@ -49,6 +49,7 @@ enum exec_flag {
 /*
  * A cgroup's limits, which are absent or 0 where it has none, and for how long some of its threads
  * have been stalled for each resource in the `watched_ns` since the recorder first saw it.
+ * `refault_bytes` is what it has read again meanwhile, after reclaim had taken it.
  */
 #define FIELDS_CGROUP(FIELD) \
 	FIELD(TEXT, cgroup, PRIVATE) \
@@ -60,7 +61,8 @@ enum exec_flag {
 	FIELD(UINT, watched_ns, PUBLIC) \
 	FIELD(UINT, cpu_pressure_ns, PUBLIC) \
 	FIELD(UINT, memory_pressure_ns, PUBLIC) \
-	FIELD(UINT, io_pressure_ns, PUBLIC)
+	FIELD(UINT, io_pressure_ns, PUBLIC) \
+	FIELD(UINT, refault_bytes, PUBLIC)
 
 /*
  * `task_end` is a task's last moment on a CPU, in place of a `switch_out` and with its `serial`.

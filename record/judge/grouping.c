@@ -3,6 +3,7 @@
 
 #include "format/state_events.h"
 #include "model/sources.h"
+#include "record/ring/ring_batch.h"
 
 /* A thread is in at most one span of each of these. */
 enum lane {
@@ -53,11 +54,24 @@ static const struct rule rules[EVENT_TYPE_COUNT] = {
 	RULE(swapin, WHOLE, swap, KEYED),
 	RULE(io_empty_flush, WHOLE, block, KEYED),
 	RULE(io_issue, OPEN, block, KEYED),
+	RULE(io_serves, MEMBER, block, KEYED),
 	RULE(io_done, CLOSE, block, KEYED),
 	RULE(tcp_connect, OPEN, tcp, KEYED),
 	RULE(tcp_outcome, CLOSE, tcp, KEYED),
 	RULE(request, OPEN, net, KEYED),
 	RULE(reply, CLOSE, net, KEYED),
+	RULE(connection_open, OPEN, net, KEYED),
+	RULE(connection_totals, MEMBER, net, KEYED),
+	RULE(connection_close, CLOSE, net, KEYED),
+	RULE(retransmit, WHOLE, net, KEYED),
+	RULE(packet_drop, WHOLE, net, KEYED),
+	RULE(accept_overflow, WHOLE, net, KEYED),
+	RULE(file_submit, OPEN, files, KEYED),
+	RULE(file_complete, CLOSE, files, KEYED),
+	RULE(fault, WHOLE, memory, KEYED),
+	RULE(reclaim_begin, OPEN, memory, KEYED),
+	RULE(reclaim_end, CLOSE, memory, KEYED),
+	RULE(oom_kill, WHOLE, memory, KEYED),
 	RULE(exec, OPEN, tasks, KEYED),
 	RULE(process_exit, CLOSE, tasks, KEYED),
 	RULE(interrupt_enter, OPEN, kwork, KEYED),
@@ -285,6 +299,20 @@ static void thread_end(struct grouping *grouping, u32 task, struct outcome outco
 	thread_free(grouping, thread);
 }
 
+/* A member of a pair has no state of its own, so it goes by that of the event that ends the pair.
+ */
+static u64 pair_key(const struct event *event)
+{
+	if (event->type == EVENT_io_serves)
+		return state_event_key(
+			NOTE(io_done, .request = EVENT_AS(io_serves, event)->request));
+	if (event->type == EVENT_connection_totals)
+		return state_event_key(
+			NOTE(connection_close,
+			     .connection = EVENT_AS(connection_totals, event)->connection));
+	return state_event_key(event);
+}
+
 void grouping_add(struct grouping *grouping, const struct event *event, struct outcome outcome)
 {
 	struct rule rule = rules[event_base(event)];
@@ -310,8 +338,7 @@ void grouping_add(struct grouping *grouping, const struct event *event, struct o
 	if (rule.step == STEP_WHOLE)
 		whole_add(grouping, thread, rule.source, event, outcome);
 	else if (tree || rule.lane == LANE_KEYED)
-		keyed_follow(grouping, thread, rule, tree ?: state_event_key(event), event,
-			     outcome);
+		keyed_follow(grouping, thread, rule, tree ?: pair_key(event), event, outcome);
 	else if (rule.lane == LANE_STATE && rule.step == STEP_OPEN)
 		state_follow(grouping, thread, event, outcome);
 	else

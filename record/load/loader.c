@@ -167,6 +167,22 @@ bool loader_has_tracepoint(const struct loader *loader, const char *name)
 	return btf__find_by_name_kind(loader->kernel_types, type, BTF_KIND_TYPEDEF) > 0;
 }
 
+/* Its type is a pointer to a function, which takes a context first. */
+unsigned loader_tracepoint_arguments(const struct loader *loader, const char *name)
+{
+	AUTO_FREE char *type = xasprintf("btf_trace_%s", name);
+	const struct btf *types = loader->kernel_types;
+	const int id = btf__find_by_name_kind(types, type, BTF_KIND_TYPEDEF);
+
+	if (id <= 0)
+		return 0;
+
+	const struct btf_type *pointer =
+		btf__type_by_id(types, btf__type_by_id(types, (u32)id)->type);
+
+	return btf_vlen(btf__type_by_id(types, pointer->type)) - 1U;
+}
+
 bool loader_has_sleepable_uprobes(const struct loader *loader)
 {
 	return btf__find_by_name_kind(loader->kernel_types, "bpf_prog_array_free_sleepable",

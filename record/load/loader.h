@@ -62,6 +62,8 @@ int loader_fd(const struct loader *loader, const char *program);
 struct bpf_map *loader_map(const struct loader *loader, const char *name);
 
 bool loader_has_tracepoint(const struct loader *loader, const char *name);
+/* 0 if the kernel lacks it. */
+unsigned loader_tracepoint_arguments(const struct loader *loader, const char *name);
 /* From Linux 6.0. */
 bool loader_has_sleepable_uprobes(const struct loader *loader);
 bool program_in_group(const struct bpf_program *program, const char *group);

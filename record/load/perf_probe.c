@@ -33,7 +33,7 @@ int perf_probe_link(const struct perf_probe *probe, int program)
 		.size = sizeof(place),
 		.config = (probe->is_return ? CONFIG_RETURN_PROBE : 0) |
 			  probe->semaphore << CONFIG_SEMAPHORE_SHIFT,
-		.config1 = (uintptr_t)probe->path,
+		.config1 = (uintptr_t)(probe->path ?: probe->function),
 		.config2 = probe->place,
 	};
 	AUTO_CLOSE int event = program < 0 ? -1

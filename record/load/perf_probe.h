@@ -12,6 +12,7 @@ struct perf_probe {
 	bool is_return;
 	u64 cookie;
 	u64 semaphore; /* the offset in that file of a counter that the kernel raises, or 0 */
+	const char *function; /* the kernel's, in the place of an address */
 };
 
 /* The number of "kprobe" or "uprobe" among perf's types, or -1 if the kernel lacks them. */

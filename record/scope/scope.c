@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "record/scope/name_globs.h"
+#include <unistd.h>
 
 /* PROC_PID_INIT_INO: the first namespace, and the only one without CONFIG_PID_NS. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
@@ -182,6 +183,7 @@ void scope_configure(const struct scope *scope, struct loader *loader, struct se
 	settings->by_cpu = scope->cpus.count > 0;
 	settings->scoped = scope_is_narrowed(scope);
 	settings->has_cgroup_v1 = cgroups_have_v1();
+	settings->page_shift = (u8)__builtin_ctzl((unsigned long)sysconf(_SC_PAGESIZE));
 	settings->cgroup_hierarchy = scope->found_cgroup.hierarchy;
 	settings->cgroup_id = scope->found_cgroup.id;
 	settings->names = scope->name_matcher;

@@ -28,6 +28,9 @@ static const struct kernel_knowledge knowledge[KIND_COUNT] = {
 	[KIND_file] = { TASK_FIELDS | FIELD_BIT(op), FIELD_op },
 	[KIND_lock] = { TASK_FIELDS },
 	[KIND_swapin] = { TASK_FIELDS, FIELD_comm },
+	[KIND_fault] = { TASK_FIELDS },
+	[KIND_reclaim] = { TASK_FIELDS },
+	[KIND_oom] = { TASK_FIELDS, FIELD_comm },
 };
 
 struct kinds recorded_kinds(const struct schema *schema, u32 sources)

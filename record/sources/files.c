@@ -5,7 +5,7 @@
 #include "record/sources/recording.h"
 
 #ifdef __x86_64__
-#define OR_32_BIT_PROGRAMS ""
+#define OR_32_BIT_PROGRAMS "the AIO of 32-bit programs, "
 #else
 #define OR_32_BIT_PROGRAMS "32-bit programs, "
 #endif
@@ -47,6 +47,12 @@ static const struct {
 	{ SYS_syncfs, 344, { FILE_SYNC, SHAPE_DESCRIPTOR } },
 	{ SYS_msync, 144, { FILE_SYNC, SHAPE_NO_FILE } },
 	{ SYS_sync, 36, { FILE_SYNC, SHAPE_NO_FILE } },
+	{ SYS_splice, 313, { FILE_COPY, SHAPE_SPLICE, API_SPLICE } },
+	{ SYS_copy_file_range, 377, { FILE_COPY, SHAPE_SPLICE, API_COPY_FILE_RANGE } },
+	{ SYS_sendfile, 239, { FILE_COPY, SHAPE_SENDFILE, API_SENDFILE } },
+	{ SYS_io_submit, 0, { .shape = SHAPE_AIO_SUBMIT } },
+	{ SYS_io_getevents, 0, { .shape = SHAPE_AIO_COLLECT } },
+	{ SYS_io_pgetevents, 0, { .shape = SHAPE_AIO_COLLECT } },
 };
 
 static bool files_implied(const void *self)
@@ -58,9 +64,10 @@ static bool files_prepare(void *self, struct recording *recording, struct error 
 {
 	sources_find(&recording->sources, SOURCE_files)->threshold_ns =
 		((const struct files_source *)self)->threshold_ns;
-	recording_cover(recording, SOURCE_files,
-			"it cannot see mapped files, io_uring, AIO, splice, sendfile, "
-			"copy_file_range, " OR_32_BIT_PROGRAMS "or the kernel's own file I/O.");
+	recording_cover(
+		recording, SOURCE_files,
+		"it cannot see mapped files, io_uring's opens and splices, " OR_32_BIT_PROGRAMS
+		"or the kernel's own file I/O.");
 	return true;
 }
 
@@ -71,8 +78,9 @@ static bool files_configure(void *self, struct recording *recording, struct erro
 	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++) {
 		settings.syscalls[syscalls[i].number] = syscalls[i].call;
 #ifdef __x86_64__
-		settings.syscalls[FILES_SYSCALL_NUMBERS + syscalls[i].i386_number] =
-			syscalls[i].call;
+		if (syscalls[i].i386_number)
+			settings.syscalls[FILES_SYSCALL_NUMBERS + syscalls[i].i386_number] =
+				syscalls[i].call;
 #endif
 	}
 	loader_set(&recording->loader, "files_settings", &settings, sizeof(settings));

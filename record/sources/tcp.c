@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <arpa/inet.h>
 
+#include "record/sources/addresses.h"
 #include "record/sources/recording.h"
 
 static bool tcp_prepare(void *self UNUSED, struct recording *recording, struct error *err UNUSED)
@@ -9,16 +9,6 @@ static bool tcp_prepare(void *self UNUSED, struct recording *recording, struct e
 			"it cannot see a connect that fails before it has a route, or that began "
 			"before the capture.");
 	return true;
-}
-
-static void address_spell(struct names *names, struct text **address)
-{
-	AUTO_NAME struct text *bytes = *address;
-	char text[INET6_ADDRSTRLEN];
-
-	*address = text_from(names,
-			     inet_ntop(bytes->length == sizeof(struct in_addr) ? AF_INET : AF_INET6,
-				       bytes->bytes, text, sizeof(text)));
 }
 
 static bool connect_observe(void *context UNUSED, struct pipeline *pipeline, struct event *event)

@@ -3,18 +3,21 @@
 
 #include "base/buffer.h"
 #include "replay/kinds/io/request.h"
+#include "replay/kinds/memory.h"
 #include "replay/kinds/sched/sched.h"
 #include "replay/modules.h"
 #include "replay/spans/frames.h"
 #include "replay/spans/sites.h"
 
-/* At 64 bytes each. Past this, a list that grows forgets its older half. */
+/* At 72 bytes each. Past this, a list that grows forgets its older half. */
 #define HISTORY_MAX_ACTIVITIES (2U << 20)
 #define LIST_MIN_KEPT 64
 
 struct history {
 	struct stage stage;
 	VEC(struct activities) cpus;
+	struct activities resends;
+	struct map operations; /* struct activities, for each that is in flight */
 	size_t size; /* in activities, of all timelines */
 	struct recent_request {
 		u64 id;
@@ -32,6 +35,9 @@ static void activities_forget(struct history *history, struct activities *list, 
 		name_drop(list->items[i].waker);
 		name_drop(list->items[i].subject);
 		name_drop(list->items[i].stack);
+		if (list->items[i].holds)
+			vec_release(list->items[i].holds);
+		free(list->items[i].holds);
 	}
 	list->forgotten_ns = list->items[count - 1].end_ns;
 	list->count -= count;
@@ -57,6 +63,13 @@ static void activities_add(struct history *history, struct activities *list,
 	name_hold(activity.waker);
 	name_hold(activity.subject);
 	name_hold(activity.stack);
+	if (activity.holds) {
+		const struct holds *holds = activity.holds;
+
+		activity.holds = xcalloc(1, sizeof(*activity.holds));
+		vec_each(holds, hold)
+			vec_push(activity.holds, *hold);
+	}
 	vec_push(list, activity);
 	history->size++;
 }
@@ -134,6 +147,7 @@ static void request_note(struct history *history, struct timeline *timeline,
 	struct text *device = span_field(span, FIELD_device).text;
 	AUTO_FREE char *label = xasprintf("%s on %s", request_purpose(request_of(span)),
 					  device ? device->bytes : "a disk");
+	struct holds holds = request_of(span)->holds;
 
 	history->recent[history->recent_count++ % ARRAY_SIZE(history->recent)] =
 		(struct recent_request){ span->id, span->task };
@@ -143,7 +157,37 @@ static void request_note(struct history *history, struct timeline *timeline,
 	activity.type = ACTIVITY_REQUEST;
 	activity.subject = device;
 	activity.label = span_text(span, label, strlen(label)).text;
+	if (holds.count) {
+		activity.holds = &holds;
+		activity.start_ns = MIN(activity.start_ns, holds.items->from_ns);
+	}
 	activities_add(history, &timeline->requests, activity);
+	vec_each(&request_of(span)->operations, key)
+		if (map_get(&history->operations, *key))
+			activities_add(history, map_get(&history->operations, *key), activity);
+}
+
+static void memory_note(struct history *history, struct timeline *timeline, const struct span *span,
+			struct activity activity)
+{
+	const char *label = memory_stall_describe(span);
+
+	activity.type = ACTIVITY_MEMORY;
+	activity.label = span_word(span, label).text;
+	activities_add(history, &timeline->memory, activity);
+}
+
+static void resend_note(struct history *history, const struct span *span)
+{
+	AUTO_FREE char *label = xasprintf("a lost packet of %s, until it was sent again",
+					  span->name ? span->name->bytes : "a connection");
+
+	activities_add(
+		history, &history->resends,
+		(struct activity){
+			span->start_ns - MIN(span_field(span, FIELD_delay).bits, span->start_ns),
+			span->start_ns, span_text(span, label, strlen(label)).text,
+			.subject = span->name, .task = span->task, .type = ACTIVITY_RESEND });
 }
 
 static u32 submitter_of(const struct history *history, const struct span *wait)
@@ -166,6 +210,8 @@ static void state_note(struct history *history, struct timeline *timeline, const
 		activity.type = ACTIVITY_BLOCKED;
 		activity.label = wait_label(span);
 		activity.awaited = (u8)offcpu_awaited(span);
+		if (activity.awaited == AWAITS_IO || activity.awaited == AWAITS_MEMORY)
+			activity.obstacle = (u8)obstacle_of(span->stack);
 		activity.subject =
 			span_field(span, FIELD_sender).text ?: span_field(span, FIELD_lock).text;
 		activity.stack = span->stack;
@@ -205,6 +251,10 @@ static void on_span(void *self, const struct span *span)
 						  .stack = span->stack, .type = ACTIVITY_SAMPLE });
 	else if (span->class->kind == KIND_OF(io))
 		request_note(history, timeline, span, activity);
+	else if (span_is(span, PROPERTY_PAGING | PROPERTY_SHORTAGE))
+		memory_note(history, timeline, span, activity);
+	else if (span_is(span, PROPERTY_RESEND))
+		resend_note(history, span);
 	else
 		state_note(history, timeline, span, activity);
 }
@@ -220,6 +270,26 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 		vec_last(&timeline->states).cpu = event->cpu;
 }
 
+static void on_file_submit(void *self, struct task *task UNUSED, const struct event *event)
+{
+	struct history *history = self;
+	const u64 key = EVENT_AS(file_submit, event)->operation;
+
+	if (!map_get(&history->operations, key))
+		map_add(&history->operations, key, xcalloc(1, sizeof(struct activities)));
+}
+
+/* Its span has been delivered by now. */
+static void on_file_complete(void *self, struct task *task UNUSED, const struct event *event)
+{
+	struct history *history = self;
+	AUTO_FREE struct activities *requests =
+		map_remove(&history->operations, EVENT_AS(file_complete, event)->operation, NULL);
+
+	if (requests)
+		activities_release(history, requests);
+}
+
 static bool is_asked_for(const struct replay_request *request)
 {
 	return request->history;
@@ -232,6 +302,7 @@ static void history_release_task(void *self, struct task *task)
 	activities_release(self, &timeline->states);
 	activities_release(self, &timeline->requests);
 	activities_release(self, &timeline->samples);
+	activities_release(self, &timeline->memory);
 }
 
 static void history_finish(void *self)
@@ -241,14 +312,21 @@ static void history_finish(void *self)
 	vec_each(&history->cpus, cpu)
 		activities_release(history, cpu);
 	vec_release(&history->cpus);
+	activities_release(history, &history->resends);
+	map_each(&history->operations, slot)
+		activities_release(history, slot->value);
+	map_release_values(&history->operations);
 }
 
 const struct replay_module history_module = {
-	.observes = PROPERTY_SAMPLE | STATE_PROPERTIES | PROPERTY_REQUEST,
+	.observes = PROPERTY_SAMPLE | STATE_PROPERTIES | PROPERTY_REQUEST | PROPERTY_PAGING |
+		    PROPERTY_SHORTAGE | PROPERTY_RESEND,
 	.observes_fields = FIELD_SET(HAS(name), HAS(function), HAS(stack), HAS(waker), HAS(reason),
 				     HAS(lock), HAS(request), HAS(device)),
 	.task_bytes = sizeof(struct timeline),
-	.on = { [EVENT_switch_in] = on_switch_in },
+	.on = { [EVENT_switch_in] = on_switch_in,
+		[EVENT_file_submit] = on_file_submit,
+		[EVENT_file_complete] = on_file_complete },
 	.is_asked_for = is_asked_for,
 	.state_bytes = sizeof(struct history),
 	.observe = on_span,
@@ -274,4 +352,17 @@ const struct activities *history_of_cpu(const struct capture *capture, u16 cpu)
 	const struct history *history = replay_stage(capture->replay, &history_module);
 
 	return cpu < history->cpus.count ? &history->cpus.items[cpu] : &none;
+}
+
+const struct activities *history_of_operation(const struct capture *capture, u64 key)
+{
+	static const struct activities none;
+	const struct history *history = replay_stage(capture->replay, &history_module);
+
+	return map_get(&history->operations, key) ?: &none;
+}
+
+const struct activities *history_of_resends(const struct capture *capture)
+{
+	return &((const struct history *)replay_stage(capture->replay, &history_module))->resends;
 }

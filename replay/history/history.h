@@ -3,6 +3,7 @@
  * through. */
 #pragma once
 
+#include "replay/kinds/io/request.h"
 #include "replay/spans/capture.h"
 #include "replay/spans/span.h"
 
@@ -12,6 +13,8 @@ enum activity_type {
 	ACTIVITY_BLOCKED,
 	ACTIVITY_REQUEST,
 	ACTIVITY_SAMPLE,
+	ACTIVITY_MEMORY, /* reclaim, compaction or a fault */
+	ACTIVITY_RESEND, /* the time until a lost packet was sent again */
 };
 
 struct activity {
@@ -19,13 +22,16 @@ struct activity {
 	/* In words: the wait, the quota, the request, or a sample's function. Held; may be NULL. */
 	struct text *label;
 	struct text *waker; /* held; the name of whatever ended a wait, or NULL if nothing did */
-	struct text *subject; /* held, or NULL: the lock, the sender of a stop, or the disk */
+	struct text *
+		subject; /* held, or NULL: the lock, the sender of a stop, the disk or the server */
 	struct stack *stack; /* held, or NULL */
+	struct holds *holds; /* of a request, which then starts with the first; owned, or NULL */
 	u32 task; /* a wait's waker or rival, if that was a task; on a CPU, the task that ran */
 	u32 submitter; /* of the request that a wait was for, or 0 */
 	u16 cpu; /* that a queued thread got in the end */
 	u8 type;
 	u8 awaited; /* enum awaited */
+	u8 obstacle; /* enum obstacle */
 	bool hidden; /* lost events may hide part of it */
 };
 
@@ -36,7 +42,7 @@ struct activities {
 };
 
 struct timeline {
-	struct activities states, requests, samples;
+	struct activities states, requests, samples, memory;
 	u64 switched_in_ns;
 	u16 switched_in_cpu;
 };
@@ -53,6 +59,10 @@ struct thread_history {
 /* These need `history` in the request, and hold while a span of @capture is being delivered. */
 struct thread_history history_of_thread(const struct capture *capture, u32 key);
 const struct activities *history_of_cpu(const struct capture *capture, u16 cpu);
+/* The requests that served an asynchronous file operation. */
+const struct activities *history_of_operation(const struct capture *capture, u64 key);
+/* The retransmits of all threads. */
+const struct activities *history_of_resends(const struct capture *capture);
 
 /* The index of the first activity that ends after @time_ns. */
 size_t activities_after(const struct activities *activities, u64 time_ns);

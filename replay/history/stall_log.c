@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/history/stall_log.h"
+#include "replay/kinds/files/file_call.h"
 #include "replay/modules.h"
 
 /* The older half is forgotten at this many, and then counts as the span's own time. */
@@ -64,7 +65,7 @@ struct steps stalls_inside(const struct span *span)
 	const struct stage *stage = replay_stage(span->capture->replay, &stall_log_module);
 	struct steps inside = { 0 };
 
-	if (!stage || !can_stall(span->class->kind))
+	if (!stage || !can_stall(span->class->kind) || span_operation(span))
 		return inside;
 
 	struct task *task = replay_find_task(stage->replay, span->task);

@@ -2,23 +2,18 @@
 /* TCP connects, from the first SYN to the outcome. */
 #include <inttypes.h>
 
-#include "replay/modules.h"
+#include "replay/keyed_spans.h"
 
 struct attempt {
-	struct span span;
-	u64 connection, port, error;
+	struct keyed_span keyed;
+	u64 port, error;
 	struct text *from, *to;
 	bool ended;
 };
 
-struct attempts {
-	struct stage stage;
-	struct map open; /* by connection */
-};
-
 static const struct attempt *attempt_of(const struct span *span)
 {
-	return CONTAINER_OF(span, const struct attempt, span);
+	return CONTAINER_OF(span, const struct attempt, keyed.span);
 }
 
 static struct value get_name(const struct span *span)
@@ -60,36 +55,31 @@ static const struct span_class tcp_class = {
 		 [FIELD_errno] = get_errno },
 };
 
-static void attempt_end(struct attempts *attempts, struct attempt *attempt, u64 end_ns)
+static void attempt_release(struct keyed_span *span)
 {
-	map_remove(&attempts->open, attempt->connection, attempt);
-	replay_end_span(attempts->stage.replay, &attempt->span, end_ns);
-	name_drop(attempt->from);
-	name_drop(attempt->to);
-	free(attempt);
+	name_drop(attempt_of(&span->span)->from);
+	name_drop(attempt_of(&span->span)->to);
 }
 
 static void on_connect(void *self, struct task *task, const struct event *event)
 {
-	struct attempts *attempts = self;
 	const struct event_tcp_connect *start = EVENT_AS(tcp_connect, event);
+	struct attempt *attempt = keyed_span_begin(self, &tcp_class, sizeof(*attempt), task, event,
+						   start->connection);
 
-	if (map_get(&attempts->open, start->connection))
+	if (!attempt)
 		return;
-	struct attempt *attempt = xmalloc(sizeof(*attempt));
-
-	*attempt = (struct attempt){ .connection = start->connection,
-				     .port = start->dport,
-				     .from = name_hold(start->saddr),
-				     .to = name_hold(start->daddr) };
-	replay_begin_span(stage_replay(self), &attempt->span, &tcp_class, task, event, 0);
-	attempt->span.stack = name_hold(start->stack);
-	map_add(&attempts->open, start->connection, attempt);
+	attempt->port = start->dport;
+	attempt->from = name_hold(start->saddr);
+	attempt->to = name_hold(start->daddr);
+	attempt->keyed.span.stack = name_hold(start->stack);
+	/* Released ids were made without the key. */
+	attempt->keyed.span.id = span_id(stage_replay(self), KIND_tcp, event, 0);
 }
 
 static void on_outcome(void *self, struct task *task UNUSED, const struct event *event)
 {
-	struct attempts *attempts = self;
+	struct keyed_spans *attempts = self;
 	const struct event_tcp_outcome *outcome = EVENT_AS(tcp_outcome, event);
 	struct attempt *attempt = map_get(&attempts->open, outcome->connection);
 
@@ -97,33 +87,13 @@ static void on_outcome(void *self, struct task *task UNUSED, const struct event 
 		return;
 	attempt->ended = true;
 	attempt->error = outcome->error;
-	attempt_end(attempts, attempt, event->time_ns);
-}
-
-static int attempt_order(const void *a, const void *b)
-{
-	return COMPARE((*(struct attempt *const *)a)->connection,
-		       (*(struct attempt *const *)b)->connection);
-}
-
-static void attempts_cut(void *self)
-{
-	struct attempts *attempts = self;
-	AUTO_VEC VEC(struct attempt *) open = { 0 };
-
-	map_each(&attempts->open, slot)
-		vec_push(&open, slot->value);
-	vec_sort(&open, attempt_order);
-	vec_each(&open, attempt) {
-		(*attempt)->span.partial = true;
-		attempt_end(attempts, *attempt, attempts->stage.replay->now_ns);
-	}
-	map_release(&attempts->open);
+	keyed_span_end(attempts, &attempt->keyed, event->time_ns);
 }
 
 const struct replay_module tcp_module = {
 	.kinds = { MAKES(tcp) },
-	.state_bytes = sizeof(struct attempts),
+	.state_bytes = sizeof(struct keyed_spans),
 	.on = { [EVENT_tcp_connect] = on_connect, [EVENT_tcp_outcome] = on_outcome },
-	.cut = attempts_cut,
+	.cut = keyed_spans_cut,
+	.release_keyed = attempt_release,
 };

@@ -166,3 +166,16 @@ struct stack *stack_named(struct stack *stack)
 		name_derive(stack, stack_named_new(stack));
 	return stack->name.derived;
 }
+
+bool stack_calls(const struct stack *stack, const char *part, bool otherwise)
+{
+	for (u32 i = 0; stack && i < stack->count && object_in_kernel(stack->frames[i]->object);
+	     i++) {
+		const struct text *symbol = stack->frames[i]->symbol;
+
+		if (symbol && strstr(symbol->bytes, part))
+			return true;
+		otherwise &= !symbol;
+	}
+	return otherwise;
+}

@@ -59,3 +59,6 @@ struct stack *stack_named(struct stack *stack);
 
 /* What follows the last slash. */
 const char *path_last_part(const struct text *path);
+
+/* Whether one of its kernel functions has @part in its name; or @otherwise, if none has a name. */
+bool stack_calls(const struct stack *stack, const char *part, bool otherwise);

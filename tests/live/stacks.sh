@@ -52,7 +52,7 @@ test_a_32_bit_program_without_frame_pointers() {
 test_python_has_its_own_frames() {
 	run kanalyze folded python.krec --user
 	assert_share ';work \(busy.py:[0-9]+\);.*;größe ' 90 100 fibonacci
-	assert_share 'fibonacci' 40 100
+	assert_share 'busy.py' 50 100
 	run kanalyze folded python.krec --user -k offcpu
 	assert_stdout ';nap \(busy.py:[0-9]+\);'
 }

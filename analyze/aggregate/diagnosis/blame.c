@@ -129,6 +129,28 @@ static struct activities samples_near(const struct timeline *timeline, struct ti
 						range.to_ns + LONG_EPISODE_NS });
 }
 
+static bool ends_at_disk(const struct hop *last)
+{
+	return last->key.type == LINK_REQUEST || last->key.type == LINK_TAGS ||
+	       last->key.type == LINK_SCHEDULER;
+}
+
+static struct ledger_cause *io_cause(struct ledger *ledger, const struct hop *hop,
+				     const struct hop *last)
+{
+	struct text *disk =
+		(ends_at_disk(last) || last->key.type == LINK_IO_LIMIT) && last->activity
+			? last->activity->subject
+			: NULL;
+
+	if (hop->activity->obstacle == OBSTACLE_DIRTY_PAGES)
+		return ledger_cause_of(ledger, CAUSE_DIRTY, NULL);
+	if (hop->activity->obstacle == OBSTACLE_SWAP)
+		return ledger_cause_of(ledger, CAUSE_MEMORY, hop->key.who->cgroup);
+	return ledger_cause_of(ledger,
+			       last->key.type == LINK_IO_LIMIT ? CAUSE_IO_LIMIT : CAUSE_DISK, disk);
+}
+
 /* What held up the thread at hop @at, if that needs no other thread to explain it; or NULL. */
 static struct ledger_cause *end_cause(const struct blame *blame, const struct path *path, size_t at)
 {
@@ -139,6 +161,10 @@ static struct ledger_cause *end_cause(const struct blame *blame, const struct pa
 		return ledger_cause_of(ledger, CAUSE_FUNCTION,
 				       samples_function(blame->diagnosis, hop->key.who,
 							samples_near(hop->timeline, path->range)));
+	if (hop->key.type == LINK_MEMORY && hop->key.who)
+		return ledger_cause_of(ledger, CAUSE_MEMORY, hop->key.who->cgroup);
+	if (last->key.type == LINK_NETWORK)
+		return ledger_cause_of(ledger, CAUSE_NETWORK, last->activity->subject);
 	if (hop->key.type == LINK_QUEUED && last->key.type == LINK_QUOTA)
 		return ledger_cause_of(ledger, CAUSE_QUOTA, last->key.label);
 	if (hop->key.type == LINK_QUEUED)
@@ -148,16 +174,14 @@ static struct ledger_cause *end_cause(const struct blame *blame, const struct pa
 	case AWAITS_TIME:
 		return ledger_cause_of(ledger, CAUSE_SLEEP, stack_site(hop->activity->stack).name);
 	case AWAITS_IO:
-		return ledger_cause_of(ledger, CAUSE_DISK,
-				       last->key.type == LINK_REQUEST ? last->activity->subject
-								      : NULL);
+		return io_cause(ledger, hop, last);
 	case AWAITS_MEMORY:
-		return ledger_cause_of(ledger, CAUSE_MEMORY, NULL);
+		return ledger_cause_of(ledger, CAUSE_MEMORY, hop->key.who->cgroup);
 	case AWAITS_CONTINUATION:
 		return stop_cause(ledger, hop->activity);
 	case AWAITS_KERNEL:
-		if (last->key.type == LINK_REQUEST)
-			return ledger_cause_of(ledger, CAUSE_DISK, last->activity->subject);
+		if (ends_at_disk(last) || last->key.type == LINK_IO_LIMIT)
+			return io_cause(ledger, hop, last);
 		return ledger_cause_of(ledger, CAUSE_KERNEL, kernel_place(hop->activity->stack));
 	default:
 		return NULL;
@@ -254,6 +278,9 @@ static void path_charge(void *context, const struct path *path)
 					     ? (enum awaited)first->activity->awaited
 					     : AWAITS_UNKNOWN;
 
+	/* A retransmit has been charged for this. */
+	if (path->count == 2 && last->key.type == LINK_NETWORK)
+		return;
 	if (awaited == AWAITS_LOCK || awaited == AWAITS_CONDITION)
 		return passed_on_charge(blame, CAUSE_LOCK, path);
 	if (awaited == AWAITS_ROOM || awaited == AWAITS_CHILD)
@@ -262,12 +289,14 @@ static void path_charge(void *context, const struct path *path)
 
 	struct ledger_cause *cause = end_cause(blame, path, 0);
 
-	if (!cause)
+	/* The source `memory` has a span of its own around such a wait. */
+	if (!cause || ((cause->type == CAUSE_MEMORY || cause->type == CAUSE_DIRTY) &&
+		       blame->capture->sources & SOURCE_BIT(memory)))
 		return;
 	cause_charge(cause, blame->episode, path->duration_ns);
 	if (next_thread(path, 0))
 		shares_add(&cause->culprits, next_thread(path, 0), NULL, path->duration_ns);
-	if (last->key.type == LINK_REQUEST)
+	if (ends_at_disk(last))
 		shares_add(&cause->activities, NULL, last->key.label, path->duration_ns);
 	if (first->key.type == LINK_BLOCKED)
 		shares_add(&cause->stacks, NULL, stack_named(first->activity->stack),

@@ -261,6 +261,10 @@ static void request_note(struct diagnosis *diagnosis, const struct span *request
 		map_add(&diagnosis->submitters, key, submitters);
 	}
 	shares_add(submitters, request->who, NULL, request->duration_ns);
+	if (request_of(request)->op == IO_READ && !(request_of(request)->flags & IO_STACKED) &&
+	    request->who->cgroup)
+		shares_add(&diagnosis->read_bytes, NULL, request->who->cgroup,
+			   request_of(request)->bytes);
 }
 
 static bool can_suffer(const struct span *span)
@@ -289,6 +293,9 @@ static void span_judge(void *context, const struct span *span)
 	diagnosis->chosen += is_chosen;
 	if (span_is(span, PROPERTY_REQUEST))
 		request_note(diagnosis, span);
+	else if (is_chosen && span_is(span, SHORTAGE_PROPERTIES) &&
+		 (can_suffer(span) || span_is(span, INCIDENT_PROPERTIES)))
+		shortage_judge(diagnosis, span);
 	else if (can_suffer(span) && span_is(span, PROPERTY_EXCHANGE))
 		response_judge(diagnosis, habits_pace(&diagnosis->habits, span), span, is_chosen);
 	else if (can_suffer(span) && span_is(span, STATE_PROPERTIES))
@@ -311,7 +318,7 @@ bool diagnosis_collect(struct diagnosis *diagnosis, struct analysis *analysis, s
 	if (!analysis_run(analysis, &pass, err))
 		return false;
 	habits_rewind(&diagnosis->habits);
-	pass.kinds = kinds_with(learned | PROPERTY_REQUEST);
+	pass.kinds = kinds_with(learned | PROPERTY_REQUEST | SHORTAGE_PROPERTIES);
 	pass.fields =
 		field_set_union(pass.fields, selector_fields(&analysis->selector, pass.kinds));
 	pass.span = span_judge;
@@ -329,6 +336,10 @@ void diagnosis_release(struct diagnosis *diagnosis)
 	vec_each(&diagnosis->last_states, state)
 		last_state_release(state);
 	vec_release(&diagnosis->last_states);
+	vec_each(&diagnosis->incidents, incident)
+		incident_release(incident);
+	vec_release(&diagnosis->incidents);
+	shares_release(&diagnosis->read_bytes);
 	map_each(&diagnosis->submitters, slot)
 		shares_release(slot->value);
 	map_release_values(&diagnosis->submitters);

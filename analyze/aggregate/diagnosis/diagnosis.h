@@ -19,6 +19,17 @@ struct last_state {
 	bool may_be_lock, is_chosen;
 };
 
+/* Kills, drops or overflows of one name, for one program. Its thread and texts are held. */
+struct incident {
+	const struct kind_info *kind;
+	struct identity *who;
+	struct text *name,
+		*detail; /* the second is a kill's reason, or the function that dropped */
+	struct text *sender;
+	u64 count, time_ns; /* of the first, from its capture's start */
+	u64 size; /* the victim's bytes, or the backlog */
+};
+
 struct diagnosis {
 	struct analysis *analysis;
 	struct habits habits;
@@ -27,6 +38,8 @@ struct diagnosis {
 	u64 chosen; /* the spans that the user's filters let through */
 	struct map submitters; /* by disk: struct shares of its requests' time */
 	VEC(struct last_state) last_states;
+	VEC(struct incident) incidents;
+	struct shares read_bytes; /* from disks, by cgroup */
 };
 
 /* @diagnosis starts as all zeros, and must be released even if this fails. It takes two passes. */
@@ -74,6 +87,21 @@ void last_state_note(struct diagnosis *diagnosis, struct pace *pace, const struc
 void last_state_withdraw(struct diagnosis *diagnosis, const struct pace *pace);
 void last_state_release(struct last_state *state);
 void last_states_judge(struct diagnosis *diagnosis);
+
+/* shortages.c: charges a stall for memory or a lost packet, or notes an incident. */
+#define SHORTAGE_PROPERTIES \
+	(PROPERTY_PAGING | PROPERTY_SHORTAGE | PROPERTY_RESEND | INCIDENT_PROPERTIES)
+#define INCIDENT_PROPERTIES (PROPERTY_KILL | PROPERTY_DISCARD | PROPERTY_REFUSAL)
+void shortage_judge(struct diagnosis *diagnosis, const struct span *span);
+/* Merges into those causes the slow disks, answers and consumers that they explain. */
+void shortages_merge(struct diagnosis *diagnosis,
+		     void (*merge)(struct ledger_cause *into, struct ledger_cause *from));
+void incident_release(struct incident *incident);
+/* Of the cgroups that hold @path, the one with the lowest limit on memory; or NULL. */
+const struct event_cgroup *memory_limit_find(const struct diagnosis *diagnosis,
+					     const struct text *path);
+bool cgroup_holds(const struct text *outer, const struct text *inner);
+bool cause_has_victim_like(const struct ledger_cause *cause, const struct shares *threads);
 
 /* verdicts.c: merges causes that are one, says which are problems, and sorts them. */
 void ledger_settle(struct diagnosis *diagnosis);

@@ -86,6 +86,7 @@ void ledger_release(struct ledger *ledger)
 		shares_release(&cause->culprits);
 		shares_release(&cause->activities);
 		shares_release(&cause->stacks);
+		shares_release(&cause->paths);
 		list_release(&cause->remarks);
 		vec_release(&cause->ends);
 		vec_release(&cause->merged);

@@ -15,7 +15,10 @@
 	TYPE(FUNCTION, "function") \
 	TYPE(SLEEP, "sleep") \
 	TYPE(DISK, "disk") \
+	TYPE(IO_LIMIT, "io_limit") \
 	TYPE(MEMORY, "memory") \
+	TYPE(DIRTY, "dirty") \
+	TYPE(NETWORK, "network") \
 	TYPE(KERNEL, "kernel") \
 	TYPE(STOP, "stop") \
 	TYPE(QUOTA, "quota") \
@@ -49,7 +52,8 @@ struct cause_end {
 /* The texts and threads are held. */
 struct ledger_cause {
 	enum cause_type type;
-	struct text *subject; /* the lock, function, disk, address, quota or name; may be NULL */
+	struct text *
+		subject; /* the lock, function, disk, address, quota, cgroup or name; may be NULL */
 	bool subject_is_site; /* since the lock or the pipe has no name */
 	size_t order; /* of first appearance */
 
@@ -62,6 +66,7 @@ struct ledger_cause {
 	struct shares victims, sites;
 	struct shares culprits, activities; /* the threads behind it, and what they were doing */
 	struct shares stacks; /* of the samples, or of the waits */
+	struct shares paths; /* of the files that were being written */
 	struct strings remarks; /* sentences; owned */
 
 	/* Of a lock, a consumer or a child: the causes that in turn held its culprits up. */

@@ -9,14 +9,16 @@ static const struct {
 	double stall_ms;
 	double share;
 } limits[CAUSE_TYPE_COUNT] = {
-	[CAUSE_DEADLOCK] = { 0, 0 },	     [CAUSE_LOCK] = { 40, 0.25 },
-	[CAUSE_CONSUMER] = { 100, 0.25 },    [CAUSE_CHILD] = { 40, 0.05 },
-	[CAUSE_PEER] = { 40, 0.25 },	     [CAUSE_FUNCTION] = { 40, 0.02 },
-	[CAUSE_SLEEP] = { 40, 0.02 },	     [CAUSE_DISK] = { 100, 0.25 },
-	[CAUSE_MEMORY] = { 40, 0.05 },	     [CAUSE_KERNEL] = { 100, 0.25 },
-	[CAUSE_STOP] = { 40, 0.05 },	     [CAUSE_QUOTA] = { 40, 0.02 },
-	[CAUSE_RIVAL] = { 100, 0.15 },	     [CAUSE_CROWDING] = { 500, 0.5 },
-	[CAUSE_RECORDER] = { NEVER, NEVER }, [CAUSE_INPUT] = { NEVER, NEVER },
+	[CAUSE_DEADLOCK] = { 0, 0 },	  [CAUSE_LOCK] = { 40, 0.25 },
+	[CAUSE_CONSUMER] = { 100, 0.25 }, [CAUSE_CHILD] = { 40, 0.05 },
+	[CAUSE_PEER] = { 40, 0.25 },	  [CAUSE_FUNCTION] = { 40, 0.02 },
+	[CAUSE_SLEEP] = { 40, 0.02 },	  [CAUSE_DISK] = { 100, 0.25 },
+	[CAUSE_MEMORY] = { 40, 0.05 },	  [CAUSE_IO_LIMIT] = { 40, 0.02 },
+	[CAUSE_DIRTY] = { 100, 0.05 },	  [CAUSE_NETWORK] = { 900, 0.05 },
+	[CAUSE_KERNEL] = { 100, 0.25 },	  [CAUSE_STOP] = { 40, 0.05 },
+	[CAUSE_QUOTA] = { 40, 0.02 },	  [CAUSE_RIVAL] = { 100, 0.15 },
+	[CAUSE_CROWDING] = { 500, 0.5 },  [CAUSE_RECORDER] = { NEVER, NEVER },
+	[CAUSE_INPUT] = { NEVER, NEVER },
 };
 
 /* One stall in a long capture must cost this part of it, unless it is very long. */
@@ -109,6 +111,7 @@ static void end_merge(struct ledger_cause *cause)
 	struct ledger_cause *end = chief->cause;
 	const bool is_imposed = end->type == CAUSE_STOP || end->type == CAUSE_QUOTA ||
 				end->type == CAUSE_RIVAL || end->type == CAUSE_MEMORY ||
+				end->type == CAUSE_IO_LIMIT || end->type == CAUSE_DIRTY ||
 				end->type == CAUSE_CONSUMER;
 
 	if (end->type == CAUSE_CROWDING || end->type == CAUSE_RECORDER)
@@ -119,7 +122,7 @@ static void end_merge(struct ledger_cause *cause)
 		merge(cause, end);
 }
 
-static bool has_victim_like(const struct ledger_cause *cause, const struct shares *threads)
+bool cause_has_victim_like(const struct ledger_cause *cause, const struct shares *threads)
 {
 	vec_each(&cause->victims, victim)
 		vec_each(threads, thread)
@@ -142,7 +145,7 @@ static void peer_merge(struct diagnosis *diagnosis, struct ledger_cause *peer)
 					       peer->longest.duration_ns;
 
 		if (service && root_of(cause) != root_of(peer) && is_enough &&
-		    has_victim_like(cause, &service->servers))
+		    cause_has_victim_like(cause, &service->servers))
 			return merge(cause, peer);
 	}
 }
@@ -151,7 +154,7 @@ static void input_merge(struct ledger *ledger, struct ledger_cause *input)
 {
 	vec_each(&ledger->causes, cause)
 		if ((*cause)->type == CAUSE_PEER && (*cause)->is_problem &&
-		    has_victim_like(input, &(*cause)->victims))
+		    cause_has_victim_like(input, &(*cause)->victims))
 			return merge(*cause, input);
 }
 
@@ -160,7 +163,7 @@ static void unnamed_merge(struct ledger *ledger, struct ledger_cause *unnamed)
 {
 	vec_each(&ledger->causes, cause)
 		if ((*cause)->type == unnamed->type && (*cause)->subject &&
-		    has_victim_like(unnamed, &(*cause)->victims))
+		    cause_has_victim_like(unnamed, &(*cause)->victims))
 			return 4 * (*cause)->cost_ns >= unnamed->cost_ns ? merge(*cause, unnamed)
 									 : merge(unnamed, *cause);
 }
@@ -214,8 +217,8 @@ void ledger_settle(struct diagnosis *diagnosis)
 
 	vec_each(&ledger->causes, slot) {
 		struct ledger_cause *cause = *slot;
-		struct shares *lists[] = { &cause->victims, &cause->sites, &cause->culprits,
-					   &cause->activities, &cause->stacks };
+		struct shares *lists[] = { &cause->victims,    &cause->sites,  &cause->culprits,
+					   &cause->activities, &cause->stacks, &cause->paths };
 
 		for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 			shares_sort(lists[i]);
@@ -236,10 +239,11 @@ void ledger_settle(struct diagnosis *diagnosis)
 		if ((*cause)->type == CAUSE_INPUT)
 			input_merge(ledger, *cause);
 	}
+	shortages_merge(diagnosis, merge);
 	vec_each(&ledger->causes, cause)
 		end_merge(*cause);
 	vec_each(&ledger->causes, cause)
-		if ((*cause)->type == CAUSE_PEER)
+		if ((*cause)->type == CAUSE_PEER && root_of(*cause)->type != CAUSE_NETWORK)
 			peer_merge(diagnosis, *cause);
 	vec_sort(&ledger->causes, cause_order);
 }

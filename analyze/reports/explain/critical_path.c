@@ -122,8 +122,9 @@ static struct path_ends causes_rank(const struct chain *chain)
 
 static const char *type_name(enum link_type type)
 {
-	static const char *const names[] = { "running", "runq",	 "blocked", "request",
-					     "rival",	"waker", "end",	    "quota" };
+	static const char *const names[] = { "running",	  "runq",   "blocked", "request",  "rival",
+					     "waker",	  "end",    "quota",   "io_limit", "tags",
+					     "scheduler", "memory", "network" };
 
 	return names[type];
 }

@@ -5,39 +5,13 @@
 
 #include "analyze/reports/findings/finding.h"
 #include "analyze/reports/findings/phrases.h"
+#include "analyze/reports/findings/wording.h"
 
 #define PROBLEMS_MAX 12
 #define NOTES_MAX 3
 #define NOTED_FROM_SHARE 0.1
 #define RECORDER_NOTED_FROM_SHARE 0.02
 #define MERGED_TOLD 3
-
-struct wording {
-	const struct diagnosis *diagnosis;
-	const struct ledger_cause *cause;
-	struct buffer title, text;
-};
-
-static const char *subject_or(const struct wording *wording, const char *otherwise)
-{
-	return name_or(wording->cause->subject, otherwise);
-}
-
-static void victims_title(struct wording *wording, const char *before, const char *after)
-{
-	buffer_add_string(&wording->title, before);
-	threads_phrase(&wording->title, &wording->cause->victims, false);
-	buffer_add_string(&wording->title, after);
-}
-
-static void path_say(struct wording *wording, const char *lead)
-{
-	AUTO_BUFFER struct buffer path = { 0 };
-
-	stacks_phrase(&path, &wording->cause->stacks);
-	if (path.count)
-		buffer_printf(&wording->text, " %s %s.", lead, buffer_string(&path));
-}
 
 /* "The holder was X, which was asleep in f." */
 static void culprit_say(struct wording *wording, const char *role)
@@ -221,12 +195,6 @@ static void disk_word(struct wording *wording)
 	buffer_add_string(&wording->text, " kept the disk busy longest.");
 }
 
-static void memory_word(struct wording *wording)
-{
-	victims_title(wording, "", " waited for memory to be reclaimed");
-	path_say(wording, "The wait is at");
-}
-
 static void kernel_word(struct wording *wording)
 {
 	victims_title(wording, "", " blocked in the kernel, in ");
@@ -303,7 +271,10 @@ static const struct {
 	[CAUSE_FUNCTION] = { function_word, "cpu", true },
 	[CAUSE_SLEEP] = { sleep_word, "waits" },
 	[CAUSE_DISK] = { disk_word, "latency", true },
-	[CAUSE_MEMORY] = { memory_word, "waits", true },
+	[CAUSE_IO_LIMIT] = { io_limit_word, "latency" },
+	[CAUSE_MEMORY] = { memory_shortage_word, "waits" },
+	[CAUSE_DIRTY] = { dirty_word, "waits" },
+	[CAUSE_NETWORK] = { network_word, "latency" },
 	[CAUSE_KERNEL] = { kernel_word, "waits", true },
 	[CAUSE_STOP] = { stop_word, "waits" },
 	[CAUSE_QUOTA] = { quota_word, "latency" },
@@ -321,9 +292,10 @@ static void suffering_say(struct wording *wording)
 {
 	const struct ledger_cause *cause = wording->cause;
 	const struct episode *longest = &cause->longest;
-	const char *unit = cause->type == CAUSE_PEER	   ? "request"
-			   : cause->type == CAUSE_FUNCTION ? "stall"
-							   : "wait";
+	const char *unit = cause->type == CAUSE_PEER	  ? "request"
+			   : cause->type == CAUSE_NETWORK ? "retransmit"
+			   : cause->type == CAUSE_FUNCTION || cause->type == CAUSE_MEMORY ? "stall"
+											  : "wait";
 	struct buffer *text = &wording->text;
 
 	if (cause->episodes > 1)
@@ -347,12 +319,6 @@ static void suffering_say(struct wording *wording)
 		buffer_printf(text, " %s", *remark);
 }
 
-static bool cgroup_holds(const struct text *outer, const struct text *inner)
-{
-	return outer && inner && !strncmp(outer->bytes, inner->bytes, outer->length) &&
-	       (!inner->bytes[outer->length] || inner->bytes[outer->length] == '/');
-}
-
 /* A limit on memory shows as reclaim and as reads from a disk, and one on I/O as a slow disk. */
 static void limits_say(struct wording *wording)
 {
@@ -364,8 +330,7 @@ static void limits_say(struct wording *wording)
 
 			if (!cgroup_holds(cgroup->cgroup, cause->longest.who->cgroup))
 				continue;
-			if (bytes && (cause->type == CAUSE_MEMORY ||
-				      100 * cgroup->memory_pressure_ns > cgroup->watched_ns))
+			if (bytes && 100 * cgroup->memory_pressure_ns > cgroup->watched_ns)
 				buffer_printf(
 					&wording->text,
 					" Its cgroup %s is short of memory, with a limit (memory.%s) of %s.",
@@ -401,7 +366,8 @@ static void merged_say(struct wording *wording)
 }
 
 /* It looks at the longest episode, or for requests at them all. */
-static char *next_command(const struct query *query, const struct ledger_cause *cause)
+static char *next_command(const struct query *query, struct kinds recorded,
+			  const struct ledger_cause *cause)
 {
 	const struct episode *longest = &cause->longest;
 	const u64 from_us = longest->time_ns / NS_PER_US,
@@ -409,6 +375,10 @@ static char *next_command(const struct query *query, const struct ledger_cause *
 
 	if (cause->type == CAUSE_PEER)
 		return command_line(query, "latency", "-k response --by role,name", NULL);
+	if (cause->type == CAUSE_NETWORK)
+		return command_line(query, "list", "-k retransmit,drop", NULL);
+	if (cause->type == CAUSE_MEMORY && kinds_any(recorded, PROPERTY_SHORTAGE))
+		return command_line(query, "top", "-k reclaim,fault --by kind,reason,comm", NULL);
 	if (cause->type == CAUSE_DEADLOCK || !identity_has_ids(longest->who))
 		return command_line(query, "top", "-k offcpu --by tid,comm,site,lock --sort max",
 				    NULL);
@@ -442,7 +412,8 @@ static void cause_add(struct findings *findings, const struct diagnosis *diagnos
 		styles[cause->type].section, "%s", buffer_string(&wording.title));
 
 	finding->text = wording.text;
-	finding->command = next_command(findings->query, cause);
+	finding->command =
+		next_command(findings->query, result_kinds(&diagnosis->analysis->result), cause);
 	finding->comes_last = cause->type == CAUSE_RECORDER;
 	finding->cost_ns = cause->merged_ns;
 	finding->episodes = cause->episodes;
@@ -459,6 +430,7 @@ bool findings_add_causes(struct findings *findings, struct analysis *analysis, s
 	if (!diagnosis_collect(&diagnosis, analysis, err))
 		return false;
 	findings->matched |= diagnosis.chosen;
+	findings_add_incidents(findings, &diagnosis);
 	vec_each(&diagnosis.ledger.causes, slot) {
 		const struct ledger_cause *cause = *slot;
 		const double share =

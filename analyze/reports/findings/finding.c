@@ -65,7 +65,7 @@ static int finding_order(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
-	return COMPARE(a->severity, b->severity) ?: COMPARE(a->comes_last, b->comes_last) ?: COMPARE(!a->cost_ns, !b->cost_ns) ?: COMPARE(a->order, b->order);
+	return COMPARE(a->severity, b->severity) ?: COMPARE(b->comes_first, a->comes_first) ?: COMPARE(a->comes_last, b->comes_last) ?: COMPARE(!a->cost_ns, !b->cost_ns) ?: COMPARE(a->order, b->order);
 }
 
 const char *findings_settle(struct findings *findings)

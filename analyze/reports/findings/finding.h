@@ -17,7 +17,7 @@ struct finding {
 	const char *type, *section; /* the second is that of the page */
 	char *title, *command;
 	struct buffer text;
-	bool comes_last; /* among those of its severity */
+	bool comes_first, comes_last; /* among those of its severity */
 	size_t order;
 
 	/* Of a cause that held threads up. */
@@ -47,6 +47,9 @@ char *command_line(const struct query *query, const char *command, const char *o
 /* What held threads up. It takes two passes. */
 bool findings_add_causes(struct findings *findings, struct analysis *analysis, struct error *err);
 
+/* OOM kills, overflows of accept queues, and drops. */
+struct diagnosis;
+void findings_add_incidents(struct findings *findings, const struct diagnosis *diagnosis);
 /* Loss, alignment, disks and the hottest function. */
 struct overview;
 void findings_add_overview(struct findings *findings, const struct overview *overview);

@@ -4,6 +4,7 @@
 #include "analyze/query/trust.h"
 #include "analyze/reports/findings/finding.h"
 #include "analyze/reports/ioalign/sentences.h"
+#include "analyze/reports/ioalign/stripes.h"
 #include "analyze/reports/report/page.h"
 
 #define SLOW_DISK_P99_NS (20 * NS_PER_MS)
@@ -79,24 +80,23 @@ static void owner_describe(const struct alignment *alignment, struct finding *fi
 		    name_or_unknown(group_key(&alignment->owners, chief, FIELD_OF(device)).text));
 }
 
-static void alignment_find(const struct finder *finder)
+static void alignment_find(const struct finder *finder, bool is_off_stripes)
 {
 	const struct alignment *alignment = &finder->overview->alignment;
 	u64 misaligned[DIRECTIONS] = { 0 }, judged = 0;
-	size_t unfit = 0; /* their sentences come first in the verdict */
 
 	vec_each(&alignment->disks, disk)
 		vec_each(&(*disk)->judgements, judgement) {
-			unfit += judgement_fit(*judgement).misaligned.requests != 0;
+
 			judged += judgement_fit(*judgement).all.requests;
 			for (size_t op = 0; op < DIRECTIONS; op++)
-				misaligned[op] += (*judgement)->fits[op].misaligned.requests;
+				misaligned[op] += fit_avoidable(&(*judgement)->fits[op]);
 		}
-	if (!judged)
+	if (!judged || (is_off_stripes && !misaligned[IO_READ] && !misaligned[IO_WRITE]))
 		return;
 
 	bool writes = misaligned[IO_WRITE], reads = misaligned[IO_READ];
-	AUTO_LIST struct strings verdict = alignment_verdict(alignment);
+	AUTO_LIST struct strings verdict = blocks_verdict(alignment, writes || reads);
 	struct finding *finding = finding_add(finder->findings,
 					      writes  ? SEVERITY_PROBLEM
 					      : reads ? SEVERITY_NOTE
@@ -107,10 +107,34 @@ static void alignment_find(const struct finder *finder)
 						      : "Block I/O is aligned",
 					      writes && reads ? " and reads" : "");
 
-	for (size_t i = 0; i < MIN(unfit ? unfit : verdict.count, DISKS_MAX); i++)
+	for (size_t i = 0; i < MIN(verdict.count, DISKS_MAX); i++)
 		finding_say(finding, "%s", verdict.items[i]);
 	owner_describe(alignment, finding);
 	command_set(finder, finding, "ioalign", "");
+}
+
+/* Returns whether some writes are off a stripe or a chunk. */
+static bool stripes_find(const struct finder *finder)
+{
+	const struct alignment *alignment = &finder->overview->alignment;
+	unsigned found = 0;
+
+	vec_each(&alignment->disks, disk) {
+		const enum stripe_cost cost = stripes_judge(alignment, *disk);
+
+		if (cost < STRIPES_HARMLESS || found++ >= DISKS_MAX)
+			continue;
+
+		AUTO_FREE char *verdict = stripes_verdict(alignment, *disk);
+		struct finding *finding = finding_add(
+			finder->findings, cost == STRIPES_COSTLY ? SEVERITY_PROBLEM : SEVERITY_NOTE,
+			"stripe", "alignment", "Writes are misaligned with the %s of %s",
+			stripes_unit(*disk), (*disk)->disk->name->bytes);
+
+		finding_say(finding, "%s", verdict);
+		command_set(finder, finding, "ioalign", "");
+	}
+	return found;
 }
 
 static void spread_describe(const struct kind_profile *disk, struct finding *finding)
@@ -262,7 +286,7 @@ void findings_add_overview(struct findings *findings, const struct overview *ove
 	vec_each(&overview->by_kind, of_kind)
 		findings->matched |= of_kind->all.count;
 	loss_find(&finder);
-	alignment_find(&finder);
+	alignment_find(&finder, stripes_find(&finder));
 	disks_find(&finder);
 	cpu_find(&finder);
 }

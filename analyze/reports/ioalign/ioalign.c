@@ -3,6 +3,7 @@
 #include "analyze/query/trust.h"
 #include "analyze/render/device_table.h"
 #include "analyze/reports/ioalign/sentences.h"
+#include "analyze/reports/ioalign/stripes.h"
 #include "analyze/reports/ioalign/tables.h"
 #include "base/units.h"
 
@@ -72,6 +73,10 @@ static void disk_print_body(const struct disk_report *report, struct document *d
 	document_sentences(doc, "causes", STYLE_PLAIN, causes);
 	if (spaced)
 		document_gap(doc);
+	disk_table_print(report, disk_layout_table, "stripes",
+			 "Against the chunk and stripe that it reports:", doc);
+	disk_table_print(report, stripes_cost_table, "stripe_costs",
+			 "What its writes led to on the devices beneath:", doc);
 	disk_table_print(
 		report, disk_size_table, "sizes",
 		"Sizes, rounded down; and natural alignment, the largest power of two that "
@@ -164,7 +169,8 @@ static void args_release(void *args)
 }
 
 static const struct option_spec options[] = {
-	{ "boundary", 'b', "SIZES", "judge against these sizes, not each disk's physical block",
+	{ "boundary", 'b', "SIZES",
+	  "judge against these sizes, not each disk's block, chunk and stripe",
 	  INTO_AS(option_boundaries, struct ioalign_args, boundaries) },
 	{ 0 },
 };

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/reports/ioalign/stripes.h"
 #include "base/units.h"
 
 #define SAY(sentences, ...) vec_push(sentences, xasprintf(__VA_ARGS__))
@@ -17,8 +18,8 @@ static bool hosts_differ(const struct alignment *alignment)
 	return false;
 }
 
-static void name_add(struct buffer *out, const struct alignment *alignment,
-		     const struct disk_report *report)
+void disk_name_add(struct buffer *out, const struct alignment *alignment,
+		   const struct disk_report *report)
 {
 	buffer_add_string(out, report->disk->name->bytes);
 	if (report->capture->host && hosts_differ(alignment))
@@ -29,7 +30,7 @@ static enum misalignment chief_cause(const struct fit *fit)
 {
 	enum misalignment chief = 0;
 
-	for (enum misalignment cause = 1; cause < MISALIGNMENT_COUNT; cause++)
+	for (enum misalignment cause = 1; cause < MISALIGNED_INTERNAL; cause++)
 		if (fit->causes[cause] > fit->causes[chief])
 			chief = cause;
 	return chief;
@@ -59,8 +60,8 @@ static void boundary_add(struct buffer *out, const struct disk_report *report, u
 		      SIZE(boundary));
 }
 
-static char *misaligned_verdict(const struct alignment *alignment, const struct disk_report *report,
-				const struct judgement *judgement)
+void misalignment_cause_add(struct buffer *out, const struct judgement *judgement,
+			    const struct fit *fit)
 {
 	static const char *const causes[MISALIGNMENT_COUNT] = {
 		[MISALIGNED_PARTITION] = "the partition's start: ",
@@ -69,31 +70,71 @@ static char *misaligned_verdict(const struct alignment *alignment, const struct 
 		[MISALIGNED_OFFSET] = "the application's offset",
 		[MISALIGNED_SIZE] = "the application's request size",
 	};
-	const struct fit fit = judgement_fit(judgement);
-	enum misalignment chief = chief_cause(&fit);
-	AUTO_BUFFER struct buffer text = { 0 };
+	const enum misalignment chief = chief_cause(fit);
+	const u64 all = fit_avoidable(fit);
+	struct shifter shifter = { 0 };
 
-	name_add(&text, alignment, report);
-	buffer_printf(&text, ": %s of %s reads and writes (%.1f%%) %s misaligned with ",
-		      COUNT(fit.misaligned.requests), COUNT(fit.all.requests),
-		      percent(fit.misaligned.requests, fit.all.requests),
-		      fit.misaligned.requests == 1 ? "is" : "are");
-	boundary_add(&text, report, judgement->boundary);
-	buffer_printf(&text, ". The %scause is %s",
-		      fit.causes[chief] == fit.misaligned.requests ? "" : "chief ", causes[chief]);
+	vec_each(&judgement->shifters, other)
+		shifter = other->requests > shifter.requests ? *other : shifter;
+	if (shifter.device && 2 * shifter.requests >= all &&
+	    shifter.requests >= judgement->from_top)
+		return buffer_printf(out, "The %scause is %s: they are aligned there, but its %s",
+				     shifter.requests >= all ? "" : "chief ",
+				     shifter.device->name->bytes,
+				     device_is_partition(shifter.device)
+					     ? "start is not."
+					     : "data starts off that boundary, or it splits them.");
+	if (chief == MISALIGNED_ABOVE && 2 * judgement->from_top >= all)
+		return buffer_printf(
+			out,
+			"The %scause is the application's offset or size, on the device above.",
+			judgement->from_top >= all ? "" : "chief ");
+	buffer_printf(out, "The %scause is %s", fit->causes[chief] == all ? "" : "chief ",
+		      causes[chief]);
 	if (chief == MISALIGNED_PARTITION)
-		partitions_add(&text, judgement);
-	return xasprintf("%s.", buffer_string(&text));
+		partitions_add(out, judgement);
+	buffer_add_byte(out, '.');
+}
+
+static char *verdict_end(struct buffer *text, const struct fit *fit)
+{
+	if (fit->causes[MISALIGNED_INTERNAL])
+		buffer_printf(
+			text,
+			" That leaves out %s of the device above's own, such as for its metadata, which no application can change.",
+			COUNT(fit->causes[MISALIGNED_INTERNAL]));
+	return buffer_string(text);
+}
+
+static char *misaligned_verdict(const struct alignment *alignment, const struct disk_report *report,
+				const struct judgement *judgement)
+{
+	const struct fit fit = judgement_fit(judgement);
+	const u64 misaligned = fit_avoidable(&fit),
+		  all = fit.all.requests - fit.causes[MISALIGNED_INTERNAL];
+	struct buffer text = { 0 };
+
+	disk_name_add(&text, alignment, report);
+	buffer_printf(&text, ": %s of %s reads and writes (%.1f%%) %s misaligned with ",
+		      COUNT(misaligned), COUNT(all), percent(misaligned, all),
+		      misaligned == 1 ? "is" : "are");
+	boundary_add(&text, report, judgement->boundary);
+	buffer_add_string(&text, ". ");
+	misalignment_cause_add(&text, judgement, &fit);
+	return verdict_end(&text, &fit);
 }
 
 static char *aligned_verdict(const struct alignment *alignment, const struct disk_report *report,
 			     const struct judgement *judgement)
 {
-	u64 requests = judgement_fit(judgement).all.requests;
-	AUTO_BUFFER struct buffer text = { 0 };
+	const struct fit fit = judgement_fit(judgement);
+	const u64 requests = fit.all.requests - fit.causes[MISALIGNED_INTERNAL];
+	struct buffer text = { 0 };
 
-	name_add(&text, alignment, report);
-	if (requests == 1)
+	disk_name_add(&text, alignment, report);
+	if (!requests)
+		buffer_add_string(&text, ": nothing is misaligned with ");
+	else if (requests == 1)
 		buffer_add_string(&text, ": its one read or write is aligned with ");
 	else
 		buffer_printf(&text, ": all %s reads and writes are aligned with ",
@@ -103,26 +144,49 @@ static char *aligned_verdict(const struct alignment *alignment, const struct dis
 		buffer_add_string(&text,
 				  ", as any must be. Virtual disks often hide larger blocks: "
 				  "try --boundary 4k");
-	return xasprintf("%s.", buffer_string(&text));
+	buffer_add_byte(&text, '.');
+	return verdict_end(&text, &fit);
 }
 
-struct strings alignment_verdict(const struct alignment *alignment)
+static void blocks_add(struct strings *sentences, const struct alignment *alignment,
+		       bool misaligned)
 {
-	struct strings sentences = { 0 }, aligned = { 0 };
-
 	vec_each(&alignment->disks, report)
 		vec_each(&(*report)->judgements, judgement) {
 			const struct fit fit = judgement_fit(*judgement);
 
-			if (fit.misaligned.requests)
-				vec_push(&sentences,
-					 misaligned_verdict(alignment, *report, *judgement));
-			else if (fit.all.requests)
-				vec_push(&aligned, aligned_verdict(alignment, *report, *judgement));
+			if (fit.all.requests && misaligned == (fit_avoidable(&fit) > 0))
+				vec_push(sentences,
+					 (misaligned ? misaligned_verdict : aligned_verdict)(
+						 alignment, *report, *judgement));
 		}
-	vec_each(&aligned, sentence)
-		vec_push(&sentences, *sentence);
-	vec_release(&aligned);
+}
+
+struct strings blocks_verdict(const struct alignment *alignment, bool misaligned)
+{
+	struct strings sentences = { 0 };
+
+	blocks_add(&sentences, alignment, misaligned);
+	return sentences;
+}
+
+static void stripes_add(struct strings *sentences, const struct alignment *alignment,
+			enum stripe_cost cost)
+{
+	vec_each(&alignment->disks, report)
+		if (stripes_judge(alignment, *report) == cost)
+			vec_push(sentences, stripes_verdict(alignment, *report));
+}
+
+struct strings alignment_verdict(const struct alignment *alignment)
+{
+	struct strings sentences = { 0 };
+
+	stripes_add(&sentences, alignment, STRIPES_COSTLY);
+	blocks_add(&sentences, alignment, true);
+	stripes_add(&sentences, alignment, STRIPES_HARMLESS);
+	stripes_add(&sentences, alignment, STRIPES_WHOLE);
+	blocks_add(&sentences, alignment, false);
 	if (!sentences.count)
 		SAY(&sentences, "There are no block reads or writes to judge.");
 	return sentences;
@@ -147,7 +211,7 @@ char *disk_heading(const struct alignment *alignment, const struct disk_report *
 	AUTO_FREE char *beneath = devices_beneath(&report->capture->devices, disk);
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	name_add(&text, alignment, report);
+	disk_name_add(&text, alignment, report);
 	buffer_printf(&text, " (%s%s%s)", device_number_format(disk->number).text,
 		      disk->label ? ", " : "", disk->label ? disk->label->bytes : "");
 	if (disk->physical_bytes)
@@ -194,13 +258,13 @@ static void judgement_explain(struct strings *sentences, const struct disk_repor
 
 	if (judgement->bad_partitions.count && fit.misaligned.requests)
 		partition_advise(sentences, report, judgement, fit.causes[MISALIGNED_PARTITION]);
-	for (enum misalignment cause = MISALIGNED_PARTITION + 1; cause < MISALIGNMENT_COUNT;
+	for (enum misalignment cause = MISALIGNED_PARTITION + 1; cause < MISALIGNED_INTERNAL;
 	     cause++)
 		if (fit.causes[cause])
 			SAY(sentences, "%s puts %s request%s off the %s boundary. %s",
 			    causes[cause].subject, COUNT(fit.causes[cause]),
 			    plural(fit.causes[cause]), boundary.text, causes[cause].cure);
-	if (fit.partly_written)
+	if (fit.partly_written && fit_avoidable(&fit))
 		SAY(sentences,
 		    "Writes covered only a part of a %s block %s time%s; each may cost a "
 		    "read-modify-write.",

@@ -6,6 +6,15 @@
 
 /* What is misaligned, and chiefly why. */
 struct strings alignment_verdict(const struct alignment *alignment);
+/* The same for each disk's own blocks alone: of those that have misaligned requests, or of the
+ * rest. */
+struct strings blocks_verdict(const struct alignment *alignment, bool misaligned);
+
+/* Parts of those sentences: "vda", and "The cause is ...". */
+void disk_name_add(struct buffer *out, const struct alignment *alignment,
+		   const struct disk_report *report);
+void misalignment_cause_add(struct buffer *out, const struct judgement *judgement,
+			    const struct fit *fit);
 
 /* "vda (254:0): 1 GiB, ...". The caller frees it. */
 char *disk_heading(const struct alignment *alignment, const struct disk_report *report);

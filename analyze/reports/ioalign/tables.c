@@ -20,6 +20,9 @@ static const struct table_column fit_columns[] = {
 	{ 0 },
 };
 
+/* It comes last, where it moves no column of a CSV file. */
+static const struct table_column internal_column = { "cause_internal", SHOW_DATA_ONLY };
+
 static void amount_add_cells(struct amount amount, struct table *table)
 {
 	table_add(table, value_of(FORM_COUNT, amount.requests));
@@ -34,7 +37,7 @@ static void fit_add_cells(const struct fit *fit, struct table *table)
 	amount_add_cells(fit->by_start, table);
 	amount_add_cells(fit->by_size, table);
 	table_add(table, value_of(FORM_COUNT, fit->partly_written));
-	for (enum misalignment cause = 0; cause < MISALIGNMENT_COUNT; cause++)
+	for (enum misalignment cause = 0; cause < MISALIGNED_INTERNAL; cause++)
 		table_add(table, value_of(FORM_COUNT, fit->causes[cause]));
 }
 
@@ -52,6 +55,7 @@ void alignment_group_columns(const struct groups *groups, struct table *table)
 	}
 	table_add_column(table, (struct table_column){ "misaligned_reads", SHOW_DATA_ONLY });
 	table_add_column(table, (struct table_column){ "misaligned_writes", SHOW_DATA_ONLY });
+	table_add_column(table, internal_column);
 }
 
 void alignment_group_rows(const struct groups *groups, struct table *table)
@@ -65,6 +69,8 @@ void alignment_group_rows(const struct groups *groups, struct table *table)
 			fit_add_cells(&one->fit, table);
 			for (size_t op = 0; op < DIRECTIONS; op++)
 				table_add(table, value_of(FORM_COUNT, one->misaligned_in[op]));
+			table_add(table,
+				  value_of(FORM_COUNT, one->fit.causes[MISALIGNED_INTERNAL]));
 		}
 	}
 }
@@ -78,17 +84,31 @@ static void boundary_and_op_add(const struct judgement *judgement, enum io_op op
 	table_add(table, value_string(io_op_name(op)));
 }
 
-void disk_fit_table(const struct disk_report *report, struct table *table)
+static void fit_table_fill(struct judgement *const *judgements, size_t count, struct table *table)
 {
 	table_add_columns(table, boundary_and_op);
 	table_add_columns(table, fit_columns);
-	vec_each(&report->judgements, judgement)
+	table_add_column(table, internal_column);
+	for (size_t i = 0; i < count; i++)
 		for (enum io_op op = 0; op < DIRECTIONS; op++) {
-			if (!(*judgement)->fits[op].all.requests)
+			const struct fit *fit = &judgements[i]->fits[op];
+
+			if (!fit->all.requests)
 				continue;
-			boundary_and_op_add(*judgement, op, table);
-			fit_add_cells(&(*judgement)->fits[op], table);
+			boundary_and_op_add(judgements[i], op, table);
+			fit_add_cells(fit, table);
+			table_add(table, value_of(FORM_COUNT, fit->causes[MISALIGNED_INTERNAL]));
 		}
+}
+
+void disk_fit_table(const struct disk_report *report, struct table *table)
+{
+	fit_table_fill(report->judgements.items, report->judgements.count, table);
+}
+
+void disk_layout_table(const struct disk_report *report, struct table *table)
+{
+	fit_table_fill(report->layouts.items, report->layouts.count, table);
 }
 
 void disk_size_table(const struct disk_report *report, struct table *table)

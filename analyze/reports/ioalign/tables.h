@@ -14,6 +14,8 @@ void alignment_totals_hide(struct table *table);
 
 /* A row for each boundary and direction. */
 void disk_fit_table(const struct disk_report *report, struct table *table);
+/* The same for its chunk and stripe. */
+void disk_layout_table(const struct disk_report *report, struct table *table);
 
 /* A row for each power of two that is the size, or the natural alignment, of some request. */
 void disk_size_table(const struct disk_report *report, struct table *table);

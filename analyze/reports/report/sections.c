@@ -2,6 +2,7 @@
 /* The sections that are charts, flame graphs and tables. */
 #include "analyze/aggregate/flame_folds.h"
 #include "analyze/reports/ioalign/sentences.h"
+#include "analyze/reports/ioalign/stripes.h"
 #include "analyze/reports/ioalign/tables.h"
 #include "analyze/reports/report/charts.h"
 #include "analyze/reports/report/page.h"
@@ -230,13 +231,19 @@ static void disk_draw(const struct page *page, const struct disk_report *disk)
 	AUTO_TABLE struct table fits = { 0 };
 	AUTO_TABLE struct table sizes = { 0 };
 	AUTO_TABLE struct table latencies = { 0 };
+	AUTO_TABLE struct table layouts = { 0 };
+	AUTO_TABLE struct table costs = { 0 };
 
 	disk_fit_table(disk, &fits);
 	disk_size_table(disk, &sizes);
+	disk_layout_table(disk, &layouts);
+	stripes_cost_table(disk, &costs);
 	disk_latency_table(disk, &latencies);
 	html_element(page->out, "h3", "%s", heading);
 	html_table(page->out, &fits, "Against the physical block");
 	html_sentences(page->out, "p", disk_causes(disk));
+	html_table(page->out, &layouts, "Against the chunk and stripe");
+	html_table(page->out, &costs, "What its writes led to on the devices beneath");
 	html_table(page->out, &sizes, "Sizes, rounded down, and natural alignment");
 	html_table(page->out, &latencies, "Latency of requests of like size");
 	html_sentences(page->out, "p", disk_costs(disk, table_rows(&latencies)));

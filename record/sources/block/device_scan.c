@@ -7,6 +7,8 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "bpf/wire/block.h"
+#include <bpf/bpf.h>
 
 #define DEVICES "/sys/class/block"
 
@@ -48,17 +50,31 @@ static void geometry_note(struct recording *recording, const char *name, const c
 			    .alignment_bytes = attribute_number(disk, "alignment_offset")));
 }
 
+static void upper_tell(const struct recording *recording, u32 lower, u32 upper)
+{
+	const int devices = bpf_map__fd(loader_map(&recording->loader, "block_devices"));
+	struct device_state state = { 0 };
+
+	bpf_map_lookup_elem(devices, &lower, &state);
+	state.listed_upper = upper;
+	bpf_map_update_elem(devices, &lower, &state, BPF_ANY);
+}
+
 static void layers_note(struct recording *recording, const char *disk, u64 device)
 {
 	AUTO_FREE char *path = xasprintf("%s/slaves", disk);
 	AUTO(guard_closedir) DIR *folder = opendir(path);
 
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
-		AUTO_FREE char *lower = xasprintf("%s/%s", path, entry->d_name);
+		AUTO_FREE char *place = xasprintf("%s/%s", path, entry->d_name);
+		AUTO_FREE char *offset = xasprintf("md/dev-%s/offset", entry->d_name);
+		const u64 lower = entry->d_name[0] == '.' ? 0 : device_number(place);
 
-		if (entry->d_name[0] != '.' && device_number(lower))
-			recording_note(recording, NOTE(device_layer, .device = device,
-						       .lower = device_number(lower)));
+		if (!lower)
+			continue;
+		recording_note(recording, NOTE(device_layer, .device = device, .lower = lower,
+					       .start_sector = attribute_number(disk, offset)));
+		upper_tell(recording, (u32)lower, (u32)device);
 	}
 }
 
@@ -69,8 +85,11 @@ static void label_note(struct recording *recording, const char *disk, u64 device
 	struct statx status;
 
 	if (label || file)
-		recording_note(recording, NOTE(device_label, .device = device,
-					       .label = NOTE_TEXT(label), .file = NOTE_TEXT(file)));
+		recording_note(
+			recording,
+			NOTE(device_label, .device = device, .label = NOTE_TEXT(label),
+			     .file = NOTE_TEXT(file),
+			     .start_sector = attribute_number(disk, "loop/offset") / SECTOR_BYTES));
 	/* A file server that has gone away must not stop the recorder. */
 	if (!file || statx(AT_FDCWD, file, AT_STATX_DONT_SYNC, STATX_TYPE, &status))
 		return;

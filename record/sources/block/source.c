@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bpf/wire/block_errnos.h"
+#include "record/load/kernel_enums.h"
 #include "record/sources/block/device_scan.h"
+#include "record/sources/block/layers.h"
+#include "record/sources/block/limits.h"
 #include "record/sources/block/submissions.h"
 #include <bpf/btf.h>
 #include <errno.h>
@@ -11,7 +14,9 @@
 
 struct block_source {
 	struct submissions submissions;
+	struct layers layers;
 	struct device_scan scan;
+	struct limit_probe limit;
 };
 
 /*
@@ -37,12 +42,14 @@ static bool block_configure(void *self UNUSED, struct recording *recording,
 	struct loader *loader = &recording->loader;
 	bool has_io_start = loader_has_tracepoint(loader, "block_io_start");
 	struct block_errnos errnos = errnos_of(loader->kernel_types);
+	const u32 origins = ORIGINS_SHARED + ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus();
+	const u32 queued_bit = (u32)kernel_enum_value(loader->kernel_types, "BIO_TRACE_COMPLETION");
 
 	loader_set(loader, "block_errnos", &errnos, sizeof(errnos));
 	loader_set(loader, "block_has_io_start", &has_io_start, sizeof(has_io_start));
-	bpf_map__set_max_entries(loader_map(loader, "block_origins"),
-				 ORIGINS_SHARED +
-					 ORIGINS_PER_CPU * (u32)libbpf_num_possible_cpus());
+	bpf_map__set_max_entries(loader_map(loader, "block_origins"), origins);
+	bpf_map__set_max_entries(loader_map(loader, "block_passages"), origins);
+	loader_set(loader, "block_queued_bit", &queued_bit, sizeof(queued_bit));
 	if (!scope_is_narrowed(&recording->scope))
 		bpf_program__set_autoload(loader_program(loader, "krec_block_dirtied"), false);
 	return true;
@@ -50,12 +57,21 @@ static bool block_configure(void *self UNUSED, struct recording *recording,
 
 static void block_scan(void *self, struct recording *recording)
 {
-	device_scan_update(&((struct block_source *)self)->scan, recording);
+	struct block_source *source = self;
+
+	device_scan_update(&source->scan, recording);
+	if (source->submissions.saw_throttling)
+		limit_probe_attach(&source->limit, recording);
 }
 
 static bool block_attach(void *self, struct recording *recording, struct error *err UNUSED)
 {
-	submissions_observe(&((struct block_source *)self)->submissions, recording);
+	struct block_source *source = self;
+
+	submissions_observe(&source->submissions, recording);
+	layers_observe(&source->layers, recording);
+	if (io_limits_exist())
+		limit_probe_attach(&source->limit, recording);
 	block_scan(self, recording);
 	return true;
 }
@@ -70,6 +86,9 @@ static void block_release(void *self, struct recording *recording UNUSED)
 	struct block_source *source = self;
 
 	submissions_release(&source->submissions);
+	layers_release(&source->layers);
+	if (source->limit.was_tried)
+		guard_close(&source->limit.link);
 	device_scan_release(&source->scan);
 }
 

@@ -6,11 +6,14 @@
 #pragma once
 
 #include "record/sources/recording.h"
+#include <stdatomic.h>
 
 struct submission {
 	u64 key;
-	struct text *path;
+	struct text *path, *cgroup, *dirtier;
 	struct stack *stack;
+	u64 dirtier_process, dirtier_pid, dirtier_tid;
+	bool was_throttled; /* the worker that releases throttled bios made it */
 };
 
 /* All zeros is an empty one. Nothing says when an entry is used up, so the oldest gives way. */
@@ -18,6 +21,7 @@ struct submissions {
 	struct submission *ring;
 	size_t next;
 	struct map by_key;
+	atomic_bool saw_throttling; /* the main thread reads this too */
 };
 
 void submissions_observe(struct submissions *submissions, struct recording *recording);

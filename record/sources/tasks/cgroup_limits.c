@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include <unistd.h>
 
 #define CGROUPS_MAX 1024
 #define PERIOD_NS (10 * NS_PER_S)
@@ -18,6 +19,7 @@ struct watched_cgroup {
 	char *path;
 	u64 first_ns, last_ns; /* when it was read, or 0 */
 	u64 first_pressures_ns[ARRAY_SIZE(resources)];
+	u64 first_refaults;
 };
 
 struct cgroup_limits {
@@ -110,6 +112,18 @@ static bool pressures_read(const struct cgroup_limits *limits, const char *path,
 	return true;
 }
 
+/* In pages. */
+static u64 refaults_read(const struct cgroup_limits *limits, const char *path)
+{
+	AUTO_FREE char *text = setting_read(limits->v2, path, "memory.stat")
+				       ?: setting_read(limits->v1_memory, path, "memory.stat");
+	u64 pages = 0;
+
+	for (const char *at = text; at && (at = strstr(at, "\nworkingset_refault")); at++)
+		pages += strtoull(strchrnul(at, ' '), NULL, 10);
+	return pages;
+}
+
 static void cgroup_note(const struct cgroup_limits *limits, struct watched_cgroup *cgroup,
 			struct recording *recording)
 {
@@ -124,12 +138,14 @@ static void cgroup_note(const struct cgroup_limits *limits, struct watched_cgrou
 		limit_read(limits->v2, path, "memory.max")
 			?: limit_read(limits->v1_memory, path, "memory.limit_in_bytes");
 	const u64 high_bytes = limit_read(limits->v2, path, "memory.high");
+	const u64 refaults = max_bytes || high_bytes ? refaults_read(limits, path) : 0;
 	u64 pressures_ns[ARRAY_SIZE(resources)] = { 0 };
 	const bool has_pressures = pressures_read(limits, path, pressures_ns);
 
 	cgroup->last_ns = clock_now_ns();
 	if (!cgroup->first_ns) {
 		cgroup->first_ns = cgroup->last_ns;
+		cgroup->first_refaults = refaults;
 		memcpy(cgroup->first_pressures_ns, pressures_ns, sizeof(pressures_ns));
 	}
 	/* One that has been removed keeps its last figures. */
@@ -145,7 +161,9 @@ static void cgroup_note(const struct cgroup_limits *limits, struct watched_cgrou
 			    .watched_ns = has_pressures ? cgroup->last_ns - cgroup->first_ns : 0,
 			    .cpu_pressure_ns = pressures_ns[0],
 			    .memory_pressure_ns = pressures_ns[1],
-			    .io_pressure_ns = pressures_ns[2]));
+			    .io_pressure_ns = pressures_ns[2],
+			    .refault_bytes = (refaults - MIN(cgroup->first_refaults, refaults)) *
+					     (u64)sysconf(_SC_PAGESIZE)));
 }
 
 void cgroup_limits_note(struct cgroup_limits *limits, struct recording *recording, bool all)

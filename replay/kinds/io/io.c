@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Block requests, from issue to completion. */
+#include "base/units.h"
 #include "replay/kinds/io/awaited.h"
 #include "replay/kinds/io/request.h"
 #include "replay/modules.h"
 
 #define OPEN_MAX (1U << 20)
+#define LINKS_MAX 16
+#define OPERATIONS_MAX 2048 /* of one request */
+/* Any request spends some microseconds on its way. */
+#define HOLD_FROM_NS (100 * NS_PER_US)
 
 struct requests {
 	struct stage stage;
@@ -19,11 +24,16 @@ static void requests_tally(void *self, const char *what)
 		replay_tally(replay, what, 1);
 }
 
+/* A request is kept for as long as one beneath it is. */
 static void request_free(struct requests *requests, struct request *request)
 {
 	map_remove(&requests->open, request->key, request);
 	span_release(&request->span);
-	free(request);
+	while (request && !--request->references) {
+		vec_release(&request->holds);
+		vec_release(&request->operations);
+		free(TAKE_LEAVING(request, request->above));
+	}
 }
 
 static void request_end(struct requests *requests, struct request *request, u64 end_ns)
@@ -39,9 +49,77 @@ static void request_abandon(struct requests *requests, struct request *request)
 	request_end(requests, request, request->span.start_ns);
 }
 
-static u64 made_at(const struct request *request)
+static u64 submitted_at(const struct request *request, u64 issued_ns)
 {
-	return request->span.start_ns - MIN(request->delay_ns, request->span.start_ns);
+	return issued_ns -
+	       MIN(add_saturating(request->delay_ns,
+				  add_saturating(request->tag_wait_ns, request->throttled_ns)),
+		   issued_ns);
+}
+
+static void holds_note(struct request *request)
+{
+	const u64 lengths_ns[] = { [HOLD_LIMIT] = request->throttled_ns,
+				   [HOLD_TAGS] = request->tag_wait_ns,
+				   [HOLD_SCHEDULER] = request->delay_ns };
+	u64 from_ns = submitted_at(request, request->span.start_ns);
+
+	for (enum hold_type type = 0; type < ARRAY_SIZE(lengths_ns); type++) {
+		const u64 to_ns = from_ns + MIN(lengths_ns[type], request->span.start_ns - from_ns);
+
+		if (to_ns - from_ns >= HOLD_FROM_NS)
+			vec_push(&request->holds,
+				 (struct hold){ from_ns, to_ns, type, request->disk });
+		from_ns = to_ns;
+	}
+	request->own_holds = request->holds.count;
+}
+
+static void above_link(struct request *request, struct request *above)
+{
+	size_t links = 0;
+
+	for (const struct request *at = above; at; at = at->above)
+		links++;
+	if (!above || links >= LINKS_MAX)
+		return;
+	request->above = above;
+	above->references++;
+}
+
+static void above_credit(const struct request *request, u64 end_ns)
+{
+	struct request *above = request->above;
+
+	if (request_moves_data(request)) {
+		struct traffic_sum *sum = &above->beneath[request->op];
+
+		sum->requests++;
+		sum->bytes += request->bytes;
+		sum->time_ns += end_ns - MIN(request->span.start_ns, end_ns);
+	}
+	above->holds.count = above->own_holds;
+	vec_each(&request->holds, hold)
+		vec_push(&above->holds, *hold);
+}
+
+/* A kernel thread has made it for another. */
+static void owner_replace(struct span *span, const struct event_io_issue *issue)
+{
+	struct identity owner = *span->who;
+
+	if (issue->dirtier)
+		owner = (struct identity){ .known = true,
+					   .process = issue->dirtier_process,
+					   .pid = issue->dirtier_pid,
+					   .tid = issue->dirtier_tid,
+					   .comm = issue->dirtier,
+					   .cgroup = owner.cgroup };
+	owner.references = 1;
+	owner.cgroup = name_hold(issue->cgroup ?: owner.cgroup);
+	name_hold(owner.comm);
+	name_hold(owner.title);
+	identity_drop(TAKE_LEAVING(span->who, xmemdup(&owner, sizeof(owner))));
 }
 
 /* The submitter may have moved on by the issue, and then what it is inside has nothing to say. */
@@ -49,7 +127,7 @@ static void request_begin(struct replay *replay, struct request *request, struct
 			  const struct event_io_issue *issue)
 {
 	struct task submitter = *task;
-	u64 made_ns = issue->head.time_ns - MIN(issue->delay_ns, issue->head.time_ns);
+	const u64 made_ns = submitted_at(request, issue->head.time_ns);
 
 	if (submitter.call.start_ns > made_ns)
 		submitter.call.id = 0;
@@ -62,6 +140,8 @@ static void request_begin(struct replay *replay, struct request *request, struct
 	request->span.stack = name_hold(issue->stack);
 	if (issue->path)
 		name_assign(&request->span.path, issue->path);
+	if (issue->dirtier || issue->cgroup)
+		owner_replace(&request->span, issue);
 }
 
 static void on_issue(void *self, struct task *task, const struct event *event)
@@ -91,8 +171,17 @@ static void on_issue(void *self, struct task *task, const struct event *event)
 		.sector = issue->sector,
 		.bytes = issue->bytes,
 		.delay_ns = issue->delay_ns,
+		.throttled_ns = issue->throttled_ns,
+		.tag_wait_ns = issue->tag_wait_ns,
+		.references = 1,
 	};
 	request_begin(replay, request, task, issue);
+	holds_note(request);
+	above_link(request, issue->above ? map_get(&requests->open, issue->above) : NULL);
+	if (issue->flags & IO_THROTTLED && !issue->throttled_ns)
+		requests_tally(
+			self,
+			"Requests that io.max held back for an unknown time, and whose submitter is not known");
 	if (devices_is_backing_file(devices, issue->path))
 		request->flags |= IO_STACKED;
 	if (request_moves_data(request)) {
@@ -122,11 +211,22 @@ static void on_done(void *self, struct task *task UNUSED, const struct event *ev
 		request->completed = true;
 		request->error = done->error;
 		awaited_complete(requests->stage.replay, event, request->span.id,
-				 request->span.task, made_at(request));
+				 request->span.task, submitted_at(request, request->span.start_ns));
+		if (request->above)
+			above_credit(request, event->time_ns);
 		request_end(requests, request, event->time_ns);
 	} else {
 		request_abandon(requests, request);
 	}
+}
+
+static void on_serves(void *self, struct task *task UNUSED, const struct event *event)
+{
+	const struct event_io_serves *serves = EVENT_AS(io_serves, event);
+	struct request *request = map_get(&((struct requests *)self)->open, serves->request);
+
+	if (request && request->operations.count < OPERATIONS_MAX)
+		vec_push(&request->operations, serves->operation);
 }
 
 static void on_empty_flush(void *self, struct task *task UNUSED, const struct event *event)
@@ -171,7 +271,16 @@ const struct replay_module io_module = {
 	.fields = FIELD_SET(HAS(request)),
 	.state_bytes = sizeof(struct requests),
 	.on = { [EVENT_io_issue] = on_issue,
+		[EVENT_io_serves] = on_serves,
 		[EVENT_io_done] = on_done,
 		[EVENT_io_empty_flush] = on_empty_flush },
 	.cut = requests_cut,
 };
+
+u64 request_id_of(const struct replay *replay, u64 key)
+{
+	const struct requests *requests = replay_stage(replay, &io_module);
+	const struct request *request = requests ? map_get(&requests->open, key) : NULL;
+
+	return request ? request->span.id : 0;
+}

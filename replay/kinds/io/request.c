@@ -36,6 +36,8 @@ static struct value get_flags(const struct span *span)
 		{ IO_REQUEUED, "requeued" },
 		{ IO_STACKED, "stacked" },
 		{ IO_BIO, "bio" },
+		{ IO_INTERNAL, "internal" },
+		{ IO_THROTTLED, "throttled" },
 	};
 	AUTO_BUFFER struct buffer text = { 0 };
 
@@ -49,7 +51,7 @@ static struct value get_flags(const struct span *span)
 	return text.count ? span_text(span, text.items, text.count) : NO_VALUE;
 }
 
-/* Which worker wrote back dirty pages is chance, and the program that dirtied them is unknown. */
+/* Which worker wrote back dirty pages is chance, where the program that dirtied them is unknown. */
 static struct value get_comm(const struct span *span)
 {
 	const struct identity *who = span->who;
@@ -92,6 +94,28 @@ static struct value get_delay(const struct span *span)
 	return value_if(!(request->flags & IO_DELAY_UNKNOWN), FORM_TIME, request->delay_ns);
 }
 
+static struct value get_throttled(const struct span *span)
+{
+	const struct request *request = request_of(span);
+
+	return value_if(request->flags & IO_HOLDS_KNOWN &&
+				(request->throttled_ns || !(request->flags & IO_THROTTLED)),
+			FORM_TIME, request->throttled_ns);
+}
+
+static struct value get_tag_wait(const struct span *span)
+{
+	return value_if(request_of(span)->flags & IO_HOLDS_KNOWN, FORM_TIME,
+			request_of(span)->tag_wait_ns);
+}
+
+static struct value get_above(const struct span *span)
+{
+	const struct request *above = request_of(span)->above;
+
+	return above ? value_of(FORM_INT, above->span.id) : NO_VALUE;
+}
+
 static struct value get_errno(const struct span *span)
 {
 	return value_if(request_of(span)->completed, FORM_ERRNO, request_of(span)->error);
@@ -129,6 +153,7 @@ static struct request request_above(const struct request *request, const struct 
 
 	above.disk = upper;
 	above.partition = NULL;
+	above.above = NULL;
 	above.span.path = request->span.path == upper->file ? NULL : request->span.path;
 	above.flags &= ~(u64)IO_STACKED;
 	for (size_t i = 0; (further = device_above(&above, i)); i++)
@@ -141,6 +166,8 @@ static struct value get_layer(const struct span *span)
 	struct request request = *request_of(span);
 	u64 layer = 0;
 
+	for (; request.above; layer++)
+		request = *request.above;
 	while (request.flags & IO_STACKED && ++layer < MAX_LAYERS && device_above(&request, 0))
 		request = request_above(&request, device_above(&request, 0));
 	return value_of(FORM_INT, layer);
@@ -186,5 +213,8 @@ const struct span_class request_class = {
 		 [FIELD_bytes] = get_bytes,
 		 [FIELD_delay] = get_delay,
 		 [FIELD_errno] = get_errno,
-		 [FIELD_layer] = get_layer },
+		 [FIELD_layer] = get_layer,
+		 [FIELD_above] = get_above,
+		 [FIELD_throttled] = get_throttled,
+		 [FIELD_tag_wait] = get_tag_wait },
 };

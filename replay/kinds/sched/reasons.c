@@ -139,6 +139,20 @@ static const struct sign wake_signs[] = {
 	{ NULL, WAKE_OTHER },
 };
 
+static const struct sign obstacle_signs[] = {
+	{ "blk_mq_get_tag", OBSTACLE_TAGS },
+	{ "rq_qos_wait", OBSTACLE_IO_POLICY },
+	{ "ioc_rqos_throttle", OBSTACLE_IO_POLICY },
+	{ "blkcg_maybe_throttle_current", OBSTACLE_IO_POLICY },
+	{ "balance_dirty_pages", OBSTACLE_DIRTY_PAGES },
+	{ "try_to_free_", OBSTACLE_NONE },
+	{ "mem_cgroup_handle_over_high", OBSTACLE_MEMORY_HIGH },
+	{ "__mem_cgroup_handle_over_high", OBSTACLE_MEMORY_HIGH },
+	{ "do_swap_page", OBSTACLE_SWAP },
+	{ "shmem_swapin", OBSTACLE_SWAP },
+	{ NULL, OBSTACLE_NONE },
+};
+
 static int sign_find(const struct sign *signs, const struct stack *stack)
 {
 	for (u32 i = 0; stack && i < stack->count && object_in_kernel(stack->frames[i]->object);
@@ -281,6 +295,11 @@ enum reason reason_of(const struct span *span, const struct blocking *blocking,
 	return span->who->flags & TASK_KERNEL || lacks_work || is_parked(span, blocking, reason)
 		       ? REASON_IDLE
 		       : reason;
+}
+
+enum obstacle obstacle_of(const struct stack *stack)
+{
+	return (enum obstacle)sign_find(obstacle_signs, stack);
 }
 
 bool wake_is_loopback(const struct stack *stack)

@@ -19,6 +19,18 @@ enum awaited {
 	AWAITS_UNKNOWN,
 };
 
+/* What the kernel makes a thread wait for, where that says more than who wakes it. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_TAGS,
+	OBSTACLE_IO_POLICY, /* write-back throttling, io.latency or io.cost */
+	OBSTACLE_DIRTY_PAGES,
+	OBSTACLE_MEMORY_HIGH,
+	OBSTACLE_SWAP,
+};
+
+enum obstacle obstacle_of(const struct stack *stack);
+
 static inline bool awaits_input(enum awaited awaited)
 {
 	return awaited == AWAITS_INPUT || awaited == AWAITS_CONDITION;

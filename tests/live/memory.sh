@@ -1,0 +1,127 @@
+# Faults, reclaim, throttling and OOM kills, against /proc/vmstat and memory.events.
+source "$ROOT/tests/lib/cgroups.sh"
+
+count_of() { # CAPTURE KIND FILTER
+	kanalyze top "$1" -k "$2" --filter "$3" --by kind --json | jq '.rows[0].count // 0'
+}
+
+value_in() { # FILE NAME: the sum of the counters whose names match
+	awk -v name="^$2\$" '$1 ~ name { sum += $2 } END { print sum + 0 }' "$1"
+}
+
+assert_first_finding() { # CAPTURE TYPE TITLE
+	run kanalyze findings "$1" --json
+	assert_json '.findings[0] | [.severity, .type]' "[\"problem\",\"$2\"]"
+	assert_match "$(json '.findings[0].title')" "$3"
+}
+
+record_faults() {
+	filesystem_make /tmp/files
+	dd if=/dev/zero of=/tmp/files/data bs=1M count=2 oflag=direct status=none
+	pages 1 1 >/dev/null
+	cgroup_make reader
+	krec -o faults.krec -c -- "${IN_CGROUP[@]}" reader pages 2 1 /tmp/files/data >faults
+	cp /sys/fs/cgroup/reader/memory.stat faults.stat
+}
+
+test_faults_on_a_file_are_on_by_default() {
+	assert_eq "$(count_of faults.krec fault 'reason == file && path == "/tmp/files/data"')" 512
+	assert_eq "$(<faults) $(value_in faults.stat pgmajfault)" '512 512'
+	run kanalyze list faults.krec -k fault --filter 'path == "/tmp/files/data"' --json
+	assert_jsonl '.[1].address - .[0].address' 4096
+	run kanalyze folded faults.krec -k fault --user
+	assert_stdout '^pages;.*main'
+}
+
+record_swap() {
+	mkswap -q /dev/vda 65536
+	swapon /dev/vda
+	defer swapoff /dev/vda
+	cgroup_make small memory.max 4M
+	cp /proc/vmstat swap.before
+	krec -o swap.krec -c -e +memory -- "${IN_CGROUP[@]}" small pages 6 3 >swapped
+	cp /proc/vmstat swap.after
+	cp /sys/fs/cgroup/small/memory.events swap.events
+}
+
+test_swap_and_reclaim_agree_with_the_kernels_counts() {
+	assert_near "$(count_of swap.krec fault 'reason == swap && comm == pages')" "$(<swapped)" 1
+	assert_near "$(count_of swap.krec fault 'comm == pages')" $(($(value_in swap.after pgmajfault) - $(value_in swap.before pgmajfault))) 10
+	assert_near "$(count_of swap.krec reclaim 'reason == cgroup')" "$(value_in swap.events max)" 1
+	assert_eq "$(count_of swap.krec fault 'duration == 0')" 0
+	assert_first_finding swap.krec memory '^pages .* short of memory under the limit of cgroup /small \(memory.max, 4'
+}
+
+record_limits() {
+	cgroup_make soft memory.high 4M
+	krec -o high.krec -c -- "${IN_CGROUP[@]}" soft timeout 2 pages 16 1 || true
+	cp /sys/fs/cgroup/soft/memory.events high.events
+	cgroup_make hard memory.max 8M
+	krec -o oom.krec -c -- "${IN_CGROUP[@]}" hard pages 32 1 || true
+	cp /sys/fs/cgroup/hard/memory.events oom.events
+}
+
+test_memory_high_reclaims_and_throttles() {
+	assert_near "$(count_of high.krec reclaim 'reason == high')" "$(value_in high.events high)" 2
+	run kanalyze top high.krec -k reclaim --by reason --json
+	assert_json '.rows[0] | .reason == "throttled" and .total_ns > 1e9'
+	assert_first_finding high.krec memory 'cgroup /soft \(memory.high, 4'
+}
+
+test_an_oom_kill_names_its_victim() {
+	run kanalyze list oom.krec -k oom --json
+	assert_jsonl 'map([.comm, .reason, .cgroup, .sender])' '[["pages","cgroup","/hard","pages"]]'
+	assert_jsonl length "$(value_in oom.events oom_kill)"
+	assert_between "$(jsonl '.[0].bytes')" 6e6 11e6
+	assert_first_finding oom.krec oom '^pages .* killed for lack of memory under .*cgroup /hard'
+}
+
+# A database whose table is larger than its cgroup's memory.
+record_database() {
+	filesystem_make /tmp/files
+	sqlite3 /tmp/files/db 'pragma journal_mode=off; create table t as select zeroblob(3900) as b from generate_series(1, 3000)' >/dev/null
+	sync
+	dd if=/tmp/files/db iflag=nocache count=0 status=none
+	cgroup_make db memory.max 6M
+	krec -o db.krec -c -- "${IN_CGROUP[@]}" db sqlite3 /tmp/files/db \
+		'pragma cache_size=10; select sum(length(cast(b as text))) from generate_series(1, 9000) join t on t.rowid = value * 1237 % 3000' >/dev/null
+}
+
+test_a_database_under_a_memory_limit() {
+	assert_first_finding db.krec memory '^sqlite3 .* cgroup /db \(memory.max, 6'
+	assert_json '.findings[0].text | test("again that had been reclaimed.*From the same cause: sqlite3.* waited for the disk vda")'
+}
+
+record_dirty() {
+	modprobe null_blk gb=1 irqmode=2 completion_nsec=30000000 hw_queue_depth=1 max_sectors=256
+	defer rmmod null_blk
+	defer sysctl -q vm.dirty_ratio=20 vm.dirty_background_ratio=10
+	sysctl -q vm.dirty_bytes=2000000 vm.dirty_background_bytes=500000
+	krec -o dirty.krec -c -e +files -- dd if=/dev/zero of=/dev/nullb0 bs=64k count=130 status=none
+}
+
+test_a_writer_held_back_for_dirty_pages() {
+	run kanalyze top dirty.krec -k reclaim --by reason,device,path --json
+	assert_json '.rows | map([.reason, .device, .path])' '[["dirty","nullb0","/dev/nullb0"]]'
+	assert_near "$(json '.rows[0].total_ns')" "$(kanalyze top dirty.krec -k offcpu --filter 'stack has "balance_dirty_pages*"' --by kind --json | jq '.rows[0].total_ns')" 10
+	assert_first_finding dirty.krec dirty '^dd .* held back for dirty pages of nullb0'
+	run kanalyze explain dirty.krec -k file --filter 'op == write' --json
+	assert_json '.chain.causes[0] | [.type, .cause]' '["memory","held back until dirty pages were written"]'
+}
+
+# Huge pages take all but 120 MiB, the page cache fills that, and then more huge pages are asked for.
+record_machine_is_short() {
+	local pages=$((($(value_in /proc/meminfo MemFree:) - 120000) / 2048))
+	defer sysctl -q vm.nr_hugepages=0
+	sysctl -q vm.nr_hugepages=$pages
+	exec 3</dev/vda
+	dd of=/dev/null bs=1M count=100 status=none <&3
+	krec -o direct.krec -e memory --buffer 1M -- sh -c "cp /proc/vmstat direct.before; sysctl -q vm.nr_hugepages=$((pages + 25)); cp /proc/vmstat direct.after"
+}
+
+test_direct_reclaim_and_compaction() {
+	local stalls=$(($(value_in direct.after 'allocstall_.*') - $(value_in direct.before 'allocstall_.*')))
+	assert_between "$stalls" 1 1e6
+	assert_near "$(count_of direct.krec reclaim 'reason == direct')" "$stalls" 10
+	assert_between "$(count_of direct.krec reclaim 'reason == compaction')" $(($(value_in direct.after compact_stall) - $(value_in direct.before compact_stall))) 1e6
+}

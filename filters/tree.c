@@ -93,7 +93,12 @@ void node_print(const struct node *node, enum precedence context, struct buffer 
 		buffer_add(out, range_bytes(node->token), node->token.end - node->token.start);
 	} else if (node->children.count == 1) {
 		buffer_add_string(out, operator_info(node->type)->spelling);
-		node_print(node_left(node), PRECEDENCE_SIGN, out);
+		/* Brackets count towards the limit on nesting, so a run of negations gets none. */
+		node_print(node_left(node),
+			   node->type == TOKEN_NOT && node_left(node)->type == TOKEN_NOT
+				   ? PRECEDENCE_NOT
+				   : PRECEDENCE_SIGN,
+			   out);
 	} else {
 		operation_print(node, out);
 	}

@@ -293,7 +293,7 @@ static void layouts_add(struct alignment *alignment, struct disk_report *report,
 				TAKE_LEAVING(fit.causes[MISALIGNED_OFFSET], 0);
 		judgement_add(*layout, request, &fit);
 	}
-	if (request->op != IO_WRITE || fit.causes[MISALIGNED_INTERNAL])
+	if (request->op != IO_WRITE)
 		return;
 	if (fit.misaligned.requests)
 		group_add(groups_find(&alignment->stripe_owners, &request->span),
@@ -322,7 +322,7 @@ void alignment_add(struct alignment *alignment, const struct span *span)
 				(struct traffic_sum){ 1, request->bytes, span->duration_ns });
 	if (!request_moves_data(request))
 		return;
-	if (report->layouts.count)
+	if (report->layouts.count && !(request->flags & IO_INTERNAL))
 		layouts_add(alignment, report, request);
 	distributions_add(report, request);
 	alignment->unjudged += !report->judgements.count;

@@ -48,7 +48,7 @@ static __always_inline struct event_reclaim_begin *stall_open(struct record *rec
 	if (state->memory.stall == STALL_PAUSING)
 		stall_end(state, 0, true);
 
-	const u32 key = task_key(state);
+	const u32 key = task_key_as_known(state);
 	struct event_reclaim_begin *event =
 		RECORD_OPEN(record, memory, reclaim_begin, key, STACK_ROOM_BYTES + PATH_ROOM_BYTES);
 

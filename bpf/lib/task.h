@@ -414,3 +414,17 @@ static __always_inline u32 task_key(struct task_state *state)
 		task_announce(state, 0);
 	return state->key;
 }
+
+/*
+ * For rare events of the default sources, these two save the verifier much time at start-up. They
+ * rely on the context switch, which keeps each task's state current and announces it.
+ */
+static __always_inline struct task_state *task_current_as_known(void)
+{
+	return task_find(bpf_get_current_task());
+}
+
+static __always_inline u32 task_key_as_known(struct task_state *state)
+{
+	return FILTER_ON || !SOURCE_ON(sched) ? task_key(state) : state->key;
+}

@@ -506,7 +506,7 @@ GLOBAL_FUNCTION int queueing_note(u64 address)
  * No tracepoint comes before io.max holds a bio back, but the kernel calls __blk_throtl_bio() only
  * where there is such a limit. The rest of a bio that was split comes here again.
  */
-SEC("kprobe")
+SEC("late_kprobe")
 int krec_block_limit(struct pt_regs *ctx)
 {
 	struct bio *bio = (void *)REGS_FIRST_ARGUMENT(ctx);

@@ -129,13 +129,15 @@ static __always_inline u32 device_use(struct block_device *bdev, bool by_scope)
 	return IO_STACKED;
 }
 
-/* The disk for which a kernel thread uses @bdev, or 0. LVM's RAID traces nothing that it passes
- * down. */
-static __always_inline u32 device_upper(const struct block_device *bdev)
+/* The disk for which a kernel thread uses the device at @address, or 0. LVM's RAID traces nothing
+ * that it passes down. */
+GLOBAL_FUNCTION u32 device_upper(u64 address)
 {
-	const struct device_state *device = device_find(bdev->bd_dev);
+	struct block_device *bdev = (void *)address;
+	const struct device_state *device = device_find(BPF_CORE_READ(bdev, bd_dev));
+	const u64 holder = (u64)BPF_CORE_READ(bdev, bd_holder);
 
-	if (!device || !address_of(bdev->bd_holder))
+	if (!device || !holder)
 		return 0;
-	return device_is_covered(device, bdev) ? device->upper : device->listed_upper;
+	return device->upper && device->holder == holder ? device->upper : device->listed_upper;
 }

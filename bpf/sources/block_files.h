@@ -15,7 +15,7 @@ struct bio_file {
 	u64 inode, dentry, mount; /* addresses, or 0 */
 	u64 mapping; /* of a page of the page cache */
 	u64 offset; /* in the file, roughly */
-	bool writeback;
+	bool writeback, has_dirtier;
 };
 
 static __always_inline void *bio_first_page(const struct bio *bio)

@@ -193,34 +193,47 @@ dirtier_of(const struct bio *bio, const struct task_state *state, const struct b
 		       : NULL;
 }
 
+/* Finds the file of a bio that the current task submits, and whose it is. Returns its cgroup, or 0.
+ */
+GLOBAL_FUNCTION u64 submission_study(struct bio_file *file, struct origin *origin, u64 address,
+				     const struct task_state *state)
+{
+	struct bio *bio = (void *)address;
+
+	if (!file || !origin || !state)
+		return 0;
+	bio_file_find(file, address, origin->page,
+		      (BPF_CORE_READ(bio, bi_opf) & REQ_OP_MASK) == REQ_OP(WRITE));
+	origin->flags |= file->writeback ? IO_WRITEBACK : 0;
+	if (file->mapping || file->inode) {
+		origin->flags &= ~IO_INTERNAL;
+		if (origin->upper == ANY_LOOP_DEVICE)
+			origin->upper_sector = file->offset / SECTOR_BYTES + 1;
+	}
+	if (SOURCE_ON(files) && file->mapping && state->bios.inode == file->inode)
+		origin->operation = state->bios.operation;
+
+	const struct dirtier *dirtier = dirtier_of(bio, state, file);
+
+	file->has_dirtier = dirtier;
+	if (FILTER_ON && dirtier)
+		origin->filtered = dirtier->filtered;
+	if (!state->visible && !dirtier)
+		file->inode = file->dentry = 0;
+	if (file->inode && !file->dentry)
+		inode_locate(file);
+	return state->flags & TASK_KERNEL && (dirtier || !settings.scoped)
+		       ? bio_cgroup(address, file->writeback ? file->mapping : 0)
+		       : 0;
+}
+
 /* Records the stack and the file, and gives @origin their key and its time. */
 static __always_inline void submission_record(void *ctx, struct bio *bio, struct task_state *state,
 					      struct origin *origin)
 {
 	struct bio_file file = { 0 };
+	const u64 cgroup = submission_study(&file, origin, address_of(bio), state);
 	struct record record;
-
-	bio_file_find(&file, address_of(bio), origin->page,
-		      (BPF_CORE_READ(bio, bi_opf) & REQ_OP_MASK) == REQ_OP(WRITE));
-	origin->flags |= file.writeback ? IO_WRITEBACK : 0;
-	if (file.mapping || file.inode)
-		origin->flags &= ~IO_INTERNAL;
-	if (origin->upper == ANY_LOOP_DEVICE && (file.mapping || file.inode))
-		origin->upper_sector = file.offset / SECTOR_BYTES + 1;
-	if (SOURCE_ON(files) && file.mapping && state->bios.inode == file.inode)
-		origin->operation = state->bios.operation;
-
-	const struct dirtier *dirtier = dirtier_of(bio, state, &file);
-	const u64 cgroup = state->flags & TASK_KERNEL && (dirtier || !settings.scoped)
-				   ? bio_cgroup(address_of(bio), file.writeback ? file.mapping : 0)
-				   : 0;
-
-	if (FILTER_ON && dirtier)
-		origin->filtered = dirtier->filtered;
-	if (!state->visible && !dirtier)
-		file.inode = file.dentry = 0;
-	if (file.inode && !file.dentry)
-		inode_locate(&file);
 	struct event_io_submit *event =
 		RECORD_OPEN(&record, block, io_submit, origin->task,
 			    STACK_ROOM_BYTES + PATH_ROOM_BYTES + CGROUP_ROOM_BYTES + COMM_BYTES);
@@ -231,14 +244,17 @@ static __always_inline void submission_record(void *ctx, struct bio *bio, struct
 	}
 	origin->time_ns = event->head.time_ns;
 	event->submission = origin->submission = ring_new_key(record.ring);
+
 	struct inode___io *inode = (void *)file.inode;
 
-	if (inode) {
-		event->filesystem = BPF_CORE_READ(inode, i_sb, s_dev);
-		event->inode = BPF_CORE_READ(inode, i_ino);
-	}
+	event->filesystem = BPF_CORE_READ(inode, i_sb, s_dev);
+	event->inode = BPF_CORE_READ(inode, i_ino);
 	event->stack = record_add_stack(&record, ctx, state, 0);
 	event->path = record_add_path(&record, (void *)file.dentry, (void *)file.mount);
+
+	const struct dirtier *dirtier =
+		file.has_dirtier ? dirtier_find(file.mapping, file.offset) : NULL;
+
 	if (dirtier)
 		dirtier_add(&record, event, dirtier);
 	if (cgroup)
@@ -279,27 +295,35 @@ static __always_inline bool is_loop_worker(void)
 
 /* Says which device passed the bio down. It is that device's own if a kernel thread merely submits
  * it. */
-static __always_inline void origin_stack(struct origin *origin, const struct passage *passage,
-					 const struct task_state *state,
-					 const struct block_device *bdev)
+GLOBAL_FUNCTION int origin_stack(struct origin *origin, u64 passage_address, int by_kernel,
+				 u64 bdev)
 {
+	const struct passage *passage = passage_at(passage_address);
+
+	if (!origin)
+		return 0;
 	if (passage && passage->upper) {
 		origin->upper = passage->upper;
 		origin->upper_sector = passage->upper_sector;
 	} else if (is_loop_worker()) {
 		origin->upper = ANY_LOOP_DEVICE;
-	} else if (state->flags & TASK_KERNEL) {
+	} else if (by_kernel) {
 		origin->upper = device_upper(bdev);
 		origin->flags |= origin->upper ? IO_INTERNAL : 0;
 	}
 	origin->flags |= origin->upper ? IO_STACKED : 0;
+	return 0;
 }
 
 /* A bio that is held back is queued by a worker. Then, only a lack of requests can put that to
  * sleep. */
-static __always_inline void origin_time(struct origin *origin, const struct passage *passage,
-					const struct task_state *state)
+GLOBAL_FUNCTION int origin_time(struct origin *origin, u64 passage_address)
 {
+	const struct passage *passage = passage_at(passage_address);
+	const struct task_state *state = task_current_as_known();
+
+	if (!origin || !state)
+		return 0;
 	const u64 now_ns = origin->time_ns,
 		  queued_ns = state->bios.has_waited ? state->bios.queued_ns : now_ns;
 
@@ -310,6 +334,7 @@ static __always_inline void origin_time(struct origin *origin, const struct pass
 		origin->throttled_ns = queued_ns - passage->submitted_ns;
 		origin->flags |= IO_THROTTLED;
 	}
+	return 0;
 }
 
 /* Fills in @origin, which is zeroed, for a bio that is being submitted. False if out of scope. */
@@ -317,7 +342,8 @@ static __always_inline bool origin_make(void *ctx, struct bio *bio, struct block
 					struct origin *origin)
 {
 	const struct origin *above = origin_above(bio, bdev->bd_disk->part0->bd_dev);
-	const struct passage *passage = passage_at(passage_locate(address_of(bio)));
+	const u64 passed = passage_locate(address_of(bio));
+	const struct passage *passage = passage_at(passed);
 	struct task_state *state = task_current();
 
 	if (!state || (passage && passage->is_unwanted))
@@ -326,16 +352,16 @@ static __always_inline bool origin_make(void *ctx, struct bio *bio, struct block
 		*origin = passage->origin;
 		origin->time_ns = bpf_ktime_get_ns();
 	} else if (above) {
-		origin_stack(origin, passage, state, bdev);
+		origin_stack(origin, passed, state->flags & TASK_KERNEL, address_of(bdev));
 		origin->submission = above->submission;
 		origin->task = above->task;
 		if (FILTER_ON)
 			origin->filtered = above->filtered;
-		origin->upper = origin->upper_sector ? origin->upper : device_upper(bdev) ?: above->disk;
+		origin->upper = origin->upper_sector ? origin->upper : device_upper(address_of(bdev)) ?: above->disk;
 		origin->flags = IO_STACKED | (above->flags & IO_WRITEBACK);
 		origin->time_ns = bpf_ktime_get_ns();
 	} else {
-		origin_stack(origin, passage, state, bdev);
+		origin_stack(origin, passed, state->flags & TASK_KERNEL, address_of(bdev));
 		if (!submitter_wanted(state, bdev, origin->upper))
 			return false;
 		origin_submit(ctx, bio, state, origin);
@@ -343,7 +369,7 @@ static __always_inline bool origin_make(void *ctx, struct bio *bio, struct block
 	origin->flags |= device_use(bdev, origin->upper || passage || state->visible);
 	origin->sector = bio->bi_iter.bi_sector;
 	origin_place(origin, bdev);
-	origin_time(origin, passage, state);
+	origin_time(origin, passed);
 	if (settings.scoped && DEVICE_MAJOR(origin->disk) == LOOP_MAJOR)
 		block_loop_is_used = true;
 	return true;

@@ -41,7 +41,7 @@ int krec_block_dirtier(u64 *ctx)
 		((struct folio___io *)ctx[0])->index << settings.page_shift >> EXTENT_SHIFT
 	};
 	const struct dirtier *known = bpf_map_lookup_elem(&block_dirtiers, &extent);
-	const struct task_state *state = task_current();
+	const struct task_state *state = task_current_as_known();
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct dirtier dirtier;
 

@@ -14,8 +14,10 @@
 /* The layouts of its interface. */
 struct aio_request {
 	u64 data, key;
-	u16 opcode, priority;
-	u32 fd;
+	struct aio_command {
+		u16 opcode, priority;
+		u32 fd;
+	} command;
 	u64 buffer, size_bytes, offset;
 };
 
@@ -106,10 +108,12 @@ static long aio_submit_step(u32 index, struct aio_batch *batch)
 {
 	const struct operation_key place = { batch->context,
 					     user_word(batch->array + index * sizeof(u64)) };
-	struct aio_request request;
+	struct aio_command request;
 	struct operation operation;
 
-	if (bpf_probe_read_user(&request, sizeof(request), (void *)place.address))
+	if (bpf_probe_read_user(&request, sizeof(request),
+				(void *)place.address +
+					__builtin_offsetof(struct aio_request, command)))
 		return 1;
 
 	const u32 bit = request.opcode < 32 ? 1U << request.opcode : 0;
@@ -120,7 +124,8 @@ static long aio_submit_step(u32 index, struct aio_batch *batch)
 	__builtin_memset(&operation, 0, sizeof(operation));
 	operation.api = API_AIO;
 	operation.op = bit & AIO_READS ? FILE_READ : bit & AIO_WRITES ? FILE_WRITE : FILE_SYNC;
-	operation.offset = request.offset;
+	operation.offset =
+		user_word(place.address + __builtin_offsetof(struct aio_request, offset));
 	operation.file = (u64)file_of_descriptor((void *)bpf_get_current_task(), request.fd);
 	operation_begin(batch->ctx, batch->state, &place, &operation);
 	return 0;
@@ -152,13 +157,13 @@ static long aio_refusal_step(u32 index, struct aio_results *results)
 	return 0;
 }
 
-static __always_inline void aio_ring_read(struct aio_thread *thread)
+GLOBAL_FUNCTION int aio_ring_read(struct aio_thread *thread)
 {
 	struct aio_header header;
 
-	if (!thread->ring || bpf_probe_read_user(&header, sizeof(header), (void *)thread->ring) ||
-	    !header.slots)
-		return;
+	if (!thread || !thread->ring ||
+	    bpf_probe_read_user(&header, sizeof(header), (void *)thread->ring) || !header.slots)
+		return 0;
 
 	struct aio_results results = { thread->ring_context, thread->ring + sizeof(header),
 				       thread->next_slot, header.slots, 0 };
@@ -166,6 +171,7 @@ static __always_inline void aio_ring_read(struct aio_thread *thread)
 	thread->next_slot = header.tail;
 	bpf_loop((header.tail + header.slots - results.first) % header.slots, aio_result_step,
 		 &results, 0);
+	return 0;
 }
 
 static __always_inline void aio_enter(void *ctx, enum file_shape shape, u64 ring, u64 count,

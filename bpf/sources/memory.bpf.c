@@ -14,6 +14,7 @@
 
 /* Which argument of balance_dirty_pages is the pause. */
 const volatile bool memory_pause_is_seventh;
+const volatile bool memory_is_named;
 
 struct vm_area_struct {
 	struct file *vm_file;
@@ -73,7 +74,7 @@ static long fault_place_note(struct task_struct *task, struct vm_area_struct *ar
 SEC("perf_event")
 int krec_memory_fault(void *ctx)
 {
-	struct task_state *state = task_current();
+	struct task_state *state = task_current_as_known();
 	const u64 address = ((volatile struct fault_context *)ctx)->address;
 	struct fault_place place = { 0 };
 	struct record record;
@@ -82,7 +83,7 @@ int krec_memory_fault(void *ctx)
 		return 0;
 
 	const u64 start_ns = state->memory.fault_mark == fault_mark(1) ? state->memory.fault_ns : 0;
-	const u32 key = task_key(state);
+	const u32 key = task_key_as_known(state);
 
 	bpf_find_vma(bpf_get_current_task_btf(), address, fault_place_note, &place, 0);
 
@@ -96,14 +97,15 @@ int krec_memory_fault(void *ctx)
 	event->cause = place.cause;
 	event->address = address;
 	event->path = record_add_file(&record, (void *)place.file);
-	event->stack = record_add_waker_stack(&record, ctx, state, true);
+	event->stack = memory_is_named ? record_add_waker_stack(&record, ctx, state, true)
+				       : record_add_stack(&record, ctx, state, 0);
 	record_close(&record);
 	return 0;
 }
 
 static __always_inline int fault_start_note(void)
 {
-	struct task_state *state = task_find(bpf_get_current_task());
+	struct task_state *state = task_current_as_known();
 
 	if (state && state->visible) {
 		state->memory.fault_ns = bpf_ktime_get_ns();
@@ -127,7 +129,7 @@ int krec_memory_kernel_fault(void)
 
 static __always_inline int work_begin_note(void *ctx, enum reclaim_cause cause)
 {
-	struct task_state *state = task_current();
+	struct task_state *state = task_current_as_known();
 
 	/* kcompactd holds nobody up. */
 	if (state && (cause != RECLAIM_COMPACTION || !(state->flags & TASK_KERNEL)))
@@ -137,7 +139,7 @@ static __always_inline int work_begin_note(void *ctx, enum reclaim_cause cause)
 
 static __always_inline int work_end_note(u64 pages, enum stall_phase next)
 {
-	struct task_state *state = task_find(bpf_get_current_task());
+	struct task_state *state = task_current_as_known();
 
 	if (!state || state->memory.stall != STALL_WORKING)
 		return 0;
@@ -208,7 +210,7 @@ int krec_memory_dirty(u64 *ctx)
 {
 	const volatile u64 *arguments = ctx;
 	struct bdi_writeback___memory *writeback = (void *)arguments[0];
-	struct task_state *state = task_current();
+	struct task_state *state = task_current_as_known();
 	struct record record;
 	s64 pause = (s64)arguments[6];
 
@@ -238,9 +240,8 @@ int krec_memory_signal(u64 *ctx)
 	if ((int)ctx[0] != SIGNAL_KILL || address_of((void *)ctx[1]) != SIGNAL_FROM_KERNEL)
 		return 0;
 
-	struct task_state *state = task_current();
+	struct task_state *state = task_current_as_known();
 
-	task_meet(target);
 	if (state)
 		state->memory.victim = target;
 	return 0;
@@ -268,7 +269,7 @@ static __always_inline u64 resident_bytes(u64 task)
 SEC("tp_btf/mark_victim")
 int krec_memory_victim(u64 *ctx)
 {
-	struct task_state *state = task_current();
+	struct task_state *state = task_current_as_known();
 	struct task_state *victim =
 		state && state->memory.victim ? task_find(state->memory.victim) : NULL;
 	struct record record;
@@ -279,7 +280,7 @@ int krec_memory_victim(u64 *ctx)
 	if (!task_keeps(victim, KIND_oom))
 		return 0;
 
-	const u32 key = task_key(victim);
+	const u32 key = task_key_as_known(victim);
 	const u64 bytes = resident_bytes(victim->task);
 	struct event_oom_kill *event =
 		RECORD_OPEN(&record, memory, oom_kill, key, COMM_BYTES + STACK_ROOM_BYTES);

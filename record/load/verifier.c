@@ -17,6 +17,7 @@ static const struct section {
 	enum bpf_attach_type attach_type;
 	const char *target_prefix; /* with the rest of the section's name, a type of the kernel's */
 	uint32_t target_kind, flags;
+	bool is_late; /* it is seldom needed, so it is verified only then */
 } sections[] = {
 	{ RAW_TRACEPOINT_SECTION, BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, "btf_trace_",
 	  BTF_KIND_TYPEDEF },
@@ -28,6 +29,7 @@ static const struct section {
 	{ "tracepoint", BPF_PROG_TYPE_TRACEPOINT },
 	{ "uprobe.s", BPF_PROG_TYPE_KPROBE, .flags = BPF_F_SLEEPABLE },
 	{ "uprobe", BPF_PROG_TYPE_KPROBE },
+	{ "late_kprobe", BPF_PROG_TYPE_KPROBE, .is_late = true },
 };
 
 struct job {
@@ -182,7 +184,8 @@ int verifier_run(struct verifier *verifier)
 
 	vec_sort(&verifier->jobs, longest_first);
 	vec_each(&verifier->jobs, job)
-		workers_give(workers, job);
+		if (!job->section->is_late)
+			workers_give(workers, job);
 	for (struct job *job; (job = workers_take(workers, true));) {
 		if (job->fd < 0 && verifier->verbose)
 			refusal_print(job);
@@ -190,6 +193,14 @@ int verifier_run(struct verifier *verifier)
 	}
 	workers_free(workers);
 	return result;
+}
+
+int verifier_run_late(struct verifier *verifier, const struct bpf_program *program)
+{
+	vec_each(&verifier->jobs, job)
+		if (job->program == program && job->fd < 0)
+			job_run(job);
+	return verifier_fd(verifier, program);
 }
 
 int verifier_fd(const struct verifier *verifier, const struct bpf_program *program)

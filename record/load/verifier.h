@@ -31,3 +31,5 @@ int verifier_run(struct verifier *verifier);
 
 /* The descriptor of @program, whoever loaded it, or a negative number. */
 int verifier_fd(const struct verifier *verifier, const struct bpf_program *program);
+/* The same for one of the section late_kprobe, which is verified only now. */
+int verifier_run_late(struct verifier *verifier, const struct bpf_program *program);

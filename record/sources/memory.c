@@ -18,14 +18,15 @@ static bool memory_configure(void *self UNUSED, struct recording *recording,
 			     struct error *err UNUSED)
 {
 	struct loader *loader = &recording->loader;
-	const bool sees_starts = sources_find(&recording->sources, SOURCE_memory)->named &&
-				 loader_has_tracepoint(loader, "page_fault_user");
+	const bool is_named = sources_find(&recording->sources, SOURCE_memory)->named;
+	const bool sees_starts = is_named && loader_has_tracepoint(loader, "page_fault_user");
 	/* "writeback: let trace_balance_dirty_pages() take struct dtc as parameter" (6.15) */
 	const bool is_short = loader_tracepoint_arguments(loader, "balance_dirty_pages") ==
 			      SHORT_DIRTY_TRACEPOINT_ARGUMENTS;
 
 	bpf_program__set_autoload(loader_program(loader, "krec_memory_user_fault"), sees_starts);
 	bpf_program__set_autoload(loader_program(loader, "krec_memory_kernel_fault"), sees_starts);
+	loader_set(loader, "memory_is_named", &is_named, sizeof(is_named));
 	loader_set(loader, "memory_sees_fault_starts", &sees_starts, sizeof(sees_starts));
 	loader_set(loader, "memory_pause_is_seventh", &is_short, sizeof(is_short));
 	return true;

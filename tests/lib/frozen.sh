@@ -25,6 +25,13 @@ frozen_reports() { # CAPTURE, in the current folder
 			top "$1" -k runq --by rival,quota,quota_cgroup
 		frozen_report '.cgroups[] | [.cgroup, .quota_ns, .period_ns]' info "$1"
 	fi
+	if [[ $1 == *-stalls.krec ]]; then
+		for kind in fault reclaim connection drop overflow; do
+			frozen_report '.rows | sort_by(.name)[] | [.name, .count, .total_ns]' top "$1" -k $kind --by name
+		done
+		frozen_report '[.api, .op, .path, .source_path, .bytes]' list "$1" -k file --filter 'api != plain'
+		frozen_report '[.role, .sent, .received, .rtt_ns]' list "$1" -k connection
+	fi
 	[[ $1 == *-events.krec ]] || return 0
 	frozen_report '[.kind, .duration_ns, .args]' list "$1" -k '*:*,sync,major-faults'
 	frozen_report '.args' list "$1" -f do_msgrcv -n 1

@@ -120,7 +120,8 @@ test_links_through_a_loop_device() {
 }
 
 test_a_thin_pool_zeroes_the_rest_of_each_chunk() {
-	assert_linked thin.krec nullb2 30 '.bytes == 4096'
+	run kanalyze top thin.krec -k io --filter 'device == nullb2 && !(flags ~ "*internal*")' --by comm,layer --json
+	assert_json '.rows | map([.comm, .layer, .count])' '[["directio",2,30]]'
 	run kanalyze ioalign thin.krec --json
-	assert_json '.verdict[0] | test("30 of 30 writes are misaligned with its 256 KiB chunk.*Zeroing or copying chunks.* of 7\\.[56].* MiB")'
+	assert_json '.verdict[0] | test("30 of 30 writes are misaligned with its 256 KiB chunk.*Zeroing or copying.* of 7\\.[56].* MiB")'
 }

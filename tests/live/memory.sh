@@ -116,12 +116,12 @@ record_machine_is_short() {
 	sysctl -q vm.nr_hugepages=$pages
 	exec 3</dev/vda
 	dd of=/dev/null bs=1M count=100 status=none <&3
-	krec -o direct.krec -e memory --buffer 1M -- sh -c "cp /proc/vmstat direct.before; sysctl -q vm.nr_hugepages=$((pages + 25)); cp /proc/vmstat direct.after"
+	krec -o direct.krec -e memory --buffer 1M -- sh -c "cp /proc/vmstat direct.before; sysctl -q vm.nr_hugepages=$((pages + 25)) vm.compact_memory=1; cp /proc/vmstat direct.after"
 }
 
 test_direct_reclaim_and_compaction() {
 	local stalls=$(($(value_in direct.after 'allocstall_.*') - $(value_in direct.before 'allocstall_.*')))
 	assert_between "$stalls" 1 1e6
 	assert_near "$(count_of direct.krec reclaim 'reason == direct')" "$stalls" 10
-	assert_between "$(count_of direct.krec reclaim 'reason == compaction')" $(($(value_in direct.after compact_stall) - $(value_in direct.before compact_stall))) 1e6
+	assert_between "$(count_of direct.krec reclaim 'reason == compaction && stack has "sysctl_compaction_handler"')" 1 4
 }

@@ -93,9 +93,10 @@ static void assert_summaries_merge(const char *kinds)
 
 TEST(summaries_merge_with_their_extensions)
 {
-	/* The two captures are older than the source `net`. */
+	/* The two captures are older than the sources `net` and `memory`. */
 	for (size_t id = 0; id < KIND_COUNT; id++)
-		if (id != KIND_response)
+		if (builtin_kinds[id].source != SOURCE_net &&
+		    builtin_kinds[id].source != SOURCE_memory)
 			assert_summaries_merge(builtin_kinds[id].name);
 }
 

@@ -7,76 +7,43 @@
 /* A cost counts if one write in so many has it. */
 #define COSTLY_PARTS 10
 
-/* Whether the data of @upper is kept on @lower, within so many layers. */
-static bool lies_on(const struct devices *devices, u64 upper, u64 lower,
-		    unsigned layers) // NOLINT(misc-no-recursion)
-{
-	vec_each(&devices->layers, layer) {
-		const struct device *device =
-			layer->upper == upper ? devices_find(devices, layer->lower) : NULL;
-
-		if (device &&
-		    (device->disk_number == lower ||
-		     (layers > 1 && lies_on(devices, device->disk_number, lower, layers - 1))))
-			return true;
-	}
-	return false;
-}
-
-static bool is_beneath(const struct disk_report *report, const struct disk_report *other,
-		       unsigned layers)
-{
-	return other->capture->host == report->capture->host &&
-	       lies_on(&report->capture->devices, report->disk->number, other->disk->number,
-		       layers);
-}
-
-/* A logical volume reports the layout of the array that it lies on. */
-static bool inherits_layout(const struct alignment *alignment, const struct disk_report *report)
-{
-	vec_each(&alignment->disks, other)
-		if ((*other)->disk->minimum_bytes == report->disk->minimum_bytes &&
-		    (*other)->disk->optimal_bytes == report->disk->optimal_bytes &&
-		    is_beneath(report, *other, 1))
-			return true;
-	return false;
-}
-
-/* A thin volume lies on its pool alone, and passes that no request. Its chunk is its optimal size.
- */
-static bool has_chunks_only(const struct disk_report *report)
+static bool lies_on(const struct disk_report *report, const struct disk_report *other)
 {
 	const struct devices *devices = &report->capture->devices;
 
 	vec_each(&devices->layers, layer) {
 		const struct device *lower = devices_find(devices, layer->lower);
 
-		if (layer->upper == report->disk->number && lower && !lower->used &&
-		    DEVICE_MAJOR(lower->number) == DEVICE_MAJOR(report->disk->number) &&
-		    lower->optimal_bytes == report->disk->optimal_bytes)
-			return true;
+		if (layer->upper == report->disk->number && lower &&
+		    lower->disk_number == other->disk->number)
+			return other->capture->host == report->capture->host;
 	}
-	return report->layouts.count == 1;
+	return false;
+}
+
+/* A logical volume reports the layout of the array or the pool that it lies on. */
+static bool inherits_layout(const struct alignment *alignment, const struct disk_report *report)
+{
+	vec_each(&alignment->disks, other)
+		if ((*other)->disk->minimum_bytes == report->disk->minimum_bytes &&
+		    (*other)->disk->optimal_bytes == report->disk->optimal_bytes &&
+		    lies_on(report, *other))
+			return true;
+	return false;
+}
+
+/* A pool's chunk is its optimal size. It reports a lower minimum if its disks take less at once. */
+static bool has_chunks_only(const struct disk_report *report)
+{
+	const struct text *label = report->disk->label;
+
+	return report->layouts.count == 1 || report->internal.requests ||
+	       (label && strstr(label->bytes, "pool"));
 }
 
 const char *stripes_unit(const struct disk_report *report)
 {
 	return has_chunks_only(report) ? "chunk" : "stripe";
-}
-
-/* A pool lies on its data and its metadata. */
-static struct traffic_sum internal_beneath(const struct alignment *alignment,
-					   const struct disk_report *report)
-{
-	struct traffic_sum sum = { 0 };
-
-	vec_each(&alignment->disks, other)
-		if ((*other)->internal.requests && is_beneath(report, *other, 2)) {
-			sum.requests += (*other)->internal.requests;
-			sum.bytes += (*other)->internal.bytes;
-			sum.time_ns += (*other)->internal.time_ns;
-		}
-	return sum;
 }
 
 static u64 extra_writes(const struct write_cost *cost)
@@ -110,8 +77,7 @@ enum stripe_cost stripes_judge(const struct alignment *alignment, const struct d
 
 	return cost->beneath[IO_READ].requests >= least ||
 			       MIN(cost->straddling, extra_writes(cost)) >= least ||
-			       (has_chunks_only(report) &&
-				internal_beneath(alignment, report).bytes > 2 * writes->all.bytes)
+			       report->internal.bytes > 2 * writes->all.bytes
 		       ? STRIPES_COSTLY
 		       : STRIPES_HARMLESS;
 }
@@ -121,13 +87,10 @@ static double each(const struct write_cost *cost, u64 amount)
 	return (double)amount / (double)MAX(cost->own.requests, 1);
 }
 
-static void cost_say(struct buffer *text, const struct alignment *alignment,
-		     const struct disk_report *report)
+static void cost_say(struct buffer *text, const struct disk_report *report)
 {
 	const struct write_cost *cost = &report->costs[true];
-	const struct traffic_sum internal = has_chunks_only(report)
-						    ? internal_beneath(alignment, report)
-						    : (struct traffic_sum){ 0 };
+	const struct traffic_sum internal = report->internal;
 
 	if (!cost->beneath[IO_WRITE].requests)
 		buffer_add_string(
@@ -146,7 +109,7 @@ static void cost_say(struct buffer *text, const struct alignment *alignment,
 	if (internal.requests)
 		buffer_printf(
 			text,
-			" Zeroing or copying chunks, and keeping track of them, added %s request%s of %s beneath, which took %s.",
+			" Zeroing or copying the rest of new chunks added %s request%s of %s, which took %s.",
 			count_format(internal.requests).text, plural(internal.requests),
 			size_format(internal.bytes).text, duration_format(internal.time_ns).text);
 }
@@ -199,7 +162,7 @@ char *stripes_verdict(const struct alignment *alignment, const struct disk_repor
 			size_format(report->disk->minimum_bytes).text);
 	buffer_add_string(&text, ". ");
 	misalignment_cause_add(&text, layout, writes);
-	cost_say(&text, alignment, report);
+	cost_say(&text, report);
 	sender_say(&text, &alignment->stripe_owners, report->disk);
 	return buffer_string(&text);
 }

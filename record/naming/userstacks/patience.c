@@ -5,6 +5,7 @@
 #include "record/naming/userstacks/procfs.h"
 
 #define STUCK_MS 500
+#define DISK_MS 3000
 #define SPINNING_MS 5000
 #define PRESSED_STUCK_MS 40
 #define PRESSED_SPINNING_MS 300
@@ -32,8 +33,9 @@ bool patience_lasts(struct patience *patience)
 		TAKE_LEAVING(patience->switches, switches) != switches || *state == 'R'
 			? 0
 			: patience->idle_steps + 1;
-	return patience->idle_steps * PATIENCE_STEP_MS <
-		       (is_pressed ? PRESSED_STUCK_MS : STUCK_MS) &&
+	return patience->idle_steps * PATIENCE_STEP_MS < (is_pressed	  ? PRESSED_STUCK_MS
+							  : *state == 'D' ? DISK_MS
+									  : STUCK_MS) &&
 	       (ticks - patience->first_ticks) * 1000 / (u64)sysconf(_SC_CLK_TCK) <
 		       (is_pressed ? PRESSED_SPINNING_MS : SPINNING_MS) &&
 	       patience->steps * PATIENCE_STEP_MS < LONGEST_MS;

@@ -12,8 +12,8 @@ struct stacked_device {
 	u64 number, disk, start_sector;
 	u64 chunk_sectors, stripe_chunks;
 
-	bool has_members; /* more than one; a thin volume reports chunks too, but lies on its pool
-			     alone */
+	bool has_members; /* more than one; a volume reports the chunks of the one that it lies on
+			   */
 	u64 member_sector; /* where the data of an array above starts on it */
 	u64 lower, data_sector; /* a device beneath it; where a loop device starts in its file */
 	struct text *file;
@@ -232,7 +232,8 @@ static void owner_pass(struct event_io_issue *lower, const struct event_io_issue
 	lower->above = upper->request;
 	lower->upper = upper->device;
 	lower->head.task = upper->head.task;
-	lower->flags = (lower->flags & ~(u64)IO_INTERNAL) | (upper->flags & IO_WRITEBACK);
+	lower->flags =
+		(lower->flags & ~(u64)IO_INTERNAL) | (upper->flags & (IO_WRITEBACK | IO_INTERNAL));
 	lower->dirtier_process = upper->dirtier_process;
 	lower->dirtier_pid = upper->dirtier_pid;
 	lower->dirtier_tid = upper->dirtier_tid;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "record/load/perf_probe.h"
+#include "record/load/verifier.h"
 #include "record/scope/cgroups.h"
 
 #define LIMIT_FUNCTION "__blk_throtl_bio"
@@ -43,6 +44,8 @@ bool io_limits_exist(void)
 void limit_probe_attach(struct limit_probe *probe, struct recording *recording)
 {
 	if (!TAKE_LEAVING(probe->was_tried, true))
-		probe->link = perf_probe_link(&(struct perf_probe){ .function = LIMIT_FUNCTION },
-					      loader_fd(&recording->loader, "krec_block_limit"));
+		probe->link = perf_probe_link(
+			&(struct perf_probe){ .function = LIMIT_FUNCTION },
+			verifier_run_late(recording->loader.verifier,
+					  loader_program(&recording->loader, "krec_block_limit")));
 }

@@ -5,6 +5,7 @@
 # CPU, of which one is recorded, and the result is the ratio of the CPU time that they need.
 runtime_measure() { # NAME FRAME COMMAND...
 	local round timed=(taskset -c 0 bash -c 'TIMEFORMAT="%U %S"; time "$@" >/dev/null' -)
+	# shellcheck disable=SC2016
 	local milliseconds='END { print (field[1] + field[2]) * 1000 } { split($0, field) }'
 	rm -f product peer
 	for ((round = 0; round < 3 * ROUNDS; round++)); do

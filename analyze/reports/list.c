@@ -45,7 +45,7 @@ static size_t usual_width(const struct field_info *field, struct kinds kinds)
 		[FIELD_time] = 11,   [FIELD_duration] = 8, [FIELD_comm] = 15, [FIELD_waker] = 15,
 		[FIELD_name] = 20,   [FIELD_object] = 15,  [FIELD_cpu] = 3,   [FIELD_state] = 1,
 		[FIELD_depth] = 1,   [FIELD_status] = 3,   [FIELD_id] = 16,   [FIELD_parent] = 16,
-		[FIELD_sector] = 10, [FIELD_saddr] = 15,
+		[FIELD_sector] = 10, [FIELD_saddr] = 15,   [FIELD_peer] = 21,
 	};
 	size_t width = field->id < FIELD_COUNT && by_field[field->id] ? by_field[field->id] : 7;
 

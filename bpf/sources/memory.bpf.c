@@ -57,8 +57,8 @@ struct fault_place {
 	u64 cause;
 };
 
-static long fault_place_note(struct task_struct *task, struct vm_area_struct *area,
-			     struct fault_place *place)
+static long fault_place_note(struct task_struct *task __attribute__((unused)),
+			     struct vm_area_struct *area, struct fault_place *place)
 {
 	struct file *file = BPF_CORE_READ(area, vm_file);
 	struct inode___named *inode = (void *)BPF_CORE_READ(file, f_inode);

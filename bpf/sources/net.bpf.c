@@ -221,11 +221,11 @@ static __always_inline void net_exit(void *ctx __attribute__((unused)),
 	    result <= -ERRNO_RESTARTS)
 		return;
 
-	enum net_call call =
-		net_call_of(registers, (u32)syscall_number(registers),
-			    1 << NET_SENDS | 1 << NET_RECEIVES | 1 << NET_ACCEPTS, &socket);
+	enum net_call call = net_call_of(
+		registers, (u32)syscall_number(registers),
+		1 << NET_SENDS | 1 << NET_RECEIVES | 1 << NET_ACCEPTS | 1 << NET_BINDS, &socket);
 
-	if (call == NET_RECEIVES || call == NET_ACCEPTS)
+	if (call && call != NET_SENDS)
 		socket_use(socket);
 	if (call == NET_ACCEPTS && result >= 0)
 		socket_use(

@@ -158,7 +158,9 @@ int krec_net_found(struct bpf_iter__task_file *ctx)
 	return 0;
 }
 
-static long listener_step(void *map, const u64 *socket, struct listener *listener, void *unused)
+static long listener_step(void *map __attribute__((unused)), const u64 *socket,
+			  struct listener *listener __attribute__((unused)),
+			  void *context __attribute__((unused)))
 {
 	listener_check(*socket);
 	return 0;
@@ -171,7 +173,8 @@ int krec_net_listeners(void)
 	return 0;
 }
 
-static long totals_step(void *map, const u64 *address, struct tracked *tracked, void *unused)
+static long totals_step(void *map __attribute__((unused)), const u64 *address,
+			struct tracked *tracked, void *context __attribute__((unused)))
 {
 	const struct tcp_sock *socket = (void *)*address;
 	const u64 bytes =

@@ -11,4 +11,5 @@ enum net_call {
 	NET_RECEIVES,
 	NET_CLOSES,
 	NET_ACCEPTS,
+	NET_BINDS,
 };

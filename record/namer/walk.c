@@ -122,7 +122,7 @@ static void script_add(struct walk *walk, u64 stack_pointer, bool is_in_interpre
 		walk->script_count = walk->listed.count;
 		walk->has_listed = true;
 	}
-	while (walk->script_count) {
+	while (walk->script && walk->script_count) {
 		size_t run = 0;
 
 		while (run < walk->script_count && walk->script[run].position != SCRIPT_ANCHOR)

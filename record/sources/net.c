@@ -47,6 +47,7 @@ static bool net_configure(void *self UNUSED, struct recording *recording, struct
 		[SYS_readv] = NET_RECEIVES,   [SYS_recvfrom] = NET_RECEIVES,
 		[SYS_recvmsg] = NET_RECEIVES, [SYS_close] = NET_CLOSES,
 		[SYS_accept] = NET_ACCEPTS,   [SYS_accept4] = NET_ACCEPTS,
+		[SYS_bind] = NET_BINDS,
 	};
 
 	struct loader *loader = &recording->loader;

@@ -65,6 +65,7 @@ record_limit() {
 	cgroup_make slow io.max "$(</sys/block/vda/dev) wiops=10"
 	krec -o limit.krec -e block,sched,files -- "${IN_CGROUP[@]}" slow directio /dev/vda 20 4096 0
 	echo "$(</sys/block/vda/dev) wiops=max" >/sys/fs/cgroup/slow/io.max
+	# shellcheck disable=SC2016
 	krec -o late.krec -e block -- bash -c 'echo "$(</sys/block/vda/dev) wiops=10" >/sys/fs/cgroup/slow/io.max; "$@"' - "${IN_CGROUP[@]}" slow directio /dev/vda 20 4096 0
 }
 

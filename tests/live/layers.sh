@@ -28,6 +28,7 @@ record_parity() {
 	members_sectors >before
 	krec -o parity.krec -e block -- bash -c 'directio /dev/md0 100 4096 8192 131072; sleep 0.4'
 	members_sectors >after
+	krec -o inside.krec -c -e block -- directio /dev/md0 50 1024 16778240 131072
 	krec -o whole.krec -c -e block -- directio /dev/md0 20 131072 33554432 131072
 	modprobe dm_mod
 	mapping_make shifted '0 65536 linear /dev/md0 98312'
@@ -48,6 +49,11 @@ test_requests_beneath_have_the_owner_and_the_id_of_the_one_above() {
 	run kanalyze list parity.krec -k io --all-layers --json
 	assert_jsonl '(map(select(.device == "md0") | .id) | sort) == (map(.above // empty) | unique)'
 	assert_jsonl 'map(select(.above) | [.comm, .layer]) | unique' '[["directio",1]]'
+}
+
+test_a_write_inside_a_page_has_the_whole_pages_beneath_it() {
+	run kanalyze ioalign inside.krec --json
+	assert_json '.disks[] | select(.device == "md0") | .stripe_costs[0] | [.requests, .written_bytes_beneath]' '[50,409600]'
 }
 
 test_the_arrays_own_metadata_is_not_the_applications() {

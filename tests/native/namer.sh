@@ -6,13 +6,13 @@ source "$ROOT/tests/lib/stacks.sh"
 recording_start() {
 	krec -o s.krec -e cpu,sched -F 499 -c -- shapes chain 2000 2>krec.log &
 	RECORDER=$!
-	wait_until pgrep -P $RECORDER -x krec-names
-	NAMER=$(pgrep -P $RECORDER -x krec-names)
+	wait_until pgrep -P "$RECORDER" -x krec-names
+	NAMER=$(pgrep -P "$RECORDER" -x krec-names)
 	wait_until bash -c "ls -l /proc/$NAMER/fd | grep -q shapes"
 }
 
 assert_only_names_were_lost() {
-	wait $RECORDER
+	wait "$RECORDER"
 	assert grep -q "helper that names user frames $1" krec.log
 	run kanalyze top s.krec -k cpu --by kind --json
 	assert_near "$(json '.rows[0].total_ns')" 2e9 15 'the sampled time'
@@ -30,7 +30,7 @@ test_it_has_no_privileges_and_none_of_krecs_descriptors() {
 	assert_eq "$(cut -f 2 "$STDOUT" | sed 's/^00*$/0/' | xargs)" '65534 0 0 0 0 0 1 2'
 	run ls -l "/proc/$NAMER/fd"
 	refute_stdout 'bpf|perf_event|\.krec|krec\.log'
-	wait $RECORDER
+	wait "$RECORDER"
 	refute test -e "/proc/$NAMER"
 }
 
@@ -48,15 +48,15 @@ test_one_that_hangs_is_replaced() {
 
 test_one_that_keeps_dying_costs_no_event() {
 	recording_start
-	while kill -0 $RECORDER 2>/dev/null; do
-		pkill -KILL -P $RECORDER -x krec-names || sleep 0.01
+	while kill -0 "$RECORDER" 2>/dev/null; do
+		pkill -KILL -P "$RECORDER" -x krec-names || sleep 0.01
 	done
 	assert_only_names_were_lost died 0
 }
 
 test_it_ends_with_a_recorder_that_is_killed() {
 	recording_start
-	kill -KILL $RECORDER
+	kill -KILL "$RECORDER"
 	wait_until bash -c "! grep -qs '^State:.[^Z]' /proc/$NAMER/status"
 	refute grep -qs '^State:.[^Z]' "/proc/$NAMER/status"
 }

@@ -14,8 +14,8 @@ struct space {
 struct space *space_hold(struct space *space);
 void space_drop(struct space *space, struct files *files);
 
-/* Replaces whatever @mapping overlaps, and takes over its reference. */
-void space_map(struct space **slot, struct files *files, const struct mapping *mapping);
+/* Replaces whatever @added overlaps, and takes over its reference. */
+void space_map(struct space **slot, struct files *files, const struct mapping *added);
 void space_unmap(struct space **slot, struct files *files, u64 start, u64 end);
 
 /* The index of the first mapping that ends after @address. */

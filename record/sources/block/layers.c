@@ -7,6 +7,7 @@
 #define REGIONS_MAX 512 /* of one request, which may be a discard of everything */
 #define OPEN_MAX 262144
 #define STRIPE_MAX_CHUNKS 256
+#define PAGE_MAX_SECTORS 128
 
 struct stacked_device {
 	u64 number, disk, start_sector;
@@ -124,10 +125,24 @@ static void places_change(struct layers *layers, struct event_io_issue *issue, b
 
 /* A clone shares its submission. Otherwise a write is the likelier cause, since it can cause reads
  * too. */
-static unsigned likeness(const struct event_io_issue *upper, const struct event_io_issue *lower)
+static unsigned likeness(const struct event_io_issue *upper, const struct search *search)
 {
-	return 4U * (upper->submission == lower->submission) + 2U * (upper->op == lower->op) +
-	       (upper->op == IO_WRITE);
+	const bool holds_start = search->sector - upper->sector < upper->bytes / SECTOR_BYTES;
+
+	return 8U * (upper->submission == search->lower->submission) + 4U * holds_start +
+	       2U * (upper->op == search->lower->op) + (upper->op == IO_WRITE);
+}
+
+/* RAID 5 reads and writes whole pages, which may begin before the request that they serve. */
+static u64 reach_sectors(const struct event_io_issue *lower)
+{
+	return MIN(MAX(lower->bytes / SECTOR_BYTES, 1), PAGE_MAX_SECTORS);
+}
+
+static bool overlaps(const struct event_io_issue *upper, const struct search *search)
+{
+	return search->sector < upper->sector + upper->bytes / SECTOR_BYTES &&
+	       upper->sector < search->sector + reach_sectors(search->lower);
 }
 
 /* It never says yes, so that it is shown every candidate. */
@@ -138,10 +153,9 @@ static bool candidate_consider(const void *value, const void *wanted)
 
 	if (upper->device != search->device ||
 	    (search->shelf == SHELF_REGION &&
-	     (search->sector - upper->sector >= upper->bytes / SECTOR_BYTES ||
-	      (upper->op == IO_READ && search->lower->op != IO_READ))))
+	     (!overlaps(upper, search) || (upper->op == IO_READ && search->lower->op != IO_READ))))
 		return false;
-	if (!best || (COMPARE(likeness(upper, search->lower), likeness(best, search->lower))
+	if (!best || (COMPARE(likeness(upper, search), likeness(best, search))
 			      ?: COMPARE(best->head.time_ns, upper->head.time_ns)) > 0)
 		*search->best = upper;
 	return false;
@@ -153,9 +167,13 @@ static const struct event_io_issue *shelf_search(const struct layers *layers,
 {
 	const struct event_io_issue *best = NULL;
 
-	map_find(&layers->places,
-		 place_key(device, shelf, shelf == SHELF_REGION ? number >> REGION_SHIFT : number),
-		 candidate_consider, &(struct search){ lower, device, number, shelf, &best });
+	const struct search search = { lower, device, number, shelf, &best };
+	const u64 first = shelf == SHELF_REGION ? number >> REGION_SHIFT : number;
+
+	map_find(&layers->places, place_key(device, shelf, first), candidate_consider, &search);
+	if (!best && shelf == SHELF_REGION)
+		map_find(&layers->places, place_key(device, shelf, first + 1), candidate_consider,
+			 &search);
 	return best;
 }
 

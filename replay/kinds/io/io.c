@@ -106,7 +106,7 @@ static void above_credit(const struct request *request, u64 end_ns)
 /* A kernel thread has made it for another. */
 static void owner_replace(struct span *span, const struct event_io_issue *issue)
 {
-	struct identity owner = *span->who;
+	struct identity owner = span->who ? *span->who : (struct identity){ 0 };
 
 	if (issue->dirtier)
 		owner = (struct identity){ .known = true,

@@ -27,7 +27,7 @@ static bool plain_number(const void *span, enum field field, s64 *out)
 	const struct plain_span *plain = span;
 
 	*out = plain->numbers[field];
-	return plain->has_number >> field & 1;
+	return field < 64 && plain->has_number >> field & 1;
 }
 
 static bool plain_text(const void *span, enum field field, struct filter_text *out)

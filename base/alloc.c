@@ -7,7 +7,7 @@
 
 __attribute__((weak)) const int out_of_memory_status = 1;
 
-static void *checked(void *memory)
+void *xchecked(void *memory)
 {
 	if (memory)
 		return memory;
@@ -17,17 +17,17 @@ static void *checked(void *memory)
 
 void *xmalloc(size_t size_bytes)
 {
-	return checked(malloc(size_bytes ?: 1));
+	return xchecked(malloc(size_bytes ?: 1));
 }
 
 void *xcalloc(size_t count, size_t size_bytes)
 {
-	return checked(calloc(count ?: 1, size_bytes ?: 1));
+	return xchecked(calloc(count ?: 1, size_bytes ?: 1));
 }
 
 void *xrealloc(void *old, size_t size_bytes)
 {
-	return checked(realloc(old, size_bytes ?: 1));
+	return xchecked(realloc(old, size_bytes ?: 1));
 }
 
 void *xmemdup(const void *data, size_t size_bytes)
@@ -39,12 +39,12 @@ void *xmemdup(const void *data, size_t size_bytes)
 
 char *xstrdup(const char *string)
 {
-	return checked(strdup(string));
+	return xchecked(strdup(string));
 }
 
 char *xstrndup(const char *string, size_t length)
 {
-	return checked(strndup(string, length));
+	return xchecked(strndup(string, length));
 }
 
 char *xasprintf(const char *format, ...)
@@ -55,5 +55,5 @@ char *xasprintf(const char *format, ...)
 	va_start(arguments, format);
 	int length = vasprintf(&string, format, arguments);
 	va_end(arguments);
-	return checked(length < 0 ? NULL : string);
+	return xchecked(length < 0 ? NULL : string);
 }

@@ -23,6 +23,8 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
 
 /* Each program defines the status with which it exits when memory runs out. */
 extern const int out_of_memory_status;
+/* For what a library has allocated: NULL ends the program in the same way. */
+void *xchecked(void *memory);
 
 static inline void guard_free(void *slot)
 {

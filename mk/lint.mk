@@ -4,7 +4,8 @@ CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
 FLAKE8 ?= flake8
-FILES ?= $(wildcard .ci analyze base bench bpf filters format model packaging record replay scripts symbols tests)
+MYPY ?= mypy
+FILES ?= $(wildcard .ci analyze base bench bpf filters fleet format model packaging record replay scripts symbols tests)
 
 # Scripts are prerequisites here, and make's own rules would overwrite NAME with NAME.sh.
 .SUFFIXES:
@@ -23,7 +24,8 @@ LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(LINT_FILES)))
 
 lint-files: $(patsubst %,$(LINT)/%.format,$(filter %.c %.h,$(LINT_FILES))) \
 	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) \
-	$(patsubst %,$(LINT)/%.flake8,$(filter %.py,$(LINT_FILES))) $(LINT_TIDIED)
+	$(patsubst %,$(LINT)/%.flake8,$(filter %.py,$(LINT_FILES))) $(LINT_TIDIED) \
+	$(patsubst %,$(LINT)/%.mypy,$(filter fleet/%.py,$(LINT_FILES)))
 	@scripts/check-includes
 	@echo "lint: clean"
 
@@ -37,6 +39,11 @@ $(LINT)/%.shellcheck: % .shellcheckrc $(wildcard tests/harness/*.sh tests/lib/*.
 
 $(LINT)/%.flake8: %
 	@$(FLAKE8) --max-line-length 120 $<
+	@mkdir -p $(@D) && touch $@
+
+# `make test-fleet` checks it against PySpark's own types too.
+$(LINT)/%.mypy: %
+	@$(MYPY) --strict --ignore-missing-imports --no-error-summary --cache-dir $(LINT)/mypy $<
 	@mkdir -p $(@D) && touch $@
 
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)

@@ -21,7 +21,7 @@ UNIT_OBJECTS = $(if $(filter no,$(RECORDER)),,$(BUILD)/obj/recorder-tests.o) $(C
 UNIT_LIBS = $(KANALYZE_LIBS) $(if $(filter no,$(RECORDER)),,$(KREC_LIBS)) \
 	$(shell $(PKG_CONFIG) --libs check)
 
-.PHONY: test test-kernels test-tracepoints test-scenarios test-runtimes test-quick test-programs unit-tests workloads tools demo
+.PHONY: test test-kernels test-tracepoints test-scenarios test-runtimes test-interop test-fleet test-quick test-programs unit-tests workloads tools demo
 unit-tests: $(BUILD)/unit-tests
 workloads: $(WORKLOADS)
 tools: $(TOOLS)
@@ -71,11 +71,25 @@ test-scenarios:
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/scenarios)
 
+RUNTIMES := $(addprefix python=3.,10 12 13 14 15) openjdk=21 openjdk=25 go-nocgo
 test-runtimes:
 	@$(PACKAGES) install analyzer recorder test
 	@$(MAKE) $(SUBMAKE_FLAGS) test-programs
-	tests/runtimes/fetch
+	for package in $(RUNTIMES); do tests/harness/conda "$$(echo $$package | tr = -)" $$package || exit; done
 	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/runtimes)
+
+test-interop:
+	@$(PACKAGES) install analyzer test
+	@$(MAKE) $(SUBMAKE_FLAGS) kanalyze tools
+	tests/harness/conda readers python=3.12 python-duckdb pyarrow
+	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/interop)
+
+test-fleet:
+	@$(PACKAGES) install analyzer test
+	@$(MAKE) $(SUBMAKE_FLAGS) kanalyze tools
+	tests/harness/conda spark python=3.12 pyspark openjdk=17 mypy
+	/var/tmp/krec-conda/spark/bin/mypy --strict --cache-dir $(BUILD)/mypy fleet
+	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/fleet)
 
 test-quick:
 	@$(PACKAGES) install analyzer recorder test

@@ -358,6 +358,7 @@ void folding_visit(const struct folding *folding,
 		const struct sum *sum = (*group)->state;
 
 		line_fill(folding, &state.line, *group);
+		state.line.group = *group;
 		if (sum->calls)
 			calls_visit(&state, sum);
 		line_deliver(&state);

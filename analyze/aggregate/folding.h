@@ -23,6 +23,7 @@ struct fold_frame {
 struct fold_line {
 	VEC(struct fold_frame) frames;
 	u64 weight;
+	const struct group *group; /* that it comes from */
 };
 
 /* A weight of one for each span. */

@@ -4,7 +4,7 @@
 #include "analyze/query/command.h"
 #include "base/suggest.h"
 
-#define FORMAT_NAMES "perfetto|pprof|sqlite"
+#define FORMAT_NAMES "perfetto|pprof|sqlite|parquet"
 
 static const struct export_format {
 	const char *name, *usual_file;
@@ -14,6 +14,7 @@ static const struct export_format {
 	{ "perfetto", "out.pftrace", perfetto_export },
 	{ "pprof", "out.pb.gz", pprof_export, true },
 	{ "sqlite", "out.db", sqlite_export },
+	{ "parquet", "DIR", parquet_export },
 };
 
 struct export_args {
@@ -72,14 +73,14 @@ static const struct option_spec options[] = {
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "a Perfetto trace, a pprof profile or an SQLite database",
-	.details =
-		"perfetto and sqlite get every span of every recorded kind, unless -k names some.\n"
-		"pprof gets the stacks and weights of `folded`, and its default kind is cpu.",
+	.summary = "a Perfetto trace, a pprof profile, an SQLite database or Parquet files",
+	.details = "All but pprof get every span of every recorded kind, unless -k names some.\n"
+		   "pprof gets the stacks and weights of `folded`, and its default kind is cpu.",
 	.examples =
 		EXAMPLES("kanalyze export boot.krec --to perfetto --time 2s,3s -o boot.pftrace",
 			 "kanalyze export boot.krec --to pprof -k offcpu --by comm -o waits.pb.gz",
-			 "kanalyze export boot.krec --to sqlite -o boot.db"),
+			 "kanalyze export boot.krec --to sqlite -o boot.db",
+			 "kanalyze export *.krec --to parquet -o fleet"),
 	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY,
 	.default_kinds = "all",
 	.options = options,

@@ -42,3 +42,19 @@ void export_text(struct buffer *out, struct value name)
 			buffer_add_byte(out, ';');
 	}
 }
+
+const char *name_claim(struct strings *taken, const char *wanted)
+{
+	struct buffer name = { 0 };
+
+	buffer_add_string(&name, wanted);
+	for (size_t i = 0; i < taken->count;) {
+		bool clashes = !strcasecmp(buffer_string(&name), taken->items[i]);
+
+		if (clashes)
+			buffer_add_byte(&name, '_');
+		i = clashes ? 0 : i + 1;
+	}
+	vec_push(taken, buffer_string(&name));
+	return vec_last(taken);
+}

@@ -13,10 +13,13 @@ struct export_request {
 typedef bool exporter(struct analysis *analysis, const struct export_request *request,
 		      struct output *out, struct error *err);
 
-exporter perfetto_export, pprof_export, sqlite_export;
+exporter perfetto_export, pprof_export, sqlite_export, parquet_export;
 
 /* The warnings and notes of the last pass, escaped, to travel with the data. See list_release(). */
 struct strings export_remarks(const struct analysis *analysis);
 
 /* A text, or a stack as root;...;leaf, escaped. It replaces what @out held. */
 void export_text(struct buffer *out, struct value name);
+/* Adds @wanted to @taken, and returns it. SQL ignores case, so it may need a `_` to be told apart.
+ */
+const char *name_claim(struct strings *taken, const char *wanted);

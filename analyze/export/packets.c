@@ -80,10 +80,12 @@ u64 packets_describe(struct packets *packets, const struct track *track)
 	proto_number(&owner, OWNER_PID, track->pid);
 	if (track->role == TRACK_THREAD) {
 		proto_number(&owner, THREAD_TID, track->tid);
-		proto_string(&owner, THREAD_NAME, track->name);
+		if (track->name)
+			proto_string(&owner, THREAD_NAME, track->name);
 		proto_nest(&descriptor, DESCRIPTOR_THREAD, &owner);
 	} else if (track->role == TRACK_PROCESS) {
-		proto_string(&owner, PROCESS_NAME, track->name);
+		if (track->name)
+			proto_string(&owner, PROCESS_NAME, track->name);
 		proto_nest(&descriptor, DESCRIPTOR_PROCESS, &owner);
 	} else {
 		proto_string(&descriptor, DESCRIPTOR_NAME, track->name);

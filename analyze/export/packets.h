@@ -34,7 +34,7 @@ struct packets {
 struct track {
 	u64 uuid; /* 0 asks for a new one; any other renames that track */
 	u64 parent; /* or 0 */
-	const char *name; /* escaped */
+	const char *name; /* escaped; a thread or a process may have none yet */
 	enum {
 		TRACK_PLAIN,
 		TRACK_PROCESS,

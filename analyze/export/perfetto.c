@@ -32,6 +32,7 @@ struct row {
 struct owner {
 	u64 uuid;
 	struct text *name;
+	struct track track;
 	VEC(struct row) rows;
 };
 
@@ -56,20 +57,30 @@ static struct owner *owner_get(struct timeline *timeline, enum owner_type type, 
 	return owner;
 }
 
-/* Describes @owner, if it is new or has a new name, as after an exec. */
+static void owner_describe(struct timeline *timeline, struct owner *owner, bool with_name)
+{
+	AUTO_BUFFER struct buffer escaped = { 0 };
+	struct track track = owner->track;
+
+	if (owner->name)
+		export_text(&escaped, value_text(owner->name));
+	track.uuid = owner->uuid;
+	track.name = !with_name ? NULL : owner->name ? buffer_string(&escaped) : "[unknown]";
+	owner->uuid = packets_describe(&timeline->packets, &track);
+}
+
+/* Perfetto keeps the first name of a thread or a process, so those get theirs at the end, after any
+ * exec. */
 static struct owner *owner_name(struct timeline *timeline, struct owner *owner, struct track track,
 				struct text *name)
 {
-	AUTO_BUFFER struct buffer escaped = { 0 };
+	const bool is_renamed = name && name != owner->name;
 
-	if (owner->uuid && (!name || name == owner->name))
-		return owner;
-	if (name)
-		export_text(&escaped, value_text(name));
-	name_assign(&owner->name, name);
-	track.uuid = owner->uuid;
-	track.name = name ? buffer_string(&escaped) : "[unknown]";
-	owner->uuid = packets_describe(&timeline->packets, &track);
+	if (is_renamed)
+		name_assign(&owner->name, name);
+	owner->track = track;
+	if (!owner->uuid || (is_renamed && !track.role))
+		owner_describe(timeline, owner, !track.role);
 	return owner;
 }
 
@@ -199,6 +210,8 @@ static void timeline_finish(struct timeline *timeline)
 		vec_each(&(*owner)->rows, row)
 			lanes_finish(&row->lanes, &timeline->packets);
 		vec_release(&(*owner)->rows);
+		if ((*owner)->track.role)
+			owner_describe(timeline, *owner, true);
 		name_drop((*owner)->name);
 	}
 	vec_release(&timeline->owners);

@@ -74,22 +74,13 @@ static void sql_run(struct database *db, char *sql)
 	free(sql);
 }
 
-/* SQLite ignores the case of names, so a capture's own may need a `_` to tell them apart. */
-static const char *name_claim(struct strings *taken, const char *wanted)
+/* SQLite keeps some names for itself. */
+static const char *sql_name_claim(struct strings *taken, const char *wanted)
 {
-	struct buffer name = { 0 };
+	AUTO_FREE char *name = xasprintf(
+		"%s%s", strncasecmp(wanted, "sqlite_", strlen("sqlite_")) ? "" : "_", wanted);
 
-	buffer_printf(&name, "%s%s", strncasecmp(wanted, "sqlite_", strlen("sqlite_")) ? "" : "_",
-		      wanted);
-	for (size_t i = 0; i < taken->count;) {
-		bool clashes = !strcasecmp(buffer_string(&name), taken->items[i]);
-
-		if (clashes)
-			buffer_add_byte(&name, '_');
-		i = clashes ? 0 : i + 1;
-	}
-	vec_push(taken, buffer_string(&name));
-	return vec_last(taken);
+	return name_claim(taken, name);
 }
 
 /* Returns the statement that inserts a row. */
@@ -128,10 +119,10 @@ static const struct kind_table *kind_table_of(struct database *db, const struct 
 	name_claim(&names, "in_burst");
 	kind_each_field(&db->analysis->tables->vocabulary.schema, kind, field)
 		if (*field != FIELD_OF(counted))
-			buffer_printf(&columns, "\"%s\" %s, ", name_claim(&names, (*field)->key),
-				      column_type(*field));
+			buffer_printf(&columns, "\"%s\" %s, ",
+				      sql_name_claim(&names, (*field)->key), column_type(*field));
 	buffer_add_string(&columns, EXTRA_COLUMNS);
-	table->name = name_claim(&db->table_names, kind->name);
+	table->name = sql_name_claim(&db->table_names, kind->name);
 	table->insert = table_create(db, table->name, buffer_string(&columns));
 	return table;
 }

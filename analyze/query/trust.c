@@ -20,6 +20,11 @@ static const struct {
 	[LOSS_UNSAMPLED] = { "unsampled", "a CPU had just come online" },
 };
 
+const char *loss_cause_key(enum loss_cause cause)
+{
+	return causes[cause].key;
+}
+
 static void loss_add(struct loss_summary *loss, const struct capture *capture)
 {
 	for (size_t source = 0; source <= SOURCE_ANY; source++)

@@ -12,6 +12,8 @@ struct loss_summary {
 	bool cut, input_faults;
 };
 
+/* Its key in JSON. */
+const char *loss_cause_key(enum loss_cause cause);
 struct loss_summary loss_summarize(const struct pass_result *result);
 
 /* Whether the results come from a cut or damaged file, which is exit status 3. */

@@ -74,6 +74,12 @@ bool output_flush(struct output *out)
 	return !out->failure;
 }
 
+const char *output_take_path(struct output *out)
+{
+	out->fd = STDOUT_FILENO;
+	return TAKE(out->path);
+}
+
 bool output_close(struct output *out, bool create, struct error *err)
 {
 	fclose(out->file);

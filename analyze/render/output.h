@@ -33,6 +33,9 @@ struct output {
  */
 void output_open(struct output *out, const char *path);
 
+/* For a command that makes a folder in place of a file: gives the path, or NULL, and writes
+ * nothing. */
+const char *output_take_path(struct output *out);
 /* Returns false once writing has failed, as when the reader of a pipe has left. */
 bool output_flush(struct output *out);
 

@@ -84,6 +84,39 @@ test_pprof_has_the_stacks_and_weights_of_folded() {
 	assert_eq "$(<"$STDERR")" ''
 }
 
+test_pprof_has_labels_a_period_and_lines() {
+	capture a.krec cpu <<-'END'
+		0 cpu=NONE task=0 fact key=sample_hz value=100
+		1ms cpu=0 task=1 sample period_ns=10ms stack="main;/bin/python3!load (app.py:12)"
+		2ms task=3 sample period_ns=10ms stack=main
+	END
+	run kanalyze export a.krec --to pprof -o out.pb.gz
+	run go tool pprof -raw out.pb.gz
+	assert_stdout '^PeriodType: cpu nanoseconds'
+	assert_stdout '^Period: 10000000$'
+	assert_stdout ' load app.py:12 '
+	run go tool pprof -top -tagfocus comm=alpha -tagignore pid=200 out.pb.gz
+	assert_stdout 'accounting for 1, 50.00% of 2 total'
+}
+
+test_parquet_holds_a_capture_once_and_wants_a_folder() {
+	mixed_capture
+	run kanalyze export a.krec --to parquet -o tables
+	run kanalyze export a.krec --to parquet -o tables --filter 'comm == alpha'
+	assert_eq "$(python3 "$ROOT/tests/lib/parquet_sum.py" tables/cpu | cut -d' ' -f1)" 2
+	assert_eq "$(find tables/{cpu,captures,loss,coverage} -type f | wc -l)" 4
+	assert_exit 2 kanalyze export a.krec --to parquet
+	assert_stderr 'name it with -o DIR'
+	echo kept >file
+	assert_exit 2 kanalyze export a.krec --to parquet -o file
+	assert_eq "$(<file)" kept
+	chmod a-w tables/io
+	defer chmod u+w tables/io
+	assert_exit 1 kanalyze export a.krec --to parquet -o tables
+	assert_stderr 'cannot write tables/io/.*Permission denied'
+	assert_eq "$(find tables -name '*.draft')" ''
+}
+
 test_sqlite_has_a_table_for_each_kind_with_its_fields() {
 	mixed_capture
 	assert_tables_total_as_top a.krec

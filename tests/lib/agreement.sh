@@ -66,6 +66,12 @@ answer_report() { # CAPTURE -k KIND OPTIONS...
 	kanalyze report "$1" "${@:4}" | sed -n "s/^<span data-kind=\"$3\" data-count=\"\([0-9]*\)\" data-total-ns=\"\([0-9]*\)\".*/\1 \2/p"
 }
 
+answer_parquet() {
+	rm -rf tables
+	kanalyze export --to parquet -o tables "$@"
+	/usr/bin/python3 -S "$ROOT/tests/lib/parquet_sum.py" "tables/${3//[^[:alnum:]]/_}"
+}
+
 answer_sqlite() {
 	kanalyze export --to sqlite -o out.db "$@"
 	sqlite3 -separator ' ' out.db "SELECT count(*), coalesce(sum(counted_ns), 0) FROM \"$3\""

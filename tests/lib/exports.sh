@@ -34,7 +34,7 @@ assert_tables_total_as_top() {
 pprof_folded() {
 	go tool pprof -traces -unit "${1:-count}" out.pb.gz | awk '
 		/^-+\+-+$/ { if (stack != "") sums[stack] += weight; stack = ""; started = 1; next }
-		!started { next }
+		!started || stack == "" && /^ *(comm|pid|cgroup):  / { next }
 		stack == "" { weight = $1 + 0; sub(/^ *[^ ]+ +/, ""); stack = $0; next }
 		{ sub(/^ +/, ""); stack = $0 ";" stack }
 		END { for (stack in sums) printf "%s %.0f\n", stack, sums[stack] }' | sort

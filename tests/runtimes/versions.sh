@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# The versions that Debian 12 does not have. tests/runtimes/fetch installs them under $RUNTIMES.
+# The versions that Debian 12 does not have. `make test-runtimes` installs them under $RUNTIMES.
 source "$ROOT/tests/lib/stacks.sh"
 source "$ROOT/tests/lib/runtimes.sh"
 
 time_limit 300
-RUNTIMES=/var/tmp/krec-runtimes
+RUNTIMES=/var/tmp/krec-conda
 
 test_python_3_10() {
 	check_python $RUNTIMES/python-3.10/bin/python3

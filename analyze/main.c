@@ -77,8 +77,8 @@ static bool destination_check(const struct command *command, const struct analys
 	out->keeps_earlier = command->writes_capture && S_ISREG(status.st_mode);
 	if (inputs_include(&analysis->inputs, path) ||
 	    (!out->keeps_earlier && path_holds_capture(path)))
-		return fail(err, ERR_USAGE, "-o %s would overwrite a capture; choose another name",
-			    path);
+		return fail(err, ERR_USAGE, "-o %s would overwrite a %s; choose another name", path,
+			    command->find_inputs ? "recording" : "capture");
 	out->keeps_earlier &= status.st_size > 0;
 	return filter_files_spare(&query->filters, path, err) &&
 	       filter_files_spare(&query->durings, path, err);
@@ -97,7 +97,8 @@ static bool kinds_check(const struct command *command, const struct query *query
 static bool query_check(const struct command *command, const struct query *query, struct error *err)
 {
 	if (!query->paths.count && !command->capture_optional)
-		return fail(err, ERR_USAGE, "name a capture, as in `%s`", command->examples[0]);
+		return fail(err, ERR_USAGE, "name a %s, as in `%s`",
+			    command->find_inputs ? "recording" : "capture", command->examples[0]);
 	return kinds_check(command, query, err);
 }
 
@@ -106,6 +107,15 @@ static const struct renderer *renderer_of(const struct query *query)
 	if (query->json || query->csv)
 		return query->json ? &json_renderer : &csv_renderer;
 	return query->html ? &html_renderer : &text_renderer;
+}
+
+static bool analysis_start(const struct command *command, struct analysis *analysis,
+			   struct query *query, struct error *err)
+{
+	if (!command->find_inputs)
+		return analysis_init(analysis, query, command->default_kinds, err);
+	analysis->query = query;
+	return command->find_inputs(&analysis->inputs, &query->paths, err);
 }
 
 static int analysis_report(const struct command *command, struct query *query, void *args)
@@ -120,7 +130,7 @@ static int analysis_report(const struct command *command, struct query *query, v
 	if (!out.path && progress_meets_stdout())
 		out.progress = &analysis.progress;
 
-	bool ran = analysis_init(&analysis, query, command->default_kinds, &err) &&
+	bool ran = analysis_start(command, &analysis, query, &err) &&
 		   tables_init(&tables, query, &err) &&
 		   destination_check(command, &analysis, &out, &err) &&
 		   analysis_select(&analysis, command->habits, &err) &&
@@ -135,7 +145,7 @@ static int analysis_report(const struct command *command, struct query *query, v
 	trust_print(&analysis, ran && heard && !doc.notes_shown);
 	if (!ran || !written)
 		return failure_print(command, ran ? &write_err : &err);
-	return loss_is_damage(&loss) ? STATUS_DAMAGED : STATUS_OK;
+	return loss_is_damage(&loss) || analysis.has_damaged_input ? STATUS_DAMAGED : STATUS_OK;
 }
 
 static int help_print(const struct command *command, const struct help_request *request)

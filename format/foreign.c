@@ -31,9 +31,9 @@ static const struct signature {
 	{ MAGIC(0, "PK\3\4"), "it is a zip archive; take the capture out with unzip" },
 	{ MAGIC(257, "ustar"), "it is a tar archive; take the capture out with tar -xf" },
 	{ MAGIC(0, "PERFILE2"),
-	  "it is a perf.data file, not a capture; read it with perf report, or record with krec" },
+	  "it is a perf.data file, not a capture; convert it with `kanalyze import`" },
 	{ MAGIC(0, "\x17\x08\x44tracing"),
-	  "it is a trace.dat file, not a capture; read it with trace-cmd report, or record with krec" },
+	  "it is a trace.dat file, not a capture; convert it with `kanalyze import`" },
 	{ MAGIC(0, "\177ELF"),
 	  "it is a program or a core file, not a capture; record one with `krec -c -- PROGRAM`" },
 };

@@ -429,8 +429,7 @@ void alignment_finish(struct alignment *alignment, struct analysis *analysis)
 	if (alignment->unjudged)
 		analysis_note(
 			analysis,
-			"%s reads and writes were not judged, because the description of their "
-			"disk was lost; --boundary gives its block size.",
+			"%s reads and writes were not judged, because the capture lacks their disk's block size; --boundary gives it.",
 			count_format(alignment->unjudged).text);
 }
 

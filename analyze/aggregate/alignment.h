@@ -98,7 +98,7 @@ struct alignment {
 	struct groups groups; /* always by device too, so that layers are never summed */
 	struct groups owners; /* by device, comm and path; only of what is misaligned */
 	struct groups stripe_owners; /* the same, for writes that are off a layout */
-	u64 unjudged; /* requests to disks whose geometry was lost */
+	u64 unjudged; /* requests to disks whose geometry is not known */
 	struct map by_device;
 };
 

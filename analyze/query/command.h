@@ -15,6 +15,8 @@ struct command {
 	const char *default_kinds; /* as for -k; with TAKES_KINDS, NULL requires -k or -f */
 	bool capture_optional, kinds_optional;
 	bool writes_capture; /* -o may name a *.krec file */
+	/* Only for a command whose operands are not captures. */
+	bool (*find_inputs)(struct inputs *inputs, const struct strings *paths, struct error *err);
 	const struct option_spec *options; /* its own, which fill in `args` */
 	size_t args_bytes; /* zeroed before parsing */
 	void (*args_release)(void *args); /* optional */
@@ -36,6 +38,7 @@ struct command {
 	COMMAND(findings) \
 	COMMAND(flame) \
 	COMMAND(folded) \
+	COMMAND(import) \
 	COMMAND(info) \
 	COMMAND(ioalign) \
 	COMMAND(latency) \

@@ -52,6 +52,11 @@ static void input_add(struct inputs *inputs, char *path)
 	vec_push(inputs, (struct input){ .path = path, .spool_fd = -1, .pipe_fd = -1 });
 }
 
+void inputs_add(struct inputs *inputs, const char *path)
+{
+	input_add(inputs, xstrdup(path));
+}
+
 static int entry_is_capture(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
@@ -105,7 +110,7 @@ bool inputs_find(struct inputs *inputs, const struct strings *paths, struct erro
 		if (!is_stdin(*path) && stat(*path, &status) != 0)
 			return open_failed(*path, false, err);
 		if (!S_ISDIR(status.st_mode))
-			input_add(inputs, xstrdup(*path));
+			inputs_add(inputs, *path);
 		else if (!folder_add(inputs, *path, err))
 			return false;
 		for (; first < inputs->count; first++)

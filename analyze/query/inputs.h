@@ -22,6 +22,7 @@ struct inputs {
 
 /* A folder stands for its *.krec and *.krec.N files, in order of name. */
 bool inputs_find(struct inputs *inputs, const struct strings *paths, struct error *err);
+void inputs_add(struct inputs *inputs, const char *path);
 void inputs_release(struct inputs *inputs);
 
 /*

@@ -188,7 +188,10 @@ struct strings alignment_verdict(const struct alignment *alignment)
 	stripes_add(&sentences, alignment, STRIPES_WHOLE);
 	blocks_add(&sentences, alignment, false);
 	if (!sentences.count)
-		SAY(&sentences, "There are no block reads or writes to judge.");
+		SAY(&sentences, "%s",
+		    alignment->unjudged
+			    ? "Nothing was judged: give the disk's block size, as in --boundary 4k."
+			    : "There are no block reads or writes to judge.");
 	return sentences;
 }
 

@@ -301,12 +301,17 @@ void summary_add_extras(const struct summary *summary, const struct analysis *an
 				       elapsed_ns(analysis, &summary->groups, group), table);
 }
 
+void summary_add_row(const struct summary *summary, const struct analysis *analysis,
+		     const struct group *group, struct table *table)
+{
+	group_add_cells(&summary->groups, group, table);
+	stats_add_cells(summary, group->state, table);
+	summary_add_extras(summary, analysis, group, table);
+}
+
 void summary_add_rows(const struct summary *summary, const struct analysis *analysis,
 		      struct table *table)
 {
-	vec_each(&summary->groups.all, group) {
-		group_add_cells(&summary->groups, *group, table);
-		stats_add_cells(summary, (*group)->state, table);
-		summary_add_extras(summary, analysis, *group, table);
-	}
+	vec_each(&summary->groups.all, group)
+		summary_add_row(summary, analysis, *group, table);
 }

@@ -74,6 +74,8 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 
 /* The columns of `top`; then a row for each group, in no order. */
 void summary_add_columns(const struct summary *summary, struct table *table);
+void summary_add_row(const struct summary *summary, const struct analysis *analysis,
+		     const struct group *group, struct table *table);
 void summary_add_rows(const struct summary *summary, const struct analysis *analysis,
 		      struct table *table);
 

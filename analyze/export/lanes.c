@@ -19,20 +19,57 @@ struct lane {
 	VEC(struct held) held; /* in order of time */
 };
 
+static void end_note(struct lanes *lanes, size_t number)
+{
+	u64 *nodes = lanes->earliest_ends_ns.items;
+	size_t at = lanes->earliest_ends_ns.count / 2 + number;
+
+	nodes[at] = number < lanes->count ? lanes->items[number].end_ns : UINT64_MAX;
+	while (at /= 2)
+		nodes[at] = MIN(nodes[2 * at], nodes[2 * at + 1]);
+}
+
+static void lane_append(struct lanes *lanes, u64 uuid)
+{
+	struct numbers *tree = &lanes->earliest_ends_ns;
+
+	vec_push(lanes, (struct lane){ uuid });
+	if (lanes->count <= tree->count / 2)
+		return;
+	vec_extend(tree, MAX(2 * tree->count, 2));
+	for (size_t number = 0; number < tree->count / 2; number++)
+		end_note(lanes, number);
+}
+
+/* The number of the first lane that is free from @start_ns on, or the count of lanes. */
+static size_t first_free(const struct lanes *lanes, u64 start_ns)
+{
+	const struct numbers *tree = &lanes->earliest_ends_ns;
+	size_t at = 1;
+
+	if (!lanes->count || tree->items[at] > start_ns)
+		return lanes->count;
+	while (at < tree->count / 2)
+		at = 2 * at + (tree->items[2 * at] > start_ns);
+	return MIN(at - tree->count / 2, lanes->count);
+}
+
 static struct lane *lane_choose(struct lanes *lanes, struct packets *packets, u64 start_ns,
 				u64 end_ns)
 {
 	struct track track = lanes->track;
+	const size_t free_number = first_free(lanes, start_ns);
 
-	vec_each(lanes, lane)
-		if (start_ns >= lane->end_ns ||
-		    (lanes->nests && start_ns <= lane->start_ns && end_ns >= lane->end_ns))
-			return lane;
+	for (size_t i = 0; lanes->nests && i < free_number; i++)
+		if (start_ns <= lanes->items[i].start_ns && end_ns >= lanes->items[i].end_ns)
+			return &lanes->items[i];
+	if (free_number < lanes->count)
+		return &lanes->items[free_number];
 	if (lanes->count || !track.uuid) {
 		track.uuid = 0;
 		track.uuid = packets_describe(packets, &track);
 	}
-	vec_push(lanes, (struct lane){ track.uuid });
+	lane_append(lanes, track.uuid);
 	return &vec_last(lanes);
 }
 
@@ -97,6 +134,7 @@ void lanes_add(struct lanes *lanes, struct packets *packets, const struct slice 
 	packets_write(packets, &closing);
 	lane->start_ns = start_ns;
 	lane->end_ns = end_ns;
+	end_note(lanes, (size_t)(lane - lanes->items));
 }
 
 void lanes_finish(struct lanes *lanes, struct packets *packets)
@@ -108,5 +146,6 @@ void lanes_finish(struct lanes *lanes, struct packets *packets)
 		}
 		vec_release(&lane->held);
 	}
+	vec_release(&lanes->earliest_ends_ns);
 	vec_release(lanes);
 }

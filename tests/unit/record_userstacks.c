@@ -42,6 +42,42 @@ TEST(a_mapping_replaces_what_it_overlaps_and_only_in_its_process)
 	files_release(&files);
 }
 
+TEST(mappings_at_both_ends_and_between_equal_a_table_of_pages)
+{
+	enum {
+		PAGES = 600,
+		PAGE_BYTES = 4096
+	};
+	u64 offsets[PAGES] = { 0 }, seed = 1;
+	struct space *space = NULL;
+	struct files files;
+
+	files_init(&files);
+	for (u64 round = 1; round <= 3000; round++) {
+		seed = hash_mix(seed, round);
+
+		const u64 first = round < PAGES / 2 ? PAGES / 2 - round : seed % PAGES;
+		const u64 end = MIN(first + 1 + (round < PAGES / 2 ? 0 : (seed >> 32) % 5), PAGES);
+		const bool unmaps = round % 4 == 0;
+
+		if (unmaps)
+			space_unmap(&space, &files, first * PAGE_BYTES, end * PAGE_BYTES);
+		else
+			space_map(&space, &files,
+				  &(struct mapping){ first * PAGE_BYTES, end * PAGE_BYTES,
+						     .offset = round << 32 });
+		for (u64 page = first; page < end; page++)
+			offsets[page] = unmaps ? 0 : (round << 32) + (page - first) * PAGE_BYTES;
+		for (u64 page = 0; round % 100 == 0 && page < PAGES; page++)
+			if (offsets[page])
+				expect_offset(space, page * PAGE_BYTES, offsets[page]);
+			else
+				ck_assert_ptr_null(space_find(space, page * PAGE_BYTES));
+	}
+	space_drop(space, &files);
+	files_release(&files);
+}
+
 struct gate {
 	sem_t open, discarded;
 };

@@ -224,7 +224,7 @@ static void sources_add(const struct dataset *set, struct parquet_file *const *f
 		const struct coverage *coverage = &capture->coverage[source];
 		const struct value name =
 			word(capture,
-			     source == SOURCE_ANY ? "any" : source_name((enum source_id)source));
+			     schema_source_name(&set->analysis->tables->vocabulary.schema, source));
 
 		if (coverage->mentioned)
 			SIDE_ROW(set, files, SIDE_COVERAGE, name, integer(coverage->live_ns),

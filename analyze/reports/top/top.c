@@ -7,6 +7,7 @@
 #include "analyze/reports/top/processes.h"
 
 #define DEFAULT_ROWS 20
+#define SPARE_ROWS 4096
 
 struct top_args {
 	const char *value;
@@ -25,12 +26,31 @@ static struct field_list top_grouping(const struct query *query)
 	return by;
 }
 
+/* A row is larger than its group, so those that cannot be among the first go early. */
+static void rows_choose(const struct summary *summary, const struct analysis *analysis,
+			struct sort_key key, struct table *table)
+{
+	const size_t sections = analysis->query->interval_ns != 0,
+		     limit = query_row_limit(analysis->query, DEFAULT_ROWS);
+	size_t kept = 0;
+
+	vec_each(&summary->groups.all, group) {
+		summary_add_row(summary, analysis, *group, table);
+		if (*group != vec_last(&summary->groups.all) &&
+		    (limit == SIZE_MAX || table_rows(table) < 2 * kept + SPARE_ROWS))
+			continue;
+		table_sort(table, sections, key);
+		table_limit(table, sections, limit);
+		kept = table_rows(table);
+	}
+}
+
 static bool groups_run(struct analysis *analysis, const struct top_args *args, struct document *doc,
 		       struct error *err)
 {
 	const struct query *query = analysis->query;
 	const struct field_list by = top_grouping(query);
-	const size_t sections = query->interval_ns != 0;
+
 	AUTO_SUMMARY struct summary summary = { 0 };
 	AUTO_TABLE struct table table = { 0 };
 	struct sort_key key;
@@ -53,9 +73,7 @@ static bool groups_run(struct analysis *analysis, const struct top_args *args, s
 	if (field_is_corrected(value) && summary.all.count)
 		correction_note(analysis, "--value duration");
 	inclusive_settle(&summary);
-	summary_add_rows(&summary, analysis, &table);
-	table_sort(&table, sections, key);
-	table_limit(&table, sections, query_row_limit(query, DEFAULT_ROWS));
+	rows_choose(&summary, analysis, key, &table);
 	if (kinds_any(query->kinds, PROPERTY_NESTS) && !query->functions.count && summary.all.count)
 		analysis_note(analysis, "A call's total includes the calls beneath it; self times "
 					"add up without overlap.");

@@ -18,7 +18,7 @@ void space_drop(struct space *space, struct files *files)
 		return;
 	vec_each(space, mapping)
 		files_drop(files, mapping->file);
-	free(space->items);
+	free(space->items ? space->items - space->room_before : NULL);
 	free(space);
 }
 
@@ -38,12 +38,54 @@ static struct space *unshare_space(struct space **slot, struct files *files)
 	return *slot;
 }
 
+static void room_make(struct space *space)
+{
+	const size_t room = space->count / 2 + 1;
+	struct mapping *items = xmalloc((space->count + 2 * room) * sizeof(*items));
+
+	if (space->items) {
+		memcpy(items + room, space->items, space->count * sizeof(*items));
+		free(space->items - space->room_before);
+	}
+	space->items = items + room;
+	space->room_before = room;
+	space->capacity = space->count + room;
+}
+
+/* It moves the shorter side. */
 static void insert_at(struct space *space, size_t at, struct mapping mapping)
 {
-	vec_reserve(space, space->count + 1);
-	memmove(&space->items[at + 1], &space->items[at], (space->count - at) * sizeof(mapping));
+	const bool moves_front = at < space->count / 2;
+
+	if (!space->items || (moves_front ? !space->room_before : space->count == space->capacity))
+		room_make(space);
+	if (moves_front) {
+		space->items--;
+		space->room_before--;
+		space->capacity++;
+		memmove(space->items, space->items + 1, at * sizeof(mapping));
+	} else {
+		memmove(&space->items[at + 1], &space->items[at],
+			(space->count - at) * sizeof(mapping));
+	}
 	space->items[at] = mapping;
 	space->count++;
+}
+
+static void range_remove(struct space *space, size_t from, size_t to)
+{
+	const size_t count = to - from;
+
+	if (from < space->count - to) {
+		memmove(space->items + count, space->items, from * sizeof(*space->items));
+		space->items += count;
+		space->room_before += count;
+		space->capacity -= count;
+	} else {
+		memmove(&space->items[from], &space->items[to],
+			(space->count - to) * sizeof(*space->items));
+	}
+	space->count -= count;
 }
 
 /* Makes @address a boundary, and returns the index of the first mapping from there on. */
@@ -75,9 +117,7 @@ void space_unmap(struct space **slot, struct files *files, u64 start, u64 end)
 		return;
 	for (size_t i = from; i < to; i++)
 		files_drop(files, space->items[i].file);
-	memmove(&space->items[from], &space->items[to],
-		(space->count - to) * sizeof(*space->items));
-	space->count -= to - from;
+	range_remove(space, from, to);
 }
 
 /* Loaders that put code on huge pages replace it with a copy. The namer compares the two. */

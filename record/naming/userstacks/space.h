@@ -7,6 +7,7 @@
 /* NULL is an empty space. */
 struct space {
 	VEC_MEMBERS(struct mapping); /* in order, without overlaps */
+	size_t room_before; /* unused items before the first, since new mappings mostly go there */
 	u64 references;
 	u64 version; /* no other space, nor this one before or after a change, has it */
 };

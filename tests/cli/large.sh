@@ -81,3 +81,12 @@ test_progress_keeps_out_of_results_on_the_same_terminal() {
 	assert_stdout ' read\('
 	refute_stdout reading
 }
+
+test_the_first_of_very_many_rows() {
+	mkbusy 30000 15000 >many.krec
+	run kanalyze top many.krec -k offcpu --by tid --json
+	cp "$STDOUT" all
+	run kanalyze top many.krec -k offcpu --by tid --json -n 7
+	assert_json '[.rows, .omitted_rows]' "$(jq -c '[.rows[:7], (.rows | length) - 7]' all)"
+	assert_json '.omitted_rows > 10000'
+}

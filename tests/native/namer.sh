@@ -2,9 +2,10 @@
 # The helper that names user frames has no privileges, and its failures cost only names.
 source "$ROOT/tests/lib/stacks.sh"
 
-# Starts a recording of 2 s of CPU time, and sets RECORDER and NAMER.
+# Starts a recording of 2 s of CPU time, and sets RECORDER and NAMER. krec remembers a
+# process's stacks, so only a second process is sure to need the helper again.
 recording_start() {
-	krec -o s.krec -e cpu,sched -F 499 -c -- shapes chain 2000 2>krec.log &
+	krec -o s.krec -e cpu,sched -F 499 -c -- sh -c 'shapes chain 1500; shapes chain 500' 2>krec.log &
 	RECORDER=$!
 	wait_until pgrep -P "$RECORDER" -x krec-names
 	NAMER=$(pgrep -P "$RECORDER" -x krec-names)

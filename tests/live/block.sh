@@ -258,7 +258,7 @@ test_paths_of_direct_cached_and_written_back_data() {
 	assert_eq "$(requests_of direct "$sums")" "[[\"$(<folder)/ext4/direct\",262144]]"
 	assert_match "$(requests_of layered "$sums")" "$(<folder)/(overlay|ext4/upper)/direct\",4096"
 	assert_eq "$(requests_of cached "$sums")" "[[\"$(<folder)/ext4/cold\",131072]]"
-	assert_eq "$(requests_of '[writeback]' "$sums | .[0]")" "[\"$(<folder)/ext4/buffered\",262144]"
+	assert_eq "$(requests_of buffered "$sums | .[0]")" "[\"$(<folder)/ext4/buffered\",262144]"
 	assert_eq "$(requests_of direct 'map(select(.path)) | all(any(.stack[]; . == "iomap_dio_rw"))')" true
 }
 

@@ -11,6 +11,7 @@ kernels_wanted() {
 	all) printf '%s\n' "$@" ;;
 	every) "$HARNESS/guest" --list ;;
 	oldest) echo "$1" ;;
+	newest) if $EVERY_KERNEL || [[ -n $ONLY_KERNEL ]]; then printf '%s\n' "$@"; else echo "${!#}"; fi ;;
 	=*) echo "${setting#=}" ;;
 	[0-9]*+)
 		for series in "$@"; do

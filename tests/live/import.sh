@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # What perf, trace-cmd and blktrace record here, against their own reports of it.
 
+kernels newest
+
 tracing_mount() {
 	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
 	mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing

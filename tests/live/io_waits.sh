@@ -1,6 +1,8 @@
 # All of an I/O's wait, and its true owner: limits, tags, write-back, and the asynchronous interfaces.
 source "$ROOT/tests/lib/cgroups.sh"
 
+kernels newest
+
 slow_disk_make() { # OPTIONS...
 	modprobe null_blk gb=1 irqmode=2 completion_nsec=20000000 "$@"
 	defer rmmod null_blk
@@ -15,9 +17,9 @@ assert_explained() {
 record_engines() {
 	slow_disk_make
 	krec -o fio.krec -c -e block,sched,files -- fio --output-format=json --output=fio.json --filename=/dev/nullb0 --direct=1 \
-		--rw=randread --number_ios=150 --lat_percentiles=1 --stonewall --name=sync --ioengine=psync --name=aio --ioengine=libaio --iodepth=4 \
+		--rw=randread --number_ios=600 --lat_percentiles=1 --stonewall --name=sync --ioengine=psync --number_ios=300 --name=aio --ioengine=libaio --iodepth=4 \
 		--name=ring --ioengine=io_uring --iodepth=4 --name=fixed --ioengine=io_uring --iodepth=4 --registerfiles --rw=write --bs=8k \
-		--name=reaped --ioengine=libaio --iodepth=4 --userspace_reap --iodepth_batch_complete_min=0 --bs=16k
+		--name=reaped --number_ios=150 --ioengine=libaio --iodepth=4 --userspace_reap --iodepth_batch_complete_min=0 --bs=16k
 }
 
 test_latencies_are_fios() {

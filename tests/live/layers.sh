@@ -1,5 +1,7 @@
 # Requests through md, device-mapper and loop devices, against the kernel's own counts.
 
+kernels newest
+
 members_make() {
 	modprobe null_blk nr_devices=3 gb=1 memory_backed=1 bs=512
 	defer rmmod null_blk

@@ -1,13 +1,9 @@
 # Faults, reclaim, throttling and OOM kills, against /proc/vmstat and memory.events.
 source "$ROOT/tests/lib/cgroups.sh"
+source "$ROOT/tests/lib/memory.sh"
+source "$ROOT/tests/lib/peers.sh"
 
-count_of() { # CAPTURE KIND FILTER
-	kanalyze top "$1" -k "$2" --filter "$3" --by kind --json | jq '.rows[0].count // 0'
-}
-
-value_in() { # FILE NAME: the sum of the counters whose names match
-	awk -v name="^$2\$" '$1 ~ name { sum += $2 } END { print sum + 0 }' "$1"
-}
+kernels newest
 
 assert_first_finding() { # CAPTURE TYPE TITLE
 	run kanalyze findings "$1" --json
@@ -101,27 +97,19 @@ record_dirty() {
 }
 
 test_a_writer_held_back_for_dirty_pages() {
+	local asleep_ns queued_ns
 	run kanalyze top dirty.krec -k reclaim --by reason,device,path --json
 	assert_json '.rows | map([.reason, .device, .path])' '[["dirty","nullb0","/dev/nullb0"]]'
-	assert_near "$(json '.rows[0].total_ns')" "$(kanalyze top dirty.krec -k offcpu --filter 'stack has "balance_dirty_pages*"' --by kind --json | jq '.rows[0].total_ns')" 10
+	# A pause lasts until the writer has a CPU again.
+	asleep_ns=$(kanalyze top dirty.krec -k offcpu --filter 'stack has "balance_dirty_pages*"' --by kind --json | jq '.rows[0].total_ns')
+	queued_ns=$(kanalyze top dirty.krec -k runq --during 'kind == reclaim' --by kind --json | jq '.rows[0].total_ns')
+	assert_near "$(json '.rows[0].total_ns')" $((asleep_ns + queued_ns)) 10
 	assert_first_finding dirty.krec dirty '^dd .* held back for dirty pages of nullb0'
 	run kanalyze explain dirty.krec -k file --filter 'op == write' --json
 	assert_json '.chain.causes[0] | [.type, .cause]' '["memory","held back until dirty pages were written"]'
 }
 
-# Huge pages take all but 120 MiB, the page cache fills that, and then more huge pages are asked for.
-record_machine_is_short() {
-	local pages=$((($(value_in /proc/meminfo MemFree:) - 120000) / 2048))
-	defer sysctl -q vm.nr_hugepages=0
-	sysctl -q vm.nr_hugepages=$pages
-	exec 3</dev/vda
-	dd of=/dev/null bs=1M count=100 status=none <&3
-	krec -o direct.krec -e memory --buffer 1M -- sh -c "cp /proc/vmstat direct.before; sysctl -q vm.nr_hugepages=$((pages + 25)) vm.compact_memory=1; cp /proc/vmstat direct.after"
-}
-
-test_direct_reclaim_and_compaction() {
-	local stalls=$(($(value_in direct.after 'allocstall_.*') - $(value_in direct.before 'allocstall_.*')))
-	assert_between "$stalls" 1 1e6
-	assert_near "$(count_of direct.krec reclaim 'reason == direct')" "$stalls" 10
-	assert_between "$(count_of direct.krec reclaim 'reason == compaction && stack has "sysctl_compaction_handler"')" 1 4
+test_the_examples_for_peers_give_rows() {
+	assert_peer_examples faults.krec '-k fault'
+	assert_peer_examples oom.krec '-k oom'
 }

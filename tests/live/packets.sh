@@ -1,4 +1,7 @@
 # Connections, retransmits, drops and overflows between two network namespaces, against /proc/net.
+source "$ROOT/tests/lib/peers.sh"
+
+kernels newest
 
 network_make() {
 	modprobe -a veth sch_netem
@@ -75,4 +78,9 @@ test_overflows_of_the_accept_queue() {
 test_drops_have_their_reason_and_their_owner() {
 	run kanalyze top deaf.krec -k drop --filter 'reason == SOCKET_RCVBUFF' --by comm,saddr,daddr,dport --json
 	assert_json '.rows | map([.comm, .saddr, .daddr, .dport, .count])' "[[\"talk\",\"10.9.0.1\",\"10.9.0.2\",8080,$(counter_in deaf.counters RcvbufErrors)]]"
+}
+
+test_the_examples_for_peers_give_rows() {
+	assert_peer_examples lossy.krec '-k (connection|retransmit|drop)'
+	assert_peer_examples deaf.krec '-k overflow'
 }

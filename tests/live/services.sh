@@ -70,7 +70,7 @@ record_slow_disk() {
 
 test_a_limit_on_io_is_named() {
 	run kanalyze findings io_max.krec --json
-	assert_json '.findings[0] | [.severity, .type, (.text | test("io.max.*riops=20"))]' '["problem","disk",true]'
+	assert_json '.findings[0] | [.severity, .type, (.title + .text | test("io.max.*riops=20"))]' '["problem","io_limit",true]'
 }
 
 record_freezer() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # One whole-machine recording with every source, and the examples of docs/peers.md on it.
+source "$ROOT/tests/lib/peers.sh"
 
 source "$ROOT/tests/lib/sources.sh"
 
@@ -96,15 +97,8 @@ test_another_program_has_runs_and_counters() {
 
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 test_every_example_for_peers_gives_rows() {
-	local example count=0
-	ln -s all.krec capture.krec
 	ln -s all.krec read.krec
-	while read -r example; do
-		run bash -c "$example"
-		assert_between "$(wc -l <"$STDOUT")" 2 1000000 "lines of $example"
-		assert_stdout '[0-9]'
-		refute_stdout '^No .* spans'
-		count=$((count + 1))
-	done < <(grep -oP '`\Kkanalyze [^`]*\.krec[^`]*' "$ROOT/docs/peers.md")
-	assert_between "$count" 25 100 'examples'
+	assert_between "$(peer_examples '' | wc -l)" 25 100 'examples'
+	# The files that cause those kinds run their examples.
+	assert_peer_examples all.krec '^(?!.*-k (connection|retransmit|drop|overflow|reclaim|oom|fault))'
 }

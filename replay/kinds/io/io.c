@@ -11,9 +11,14 @@
 /* Any request spends some microseconds on its way. */
 #define HOLD_FROM_NS (100 * NS_PER_US)
 
+struct flush {
+	u64 submission, end_ns;
+};
+
 struct requests {
 	struct stage stage;
 	struct map open; /* by key */
+	struct flush flushes[64]; /* the last of each disk, by a hash of its number */
 };
 
 static void requests_tally(void *self, const char *what)
@@ -57,11 +62,27 @@ static u64 submitted_at(const struct request *request, u64 issued_ns)
 		   issued_ns);
 }
 
-static void holds_note(struct request *request)
+static struct flush *last_flush(struct requests *requests, const struct device *disk)
+{
+	return &requests->flushes[hash_mix(0, disk->number) % ARRAY_SIZE(requests->flushes)];
+}
+
+/* A write that must follow a flush waits for that, and then passes the scheduler by. */
+static bool awaited_flush(struct requests *requests, const struct request *request, u64 submission)
+{
+	const struct flush *flush = last_flush(requests, request->disk);
+
+	return request->op == IO_WRITE &&
+	       request->span.start_ns - flush->end_ns < request->delay_ns &&
+	       (request->flags & (IO_FUA | IO_PREFLUSH) ||
+		(submission && submission == flush->submission));
+}
+
+static void holds_note(struct request *request, bool is_scheduled)
 {
 	const u64 lengths_ns[] = { [HOLD_LIMIT] = request->throttled_ns,
 				   [HOLD_TAGS] = request->tag_wait_ns,
-				   [HOLD_SCHEDULER] = request->delay_ns };
+				   [HOLD_SCHEDULER] = is_scheduled ? request->delay_ns : 0 };
 	u64 from_ns = submitted_at(request, request->span.start_ns);
 
 	for (enum hold_type type = 0; type < ARRAY_SIZE(lengths_ns); type++) {
@@ -176,7 +197,9 @@ static void on_issue(void *self, struct task *task, const struct event *event)
 		.references = 1,
 	};
 	request_begin(replay, request, task, issue);
-	holds_note(request);
+	holds_note(request, !awaited_flush(requests, request, issue->submission));
+	if (request->op == IO_FLUSH)
+		last_flush(requests, disk)->submission = issue->submission;
 	above_link(request, issue->above ? map_get(&requests->open, issue->above) : NULL);
 	if (issue->flags & IO_THROTTLED && !issue->throttled_ns)
 		requests_tally(
@@ -210,6 +233,8 @@ static void on_done(void *self, struct task *task UNUSED, const struct event *ev
 	} else if (done->outcome == IO_COMPLETED) {
 		request->completed = true;
 		request->error = done->error;
+		if (request->op == IO_FLUSH)
+			last_flush(requests, request->disk)->end_ns = event->time_ns;
 		awaited_complete(requests->stage.replay, event, request->span.id,
 				 request->span.task, submitted_at(request, request->span.start_ns));
 		if (request->above)

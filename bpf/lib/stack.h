@@ -65,12 +65,15 @@ static __always_inline bool stack_can_be_copied(const struct wire_stack *stack,
 	return stack->user_count && stack->pid && REGS_CAN_BE_UNWOUND(user_registers(task));
 }
 
-static __always_inline u32 stack_add_copy(struct wire_stack *stack, u32 used_bytes)
+/* A program that is loaded again from its bare instructions cannot call bpf_loop(), as it would for
+ * @scripts. */
+static __always_inline u32 stack_add_copy(struct wire_stack *stack, u32 used_bytes, bool scripts)
 {
 	struct user_copy *copy = (void *)stack + used_bytes;
 	const u32 copied_bytes = (u16)user_copy_take((void *)copy);
-	const u32 count = (u16)script_frames_take((void *)copy + copied_bytes, stack->pid,
-						  copy->thread_pointer);
+	const u32 count = scripts ? (u16)script_frames_take((void *)copy + copied_bytes, stack->pid,
+							    copy->thread_pointer)
+				  : 0;
 
 	stack->flags |= WIRE_STACK_WITH_COPY;
 	copy->script_count = count;
@@ -103,7 +106,7 @@ static __always_inline u64 record_add_sample_stack(struct record *record, void *
 		size_bytes += sizeof(u64);
 	}
 	if (stack_can_be_copied(stack, task) && record->position < record->ring->busy_from)
-		size_bytes += stack_add_copy(stack, size_bytes);
+		size_bytes += stack_add_copy(stack, size_bytes, true);
 	return record_added(record, WIRE_STACK, size_bytes);
 }
 
@@ -114,10 +117,11 @@ static __always_inline bool copy_is_affordable(const struct record *record)
 }
 
 static __always_inline u32 stack_add_paid_copy(const struct record *record,
-					       struct wire_stack *stack, u32 used_bytes)
+					       struct wire_stack *stack, u32 used_bytes,
+					       bool scripts)
 {
 	struct cpu_state *cpu = &record->ring->cpu;
-	u32 copied_bytes = stack_add_copy(stack, used_bytes);
+	u32 copied_bytes = stack_add_copy(stack, used_bytes, scripts);
 	u64 now_ns = record->event->time_ns;
 
 	cpu->copies_paid_ns = (cpu->copies_paid_ns > now_ns ? cpu->copies_paid_ns : now_ns) +
@@ -154,7 +158,7 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 		return record_added(record, WIRE_STACK, size_bytes);
 	if (wait_may_be_long(&state->waits, user_registers(task), record->event->time_ns) &&
 	    copy_is_affordable(record))
-		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+		size_bytes += stack_add_paid_copy(record, stack, size_bytes, true);
 	else if (blocks)
 		size_bytes += stack_add_sleep(stack, size_bytes, task);
 	return record_added(record, WIRE_STACK, size_bytes);
@@ -163,7 +167,8 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 /* For a task that wakes another, or has had a major fault. The record needs STACK_COPY_ROOM_BYTES.
  */
 static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
-						  struct task_state *state, bool worth_a_copy)
+						  struct task_state *state, bool worth_a_copy,
+						  bool scripts)
 {
 	struct wire_stack *stack = record_end(record);
 	u8 muted = state->calls.muted;
@@ -174,7 +179,7 @@ static __always_inline u64 record_add_waker_stack(struct record *record, void *c
 
 	if (worth_a_copy && !(state->membership & MEMBER_RECORDER) &&
 	    stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(record))
-		size_bytes += stack_add_paid_copy(record, stack, size_bytes);
+		size_bytes += stack_add_paid_copy(record, stack, size_bytes, scripts);
 	state->calls.muted = muted;
 	return record_added(record, WIRE_STACK, size_bytes);
 }

@@ -274,7 +274,7 @@ static __noinline void kernel_stack_record(void *ctx, u64 cookie)
 	if (!event)
 		return;
 	event->stack = site.context == CONTEXT_TASK && site.task
-			       ? record_add_waker_stack(&record, ctx, site.task, true)
+			       ? record_add_waker_stack(&record, ctx, site.task, true, false)
 			       : record_add_kernel_stack(&record, ctx, WIRE_STACK_IN_INTERRUPT);
 	root_stack_close(&record, &site, event, cookie);
 }

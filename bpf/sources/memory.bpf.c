@@ -97,7 +97,7 @@ int krec_memory_fault(void *ctx)
 	event->cause = place.cause;
 	event->address = address;
 	event->path = record_add_file(&record, (void *)place.file);
-	event->stack = memory_is_named ? record_add_waker_stack(&record, ctx, state, true)
+	event->stack = memory_is_named ? record_add_waker_stack(&record, ctx, state, true, true)
 				       : record_add_stack(&record, ctx, state, 0);
 	record_close(&record);
 	return 0;

@@ -20,7 +20,7 @@ static __always_inline u64 waker_stack_add(struct record *record, void *ctx,
 	if (!waker || !waker->visible)
 		return 0;
 	return record_add_waker_stack(record, ctx, waker,
-				      woken->blocked_ns <= now_ns - WAKER_COPY_FROM_NS);
+				      woken->blocked_ns <= now_ns - WAKER_COPY_FROM_NS, true);
 }
 
 static __always_inline bool has_signal(const struct task_struct *task)

@@ -325,7 +325,7 @@ static __noinline void user_stack_record(struct pt_regs *registers, struct call_
 	u32 size_bytes = entry_stack_take(registers, stack, site.task);
 
 	if (stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(&record))
-		size_bytes += stack_add_paid_copy(&record, stack, size_bytes);
+		size_bytes += stack_add_paid_copy(&record, stack, size_bytes, true);
 	event->stack = record_added(&record, WIRE_STACK, size_bytes);
 	root_stack_close(&record, &site, event, cookie);
 }

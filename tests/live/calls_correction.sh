@@ -4,9 +4,10 @@ kernels 6.12+
 guest counting
 time_limit 400
 
+# The work must end within the wide stage, since calls have no corrected time while it is taken down.
 record_three_roots() {
 	callers open 1
-	local work='msgq 2000; callers open 1000; callers send 300' roots=(-f do_msgrcv -f do_sys_openat2 -f tcp_sendmsg)
+	local work='msgq 1500; callers open 600; callers send 300' roots=(-f do_msgrcv -f do_sys_openat2 -f tcp_sendmsg)
 	krec -o tree.krec -c -e calls "${roots[@]}" -- sh -c "$work"
 	krec -o narrow.krec -c -e calls "${roots[@]}" --no-wide --from tree.krec -- sh -c "$work"
 	krec -o alone.krec -c -e calls "${roots[@]}" --depth 0 -- sh -c "$work"

@@ -85,8 +85,12 @@ record_striped() {
 }
 
 test_writes_across_chunks_are_split() {
+	local beneath
+	beneath=$(kanalyze list striped.krec -k io --all-layers --filter 'op == write && device != md0' --json | wc -l)
+	assert_match "$beneath" '^(150|200)$'
 	run kanalyze ioalign striped.krec --json
-	assert_json '.verdict[0] | test("50 of 50 writes are misaligned with its 192 KiB stripe.*0.00 extra reads and 1.00 extra writes")'
+	# Each would need two requests beneath. It takes three, or four where the kernel splits it first.
+	assert_json ".verdict[0] | test(\"50 of 50 writes are misaligned with its 192 KiB stripe.*0.00 extra reads and $((beneath / 50 - 2)).00 extra writes\")"
 	run kanalyze findings small.krec --json
 	assert_json '.findings | map(select(.type == "stripe") | [.severity, (.text | test("no extra reads or writes"))])' '[["note",true]]'
 }

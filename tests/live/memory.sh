@@ -30,18 +30,24 @@ test_faults_on_a_file_are_on_by_default() {
 }
 
 record_swap() {
-	mkswap -q /dev/vda 65536
-	swapon /dev/vda
-	defer swapoff /dev/vda
+	# Its writes complete at once. Where they lag, so small a cgroup can run out of memory.
+	modprobe null_blk gb=1 memory_backed=1 irqmode=0
+	defer rmmod null_blk
+	mkswap -q /dev/nullb0 65536
+	swapon /dev/nullb0
+	defer swapoff /dev/nullb0
 	cgroup_make small memory.max 4M
 	cp /proc/vmstat swap.before
-	krec -o swap.krec -c -e +memory -- "${IN_CGROUP[@]}" small pages 6 3 >swapped
+	# A cgroup's limits are read once its first task has been written, which takes a moment.
+	krec -o swap.krec -c -e +memory -- bash -c '"$@" >swapped; sleep 2' - "${IN_CGROUP[@]}" small pages 6 3
 	cp /proc/vmstat swap.after
-	cp /sys/fs/cgroup/small/memory.events swap.events
+	cat /sys/fs/cgroup/small/memory.{events,stat} >swap.events
 }
 
 test_swap_and_reclaim_agree_with_the_kernels_counts() {
-	assert_near "$(count_of swap.krec fault 'reason == swap && comm == pages')" "$(<swapped)" 1
+	# The program counts only those of its loop.
+	assert_between "$(count_of swap.krec fault 'reason == swap && comm == pages')" "$(<swapped)" "$(value_in swap.events pgmajfault)"
+	assert_near "$(count_of swap.krec fault 'cgroup == "/small"')" "$(value_in swap.events pgmajfault)" 1
 	assert_near "$(count_of swap.krec fault 'comm == pages')" $(($(value_in swap.after pgmajfault) - $(value_in swap.before pgmajfault))) 10
 	assert_near "$(count_of swap.krec reclaim 'reason == cgroup')" "$(value_in swap.events max)" 1
 	assert_eq "$(count_of swap.krec fault 'duration == 0')" 0

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Tracepoints of the kernel and its modules, kernel functions' arguments, and waiting for a slow call.
 
+kernels newest
+
 source "$ROOT/tests/lib/tracepoints.sh"
 
 # Between them: flags, enumerators, signs, functions, addresses, strings and arrays.

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Services found by name or by unit, their requests, and the limits of their cgroups.
 
+kernels newest
+
 UNIT=/sys/fs/cgroup/system.slice/shop.service
 
 # in_unit COMMAND...: starts it there, and sets SERVICE.

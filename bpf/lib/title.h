@@ -72,6 +72,22 @@ static __always_inline void title_note(struct task_state *state, const struct mm
 	record_close(&record);
 }
 
+/* What the read calls is no part of a measured call, such as the fork. */
+static __always_inline bool own_read(void *out, u64 size_bytes, u64 address)
+{
+	struct task_state *reader = SOURCE_ON(calls) ? task_current_as_known() : NULL;
+	const u8 muted = reader ? reader->calls.muted : 0;
+
+	if (reader)
+		reader->calls.muted = true;
+
+	const long failure = bpf_probe_read_user(out, size_bytes, (void *)address);
+
+	if (reader)
+		reader->calls.muted = muted;
+	return !failure;
+}
+
 /* For the current task, or for one that it has just made. */
 GLOBAL_FUNCTION int title_read(struct task_state *state)
 {
@@ -80,8 +96,7 @@ GLOBAL_FUNCTION int title_read(struct task_state *state)
 	union title title = { 0 };
 	u64 size_bytes = title_room(mm);
 
-	if (state && size_bytes &&
-	    !bpf_probe_read_user(&title, size_bytes, (void *)BPF_CORE_READ(mm, arg_start)))
+	if (state && size_bytes && own_read(&title, size_bytes, BPF_CORE_READ(mm, arg_start)))
 		title_note(state, mm, &title);
 	return 0;
 }

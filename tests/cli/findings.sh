@@ -79,3 +79,18 @@ test_a_filter_that_matches_nothing_is_no_clean_bill() {
 	assert_stdout '[Nn]othing matched'
 	refute grep -q 'No problem' "$STDOUT"
 }
+
+probes_capture() { # DELAY
+	for _ in {1..20}; do
+		echo "+250ms task=1 retransmit cause=2 bytes=100 delay_ns=$1 role=2 service=10.0.0.1:80 peer=10.0.0.1:80"
+	done | capture a.krec net
+}
+
+test_early_loss_probes_alone_are_no_loss() {
+	probes_capture 90ms
+	run kanalyze findings a.krec --json
+	assert_json 'any(.findings[]; .type == "network")' false
+	probes_capture 204ms
+	run kanalyze findings a.krec --json
+	assert_json '.findings[0] | [.severity, .type]' '["problem","network"]'
+}

@@ -72,6 +72,8 @@ void incident_release(struct incident *incident)
 	name_drop(incident->sender);
 }
 
+#define EARLY_PROBE_NS (100 * NS_PER_MS)
+
 static void resend_charge(struct diagnosis *diagnosis, const struct span *span)
 {
 	const u64 delay_ns = MIN(span_field(span, FIELD_delay).bits,
@@ -80,7 +82,10 @@ static void resend_charge(struct diagnosis *diagnosis, const struct span *span)
 		diagnosis, span, (struct time_range){ span->start_ns - delay_ns, span->start_ns });
 	struct ledger_cause *cause = ledger_cause_of(&diagnosis->ledger, CAUSE_NETWORK, span->name);
 
-	if (!delay_ns)
+	/* A peer that delays its acknowledgement gets early probes too, so those alone prove no
+	 * loss. */
+	if (!delay_ns || (!cause->episodes && delay_ns < EARLY_PROBE_NS &&
+			  text_equals(span_field(span, FIELD_reason).text, "probe")))
 		return;
 	cause_charge(cause, &episode, delay_ns);
 	shares_add(&cause->activities, NULL, span_field(span, FIELD_reason).text, delay_ns);

@@ -34,6 +34,8 @@ const struct option_spec help_options[] = {
 
 static const char *command_usage(const struct command *command)
 {
+	if (command->find_inputs)
+		return "RECORDING... [OPTIONS]";
 	return command->capture_optional ? "[CAPTURE...] [OPTIONS]" : "CAPTURE... [OPTIONS]";
 }
 

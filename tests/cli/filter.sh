@@ -68,7 +68,7 @@ test_every_command_that_reads_spans_checks_the_filter() {
 	waits_capture
 	run kanalyze --help
 	for command in $(sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' "$STDOUT" | xargs); do
-		case $command in info | fields | dump | verify | cut | counters) continue ;; esac
+		case $command in info | fields | dump | verify | cut | counters | import) continue ;; esac
 		run kanalyze "$command" --help
 		assert_stdout '^ *--filter EXPR'
 		assert_stdout '^ *--during EXPR'

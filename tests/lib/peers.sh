@@ -2,6 +2,7 @@
 # The commands that docs/peers.md offers in place of other tools.
 
 peer_examples() { # PATTERN
+	# shellcheck disable=SC2016 # The backquotes are Markdown.
 	grep -oP '`\Kkanalyze [^`]*\.krec[^`]*' "$ROOT/docs/peers.md" | grep -P -e "$1"
 }
 

@@ -89,7 +89,7 @@ test_a_worker_is_stopped() {
 
 test_a_large_file_is_compressed() {
 	nginx_start 'gzip on; gzip_types *; gzip_comp_level 9;'
-	seq 400000 | shuf >site/large.txt
+	seq 550000 | shuf >site/large.txt
 	load_start 8
 	background repeatedly 1.5 3 curl -s -o /dev/null --compressed "$URL/large.txt"
 	investigate -p "$SERVER" --children

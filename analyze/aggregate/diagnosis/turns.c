@@ -24,6 +24,7 @@
 /* If so few samples of a crew's long turns are in reads and writes, those turns are not its loop at
  * full load. */
 #define HARDLY_EVER 0.02
+#define ALL_THROUGH 0.2
 
 /* How often chance may pass for a stall, in all the samples of a crew's long turns. */
 #define FALSE_ALARMS 0.01
@@ -126,8 +127,13 @@ static bool run_is_stall(struct diagnosis *diagnosis, const struct crew *crew,
 	if ((is_whole_turn && transferring < HARDLY_EVER) ||
 	    function_recurs(diagnosis, crew, function))
 		return true;
+
+	/* A loop at full load has long turns too, but it reads and writes all through them. */
+	const bool breaks_flow = transferring > ALL_THROUGH && crew->runs >= USUAL_FROM_RUNS &&
+				 run.count * crew->runs >= UNUSUAL_TIMES * crew->run_samples;
+
 	/* A loop that reads and writes in batches has long turns, or long runs, all the time. */
-	if (crew->long_turns >= USUAL_FROM_RUNS &&
+	if (!breaks_flow && crew->long_turns >= USUAL_FROM_RUNS &&
 	    run.count * crew->long_turns < UNUSUAL_RUN_TIMES * crew->long_turn_samples &&
 	    crew->long_turn_samples > UNUSUAL_RUN_TIMES * crew->routine_samples / 2)
 		return false;

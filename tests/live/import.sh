@@ -90,7 +90,8 @@ test_a_cut_recording_gives_its_good_part_or_a_refusal() {
 	cat vda.blktrace.* >disk.bin
 	for file in machine.data graph.dat disk.bin; do
 		size=$(stat -c %s $file)
-		for size in 12 200 $((size / 2 + 1)) $((size - 9)); do
+		# Odd sizes, since a cut between two of blktrace's records cannot be seen.
+		for size in 13 201 $((size / 2 | 1)) $((size - 9)); do
 			head -c $size $file >short
 			rm -f short.krec
 			status=0

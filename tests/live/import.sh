@@ -2,6 +2,8 @@
 # What perf, trace-cmd and blktrace record here, against their own reports of it.
 
 kernels newest
+# A guest of its own, since these tools leave tracing off and debugfs mounted.
+guest plain --memory 2G
 
 tracing_mount() {
 	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug

@@ -5,7 +5,6 @@
 #include "base/units.h"
 
 #define MISC_HAS_BUILD_ID (1 << 14)
-#define BUILD_ID_ROOM_BYTES 20
 #define IDLE_KIND "cpu-idle"
 
 struct perf_reader {
@@ -168,12 +167,6 @@ static void sample_convert(struct perf_reader *reader, struct import *import,
 	}
 }
 
-static char *path_copy(struct cursor rest)
-{
-	rest = string_within(rest);
-	return xstrndup((const char *)rest.at, cursor_left(&rest));
-}
-
 static void mapping_convert(struct perf_reader *reader, struct import *import,
 			    const struct perf_record *record)
 {
@@ -198,7 +191,7 @@ static void mapping_convert(struct perf_reader *reader, struct import *import,
 				   ? sizeof(u64)
 				   : 0); /* the protection and the flags */
 
-	AUTO_FREE char *path = path_copy(body);
+	AUTO_FREE char *path = string_copy(body);
 
 	if (mode == PERF_RECORD_MISC_KERNEL && import_is_survey(import))
 		perf_kernel_map(&reader->code.kernel, start, size_bytes, offset, path);
@@ -211,7 +204,7 @@ static void mapping_convert(struct perf_reader *reader, struct import *import,
 static void kernel_symbol_convert(struct perf_reader *reader, struct cursor body)
 {
 	const u64 start = cursor_u64(&body), size_bytes = (u32)cursor_u64(&body);
-	AUTO_FREE char *name = path_copy(body);
+	AUTO_FREE char *name = string_copy(body);
 
 	perf_kernel_map_program(&reader->code.kernel, start, size_bytes, name);
 }

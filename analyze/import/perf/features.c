@@ -3,7 +3,6 @@
 
 #include "analyze/import/threads.h"
 
-#define BUILD_ID_ROOM_BYTES 20
 #define MISC_HAS_BUILD_ID_SIZE 0x8000
 #define TRACING_MAGIC_BYTES 10
 
@@ -19,7 +18,7 @@ enum feature {
 	FEATURE_CLOCK = 29,
 };
 
-static char *string_copy(struct cursor bytes)
+char *string_copy(struct cursor bytes)
 {
 	bytes = string_within(bytes);
 	return xstrndup(cursor_left(&bytes) ? (const char *)bytes.at : "", cursor_left(&bytes));

@@ -43,6 +43,11 @@ bool is_perf_file(struct cursor start);
 bool perf_file_open(struct perf_file *file, struct import *import, struct error *err);
 void perf_file_release(struct perf_file *file);
 
+/* @bytes up to their first NUL, for the caller to free. */
+char *string_copy(struct cursor bytes);
+
+#define BUILD_ID_ROOM_BYTES 20
+
 /* For the caller to free. NULL if there are no bytes. */
 char *build_id_format(struct cursor bytes);
 

@@ -6,6 +6,19 @@
 #include "base/alloc.h"
 
 #define EXACT_MAX_VALUES 256
+#define INLINE_VALUES 2
+
+static bool is_paged(const struct histogram *histogram)
+{
+	return histogram->count > EXACT_MAX_VALUES;
+}
+
+static uint64_t exact_at(const struct histogram *histogram, uint64_t index)
+{
+	if (histogram->count > INLINE_VALUES)
+		return histogram->exact[index];
+	return index ? histogram->max : histogram->min;
+}
 
 static void paged_add(struct histogram *histogram, uint64_t value)
 {
@@ -21,26 +34,35 @@ static void exact_add(struct histogram *histogram, uint64_t value)
 {
 	uint64_t at = histogram->count;
 
+	if (at < INLINE_VALUES)
+		return;
 	if (!(at & (at - 1)))
-		histogram->exact = xrealloc(histogram->exact, (at ? 2 * at : 1) * sizeof(uint64_t));
+		histogram->exact = xrealloc(histogram->exact, 2 * at * sizeof(uint64_t));
+	if (at == INLINE_VALUES) {
+		histogram->exact[0] = histogram->min;
+		histogram->exact[1] = histogram->max;
+	}
 	for (; at && histogram->exact[at - 1] > value; at--)
 		histogram->exact[at] = histogram->exact[at - 1];
 	histogram->exact[at] = value;
 }
 
+/* Before the count passes EXACT_MAX_VALUES. */
 static void pages_start(struct histogram *histogram)
 {
+	const struct histogram small = *histogram;
+
 	histogram->pages = xcalloc(HISTOGRAM_PAGES, sizeof(*histogram->pages));
-	for (uint64_t i = 0; i < histogram->count; i++)
-		paged_add(histogram, histogram->exact[i]);
-	free(TAKE(histogram->exact));
+	for (uint64_t i = 0; i < small.count; i++)
+		paged_add(histogram, exact_at(&small, i));
+	free(small.exact);
 }
 
 void histogram_add(struct histogram *histogram, uint64_t value)
 {
-	if (UNLIKELY(histogram->count == EXACT_MAX_VALUES && !histogram->pages))
+	if (UNLIKELY(histogram->count == EXACT_MAX_VALUES))
 		pages_start(histogram);
-	if (LIKELY(histogram->pages))
+	if (LIKELY(histogram->count >= EXACT_MAX_VALUES))
 		paged_add(histogram, value);
 	else
 		exact_add(histogram, value);
@@ -52,11 +74,11 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
-	for (uint64_t i = 0; !from->pages && i < from->count; i++)
-		histogram_add(into, from->exact[i]);
-	if (!from->pages)
+	for (uint64_t i = 0; !is_paged(from) && i < from->count; i++)
+		histogram_add(into, exact_at(from, i));
+	if (!is_paged(from))
 		return;
-	if (!into->pages)
+	if (!is_paged(into))
 		pages_start(into);
 	for (unsigned page = 0; page < HISTOGRAM_PAGES; page++) {
 		if (from->pages[page] && !into->pages[page])
@@ -72,9 +94,8 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 
 void histogram_release(struct histogram *histogram)
 {
-	for (unsigned page = 0; histogram->pages && page < HISTOGRAM_PAGES; page++)
+	for (unsigned page = 0; is_paged(histogram) && page < HISTOGRAM_PAGES; page++)
 		free(histogram->pages[page]);
-	free((void *)histogram->pages);
 	free(histogram->exact);
 	*histogram = (struct histogram){ 0 };
 }
@@ -92,8 +113,8 @@ uint64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank)
 
 	if (rank <= 1 || rank >= histogram->count)
 		return rank <= 1 ? histogram->min : histogram->max;
-	if (!histogram->pages)
-		return histogram->exact[rank - 1];
+	if (!is_paged(histogram))
+		return exact_at(histogram, rank - 1);
 	for (unsigned page = 0; page < HISTOGRAM_PAGES; page++)
 		for (unsigned step = 0; histogram->pages[page] && step < HISTOGRAM_STEPS; step++) {
 			uint64_t middle = step_middle(page, step);
@@ -124,9 +145,9 @@ uint64_t histogram_half_holders(const struct histogram *histogram)
 	double left = histogram->sum / 2;
 	uint64_t holders = 0;
 
-	while (!histogram->pages && left > 0 && holders < histogram->count)
-		left -= (double)histogram->exact[histogram->count - ++holders];
-	for (unsigned page = histogram->pages ? HISTOGRAM_PAGES : 0; page--;)
+	while (!is_paged(histogram) && left > 0 && holders < histogram->count)
+		left -= (double)exact_at(histogram, histogram->count - ++holders);
+	for (unsigned page = is_paged(histogram) ? HISTOGRAM_PAGES : 0; page--;)
 		for (unsigned step = histogram->pages[page] ? HISTOGRAM_STEPS : 0;
 		     left > 0 && step--;) {
 			uint64_t count = histogram->pages[page][step];
@@ -142,9 +163,9 @@ uint64_t histogram_half_holders(const struct histogram *histogram)
 void histogram_buckets(const struct histogram *histogram, uint64_t counts[HISTOGRAM_BUCKETS])
 {
 	memset(counts, 0, HISTOGRAM_BUCKETS * sizeof(*counts));
-	for (uint64_t i = 0; !histogram->pages && i < histogram->count; i++)
-		counts[bucket_of(histogram->exact[i])]++;
-	for (unsigned page = 0; histogram->pages && page < HISTOGRAM_PAGES; page++)
+	for (uint64_t i = 0; !is_paged(histogram) && i < histogram->count; i++)
+		counts[bucket_of(exact_at(histogram, i))]++;
+	for (unsigned page = 0; is_paged(histogram) && page < HISTOGRAM_PAGES; page++)
 		for (unsigned step = 0; histogram->pages[page] && step < HISTOGRAM_STEPS; step++)
 			counts[bucket_of(step_middle(page, step))] += histogram->pages[page][step];
 }

@@ -20,8 +20,12 @@
 struct histogram {
 	uint64_t count, min, max;
 	double sum;
-	uint64_t *exact; /* every value, until `pages` take over */
-	uint64_t **pages;
+	/* Private. `min` and `max` hold the first two values, so that most small ones need no more.
+	 */
+	union {
+		uint64_t *exact; /* every value, in order, until `pages` take over */
+		uint64_t **pages;
+	};
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);

@@ -28,9 +28,15 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 
 uint64_t hash_bytes(const void *data, size_t size_bytes);
 
+/* A number whose low bits all depend on @key. */
+static inline size_t hash_spread(uint64_t key)
+{
+	return (size_t)((hash_mix(0, key) * 0xbf58476d1ce4e5b9ULL) >> 32);
+}
+
 static inline size_t map_home(const struct map *map, uint64_t key)
 {
-	return (size_t)((hash_mix(0, key) * 0xbf58476d1ce4e5b9ULL) >> 32) & (map->capacity - 1);
+	return hash_spread(key) & (map->capacity - 1);
 }
 
 /* The value under @key for which @matches(value, wanted) holds, or NULL. */

@@ -16,26 +16,42 @@ row_top() {
 		timed info kanalyze info big.krec
 	done
 	expect "perf's count of getppid" "$(awk '$1 == "getppid" { print $2 }' peer.out peer.err)" $((calls * 9 / 10)) $((calls * 101 / 100))
-	result "top -k syscall, $((EVENTS / 1000000)) M events (perf trace -s)" ms "$(median product)" "$(median peer)" 0.2
+	result "top -k syscall, $((EVENTS / 1000000)) M events (perf trace -s)" ms "$(median product)" "$(median peer)" 0.0667
 	result '--time for 1% of that (the full pass)' ms "$(median part)" "$(median product)" 0.05
 	result 'info on that (the full pass)' ms "$(median info)" "$(median product)" 0.05
 }
 
-# Decompression alone is the limit of any reader.
-row_threads() {
-	local round threads
-	krec -q -o big.krec -e syscalls -c -- callers ppid $((EVENTS / 2))
-	frames <big.krec >big.zst
+# serial_share WORDS...: the part of kanalyze's CPU time that its first thread takes.
+serial_share() {
+	perf record -q -F 10000 -e cpu-clock -o serial.data -- kanalyze "$@" -j 1 >/dev/null
+	perf script -i serial.data -F pid,tid | awk -F / '{ first += $1 + 0 == $2 + 0 } END { print first / NR }'
+}
+
+# cores_compare WORK WORDS...
+cores_compare() {
+	local round
+	rm -f one two
 	for ((round = 0; round < ROUNDS; round++)); do
-		timed zstd zstd -qt big.zst
-		for threads in 0 1 3; do
-			timed "with$threads" kanalyze top big.krec -k syscall -j $threads
-			cmp -s with0.out "with$threads.out" || die "-j $threads changes the output"
-		done
+		timed one taskset -c 0 kanalyze "${@:2}"
+		timed two taskset -c 0,1 kanalyze "${@:2}"
+		cmp -s one.out two.out || die 'a second core changes the output'
 	done
-	for threads in 0 1 3; do
-		result "top -k syscall -j $threads, $((EVENTS / 1000000)) M events (zstd -t)" ms "$(median "with$threads")" "$(median zstd)"
+	result "$1, two cores (one)" ms "$(median two)" "$(median one)" 0.556
+	result '  the CPU time of its serial part (all)' % "$(calculate "100 * $(serial_share "${@:2}")")" 100 0.05
+}
+
+row_threads() {
+	local number
+	krec -q -o big.krec -e syscalls -c -- callers ppid $((EVENTS / 2))
+	cores_compare "top -k syscall, $((EVENTS / 1000000)) M events" top big.krec -k syscall
+	mkbusy $((EVENTS / 12)) 1000 >busy.krec
+	cores_compare 'top of eight kinds' top busy.krec -k cpu,oncpu,offcpu,runq,io,call,syscall,exec --by kind
+	cores_compare stacktimes stacktimes busy.krec -f vfs_read
+	mkdir many
+	for number in {1..100}; do
+		mkbusy $((EVENTS / 1200 + number)) 100 >"many/$number.krec"
 	done
+	cores_compare 'folded -k offcpu, 100 captures' folded many -k offcpu
 }
 
 row_folded() {

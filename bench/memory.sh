@@ -54,6 +54,20 @@ row_tasks() {
 	result 'peak memory of nine reports on 100,000 tasks (the limit)' MiB "$(largest each.mib)" 256 1
 }
 
+row_groups() {
+	mkbusy 320000 80000 >before.krec
+	cp before.krec after.krec
+	measured tids kanalyze diff before.krec after.krec -k cpu,offcpu,runq,syscall --by tid
+	result 'peak memory of diff --by tid, 80,000 tasks, 4 kinds (the limit)' MiB "$(<tids.mib)" 256 1
+	awk 'BEGIN {
+		print "0 task=1 task process=1 pid=1 tid=1 comm=find"
+		while (i++ < 1e6) print "+1us file_begin op=OPEN path=/usr/share/data/" i % 1000 "/file" i "\n+1us file_end"
+	}' | mkcapture >paths.krec
+	measured paths kanalyze top paths.krec -k file --by path
+	expect 'the count of other paths' "$(tr -d , <paths.out | grep -o '^([0-9]*' | tr -d '(')" 999980 999980
+	result 'peak memory of top --by path, a million paths (the limit)' MiB "$(<paths.mib)" 256 1
+}
+
 # Programs come and go, some of them from files that exist only for a moment. Every five seconds it
 # notes what its parent, the recorder, has in memory. The rings are not among that: they are shared.
 soak_job() {

@@ -58,8 +58,8 @@ static void *intern(struct names *pool, u64 hash, const struct contents *content
 		return name_hold(name);
 	size_t body_bytes = contents->fixed_bytes + contents->rest_bytes;
 
-	/* The spare bytes hold a text's NUL and the struct's padding. */
-	name = xcalloc(1, sizeof(*name) + body_bytes + sizeof(u64));
+	/* With room for a text's NUL, and for the struct's padding. */
+	name = xcalloc(1, (sizeof(*name) + body_bytes + sizeof(u64)) & ~(sizeof(u64) - 1));
 	*name = (struct name){
 		.pool = pool, .hash = hash, .references = 1, .type = contents->type
 	};

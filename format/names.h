@@ -30,11 +30,11 @@ struct names {
 struct name {
 	struct names *pool;
 	u64 hash; /* of the contents, so the same in every run */
-	u64 references;
 	void *derived; /* a name that the user made from this one (demangled, say); see
 			  name_derive() */
-	u32 written_as; /* the writer's: its id in the open segment, or 0 */
-	enum name_type type;
+	u32 references;
+	u32 written_as : 24; /* the writer's: its id in the open segment, or 0 */
+	enum name_type type : 8;
 };
 
 /* Any bytes, NULs included, and then a NUL. */

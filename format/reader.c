@@ -89,7 +89,6 @@ static bool read_ahead(struct reader *reader, struct error *err)
 	return true;
 }
 
-/* Leaves the scanner before the last segment that starts before @before_ns into the capture. */
 struct segment_start {
 	struct scan_position position;
 	u64 from_ns;
@@ -154,6 +153,8 @@ static bool reader_start(struct reader *reader, int fd, struct error *err)
 
 	if (reader->options.skip_before_ns && scanner->file_offset >= 0 &&
 	    !segments_skip(reader, err))
+		return false;
+	if (reader->options.start && !scan_return(scanner, reader->options.start, err))
 		return false;
 	u64 skipped_to_ns = scanner->at.last.to_ns;
 

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "format/event_types.h"
 
+struct scan_position;
+
 struct reader_options {
 	struct names *names; /* the pool of the events' texts and stacks */
 	/*
@@ -14,6 +16,8 @@ struct reader_options {
 	 * alone.
 	 */
 	u64 skip_before_ns;
+	/* Optional, in its place: where a segment starts. What comes before is not looked at. */
+	const struct scan_position *start;
 	/* How many decode ahead; 0 decodes on the caller's. The events are the same. */
 	unsigned threads;
 	/*

@@ -107,7 +107,7 @@ static bool tail_is_cut(const struct scanner *scanner)
 	return !memcmp(here(scanner), CHUNK_MARKER, MIN(available(scanner), CHUNK_MARKER_BYTES));
 }
 
-static bool continues(const struct scan_position *at, const struct chunk_header *header)
+bool scan_continues(const struct scan_position *at, const struct chunk_header *header)
 {
 	const struct chunk_header *last = &at->last;
 
@@ -139,7 +139,7 @@ static bool jumps_queue(struct scanner *scanner, const struct chunk_header *head
 	struct chunk_header next;
 
 	return header->sequence != expected_sequence(&scanner->at) &&
-	       has_successor(scanner, header, &next) && continues(&scanner->at, &next) &&
+	       has_successor(scanner, header, &next) && scan_continues(&scanner->at, &next) &&
 	       next.sequence < header->sequence;
 }
 
@@ -154,22 +154,25 @@ static bool opens_capture(struct scanner *scanner, const struct chunk_header *he
 	       has_successor(scanner, header, &next) && next.sequence == header->sequence + 1;
 }
 
-static void accept_chunk(struct scanner *scanner, bool passed_damage, struct scanned *out)
+void scan_advance(struct scan_position *at, const struct chunk_header *header)
 {
-	struct scan_position *at = &scanner->at;
-	const struct chunk_header *header = &out->header;
-	u64 missing = header->sequence - expected_sequence(at);
-
-	out->found = true;
-	out->after_gap = missing > 0;
-	out->stored = here(scanner) + CHUNK_HEADER_BYTES;
-	at->damaged_chunks += MAX(missing, passed_damage);
 	at->segments += !at->chunks || header->segment != at->last.segment;
 	at->chunks++;
 	at->events += header->type == CHUNK_EVENTS ? header->events : 0;
 	at->ended = header->type == CHUNK_END;
 	at->last = *header;
 	at->offset += CHUNK_HEADER_BYTES + header->stored_bytes;
+}
+
+static void accept_chunk(struct scanner *scanner, bool passed_damage, struct scanned *out)
+{
+	u64 missing = out->header.sequence - expected_sequence(&scanner->at);
+
+	out->found = true;
+	out->after_gap = missing > 0;
+	out->stored = here(scanner) + CHUNK_HEADER_BYTES;
+	scanner->at.damaged_chunks += MAX(missing, passed_damage);
+	scan_advance(&scanner->at, &out->header);
 }
 
 bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err)
@@ -211,7 +214,7 @@ bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err)
 			at->damaged_chunks += damage && at->offset >= claimed_end;
 			at->followed = true;
 			return true;
-		} else if (!continues(at, header) || jumps_queue(scanner, header)) {
+		} else if (!scan_continues(at, header) || jumps_queue(scanner, header)) {
 			damage = true;
 			cut = false;
 			at->offset += CHUNK_HEADER_BYTES + header->stored_bytes;

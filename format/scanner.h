@@ -45,6 +45,10 @@ void scan_release(struct scanner *scanner);
 /* Fails on a read error or a newer version. */
 bool scan_next(struct scanner *scanner, struct scanned *out, struct error *err);
 
+/* Whether the chunk of @header can come next at @at; and moves @at past it. */
+bool scan_continues(const struct scan_position *at, const struct chunk_header *header);
+void scan_advance(struct scan_position *at, const struct chunk_header *header);
+
 /* Whether scan_next() is unlikely to wait for a writer. */
 bool scan_ready(const struct scanner *scanner);
 

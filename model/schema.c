@@ -131,6 +131,12 @@ static bool name_is_plain(const char *name, const char *punctuation)
 	return length && length <= NAME_MAX_BYTES;
 }
 
+static bool schema_can_grow(struct schema *schema)
+{
+	schema->outgrown = schema->borrowed;
+	return !schema->borrowed;
+}
+
 enum source_id schema_declare_source(struct schema *schema, const char *name)
 {
 	size_t id = 0;
@@ -140,8 +146,11 @@ enum source_id schema_declare_source(struct schema *schema, const char *name)
 	while (id < schema_source_count(schema) &&
 	       strcmp(name, schema_source_name(schema, id)) != 0)
 		id++;
-	if (id == schema_source_count(schema) && id < SOURCE_ANY)
-		vec_push(&schema->sources, xstrdup(name));
+	if (id < schema_source_count(schema) || id == SOURCE_ANY)
+		return (enum source_id)id;
+	if (!schema_can_grow(schema))
+		return SOURCE_ANY;
+	vec_push(&schema->sources, xstrdup(name));
 	return (enum source_id)id;
 }
 
@@ -155,7 +164,7 @@ const struct kind_info *schema_declare_kind(struct schema *schema,
 	if (known)
 		return known->schema ? known : NULL;
 	if (!name_is_plain(name, "_.:-") || !strcmp(name, "all") ||
-	    schema_kind_count(schema) == KINDS_MAX)
+	    schema_kind_count(schema) == KINDS_MAX || !schema_can_grow(schema))
 		return NULL;
 
 	struct declared_kind *kind = xcalloc(1, sizeof(*kind));
@@ -247,7 +256,7 @@ const struct field_info *schema_declare_field(struct schema *schema, const struc
 
 	if (field)
 		return field_equals(field, &wanted) ? field : NULL;
-	if (!name_is_plain(name, "_."))
+	if (!name_is_plain(name, "_.") || !schema_can_grow(schema))
 		return NULL;
 	if (!kind->schema)
 		return kind == KIND_OF(call) ? call_field_add(schema, wanted) : NULL;
@@ -266,6 +275,8 @@ const struct field_info *schema_declare_field(struct schema *schema, const struc
 
 void schema_release(struct schema *schema)
 {
+	if (schema->borrowed)
+		return;
 	vec_each(&schema->kinds, kind) {
 		free((char *)(*kind)->info.name);
 		free((char *)(*kind)->info.summary);

@@ -74,7 +74,19 @@ struct schema {
 	struct strings sources;
 	VEC(const struct field_info *) call_fields; /* empty, or all of them and then NULL */
 	struct map kinds_by_name, fields_by_name;
+	bool borrowed; /* see schema_borrow() */
+	bool outgrown; /* it is borrowed, and a declaration would have added to it */
 };
+
+/* A view of @schema for another thread, which can add nothing. Until it is dropped, nor may the
+ * owner. */
+static inline struct schema schema_borrow(const struct schema *schema)
+{
+	struct schema view = *schema;
+
+	view.borrowed = true;
+	return view;
+}
 
 size_t schema_kind_count(const struct schema *schema);
 size_t schema_field_count(const struct schema *schema);

@@ -27,5 +27,6 @@ static void on_cgroup(void *self, struct task *task UNUSED, const struct event *
 
 const struct replay_module cgroups_module = {
 	.always = true,
+	.resumes = true,
 	.on = { [EVENT_cgroup] = on_cgroup },
 };

@@ -26,6 +26,7 @@ static void on_layer(void *self, struct task *task UNUSED, const struct event *e
 
 const struct replay_module devices_module = {
 	.always = true,
+	.resumes = true,
 	.on = { [EVENT_device] = on_device,
 		[EVENT_device_label] = on_label,
 		[EVENT_device_layer] = on_layer },

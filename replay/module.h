@@ -73,6 +73,11 @@ struct replay_module {
 	bool always; /* or always */
 	u32 observes; /* properties of the kinds that it must see in `observe`, before any test */
 	struct field_set observes_fields;
+	/*
+	 * It can start at any segment: all that it remembers is carried, or shows in its open
+	 * spans, or else it sets the capture's `needs_past`. See replay/slice.h.
+	 */
+	bool resumes;
 
 	size_t state_bytes; /* of a struct that starts with a struct stage; zeroed */
 	size_t task_bytes; /* of its state in each task; zeroed */
@@ -116,7 +121,9 @@ struct replay {
 
 	u64 now_ns;
 	u64 floor_ns; /* nothing is known before this: the window's start, or the end of a gap */
+	u64 resumed_ns; /* the start of the first segment of a slice, or 0 */
 	bool carried, in_burst;
+	bool quiet; /* no span is delivered yet */
 	bool long_waits_marked; /* by `long_wait` events */
 	u64 lost_until_ns[SOURCE_ANY + 1]; /* the end of the latest loss that can hide events */
 	VEC(struct interruption) interruptions; /* by CPU */
@@ -252,7 +259,8 @@ static inline bool replay_accepts(const struct replay *replay, const struct span
 {
 	const struct replay_request *request = replay->request;
 
-	return !*request->stopped && (!request->accepts || request->accepts(request->driver, span));
+	return !replay->quiet && !*request->stopped &&
+	       (!request->accepts || request->accepts(request->driver, span));
 }
 
 /* Ends @span now as partial, if it is open. */

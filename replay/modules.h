@@ -32,6 +32,7 @@
 	MODULE(work) \
 	MODULE(history) \
 	MODULE(stall_log) \
+	MODULE(journal) \
 	MODULE(raw)
 
 #define MODULE_DECLARE(name) extern const struct replay_module name##_module;

@@ -224,6 +224,7 @@ static void notes_finish(void *self)
 
 const struct replay_module notes_module = {
 	.always = true,
+	.resumes = true,
 	.state_bytes = sizeof(struct notes),
 	.on = { [EVENT_fact] = on_fact,
 		[EVENT_trigger] = on_trigger,

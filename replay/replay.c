@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "format/lookahead.h"
 #include "format/open_calls.h"
+#include "replay/slice_run.h"
 #include "replay/stages.h"
 #include "replay/tasks.h"
 
@@ -80,6 +81,7 @@ static bool ends_excerpt(struct playback *playback, const struct event *event)
 	if (playback->replay.request->consumer.event)
 		return false;
 	playback->replay.capture->to_ns = event->time_ns;
+	playback->replay.capture->is_excerpt = true;
 	playback->looks_ahead = true;
 	return true;
 }
@@ -165,6 +167,8 @@ static void gap_play(struct playback *playback, const struct batch *batch)
 	struct replay *replay = &playback->replay;
 
 	replay_gap(replay, batch->from_ns, batch->to_ns);
+	if (replay->request->slice)
+		journal_note_gap(replay, batch->from_ns, batch->to_ns);
 	replay_tell_missing(replay,
 			    (struct missing){ .cause = MISSING_DAMAGE,
 					      .time_ns = batch->from_ns,
@@ -184,6 +188,36 @@ static bool is_hopeless(const struct replay *replay)
 	return replay->request->required && replay->capture->sources_known &&
 	       replay->capture->offset_bytes < 0 &&
 	       replay->now_ns > replay->capture->status.start_ns;
+}
+
+static bool type_is_declared(const void *capture, const char *type)
+{
+	const struct kinds *declared = &((const struct capture *)capture)->declared;
+	const struct kind_info *kind = schema_find_kind(declared->schema, type);
+
+	return kind && kinds_have(declared, kind);
+}
+
+static u64 unknown_events(const struct playback *playback)
+{
+	return reader_unknown_events(playback->reader, type_is_declared, playback->replay.capture);
+}
+
+/* After each batch. Returns false at the end of a slice that is not the last. */
+static bool edges_pass(struct playback *playback, u64 read_bytes)
+{
+	struct replay *replay = &playback->replay;
+	const struct slice_run *run = replay->request->slice;
+
+	if (replay->quiet && read_bytes >= replay->request->quiet_bytes) {
+		replay->quiet = false;
+		if (run)
+			slice_begin(replay, unknown_events(playback));
+	}
+	if (!run || !run->slice->to_bytes || read_bytes < run->slice->to_bytes)
+		return true;
+	slice_end(replay, unknown_events(playback));
+	return false;
 }
 
 static bool batches_play(struct playback *playback, struct error *err)
@@ -209,6 +243,8 @@ static bool batches_play(struct playback *playback, struct error *err)
 		stages_pause(replay);
 		if (request->pause)
 			request->pause(request->driver, reader_status(playback->reader)->bytes);
+		if (!edges_pass(playback, reader_status(playback->reader)->bytes))
+			break;
 	}
 	return true;
 }
@@ -224,14 +260,6 @@ static bool rest_check(struct playback *playback, struct error *err)
 	return reader_skip_rest(playback->reader, err) && reader_next(playback->reader, &end, err);
 }
 
-static bool type_is_declared(const void *capture, const char *type)
-{
-	const struct kinds *declared = &((const struct capture *)capture)->declared;
-	const struct kind_info *kind = schema_find_kind(declared->schema, type);
-
-	return kind && kinds_have(declared, kind);
-}
-
 static void playback_finish(struct playback *playback)
 {
 	struct replay *replay = &playback->replay;
@@ -239,8 +267,7 @@ static void playback_finish(struct playback *playback)
 
 	capture->status = *reader_status(playback->reader);
 	capture->to_ns = MIN(capture->to_ns, MAX(capture->status.end_ns, replay->now_ns));
-	capture->unknown_events =
-		reader_unknown_events(playback->reader, type_is_declared, capture);
+	capture->unknown_events = unknown_events(playback);
 	if (capture->read_to_end)
 		capture->length_ns = capture->status.end_ns - capture->status.start_ns;
 	stages_cut(replay, capture->to_ns);
@@ -248,6 +275,8 @@ static void playback_finish(struct playback *playback)
 		replay_tell_missing(replay, (struct missing){ .cause = MISSING_END,
 							      .time_ns = capture->status.end_ns });
 	stages_finish(replay);
+	if (replay->request->slice && !replay->request->slice->slice->to_bytes)
+		slice_end(replay, capture->unknown_events);
 	lookahead_release(&playback->lookahead);
 	capture->replay = NULL;
 }
@@ -293,6 +322,8 @@ bool replay_run(struct replay_tables *tables, const struct replay_request *reque
 	capture->from_ns = add_saturating(capture->status.start_ns, request->from_ns);
 	capture->to_ns = add_saturating(capture->status.start_ns, request->to_ns);
 	playback.replay.floor_ns = capture->from_ns;
+	playback.replay.resumed_ns = reading.start ? reading.start->last.to_ns : 0;
+	playback.replay.quiet = request->quiet_bytes;
 	stages_start(&playback.replay);
 
 	bool ok = batches_play(&playback, err) && rest_check(&playback, err);

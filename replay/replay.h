@@ -78,6 +78,8 @@ struct replay_request {
 	bool stalls; /* see replay/history/stall_log.h */
 	bool checks_rest; /* damage after the window is looked for too */
 	bool required; /* it stops at once if the capture has none of `kinds` */
+	u64 quiet_bytes; /* spans that end in so much of the capture have been delivered already */
+	struct slice_run *slice; /* private: see replay/slice.h */
 
 	/* From replay_find_long_waits(), if replay_needs_long_waits(); or else NULL. */
 	const struct long_waits *long_waits;
@@ -92,8 +94,8 @@ struct replay_request {
 
 /*
  * Replays the capture at which @fd stands, and fills in @capture. @reading is as for
- * reader_open(), but only `threads`, `unread` and `peeks` count. If another capture follows, @fd
- * is left there.
+ * reader_open(), but only `threads`, `start`, `unread` and `peeks` count. If another capture
+ * follows, @fd is left there.
  */
 bool replay_run(struct replay_tables *tables, const struct replay_request *request, int fd,
 		struct reader_options reading, struct capture *capture, struct error *err);

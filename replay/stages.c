@@ -49,6 +49,18 @@ static void needs_settle(struct replay *replay, bool needed[ARRAY_SIZE(modules)]
 			}
 }
 
+bool stages_can_resume(const struct replay_request *request)
+{
+	struct replay replay = { .request = request };
+	bool needed[ARRAY_SIZE(modules)] = { 0 };
+
+	needs_settle(&replay, needed);
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
+		if (needed[i] && !modules[i]->resumes)
+			return false;
+	return true;
+}
+
 void replay_set_recorded(struct replay *replay, const struct kind_info *kind, bool recorded)
 {
 	u8 *use = &replay->uses[kind->id];

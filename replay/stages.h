@@ -8,6 +8,9 @@
 /* Chooses the modules that the request needs, and starts them. */
 void stages_start(struct replay *replay);
 
+/* Whether all of those `resume`. */
+bool stages_can_resume(const struct replay_request *request);
+
 static inline void hooks_run(struct replay *replay, const struct event *event)
 {
 	const struct hook *hook = replay->hooks[event_base(event)].items;

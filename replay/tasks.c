@@ -79,6 +79,8 @@ static void task_free(struct replay *replay, struct task *task)
 	vec_each(&replay->stages, stage)
 		if ((*stage)->module->free_task)
 			(*stage)->module->free_task(*stage, task);
+	/* It may have ended before the first segment that was read. */
+	replay->capture->needs_past |= task->key && !task->who->known;
 	identity_drop(task->who);
 	free(task);
 }

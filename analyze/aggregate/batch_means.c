@@ -2,43 +2,107 @@
 #include "analyze/aggregate/batch_means.h"
 
 #include <math.h>
-#include <stddef.h>
+#include <string.h>
 
-#include "base/compiler.h"
+#include "base/alloc.h"
 
 #define LEAST_BATCHES 5
 #define RISK 0.05
 
-static void batch_means_reach(struct batch_means *batches, u64 position)
+struct all_batches {
+	unsigned width_bits;
+	double sums[BATCH_COUNT];
+};
+
+static double *sums_of(const struct batch_means *batches)
 {
-	for (; position >> batches->width_bits >= BATCH_COUNT; batches->width_bits++)
+	return batches->count > 1 ? batches->sums : (double *)&batches->only;
+}
+
+static struct all_batches batches_unpack(const struct batch_means *batches)
+{
+	struct all_batches all = { batches->width_bits };
+
+	memcpy(all.sums + batches->first, sums_of(batches), batches->count * sizeof(double));
+	return all;
+}
+
+static void batches_pack(struct batch_means *batches, const struct all_batches *all)
+{
+	u8 first = 0, end = BATCH_COUNT;
+
+	while (end && !all->sums[end - 1])
+		end--;
+	while (first < end && !all->sums[first])
+		first++;
+	batch_means_release(batches);
+	*batches = (struct batch_means){ (u8)all->width_bits, first, (u8)(end - first) };
+	if (batches->count > 1)
+		batches->sums = xmemdup(all->sums + first, batches->count * sizeof(double));
+	else
+		batches->only = all->sums[first];
+}
+
+void batch_means_release(struct batch_means *batches)
+{
+	if (batches->count > 1)
+		free(batches->sums);
+	*batches = (struct batch_means){ 0 };
+}
+
+static void all_reach(struct all_batches *all, u64 position)
+{
+	for (; position >> all->width_bits >= BATCH_COUNT; all->width_bits++)
 		for (size_t i = 0; i < BATCH_COUNT; i++)
-			batches->sums[i] = i < BATCH_COUNT / 2
-						   ? batches->sums[2 * i] + batches->sums[2 * i + 1]
-						   : 0;
+			all->sums[i] =
+				i < BATCH_COUNT / 2 ? all->sums[2 * i] + all->sums[2 * i + 1] : 0;
+}
+
+static void all_add(struct all_batches *all, u64 position, double amount)
+{
+	all_reach(all, position);
+	all->sums[position >> all->width_bits] += amount;
+}
+
+static void all_merge(struct all_batches *into, const struct batch_means *from, u64 offset,
+		      double factor)
+{
+	for (u64 i = 0; i < from->count; i++)
+		if (sums_of(from)[i] && factor)
+			all_add(into, offset + ((from->first + i) << from->width_bits),
+				sums_of(from)[i] * factor);
 }
 
 void batch_means_add(struct batch_means *batches, u64 position, double amount)
 {
-	batch_means_reach(batches, position);
-	batches->sums[position >> batches->width_bits] += amount;
+	const u64 index = (position >> batches->width_bits) - batches->first;
+
+	if (LIKELY(index < batches->count)) {
+		sums_of(batches)[index] += amount;
+		return;
+	}
+
+	struct all_batches all = batches_unpack(batches);
+
+	all_add(&all, position, amount);
+	batches_pack(batches, &all);
 }
 
 void batch_means_merge(struct batch_means *into, const struct batch_means *from, u64 offset)
 {
-	for (u64 i = 0; i < BATCH_COUNT; i++)
-		if (from->sums[i])
-			batch_means_add(into, offset + (i << from->width_bits), from->sums[i]);
+	struct all_batches all = batches_unpack(into);
+
+	all_merge(&all, from, offset, 1);
+	batches_pack(into, &all);
 }
 
-struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent)
+static struct estimate all_estimate(struct all_batches all, u64 extent)
 {
-	struct batch_means all = *batches;
 	double total = 0, squares = 0;
 
 	if (!extent)
 		return (struct estimate){ 0 };
-	batch_means_reach(&all, extent - 1);
+	all_reach(&all, extent - 1);
 	for (size_t i = 0; i < BATCH_COUNT; i++)
 		total += all.sums[i];
 
@@ -55,6 +119,11 @@ struct estimate batch_means_estimate(const struct batch_means *batches, u64 exte
 				  count - 1 };
 }
 
+struct estimate batch_means_estimate(const struct batch_means *batches, u64 extent)
+{
+	return all_estimate(batches_unpack(batches), extent);
+}
+
 struct estimate batch_means_ratio(const struct batch_means *batches,
 				  const struct batch_means *units, u64 extent)
 {
@@ -64,14 +133,11 @@ struct estimate batch_means_ratio(const struct batch_means *batches,
 		return (struct estimate){ 0 };
 
 	const double ratio = batch_means_estimate(batches, extent).value / rate;
-	struct batch_means residuals = *batches, expected = *units;
+	struct all_batches residuals = batches_unpack(batches);
 
-	for (size_t i = 0; i < BATCH_COUNT; i++)
-		expected.sums[i] *= -ratio;
-	batch_means_merge(&residuals, &expected, 0);
+	all_merge(&residuals, units, 0, -ratio);
 
-	struct estimate estimate =
-		estimate_scaled(batch_means_estimate(&residuals, extent), 1 / rate);
+	struct estimate estimate = estimate_scaled(all_estimate(residuals, extent), 1 / rate);
 
 	estimate.value = ratio;
 	return estimate;

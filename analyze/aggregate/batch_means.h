@@ -13,9 +13,15 @@
 
 /* All zeros is empty. Batches double in width as positions grow, so at least half are in use. */
 struct batch_means {
-	unsigned width_bits;
-	double sums[BATCH_COUNT];
+	/* Private. A comparison has eight for each row, so only the batches in use take room. */
+	u8 width_bits, first, count;
+	union {
+		double only;
+		double *sums;
+	};
 };
+
+void batch_means_release(struct batch_means *batches);
 
 struct estimate {
 	double value, variance;

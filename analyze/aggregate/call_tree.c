@@ -148,6 +148,22 @@ bool call_tree_add(struct call_tree *tree, const struct call *call)
 	return false;
 }
 
+static void nodes_move(struct call_node *root, struct adoption *adoption)
+{
+	AUTO_VEC struct tree_nodes nodes = tree_list(root);
+
+	vec_each(&nodes, node)
+		step_key_move(adoption, &((struct call_node *)*node)->key);
+}
+
+void call_tree_move(struct call_tree *tree, struct adoption *adoption)
+{
+	nodes_move(&tree->root, adoption);
+	nodes_move(&tree->unsettled, adoption);
+	vec_each(&tree->shares, share)
+		share->set = live_set_adopt(adoption, share->set);
+}
+
 void call_tree_merge(struct call_tree *into, const struct call_tree *from)
 {
 	if (!into->root.key.name) {

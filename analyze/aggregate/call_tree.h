@@ -4,6 +4,7 @@
 
 #include "base/histogram.h"
 #include "base/tree.h"
+#include "replay/adoption.h"
 #include "replay/kinds/calls/call.h"
 
 /* A function on one path from the root, or a wait or an interrupt directly inside one. */
@@ -70,7 +71,8 @@ bool call_tree_add(struct call_tree *tree, const struct call *call);
 struct call_node *node_child(struct call_node *node, const struct step_key *key);
 const struct call_node *node_find(const struct call_node *node, const struct step_key *key);
 
-/* Before either is finished. */
+/* Before either is finished. The first is as groups_move(). */
+void call_tree_move(struct call_tree *tree, struct adoption *adoption);
 void call_tree_merge(struct call_tree *into, const struct call_tree *from);
 
 void call_tree_finish(struct call_tree *tree);

@@ -91,12 +91,30 @@ static void subject_release(void *state)
 	struct subject *subject = state;
 
 	step_key_drop(&subject->key);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		histogram_release(&subject->sides[side].durations);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		struct measures *measures = &subject->sides[side];
+
+		histogram_release(&measures->durations);
+		for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
+			batch_means_release(&measures->each[basis]);
+			batch_means_release(&measures->load[basis]);
+		}
+		vec_each(&subject->profile.stacks, load)
+			batch_means_release(&(*load)->load[side]);
+	}
 	vec_each(&subject->profile.stacks, load)
 		name_drop((*load)->stack);
 	vec_release(&subject->profile.stacks);
 	map_release_values(&subject->profile.by_stack);
+}
+
+void subject_free(struct subject *subject)
+{
+	if (!subject)
+		return;
+	subject_release(subject);
+	free(subject->call_path);
+	free(subject);
 }
 
 /* A group's state is a subject. For calls it is only the parent of their roots, and has no row. */
@@ -329,7 +347,7 @@ static bool probes_settle(struct comparison *comparison)
 		}
 		if (own && !(own->usual[BEFORE] && own->usual[AFTER]))
 			name_list(&lone_roots, &roots, *function);
-		else if (lone && (*function)->entries)
+		else if (lone && (*function)->counts.entries)
 			name_list(&lone_probes, &functions, *function);
 	}
 	if (roots)

@@ -70,6 +70,9 @@ void comparison_merge(struct comparison *into, const struct comparison *from,
 		      const u64 earlier_ns[SIDE_COUNT]);
 void comparison_release(struct comparison *comparison);
 
+/* For a subject that is not one of a comparison's. */
+void subject_free(struct subject *subject);
+
 static inline bool subject_is_part(const struct subject *subject)
 {
 	return subject->root && !subject->whole;

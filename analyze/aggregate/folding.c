@@ -112,10 +112,41 @@ static void on_span(void *context, const struct span *span)
 	folding_add(context, span);
 }
 
+static void *part_make(const void *context)
+{
+	const struct folding *whole = context;
+
+	return xmemdup(
+		&(struct folding){ NULL, whole->kinds, whole->weight, groups_like(&whole->groups) },
+		sizeof(*whole));
+}
+
+static void part_merge(void *whole, void *context, struct adoption *adoption)
+{
+	struct folding *part = context;
+
+	groups_move(&part->groups, adoption);
+	vec_each(&part->groups.all, group) {
+		struct call_tree *calls = ((struct sum *)(*group)->state)->calls;
+
+		if (calls)
+			call_tree_move(calls, adoption);
+	}
+	folding_merge(whole, part);
+}
+
+static void part_free(void *part)
+{
+	folding_release(part);
+	free(part);
+}
+
 bool folding_collect(struct folding *folding, struct analysis *analysis, struct error *err)
 {
-	struct pass pass = { folding->kinds, folding_fields(folding), folding, on_span,
-			     .trees = kinds_are(folding->kinds, PROPERTY_NESTS) };
+	static const struct parts parts = { part_make, part_merge, part_free };
+	struct pass pass = { folding->kinds,  folding_fields(folding),
+			     folding,	      on_span,
+			     .parts = &parts, .trees = kinds_are(folding->kinds, PROPERTY_NESTS) };
 
 	return analysis_run(analysis, &pass, err);
 }

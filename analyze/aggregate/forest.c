@@ -137,12 +137,45 @@ static void on_call(void *context, const struct span *span)
 	forest_add(context, span);
 }
 
+static void *part_make(const void *context)
+{
+	const struct forest *whole = context;
+
+	return xmemdup(&(struct forest){ groups_like(&whole->groups), .singles = whole->singles,
+					 .slowest = whole->slowest },
+		       sizeof(*whole));
+}
+
+static void part_merge(void *whole, void *context, struct adoption *adoption)
+{
+	struct forest *part = context;
+
+	groups_move(&part->groups, adoption);
+	vec_each(&part->trees, entry) {
+		call_tree_move(&(*entry)->merged, adoption);
+		vec_each(&(*entry)->singles, single) {
+			steps_move(adoption, &single->steps);
+			name_move(adoption, &single->capture);
+			identity_move(adoption, &single->who);
+		}
+	}
+	forest_merge(whole, part);
+}
+
+static void part_free(void *part)
+{
+	forest_release(part);
+	free(part);
+}
+
 bool forest_measure(struct forest *forest, struct analysis *analysis, struct error *err)
 {
+	static const struct parts parts = { part_make, part_merge, part_free };
 	struct pass pass = { kinds_with(PROPERTY_NESTS),
 			     field_list_set(&forest->groups.by),
 			     forest,
 			     on_call,
+			     .parts = &parts,
 			     .trees = true,
 			     .optional = true,
 			     .again = true };

@@ -2,9 +2,12 @@
 #include "analyze/aggregate/groups.h"
 
 #include "analyze/render/values.h"
+#include "base/options.h"
 #include "replay/spans/frames.h"
 
 #define INTERVAL_KEY "interval_ns"
+#define BLOCK_MAX_GROUPS 1024
+#define INDEX_MIN_SIZE 16
 
 struct wanted {
 	u64 interval_start_ns;
@@ -12,11 +15,8 @@ struct wanted {
 	const struct value *keys;
 };
 
-static inline bool group_matches(const void *value, const void *context)
+static inline bool group_matches(const struct group *group, const struct wanted *wanted)
 {
-	const struct group *group = value;
-	const struct wanted *wanted = context;
-
 	for (unsigned i = 0; i < wanted->count; i++)
 		if (group->keys[i].bits != wanted->keys[i].bits ||
 		    group->keys[i].form != wanted->keys[i].form)
@@ -24,28 +24,64 @@ static inline bool group_matches(const void *value, const void *context)
 	return group->interval_start_ns == wanted->interval_start_ns;
 }
 
-static struct group *group_new(struct groups *groups, u64 hash, const struct wanted *wanted)
-{
-	size_t head_bytes = sizeof(struct group) + wanted->count * sizeof(struct value);
-	struct group *group = xcalloc(1, head_bytes + groups->state_bytes);
-
-	group->interval_start_ns = wanted->interval_start_ns;
-	group->state = (char *)group + head_bytes;
-	for (unsigned i = 0; i < wanted->count; i++)
-		group->keys[i] = value_hold(wanted->keys[i]);
-	map_add(&groups->table, hash, group);
-	vec_push(&groups->all, group);
-	return group;
-}
-
-static struct group *groups_intern(struct groups *groups, const struct wanted *wanted)
+/* Where the index has the group, or would. */
+static inline u32 *index_find(const struct groups *groups, const struct wanted *wanted)
 {
 	u64 hash = wanted->interval_start_ns;
 
 	for (unsigned i = 0; i < wanted->count; i++)
 		hash = hash_mix(hash, wanted->keys[i].bits);
-	return map_find(&groups->table, hash, group_matches, wanted)
-		       ?: group_new(groups, hash, wanted);
+	for (size_t at = hash_spread(hash);; at++) {
+		u32 *slot = &groups->index[at & (groups->index_size - 1)];
+
+		if (!*slot || group_matches(groups->all.items[*slot - 1], wanted))
+			return slot;
+	}
+}
+
+static void index_grow(struct groups *groups)
+{
+	groups->index_size = MAX(2 * groups->index_size, INDEX_MIN_SIZE);
+	free(groups->index);
+	groups->index = xcalloc(groups->index_size, sizeof(u32));
+	for (size_t i = 0; i < groups->all.count; i++) {
+		const struct group *group = groups->all.items[i];
+
+		*index_find(groups, &(struct wanted){ group->interval_start_ns, groups->by.count,
+						      group->keys }) = (u32)i + 1;
+	}
+}
+
+static __attribute__((noinline)) struct group *group_new(struct groups *groups,
+							 const struct wanted *wanted)
+{
+	const size_t head_bytes = sizeof(struct group) + wanted->count * sizeof(struct value);
+	const size_t size_bytes = (head_bytes + groups->state_bytes + 7) & ~(size_t)7;
+
+	if (!groups->block_left) {
+		groups->block_left = MIN(groups->all.count + 1, BLOCK_MAX_GROUPS);
+		vec_push(&groups->blocks, xcalloc(groups->block_left, size_bytes));
+	}
+	if (2 * groups->all.count >= groups->index_size)
+		index_grow(groups);
+
+	struct group *group =
+		(struct group *)(vec_last(&groups->blocks) + --groups->block_left * size_bytes);
+
+	group->interval_start_ns = wanted->interval_start_ns;
+	group->state = (char *)group + head_bytes;
+	for (unsigned i = 0; i < wanted->count; i++)
+		group->keys[i] = value_hold(wanted->keys[i]);
+	vec_push(&groups->all, group);
+	*index_find(groups, wanted) = (u32)groups->all.count;
+	return group;
+}
+
+static inline struct group *groups_intern(struct groups *groups, const struct wanted *wanted)
+{
+	const u32 number = LIKELY(groups->index) ? *index_find(groups, wanted) : 0;
+
+	return number ? groups->all.items[number - 1] : group_new(groups, wanted);
 }
 
 struct group *groups_find(struct groups *groups, const struct span *span)
@@ -78,6 +114,13 @@ struct group *groups_next_interval(struct groups *groups, const struct group *gr
 				group->keys);
 }
 
+void groups_move(struct groups *groups, struct adoption *adoption)
+{
+	vec_each(&groups->all, group)
+		for (unsigned i = 0; i < groups->by.count; i++)
+			value_move(adoption, &(*group)->keys[i]);
+}
+
 void groups_merge(struct groups *into, const struct groups *from,
 		  void (*merge_state)(void *context, void *into, const void *from), void *context)
 {
@@ -106,7 +149,9 @@ void groups_release(struct groups *groups, void (*release_state)(void *state))
 			value_drop((*slot)->keys[i]);
 	}
 	vec_release(&groups->all);
-	map_release_values(&groups->table);
+	list_release(&groups->blocks);
+	free(groups->index);
+	*groups = groups_like(groups);
 }
 
 int group_compare(const struct groups *groups, const struct group *a, const struct group *b)

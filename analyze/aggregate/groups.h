@@ -5,6 +5,7 @@
 #include "analyze/render/document.h"
 #include "analyze/render/table.h"
 #include "model/field_set.h"
+#include "replay/adoption.h"
 #include "replay/spans/span.h"
 
 struct group {
@@ -19,7 +20,12 @@ struct groups {
 	u64 interval_ns; /* or 0 */
 	size_t state_bytes;
 	VEC(struct group *) all; /* in order of first appearance */
-	struct map table;
+	/* Private. There can be millions, so they lie in blocks, and are indexed by their numbers.
+	 */
+	struct strings blocks;
+	size_t block_left;
+	u32 *index; /* 1 more than a place in `all`, or 0 */
+	size_t index_size;
 };
 
 /* The group of @span, in the interval in which it starts. It is made if need be. */
@@ -31,6 +37,15 @@ struct group *groups_with_keys(struct groups *groups, u64 interval_start_ns,
 
 /* The group with the keys of @group in the next interval. */
 struct group *groups_next_interval(struct groups *groups, const struct group *group);
+
+/* An empty one, by the same fields. */
+static inline struct groups groups_like(const struct groups *groups)
+{
+	return (struct groups){ groups->by, groups->interval_ns, groups->state_bytes };
+}
+
+/* Moves the keys to other tables. After that, @groups can only be merged and released. */
+void groups_move(struct groups *groups, struct adoption *adoption);
 
 /* Adds each group of @from, which is by the same fields. @merge_state gets the two states. */
 void groups_merge(struct groups *into, const struct groups *from,

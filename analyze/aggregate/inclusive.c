@@ -48,6 +48,12 @@ static void inclusive_merge(void *into, const void *from)
 	}
 }
 
+static void inclusive_move(void *state, struct adoption *adoption)
+{
+	map_each(&((struct inclusive *)state)->stacks, slot)
+		name_move(adoption, &((struct stack_time *)slot->value)->stack);
+}
+
 static void inclusive_fill(const void *state, const struct stats *stats UNUSED,
 			   u64 elapsed_ns UNUSED, struct table *table)
 {
@@ -76,6 +82,7 @@ const struct top_extension inclusive_extension = {
 	.state_bytes = sizeof(struct inclusive),
 	.add = inclusive_add,
 	.merge = inclusive_merge,
+	.move = inclusive_move,
 	.fill = inclusive_fill,
 	.release = inclusive_release,
 };

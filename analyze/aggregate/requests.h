@@ -16,5 +16,11 @@ struct requests {
 bool requests_count(struct requests *requests, struct sides *sides, const char *name,
 		    struct error *err);
 
+static inline void requests_release(struct requests *requests)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		batch_means_release(&requests->arrivals[side]);
+}
+
 /* For each second in which they could be seen. */
 double requests_rate(const struct requests *requests, enum side side);

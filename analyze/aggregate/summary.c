@@ -6,6 +6,8 @@
 
 /* Where spreading spans over intervals gives up, well before memory does. */
 #define MAX_SPREAD_GROUPS 400000
+/* With more, merging a part takes as long as filling it did, and only doubles the memory. */
+#define PART_MAX_GROUPS 65536
 
 bool summary_value_parse(const char *name, struct kinds kinds, const struct field_info **value,
 			 struct error *err)
@@ -75,6 +77,15 @@ struct field_set summary_fields(const struct summary *summary)
 	return fields;
 }
 
+static bool has_room(void *context)
+{
+	const struct summary *summary = context;
+
+	if (summary->is_part)
+		return summary->groups.all.count <= PART_MAX_GROUPS;
+	return !summary->is_spread || summary->groups.all.count <= MAX_SPREAD_GROUPS;
+}
+
 /* Gives each interval the part of @span that lies in it. */
 static void time_spread(struct summary *summary, struct group *group, const struct span *span)
 {
@@ -86,10 +97,9 @@ static void time_spread(struct summary *summary, struct group *group, const stru
 	     room_ns = groups->interval_ns) {
 		((struct stats *)group->state)->all.amount += room_ns;
 		left_ns -= room_ns;
-		if (groups->all.count > MAX_SPREAD_GROUPS) {
-			summary->overflowed = true;
+		summary->is_spread = true;
+		if (!has_room(summary))
 			return;
-		}
 		group = groups_next_interval(groups, group);
 	}
 	((struct stats *)group->state)->all.amount += left_ns;
@@ -142,7 +152,7 @@ void summary_merge(struct summary *into, const struct summary *from)
 {
 	groups_merge(&into->groups, &from->groups, state_merge, into);
 	total_merge(&into->all, &from->all);
-	into->overflowed |= from->overflowed;
+	into->is_spread |= from->is_spread;
 	into->without_amount += from->without_amount;
 }
 
@@ -151,18 +161,44 @@ static void on_span(void *context, const struct span *span)
 	summary_add(context, span);
 }
 
-static bool has_room(void *context)
+static void *part_make(const void *context)
 {
-	return !((const struct summary *)context)->overflowed;
+	const struct summary *whole = context;
+	struct summary part = { whole->kinds, whole->value, groups_like(&whole->groups),
+				.keeps_bursts = whole->keeps_bursts, .is_part = true };
+
+	vec_each(&whole->extras, extra)
+		vec_push(&part.extras, *extra);
+	return xmemdup(&part, sizeof(part));
+}
+
+static void part_merge(void *whole, void *context, struct adoption *adoption)
+{
+	struct summary *part = context;
+
+	groups_move(&part->groups, adoption);
+	vec_each(&part->extras, extra)
+		for (size_t i = 0; extra->extension->move && i < part->groups.all.count; i++)
+			extra->extension->move(
+				(char *)part->groups.all.items[i]->state + extra->offset, adoption);
+	summary_merge(whole, part);
+}
+
+static void part_free(void *part)
+{
+	summary_release(part);
+	free(part);
 }
 
 bool summary_collect(struct summary *summary, struct analysis *analysis, struct error *err)
 {
-	struct pass pass = { summary->kinds, summary_fields(summary), summary, on_span, has_room };
+	static const struct parts parts = { part_make, part_merge, part_free };
+	struct pass pass = { summary->kinds, summary_fields(summary), summary, on_span,
+			     has_room,	     .parts = &parts };
 
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	if (summary->overflowed)
+	if (!has_room(summary))
 		return fail(err, ERR_FAILED,
 			    "--interval %s makes more than %s rows; lengthen it, narrow --time, or "
 			    "group by less",

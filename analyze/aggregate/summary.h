@@ -20,7 +20,9 @@ struct top_extension {
 	void (*fill)(const void *state, const struct stats *stats, u64 elapsed_ns,
 		     struct table *table);
 	void (*merge)(void *into, const void *from);
-	void (*release)(void *state); /* optional */
+	/* These are optional. The first is as groups_move(). */
+	void (*move)(void *state, struct adoption *adoption);
+	void (*release)(void *state);
 };
 
 /* In the order of their columns. */
@@ -47,7 +49,8 @@ struct summary {
 	struct groups groups;
 	VEC(struct summary_extra) extras;
 	struct total all;
-	bool keeps_bursts, overflowed;
+	bool keeps_bursts, is_part;
+	bool is_spread; /* some span lies in more than one interval */
 	u64 without_amount;
 };
 

@@ -2,7 +2,7 @@
 #include "analyze/query/pass.h"
 
 #include "analyze/query/function_check.h"
-#include "analyze/query/visit.h"
+#include "analyze/query/team.h"
 #include "base/units.h"
 #include "format/outline.h"
 
@@ -15,6 +15,7 @@ struct known_capture {
 struct tour {
 	struct analysis *analysis;
 	const struct pass *pass;
+	struct team *team;
 	struct map known; /* by the beginning of its outline */
 };
 
@@ -78,10 +79,12 @@ static bool capture_analyze(struct tour *tour, const struct visit_place *place, 
 	if (!original) {
 		vec_push(&analysis->result.captures, capture);
 		map_add(&tour->known, known.outline.beginning, xmemdup(&known, sizeof(known)));
+	} else {
+		team_settle(tour->team);
 	}
 
 	bool ok = original ? copy_skip(place, capture, original, err)
-			   : capture_visit(place, tour->pass, capture, err);
+			   : team_visit(tour->team, place, tour->pass, capture, err);
 
 	*followed = capture->read_to_end && capture->status.followed;
 	if (ok && !capture->read_to_end && !analysis->result.stopped && !original)
@@ -177,7 +180,7 @@ static bool kinds_check(const struct analysis *analysis, struct kinds kinds, str
 bool analysis_run(struct analysis *analysis, const struct pass *pass, struct error *err)
 {
 	struct pass_result *result = &analysis->result;
-	struct tour tour = { analysis, pass };
+	struct tour tour = { analysis, pass, team_new(analysis, pass) };
 	bool ok = true;
 
 	result_release(result);
@@ -190,6 +193,7 @@ bool analysis_run(struct analysis *analysis, const struct pass *pass, struct err
 			map_release_values(&tour.known);
 		ok = ok && (result->stopped || input_analyze(&tour, input, err));
 	}
+	team_free(tour.team);
 	map_release_values(&tour.known);
 	if (ok && analysis->inputs.count && !result->captures.count)
 		return fail(err, ERR_FAILED, "no capture could be opened");

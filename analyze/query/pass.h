@@ -4,6 +4,15 @@
 #pragma once
 
 #include "analyze/query/analysis.h"
+#include "replay/adoption.h"
+
+/* How an aggregate is filled on several threads. Each fills a part, with tables of its own. */
+struct parts {
+	void *(*make)(const void *whole); /* an empty one, set up alike */
+	/* The parts come in the order of their spans. Afterwards @part is only freed. */
+	void (*merge)(void *whole, void *part, struct adoption *adoption);
+	void (*free)(void *part);
+};
 
 struct pass {
 	struct kinds kinds;
@@ -21,6 +30,10 @@ struct pass {
 	void (*stack)(void *context, struct stack *stack);
 	void (*event)(void *context, const struct capture *capture, const struct event *event,
 		      bool carried);
+
+	/* Optional, for a pass that takes only spans: `span` and `pause` may then be given a part.
+	 */
+	const struct parts *parts;
 
 	bool trees, history, stalls; /* as in struct replay_request */
 	bool in_order; /* spans must come strictly as they end */

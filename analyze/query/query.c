@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/query/query.h"
 
+#include <sched.h>
+
 #include "base/units.h"
+
+#define MAX_SPARE_THREADS 255
 
 static bool option_optional_count(const char *value, void *into, struct error *err)
 {
@@ -73,7 +77,8 @@ static const struct shared_row {
 	{ TAKES_CSV, { "csv", 0, NULL, "write CSV", AS(option_flag, csv) } },
 	{ 0, { "output", 'o', "FILE", "write to FILE", AS(option_string, output_path) } },
 	{ 0,
-	  { "threads", 'j', "N", "decode on N more threads; the output is the same for any",
+	  { "threads", 'j', "N",
+	    "work on N more threads (default: one for each further CPU); the output is the same for any",
 	    AS(option_optional_count, threads) } },
 	{ 0, { "help", 'h', NULL, "show this help", AS(option_flag, help) } },
 };
@@ -132,6 +137,17 @@ size_t query_row_limit(const struct query *query, size_t text_default)
 	if (query->rows.given)
 		return query->rows.count ?: SIZE_MAX;
 	return query->json || query->csv ? SIZE_MAX : text_default;
+}
+
+unsigned query_spare_threads(const struct query *query)
+{
+	cpu_set_t allowed;
+
+	if (query->threads.given)
+		return (unsigned)MIN(query->threads.count, MAX_SPARE_THREADS);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return MAX_SPARE_THREADS; /* there are more CPUs than the set can hold */
+	return (unsigned)MIN(CPU_COUNT(&allowed) - 1, MAX_SPARE_THREADS);
 }
 
 void query_release(struct query *query)

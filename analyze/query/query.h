@@ -65,4 +65,7 @@ bool query_resolve(struct query *query, const struct schema *schema, const char 
 /* The most rows to show: -n, or else @text_default in text, or else all of them. */
 size_t query_row_limit(const struct query *query, size_t text_default);
 
+/* How many threads may work besides the first: -j, or else one for each further CPU. */
+unsigned query_spare_threads(const struct query *query);
+
 void query_release(struct query *query);

@@ -13,6 +13,11 @@ struct filter *option_compile(const char *option, const struct strings *argument
 	return filter;
 }
 
+static struct kinds filtered_kinds(const struct query *query)
+{
+	return kinds_count(query->kinds) ? query->kinds : kinds_all(query->kinds.schema);
+}
+
 bool selector_init(struct selector *selector, const struct query *query, u32 habits,
 		   struct error *err)
 {
@@ -22,10 +27,8 @@ bool selector_init(struct selector *selector, const struct query *query, u32 hab
 	struct field_set tested = { 0 };
 
 	if (query->filters.count) {
-		selector->filter = option_compile(
-			"--filter", &query->filters,
-			kinds_count(query->kinds) ? query->kinds : kinds_all(query->kinds.schema),
-			err);
+		selector->filter =
+			option_compile("--filter", &query->filters, filtered_kinds(query), err);
 		if (!selector->filter)
 			return false;
 		tested = filter_fields(selector->filter);
@@ -39,6 +42,20 @@ bool selector_init(struct selector *selector, const struct query *query, u32 hab
 					   !tested.has[FIELD_reason] && !tested.has[FIELD_idle];
 	selector->defaults[DEFAULT_LOCKLESS] = hides_waits && by.has[FIELD_lock];
 	return true;
+}
+
+/* From the filter's own text, since an @FILE may have been a pipe. */
+bool selector_copy(struct selector *into, const struct selector *from, const struct query *query)
+{
+	AUTO_FREE char *text = from->filter ? filter_print(from->filter) : NULL;
+	const char *argument = text;
+	struct error ignored;
+
+	memcpy(into->defaults, from->defaults, sizeof(into->defaults));
+	if (text)
+		into->filter = filter_new(&(struct strings){ &argument, 1 }, filtered_kinds(query),
+					  &ignored);
+	return !text || into->filter;
 }
 
 void selector_release(struct selector *selector)

@@ -26,6 +26,9 @@ bool selector_init(struct selector *selector, const struct query *query, u32 hab
 		   struct error *err);
 void selector_release(struct selector *selector);
 
+/* For another thread. @from has no --during. @into must be released even if this fails. */
+bool selector_copy(struct selector *into, const struct selector *from, const struct query *query);
+
 /* As filter_new(), with the name of @option in any message. */
 struct filter *option_compile(const char *option, const struct strings *arguments,
 			      struct kinds kinds, struct error *err);

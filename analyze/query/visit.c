@@ -1,21 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/query/visit.h"
 
-#define MAX_THREADS 64
-#define DEFAULT_MAX_THREADS 3
-
-static unsigned thread_count(const struct query *query)
-{
-	long spare = sysconf(_SC_NPROCESSORS_ONLN) - 1;
-
-	if (query->threads.given)
-		return (unsigned)MIN(query->threads.count, MAX_THREADS);
-	return (unsigned)MIN(MAX(spare, 0), DEFAULT_MAX_THREADS);
-}
+/* One thread replays what these decode, and more than this many would only wait for it. */
+#define DECODING_MAX_THREADS 3U
 
 static struct reader_options reading_of(const struct visit_place *place)
 {
-	return (struct reader_options){ .threads = thread_count(place->analysis->query),
+	return (struct reader_options){ .threads = MIN(query_spare_threads(place->analysis->query),
+						       DECODING_MAX_THREADS),
 					.unread = &place->input->unread };
 }
 
@@ -117,8 +109,7 @@ static void driver_pause(void *context, u64 read_bytes)
 		driver->analysis->result.stopped = true;
 }
 
-static struct replay_request request_of_pass(const struct analysis *analysis,
-					     const struct pass *pass)
+struct replay_request request_of_pass(const struct analysis *analysis, const struct pass *pass)
 {
 	const struct selector *selector = &analysis->selector;
 	const bool selects = !pass->unfiltered && (pass->span || pass->reading) &&
@@ -157,7 +148,7 @@ bool pass_looks_twice(const struct analysis *analysis, const struct pass *pass)
 	       replay_needs_long_waits(&request, 0, pass->in_order);
 }
 
-bool capture_visit(const struct visit_place *place, const struct pass *pass,
+bool capture_visit(const struct visit_place *place, const struct pass *pass, u64 quiet_bytes,
 		   struct capture *capture, struct error *err)
 {
 	struct analysis *analysis = place->analysis;
@@ -166,6 +157,7 @@ bool capture_visit(const struct visit_place *place, const struct pass *pass,
 	AUTO(long_waits_release) struct long_waits long_waits = { 0 };
 
 	request.driver = &driver;
+	request.quiet_bytes = quiet_bytes;
 	request.stopped = &analysis->result.stopped;
 	request.tallies = &analysis->result.tallies;
 	/* Damage and a missing end are reported wherever they are, but a live stream is not

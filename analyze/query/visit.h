@@ -14,8 +14,14 @@ struct visit_place {
 /* Whether a pipe must be copied for @pass, so that it can be looked at more than once. */
 bool pass_looks_twice(const struct analysis *analysis, const struct pass *pass);
 
-/* Fills in @capture, whose name, length and place are set. It leaves @place at any next one. */
-bool capture_visit(const struct visit_place *place, const struct pass *pass,
+/* What replay must do for @pass, without a window or a driver. */
+struct replay_request request_of_pass(const struct analysis *analysis, const struct pass *pass);
+
+/*
+ * Fills in @capture, whose name, length and place are set. It leaves @place at any next one. The
+ * spans that end in the first @quiet_bytes are not given to @pass.
+ */
+bool capture_visit(const struct visit_place *place, const struct pass *pass, u64 quiet_bytes,
 		   struct capture *capture, struct error *err);
 
 /* Reads only its declarations, and with @to_end finds whether another follows, which it returns. */

@@ -20,5 +20,6 @@ static void on_sample(void *self, struct task *task, const struct event *event)
 
 const struct replay_module cpu_module = {
 	.kinds = { MAKES(cpu) },
+	.resumes = true,
 	.on = { [EVENT_sample] = on_sample },
 };

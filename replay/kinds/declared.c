@@ -257,6 +257,7 @@ static void declared_finish(void *self)
 
 const struct replay_module declared_module = {
 	.always = true,
+	.resumes = true,
 	.state_bytes = sizeof(struct declared),
 	.on = { [EVENT_NONE] = on_occurrence,
 		[EVENT_kind] = on_kind,

@@ -142,6 +142,7 @@ static void programs_cut(void *self)
 
 const struct replay_module exec_module = {
 	.kinds = { MAKES(exec) },
+	.resumes = true,
 	.state_bytes = sizeof(struct programs),
 	.on = { [EVENT_exec] = on_exec, [EVENT_process_exit] = on_process_exit },
 	.cut = programs_cut,

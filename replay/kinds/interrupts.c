@@ -120,6 +120,7 @@ static void interrupts_cut(void *self)
 
 const struct replay_module interrupts_module = {
 	.kinds = { MAKES(irq), MAKES(softirq) },
+	.resumes = true,
 	.fields = FIELD_SET(HAS(waker)),
 	.state_bytes = sizeof(struct interrupts),
 	.on = { [EVENT_interrupt_enter] = on_enter, [EVENT_interrupt_exit] = on_exit_event },

@@ -30,5 +30,6 @@ static void on_lock_wait(void *self, struct task *task, const struct event *even
 
 const struct replay_module locks_module = {
 	.kinds = { MAKES(lock) },
+	.resumes = true,
 	.on = { [EVENT_lock_wait] = on_lock_wait },
 };

@@ -21,5 +21,6 @@ static void on_swapin(void *self, struct task *task, const struct event *event)
 
 const struct replay_module swap_module = {
 	.kinds = { MAKES(swapin) },
+	.resumes = true,
 	.on = { [EVENT_swapin] = on_swapin },
 };

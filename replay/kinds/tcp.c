@@ -92,6 +92,7 @@ static void on_outcome(void *self, struct task *task UNUSED, const struct event 
 
 const struct replay_module tcp_module = {
 	.kinds = { MAKES(tcp) },
+	.resumes = true,
 	.state_bytes = sizeof(struct keyed_spans),
 	.on = { [EVENT_tcp_connect] = on_connect, [EVENT_tcp_outcome] = on_outcome },
 	.cut = keyed_spans_cut,

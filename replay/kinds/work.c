@@ -70,6 +70,7 @@ static void work_cut(void *self, struct task *task)
 
 const struct replay_module work_module = {
 	.kinds = { MAKES(work) },
+	.resumes = true,
 	.observes = PROPERTY_INTERRUPT,
 	.task_bytes = sizeof(struct work_item),
 	.on = { [EVENT_work_begin] = on_begin, [EVENT_work_end] = on_end },

@@ -48,6 +48,8 @@ struct capture {
 	const struct replay *replay; /* while it is being replayed */
 	u64 from_ns, to_ns; /* the window */
 	bool read_to_end;
+	bool is_excerpt; /* it ends with events that reach back into it */
+	bool needs_past; /* replayed from a later segment, it may lack something from before that */
 	bool redacted; /* private numbers read as 0, and are not known */
 	bool sources_known;
 	u32 sources; /* those recorded; every one until `sources_known` */

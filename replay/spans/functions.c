@@ -77,8 +77,10 @@ void functions_recount(struct functions *functions)
 {
 	if (!TAKE_LEAVING(functions->counts_are_old, false))
 		return;
-	vec_each(&functions->all, function)
-		(*function)->live_ns = (*function)->entries = (*function)->missed_exits = 0;
+	vec_each(&functions->all, function) {
+		(*function)->live_ns = 0;
+		(*function)->counts = (struct call_counts){ 0 };
+	}
 }
 
 void functions_release(struct functions *functions)

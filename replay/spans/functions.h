@@ -6,6 +6,10 @@
 #include "base/vec.h"
 #include "format/names.h"
 
+struct call_counts {
+	u64 entries, missed_exits;
+};
+
 struct function {
 	u32 index; /* in `functions.all` */
 	struct text *name; /* demangled */
@@ -17,8 +21,7 @@ struct function {
 	bool on_a_path; /* it was seen between two probed calls */
 	/* Of the last pass that replayed calls. */
 	u64 live_ns;
-	u64 entries;
-	u64 missed_exits;
+	struct call_counts counts;
 };
 
 struct functions {

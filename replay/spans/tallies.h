@@ -24,3 +24,9 @@ static inline void tallies_add(struct tallies *tallies, const char *what, u64 co
 	if (count)
 		vec_push(tallies, (struct tally){ what, count });
 }
+
+static inline void tallies_merge(struct tallies *into, const struct tallies *from)
+{
+	vec_each(from, tally)
+		tallies_add(into, tally->what, tally->count);
+}

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analyze/aggregate/batch_means.h"
+#include "base/alloc.h"
 #include "tests/harness/unit.h"
 
 TEST(intervals_match_the_tables_of_students_t)
@@ -27,7 +28,7 @@ TEST(intervals_match_the_tables_of_students_t)
  * narrow. */
 static struct estimate drifting_mean(unsigned short *seed, u64 count)
 {
-	struct batch_means batches = { 0 };
+	AUTO(batch_means_release) struct batch_means batches = { 0 };
 	double value = 0;
 
 	for (u64 i = 0; i < count; i++) {

@@ -54,7 +54,7 @@ static void call_graph_release(struct call_graph *graph)
 	vec_each(&graph->callers, caller) {
 		vec_release(&(*caller)->traces);
 		if (!(*caller)->is_listed)
-			free((*caller)->subject);
+			subject_free((*caller)->subject);
 	}
 	vec_release(&graph->traces);
 	vec_release(&graph->callers);

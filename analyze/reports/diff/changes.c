@@ -7,6 +7,7 @@
 
 /* Where CPUs are full, each increase has a decrease of its size. The increase is then the news. */
 #define DECREASE_LEADS_FROM 1.25
+#define SPARE_CHANGES 4096
 
 static int change_order(const void *left, const void *right, void *context)
 {
@@ -25,6 +26,19 @@ static void changes_sort(struct changes *changes)
 	if (changes->count)
 		qsort_r(changes->items, changes->count, sizeof(*changes->items), change_order,
 			&changes->lead);
+}
+
+static void unclear_prune(struct changes *changes, size_t limit)
+{
+	size_t kept = 0, unclear = 0;
+
+	changes_sort(changes);
+	vec_each(changes, change)
+		if (change->direction != UNCLEAR || change->tail_direction != UNCLEAR ||
+		    change->subject->whole || unclear++ < limit)
+			changes->items[kept++] = *change;
+	changes->omitted += changes->count - kept;
+	changes->count = kept;
 }
 
 /* That of its first row, or what the totals say if that is more. Run queues vary too much to count.
@@ -61,19 +75,26 @@ static struct judging judging_of(const struct comparison *comparison,
 }
 
 struct changes changes_find(const struct comparison *comparison, const struct requests *requests,
-			    double threshold)
+			    double threshold, size_t limit)
 {
 	const struct judging judging = judging_of(comparison, requests, threshold);
 	struct changes changes = { .lead = WORSE };
+	size_t kept = 0;
 
 	vec_each(&comparison->subjects, subject) {
+		const size_t first = changes.count;
+
 		if (!kinds_have(&comparison->kinds, (*subject)->kind))
 			continue;
 		vec_push(&changes, subject_judge(&judging, *subject));
 		callers_compare(&changes, judging, *subject);
+		for (size_t i = first; i < changes.count; i++)
+			changes.items[i].order = changes.omitted + i;
+		if (limit == SIZE_MAX || changes.count < 2 * kept + SPARE_CHANGES)
+			continue;
+		unclear_prune(&changes, limit);
+		kept = changes.count;
 	}
-	vec_each(&changes, change)
-		change->order = (size_t)(change - changes.items);
 	changes_sort(&changes);
 	if (direction_weight(&changes, BETTER) >
 	    DECREASE_LEADS_FROM * direction_weight(&changes, WORSE)) {
@@ -85,10 +106,8 @@ struct changes changes_find(const struct comparison *comparison, const struct re
 
 void changes_release(struct changes *changes)
 {
-	vec_each(&changes->functions, subject) {
-		free((*subject)->call_path);
-		free(*subject);
-	}
+	vec_each(&changes->functions, subject)
+		subject_free(*subject);
 	vec_release(&changes->functions);
 	vec_release(changes);
 }

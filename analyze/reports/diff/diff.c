@@ -63,7 +63,7 @@ static bool diff_run(struct analysis *analysis, void *context, struct document *
 		PROPERTY_SAMPLE);
 	const struct kinds kinds = kinds_difference(asked, marks);
 	AUTO(comparison_release) struct comparison comparison = { 0 };
-	struct requests requests = { 0 };
+	AUTO(requests_release) struct requests requests = { 0 };
 	struct sides sides;
 
 	if (args->per && !kinds_count(kinds))
@@ -86,7 +86,8 @@ static bool diff_run(struct analysis *analysis, void *context, struct document *
 		return false;
 
 	AUTO(changes_release)
-	struct changes changes = changes_find(&comparison, &requests, threshold);
+	struct changes changes = changes_find(&comparison, &requests, threshold,
+					      query_row_limit(query, CHANGES_DEFAULT_ROWS));
 
 	changes_print(&comparison, &changes, &requests, threshold, doc);
 	return true;

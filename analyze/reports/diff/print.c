@@ -7,7 +7,6 @@
 #include "analyze/render/values.h"
 #include "base/units.h"
 
-#define DEFAULT_ROWS 20
 /* Text shows only so many of the rows that are not clear. */
 #define UNCLEAR_ROWS 5
 #define INCLUSIVE_MARK ";*"
@@ -167,11 +166,19 @@ static void row_add(const struct printing *printing, const struct change *change
 	table_add(table, value_of(FORM_BOOL, subject->call_path != NULL));
 }
 
-/* Returns how many of them are clear. */
-static size_t table_fill(const struct printing *printing, bool wholes, struct table *table)
+static size_t clear_rows_count(const struct changes *changes)
+{
+	size_t clear = 0;
+
+	vec_each(changes, change)
+		clear += !change->subject->whole && change->direction != UNCLEAR;
+	return clear;
+}
+
+static void table_fill(const struct printing *printing, bool wholes, size_t limit,
+		       struct table *table)
 {
 	const struct comparison *comparison = printing->comparison;
-	size_t clear = 0;
 
 	groups_add_columns(&comparison->groups, table);
 	vec_each(&table->columns, column)
@@ -183,10 +190,11 @@ static size_t table_fill(const struct printing *printing, bool wholes, struct ta
 	vec_each(printing->changes, change) {
 		if (change->subject->whole != wholes)
 			continue;
-		row_add(printing, change, table);
-		clear += change->direction != UNCLEAR;
+		if (table_rows(table) < limit)
+			row_add(printing, change, table);
+		else
+			table->omitted++;
 	}
-	return clear;
 }
 
 static void subject_describe(const struct comparison *comparison, const struct subject *subject,
@@ -336,11 +344,12 @@ void changes_print(const struct comparison *comparison, const struct changes *ch
 					   document_is_for(doc, FOR_PEOPLE) };
 	struct analysis *analysis = comparison->sides->analysis;
 	AUTO(outcome_release) struct outcome outcome = { 0 };
-	size_t clear = table_fill(&printing, false, &outcome.rows);
+	const size_t usual_rows =
+		MIN(clear_rows_count(changes) + UNCLEAR_ROWS, CHANGES_DEFAULT_ROWS);
 
-	table_fill(&printing, true, &outcome.totals);
-	table_limit(&outcome.rows, 0,
-		    query_row_limit(analysis->query, MIN(clear + UNCLEAR_ROWS, DEFAULT_ROWS)));
+	table_fill(&printing, false, query_row_limit(analysis->query, usual_rows), &outcome.rows);
+	outcome.rows.omitted += changes->omitted;
+	table_fill(&printing, true, SIZE_MAX, &outcome.totals);
 	sides_differences(comparison->sides, &outcome.differences);
 	leader_describe(&printing, changes->lead, &outcome.verdict);
 	leader_describe(&printing, changes->lead == WORSE ? BETTER : WORSE, &outcome.verdict);

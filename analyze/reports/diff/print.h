@@ -5,5 +5,7 @@
 #include "analyze/render/document.h"
 #include "analyze/reports/diff/changes.h"
 
+#define CHANGES_DEFAULT_ROWS 20
+
 void changes_print(const struct comparison *comparison, const struct changes *changes,
 		   const struct requests *requests, double threshold, struct document *doc);

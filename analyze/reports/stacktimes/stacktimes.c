@@ -71,16 +71,16 @@ static void probe_lists_make(struct probe_lists *lists, struct analysis *analysi
 	vec_each(&analysis->tables->functions.all, slot) {
 		const struct function *function = *slot;
 		const char *name = function->name->bytes;
-		bool silent = function->live_ns && !function->entries;
+		bool silent = function->live_ns && !function->counts.entries;
 
 		if (silent)
 			vec_push(&lists->never_fired, name);
 		if (silent && function->flags & FUNCTION_ROOT)
 			vec_push(&silent_roots, name);
-		if (function->missed_exits)
+		if (function->counts.missed_exits)
 			vec_push(&lists->missed_exits,
 				 xasprintf("%s (%s)", name,
-					   count_format(function->missed_exits).text));
+					   count_format(function->counts.missed_exits).text));
 		if (!function->ever_live && function->note)
 			vec_push(&lists->not_probed,
 				 xasprintf("%s (%s)", name, function->note->bytes));

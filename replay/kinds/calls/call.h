@@ -27,6 +27,10 @@ struct call_path {
 	const struct function *functions[];
 };
 
+/* A path to be filled in; and the one of @functions that equals @path, which this takes over. */
+struct call_path *call_path_new(size_t count);
+const struct call_path *call_path_intern(struct functions *functions, struct call_path *path);
+
 /* A call, or time inside one that was not its own. An array of them is a tree, parents first. */
 struct step {
 	struct step_key key;
@@ -56,10 +60,26 @@ struct live_set {
 	u64 words[];
 };
 
+/* An empty set with room for @function_count; and the one that equals @set, which this takes over.
+ */
+struct live_set *live_set_new(size_t function_count, bool wide);
+const struct live_set *live_set_intern(struct functions *functions, struct live_set *set);
+
+static inline void live_set_add(struct live_set *set, size_t index)
+{
+	set->words[index / 64] |= 1ULL << index % 64;
+	set->word_count = MAX(set->word_count, (u32)(index / 64 + 1));
+}
+
+static inline bool live_set_lists(const struct live_set *set, const struct function *function)
+{
+	return function->index / 64 < set->word_count &&
+	       set->words[function->index / 64] >> function->index % 64 & 1;
+}
+
 static inline bool live_set_has(const struct live_set *set, const struct function *function)
 {
-	return (function->index / 64 < set->word_count &&
-		set->words[function->index / 64] >> function->index % 64 & 1) ||
+	return live_set_lists(set, function) ||
 	       (set->wide && function->ever_live && !(function->flags & FUNCTION_USER));
 }
 

@@ -113,7 +113,7 @@ static inline void call_open(struct call_stacks *stacks, struct call_stack *stac
 	open->id = stacks->ids
 			   ? span_id(stacks->probes.replay, KIND_call, &event->head, event->level)
 			   : 0;
-	function->entries += open->start_ns >= stacks->probes.replay->floor_ns;
+	function->counts.entries += open->start_ns >= stacks->probes.replay->floor_ns;
 	if (step) {
 		step->key = (struct step_key){ STEP_CALL, function, function->name };
 		step->args = NULL;
@@ -234,7 +234,7 @@ static void missed_unwind(struct call_stacks *stacks, struct call_stack *stack, 
 
 		if (open->start_ns >= MAX(replay->floor_ns, replay->lost_until_ns[SOURCE_calls])) {
 			replay->tables->functions.all.items[open->call.function->index]
-				->missed_exits++;
+				->counts.missed_exits++;
 			replay_tally(replay,
 				     "Calls whose exit was missed, as when return probes run out",
 				     1);
@@ -450,8 +450,14 @@ void call_stack_add_arguments(struct call_stacks *stacks, struct call_stack *sta
 
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack)
 {
+	const struct replay *replay = stacks->probes.replay;
+
+	/* A segment carries only a root's entry, and nothing of what came beneath it. */
+	if (stack->open.count && (stack->open.items[0].start_ns <= replay->resumed_ns ||
+				  stack->open.items[0].call.depth))
+		replay->capture->needs_past = true;
 	while (stack->open.count)
-		call_close(stacks, stack, stacks->probes.replay->now_ns, CLOSING_PARTIAL, NO_VALUE);
+		call_close(stacks, stack, replay->now_ns, CLOSING_PARTIAL, NO_VALUE);
 	vec_release(&stack->open);
 	steps_release(&stack->steps);
 }

@@ -128,6 +128,7 @@ static struct goroutine *goroutine_get(struct calls *calls, u64 key)
 	if (goroutine)
 		return goroutine;
 	calls->stage.replay->capture->has_goroutines = true;
+	calls->stage.replay->capture->needs_past = true;
 	goroutine = xmemdup(&(struct goroutine){ .key = key, .stack.of_goroutine = true },
 			    sizeof(*goroutine));
 	map_add(&calls->goroutines, key, goroutine);
@@ -305,6 +306,7 @@ static void calls_finish(void *self)
 
 const struct replay_module calls_module = {
 	.kinds = { MAKES(call) },
+	.resumes = true,
 	.fields = FIELD_SET(HAS(parent)),
 	.observes = STALL_PROPERTIES,
 	.observes_fields = FIELD_SET(HAS(name), HAS(waker)),

@@ -105,31 +105,11 @@ void probes_calibrate(struct probes *probes, const struct event_calibration *eve
 		};
 }
 
-static size_t path_bytes(size_t count)
-{
-	return sizeof(struct call_path) + count * sizeof(struct function *);
-}
-
-static bool path_equals(const void *a, const void *b)
-{
-	const struct call_path *known = a, *wanted = b;
-
-	return known->count == wanted->count && !memcmp(known, wanted, path_bytes(wanted->count));
-}
-
 /* Takes over @path. */
 static void path_set(struct probes *probes, u64 id, struct call_path *path)
 {
-	struct map *paths = &probes->replay->tables->functions.paths;
-	u64 hash = hash_bytes(path, path_bytes(path->count));
-	const struct call_path *known = map_find(paths, hash, path_equals, path);
-
 	vec_extend(&probes->paths, id + 1);
-	probes->paths.items[id].via = known ?: path;
-	if (known)
-		free(path);
-	else
-		map_add(paths, hash, path);
+	probes->paths.items[id].via = call_path_intern(&probes->replay->tables->functions, path);
 }
 
 void probes_define_path(struct probes *probes, const struct event_call_path *event)
@@ -141,9 +121,8 @@ void probes_define_path(struct probes *probes, const struct event_call_path *eve
 	if (!event->stack || !event->stack->count)
 		return;
 	size_t count = MIN(event->stack->count, PATH_MAX_FUNCTIONS);
-	struct call_path *path = xmalloc(path_bytes(count));
+	struct call_path *path = call_path_new(count);
 
-	path->count = count;
 	for (size_t i = 0; i < count; i++) {
 		const struct frame *frame = event->stack->frames[count - 1 - i];
 		struct function *function = function_of(
@@ -160,9 +139,8 @@ const struct call_path *probes_unknown_path(struct probes *probes)
 {
 	AUTO_NAME struct text *name =
 		text_from(&probes->replay->tables->vocabulary.pool, FRAME_UNKNOWN);
-	struct call_path *path = xmalloc(path_bytes(1));
+	struct call_path *path = call_path_new(1);
 
-	path->count = 1;
 	path->functions[0] = function_of(probes, name, NULL);
 	path_set(probes, PATH_UNKNOWN, path);
 	return probes->paths.items[PATH_UNKNOWN].via;
@@ -185,48 +163,24 @@ void probes_follow_stage(struct probes *probes, const struct event_probing *even
 	probes->current = NULL;
 }
 
-static size_t live_set_bytes(size_t word_count)
-{
-	return sizeof(struct live_set) + word_count * sizeof(u64);
-}
-
-static bool live_set_equals(const void *a, const void *b)
-{
-	const struct live_set *known = a, *wanted = b;
-
-	return known->word_count == wanted->word_count &&
-	       !memcmp(known, wanted, live_set_bytes(wanted->word_count));
-}
-
-static const struct live_set *live_set_intern(const struct probes *probes, u64 start_ns)
+static const struct live_set *live_set_since(const struct probes *probes, u64 start_ns)
 {
 	struct functions *functions = &probes->replay->tables->functions;
-	AUTO_FREE struct live_set *set =
-		xcalloc(1, live_set_bytes(probes->by_function.count / 64 + 1));
+	struct live_set *set = live_set_new(probes->by_function.count,
+					    probes->wide && probes->wide_since_ns <= start_ns);
 
-	set->wide = probes->wide && probes->wide_since_ns <= start_ns;
-	for (size_t i = 0; i < probes->by_function.count; i++) {
-		if (!probes_live_since(probes, functions->all.items[i], start_ns))
-			continue;
-		set->words[i / 64] |= 1ULL << i % 64;
-		set->word_count = (u32)(i / 64 + 1);
-	}
-
-	u64 hash = hash_bytes(set, live_set_bytes(set->word_count));
-	const struct live_set *known = map_find(&functions->live_sets, hash, live_set_equals, set);
-
-	if (known)
-		return known;
-	map_add(&functions->live_sets, hash, set);
-	return TAKE(set);
+	for (size_t i = 0; i < probes->by_function.count; i++)
+		if (probes_live_since(probes, functions->all.items[i], start_ns))
+			live_set_add(set, i);
+	return live_set_intern(functions, set);
 }
 
 const struct live_set *probes_live_set(struct probes *probes, u64 start_ns)
 {
 	if (start_ns < probes->changed_ns)
-		return live_set_intern(probes, start_ns);
+		return live_set_since(probes, start_ns);
 	if (!probes->current)
-		probes->current = live_set_intern(probes, start_ns);
+		probes->current = live_set_since(probes, start_ns);
 	return probes->current;
 }
 

@@ -43,6 +43,11 @@ static void request_free(struct requests *requests, struct request *request)
 
 static void request_end(struct requests *requests, struct request *request, u64 end_ns)
 {
+	struct capture *capture = requests->stage.replay->capture;
+
+	/* A segment carries no request that has completed, before this one or above it. */
+	capture->needs_past |=
+		request->is_first || capture->devices.layers.count || capture->devices.loops.count;
 	replay_end_span(requests->stage.replay, &request->span, end_ns);
 	request_free(requests, request);
 }
@@ -211,7 +216,9 @@ static void on_issue(void *self, struct task *task, const struct event *event)
 		u64 *next_sector = &disk->next_sector[request->op];
 
 		request->sequential = *next_sector == request->sector;
-		*next_sector = request->sector + request->bytes / SECTOR_BYTES;
+		request->is_first = *next_sector == UINT64_MAX;
+		if (!replay->carried || !replay->resumed_ns)
+			*next_sector = request->sector + request->bytes / SECTOR_BYTES;
 	}
 	devices->used_count += !disk->used;
 	disk->used = true;
@@ -293,6 +300,7 @@ static void requests_cut(void *self)
 
 const struct replay_module io_module = {
 	.kinds = { MAKES(io) },
+	.resumes = true,
 	.fields = FIELD_SET(HAS(request)),
 	.state_bytes = sizeof(struct requests),
 	.on = { [EVENT_io_issue] = on_issue,

@@ -43,6 +43,7 @@ struct request {
 	struct numbers operations; /* the keys of the asynchronous file operations that it serves */
 	bool completed; /* or else `error` is not known */
 	bool sequential; /* it starts where the disk's last request of its op ended */
+	bool is_first; /* of its op on its disk, as far as has been read */
 };
 
 extern const struct span_class request_class;

@@ -311,6 +311,7 @@ static void sched_finish(void *self)
 
 const struct replay_module sched_module = {
 	.kinds = { MAKES(oncpu), MAKES(offcpu), MAKES(runq) },
+	.resumes = true,
 	.fields = FIELD_SET(HAS(request)),
 	.state_bytes = sizeof(struct sched),
 	.task_bytes = sizeof(struct thread),

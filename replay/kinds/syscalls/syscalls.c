@@ -307,6 +307,7 @@ static void calls_finish(void *self)
 
 const struct replay_module syscalls_module = {
 	.kinds = { MAKES(syscall) },
+	.resumes = true,
 	.fields = FIELD_SET(HAS(syscall), HAS(path), HAS(parent)),
 	.state_bytes = sizeof(struct system_calls),
 	.task_bytes = sizeof(struct system_call),

@@ -15,7 +15,13 @@
 
 #define KIND_WORD(name, ...) " " #name
 #define KIND_TERM(name, source, summary, ...) { #name, summary },
-#define FIELD_WORD(name, type, summary) " " #name
+
+/* For completion: the rows of a report on the captures that are named, unless that takes too long.
+ */
+#define ASK(command) "(($#)) && timeout 3 \"$program\" " command " \"$@\""
+#define FIRST_COLUMN " --csv | tail -n +2 | cut -d, -f1"
+#define DECLARED_FIELDS ASK("fields") FIRST_COLUMN
+#define DECLARED_KINDS ASK("fields") " | sed -n '2,/^$/s/ .*//p'"
 
 static const char *const examples[] = {
 	"kanalyze info boot.krec",
@@ -75,8 +81,10 @@ void command_print_help(const struct command *command, FILE *out)
 static struct manual_section command_section(const struct command *command)
 {
 	AUTO_VEC struct option_specs shared = query_options(command->shared);
-	struct manual_section section = { command->name, command_usage(command), command->summary,
-					  command->details, command->examples };
+	struct manual_section section = {
+		command->name,	  command_usage(command), command->summary,
+		command->details, command->examples,	  .sort_columns = command->sort_columns
+	};
 
 	manual_add_options(&section, command->options);
 	manual_add_options(&section, shared.items);
@@ -87,9 +95,12 @@ static void manual_print(manual_writer *write, FILE *out)
 {
 	static const struct manual_term kinds[] = { KINDS(KIND_TERM){ 0 } };
 	static const struct manual_values values[] = {
-		{ "KINDS", "all" KINDS(KIND_WORD) },
-		{ "FIELDS", FIELDS(FIELD_WORD) },
-		{ "FIELD", FIELDS(FIELD_WORD) },
+		{ "KINDS", "all" KINDS(KIND_WORD), DECLARED_KINDS },
+		{ "KIND", KINDS(KIND_WORD), DECLARED_KINDS },
+		{ "FIELDS", FIELDS(FIELD_WORD), DECLARED_FIELDS },
+		{ "FIELD", FIELDS(FIELD_WORD), DECLARED_FIELDS },
+		{ "EXPR", FIELDS(FIELD_WORD), DECLARED_FIELDS },
+		{ "FUNC", NULL, ASK("stacktimes") FIRST_COLUMN },
 		{ 0 },
 	};
 	AUTO(manual_release)
@@ -101,6 +112,7 @@ static void manual_print(manual_writer *write, FILE *out)
 		.terms = kinds,
 		.exit_status = EXIT_STATUS,
 		.see_also = "krec",
+		.first_page = "kanalyze.md",
 	};
 
 	manual_add_options(&manual.program, help_options);

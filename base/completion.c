@@ -3,14 +3,25 @@
 #include "base/buffer.h"
 #include "base/manual.h"
 
-/* The words that @spec's value can be, or NULL. The caller frees them. */
-static char *value_words(const struct manual *manual, const struct option_spec *spec)
+static const struct manual_values *values_of(const struct manual *manual,
+					     const struct option_spec *spec)
 {
-	for (const struct manual_values *values = manual->values; values->value_name; values++)
-		if (!strcmp(values->value_name, spec->value_name))
-			return xstrdup(values->words);
-	if (!strchr(spec->value_name, '|'))
-		return NULL;
+	const struct manual_values *values = manual->values;
+
+	while (values->value_name && strcmp(values->value_name, spec->value_name) != 0)
+		values++;
+	return values;
+}
+
+/* The words that @spec's value can always be, or NULL. The caller frees them. */
+static char *value_words(const struct manual *manual, const struct manual_section *section,
+			 const struct option_spec *spec)
+{
+	const char *known = strcmp(spec->value_name, "COLUMN") ? values_of(manual, spec)->words
+							       : section->sort_columns;
+
+	if (known || !strchr(spec->value_name, '|'))
+		return known ? xstrdup(known) : NULL;
 
 	char *words = xstrdup(spec->value_name);
 
@@ -19,13 +30,41 @@ static char *value_words(const struct manual *manual, const struct option_spec *
 	return words;
 }
 
+/* A function of both shells. It takes a value's name, the program, the word so far, and all words.
+ */
+static void listers_write(const struct manual *manual, FILE *out)
+{
+	fprintf(out,
+		"# shellcheck disable=SC2034\n_%s_values() {\n"
+		"\tlocal name=$1 program=$2 word=$3 each\n"
+		"\tlocal -a files=()\n"
+		"\tfor each in \"${@:4}\"; do\n"
+		"\t\t[[ $each == *.krec* && -f $each ]] && files+=(\"$each\")\n"
+		"\tdone\n"
+		"\tset -- \"${files[@]}\"\n"
+		"\tcase $name in\n",
+		manual->program.name);
+	for (const struct manual_values *values = manual->values; values->value_name; values++)
+		if (values->lister)
+			fprintf(out, "\t%s) %s ;;\n", values->value_name, values->lister);
+	/* Names come from captures, so only those are offered that a shell takes as they are. */
+	fputs("\tesac 2>/dev/null </dev/null | grep -x '[[:alnum:]_.:-]*' || true\n}\n", out);
+}
+
+/* A filter, which may be an @FILE. */
+static bool value_is_filter(const struct option_spec *spec)
+{
+	return !strcmp(spec->value_name, "EXPR");
+}
+
 static bool value_is_path(const struct option_spec *spec)
 {
 	return !strcmp(spec->value_name, "FILE") || !strcmp(spec->value_name, "DIR") ||
 	       !strcmp(spec->value_name, "CAPTURE");
 }
 
-/* Sets `options`, and `takes` and `words` if the word before is an option that has a value. */
+/* Sets `options`, and `takes`, `words` and `value` if the word before is an option that has a
+ * value. */
 static void bash_section(const struct manual *manual, const struct manual_section *section,
 			 const char *pattern, FILE *out)
 {
@@ -37,13 +76,16 @@ static void bash_section(const struct manual *manual, const struct manual_sectio
 		if (!spec->value_name)
 			continue;
 
-		AUTO_FREE char *words = value_words(manual, spec);
+		AUTO_FREE char *words = value_words(manual, section, spec);
 
 		fprintf(out, "\t\t--%s", spec->name);
 		if (spec->letter)
 			fprintf(out, " | -%c", spec->letter);
-		fprintf(out, ") takes=%s words='%s' ;;\n", value_is_path(spec) ? "path" : "word",
-			words ?: "");
+		fprintf(out, ") takes=%s words='%s' value='%s' ;;\n",
+			value_is_path(spec)	? "path"
+			: value_is_filter(spec) ? "filter"
+						: "word",
+			words ?: "", values_of(manual, spec)->lister ? spec->value_name : "");
 	}
 	fputs("\t\tesac\n\t\t;;\n", out);
 }
@@ -68,26 +110,42 @@ void manual_write_bash(const struct manual *manual, FILE *out)
 {
 	const char *name = manual->program.name;
 
+	fputs("# shellcheck shell=bash\n", out);
+	listers_write(manual, out);
+	/* bash splits a word at each of =, : and @, and replaces only what follows the last colon.
+	 */
 	fprintf(out,
-		"# shellcheck shell=bash\n_%s() {\n"
-		"\tlocal current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
-		"\tlocal options='' takes='' words='' before=''\n"
+		"_%s() {\n"
+		"\tlocal at=$COMP_CWORD current=${COMP_WORDS[COMP_CWORD]} previous\n"
+		"\tlocal options='' takes='' words='' value='' before=''\n"
 		"\tCOMPREPLY=()\n"
+		"\twhile ((at > 2)) && [[ ${COMP_WORDS[at]} == : || ${COMP_WORDS[at - 1]} == [:@] ]]; do\n"
+		"\t\tcurrent=${COMP_WORDS[--at]}$current\n"
+		"\tdone\n"
+		"\tprevious=${COMP_WORDS[at - 1]}\n"
 		"\t[[ $current != = ]] || current=''\n"
-		"\t[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+		"\t[[ $previous != = ]] || previous=${COMP_WORDS[at - 2]}\n"
 		"\tcase ${COMP_WORDS[1]} in\n",
 		name);
 	vec_each(&manual->commands, command)
 		bash_section(manual, command, command->name, out);
 	bash_section(manual, &manual->program, "*", out);
-	fputs("\tesac\n"
-	      "\tif [[ $takes == word ]]; then\n"
-	      "\t\t[[ $current =~ ^(.*,)?[+-]? ]] && before=${BASH_REMATCH[0]}\n"
-	      "\t\tmapfile -t COMPREPLY < <(compgen -P \"$before\" -W \"$words\" -- "
-	      "\"${current#\"$before\"}\")\n"
-	      "\telif [[ -z $takes && $current == -* ]]; then\n"
-	      "\t\tmapfile -t COMPREPLY < <(compgen -W \"$options\" -- \"$current\")\n",
-	      out);
+	fprintf(out,
+		"\tesac\n"
+		"\tif [[ $takes == filter && $current == @* ]]; then\n"
+		"\t\tmapfile -t COMPREPLY < <(compgen -P @ -f -- \"${current#@}\")\n"
+		"\t\tcompopt -o filenames 2>/dev/null || true\n"
+		"\telif [[ $takes == word || $takes == filter ]]; then\n"
+		"\t\t[[ $current =~ ^(.*,)?[+-]? ]] && before=${BASH_REMATCH[0]}\n"
+		"\t\t[[ -z $value ]] || words+=\" $(_%s_values \"$value\" \"${COMP_WORDS[0]}\" "
+		"\"${current#\"$before\"}\" \"${COMP_WORDS[@]}\")\"\n"
+		"\t\tmapfile -t COMPREPLY < <(compgen -P \"$before\" -W \"$words\" -- "
+		"\"${current#\"$before\"}\" | sort -u)\n"
+		"\t\t[[ ${COMPREPLY[*]} != *: ]] || compopt -o nospace 2>/dev/null || true\n"
+		"\t\t[[ $current != *:* ]] || COMPREPLY=(\"${COMPREPLY[@]#\"${current%%:*}\":}\")\n"
+		"\telif [[ -z $takes && $current == -* ]]; then\n"
+		"\t\tmapfile -t COMPREPLY < <(compgen -W \"$options\" -- \"$current\")\n",
+		name);
 	bash_operands(manual, out);
 	fprintf(out,
 		"\telse\n\t\tcompopt -o default 2>/dev/null || true\n\tfi\n}\n"
@@ -108,8 +166,8 @@ static void zsh_text(const char *text, FILE *out)
 	}
 }
 
-static void zsh_option(const struct manual *manual, const struct option_spec *spec, bool by_letter,
-		       FILE *out)
+static void zsh_option(const struct manual *manual, const struct manual_section *section,
+		       const struct option_spec *spec, bool by_letter, FILE *out)
 {
 	if (by_letter)
 		fprintf(out, "\t\t'*-%c%s[", spec->letter, spec->value_name ? "+" : "");
@@ -118,12 +176,14 @@ static void zsh_option(const struct manual *manual, const struct option_spec *sp
 	zsh_text(spec->help, out);
 	fputc(']', out);
 	if (spec->value_name) {
-		AUTO_FREE char *words = value_words(manual, spec);
+		AUTO_FREE char *words = value_words(manual, section, spec);
 
 		fputc(':', out);
 		zsh_text(spec->value_name, out);
-		if (words)
-			fprintf(out, ":_sequence compadd - %s", words);
+		if (words || values_of(manual, spec)->lister)
+			fprintf(out, ":{_%s_value %s %s}", manual->program.name,
+				strchr(spec->value_name, '|') ? "-" : spec->value_name,
+				words ?: "");
 		else
 			fputs(value_is_path(spec) ? ":_files" : ": ", out);
 	}
@@ -136,15 +196,28 @@ static void zsh_arguments(const struct manual *manual, const struct manual_secti
 {
 	fputs("\t_arguments -s -S \\\n", out);
 	vec_each(&section->options, spec) {
-		zsh_option(manual, spec, false, out);
+		zsh_option(manual, section, spec, false, out);
 		if (spec->letter)
-			zsh_option(manual, spec, true, out);
+			zsh_option(manual, section, spec, true, out);
 	}
 }
 
 void manual_write_zsh(const struct manual *manual, FILE *out)
 {
-	fprintf(out, "#compdef %s\n", manual->program.name);
+	const char *name = manual->program.name;
+
+	fprintf(out, "#compdef %s\nlocal -a typed=(\"${(@Q)words}\")\n", name);
+	listers_write(manual, out);
+	fprintf(out,
+		"_%s_value() {\n"
+		"\t[[ $1 == EXPR ]] && compset -P @ && { _files; return }\n"
+		"\tcompset -P '*,'\n"
+		"\tcompset -P '[+-]'\n"
+		"\tlocal -a offered=(\"${@:2}\" ${(f)\"$(_%s_values $1 $typed[1] \"$PREFIX\" $typed)\"})\n"
+		"\tcompadd -S '' - ${(M)offered:#*:}\n"
+		"\tcompadd - ${offered:#*:}\n"
+		"}\n",
+		name, name);
 	if (!manual->commands.count) {
 		zsh_arguments(manual, &manual->program, out);
 		fputs("\t\t'*::command:_normal'\n", out);

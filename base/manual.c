@@ -123,5 +123,13 @@ void manual_write_man(const struct manual *manual, FILE *out)
 	fputs(".SH EXAMPLES\n", out);
 	examples_write(program, out);
 	roff_line(".SH EXIT STATUS\n", manual->exit_status, out);
-	fprintf(out, ".SH SEE ALSO\n.BR %s (1)\n", manual->see_also);
+	fprintf(out,
+		".SH SEE ALSO\n.BR %s (1)\n.PP\n"
+		"The manual comes with kanalyze, in\n.I /usr/share/doc/kanalyze\n"
+		"or, after \\fBmake install\\fR, in\n.IR /usr/local/share/doc/kanalyze .\n"
+		".TP\n.I README.md\nhas a list of its pages.\n"
+		".TP\n.I docs/%s\nsays how to use %s.\n"
+		".TP\n.I docs/filters.md\nsays how to write a \\fB\\-\\-filter\\fR.\n"
+		".TP\n.I spec/filter\\-grammar.md\nis the whole grammar of filters.\n",
+		manual->see_also, manual->first_page, program->name);
 }

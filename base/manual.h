@@ -10,12 +10,18 @@ struct manual_section {
 	const char *details; /* optional */
 	const char *const *examples; /* ends with NULL */
 	VEC(struct option_spec) options;
+	const char *sort_columns; /* what completes a value called COLUMN, with blanks between */
 };
 
 /* What completes a value of this name. A name like `one|two` needs no entry. */
 struct manual_values {
 	const char *value_name;
 	const char *words; /* with blanks between them */
+	/*
+	 * Optional: a command for sh that prints more of them, a line each. $program is as it was
+	 * typed, $word is what the value has so far, and "$@" are the files that the line names.
+	 */
+	const char *lister;
 };
 
 struct manual_term {
@@ -30,6 +36,7 @@ struct manual {
 	const char *terms_title;
 	const struct manual_term *terms; /* ends with zeros */
 	const char *exit_status, *see_also;
+	const char *first_page; /* of the manual, under docs/ */
 };
 
 typedef void manual_writer(const struct manual *manual, FILE *out);

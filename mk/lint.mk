@@ -25,7 +25,8 @@ LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(LINT_FILES)))
 lint-files: $(patsubst %,$(LINT)/%.format,$(filter %.c %.h,$(LINT_FILES))) \
 	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) \
 	$(patsubst %,$(LINT)/%.flake8,$(filter %.py,$(LINT_FILES))) $(LINT_TIDIED) \
-	$(patsubst %,$(LINT)/%.mypy,$(filter fleet/%.py,$(LINT_FILES)))
+	$(patsubst %,$(LINT)/%.mypy,$(filter fleet/%.py,$(LINT_FILES))) \
+	$(if $(filter %.js,$(LINT_FILES)),$(LINT)/scripts)
 	@scripts/check-includes
 	@echo "lint: clean"
 
@@ -44,6 +45,14 @@ $(LINT)/%.flake8: %
 # `make test-fleet` checks it against PySpark's own types too.
 $(LINT)/%.mypy: %
 	@$(MYPY) --strict --ignore-missing-imports --no-error-summary --cache-dir $(LINT)/mypy $<
+	@mkdir -p $(@D) && touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	@npm ci --silent --ignore-scripts --no-audit --no-fund
+
+$(LINT)/scripts: $(shell find analyze tests -name '*.js') eslint.config.js tsconfig.json node_modules/.package-lock.json
+	@node_modules/.bin/eslint --max-warnings 0 analyze tests eslint.config.js
+	@node_modules/.bin/tsc --checkJs -p tsconfig.json
 	@mkdir -p $(@D) && touch $@
 
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)

@@ -98,5 +98,6 @@ test-quick:
 
 demo:
 	@$(PACKAGES) install analyzer recorder
-	@$(MAKE) $(SUBMAKE_FLAGS) all workloads
+	@echo 'Building krec and kanalyze.'
+	@$(MAKE) --silent $(SUBMAKE_FLAGS) all workloads
 	@scripts/demo $(BUILD)

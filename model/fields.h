@@ -107,6 +107,9 @@ enum value_type {
 /* Users of these tables must paste or quote `name` at once: `errno` is also a macro of libc. */
 #define FIELDS(FIELD) COMMON_FIELDS(FIELD) OWN_FIELDS(FIELD) LATER_COMMON_FIELDS(FIELD)
 
+/* FIELDS(FIELD_WORD) is a string of their names. */
+#define FIELD_WORD(name, type, summary) " " #name
+
 #define FIELD_ENUMERATOR(name, type, summary) FIELD_##name,
 /* The fields that captures declare have the numbers from FIELD_COUNT on. */
 enum field {

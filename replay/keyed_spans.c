@@ -56,3 +56,8 @@ void keyed_spans_cut(void *self)
 	}
 	map_release(&spans->open);
 }
+
+void keyed_spans_peek(void *self)
+{
+	replay_peek_spans(stage_replay(self), &((struct keyed_spans *)self)->open);
+}

@@ -22,5 +22,6 @@ void *keyed_span_begin(struct keyed_spans *spans, const struct span_class *class
 /* Both free it. The second delivers nothing. */
 void keyed_span_end(struct keyed_spans *spans, struct keyed_span *span, u64 end_ns);
 void keyed_span_free(struct keyed_spans *spans, struct keyed_span *span);
-/* A module's `cut`. */
+/* A module's `cut` and `peek`. */
 void keyed_spans_cut(void *self);
+void keyed_spans_peek(void *self);

@@ -89,6 +89,9 @@ struct replay_module {
 	void (*cut_task)(void *self, struct task *task);
 	void (*cut)(void *self);
 	void (*cut_first)(void *self); /* for what lies inside the spans of tasks */
+	/* These call replay_peek_span() for what is open. */
+	void (*peek_task)(void *self, struct task *task);
+	void (*peek)(void *self);
 	void (*free_task)(void *self, struct task *task); /* for what must outlast its cut */
 	void (*release_keyed)(struct keyed_span *span); /* what it holds; see keyed_spans.h */
 	void (*pause)(void *self); /* after each batch of events */
@@ -137,6 +140,7 @@ struct replay {
 	struct task *last_task;
 	VEC(struct ended_task) ended;
 	size_t first_ended;
+	const struct peek *peek; /* during replay_peek() */
 	u8 uses[KINDS_MAX]; /* enum kind_use */
 };
 
@@ -262,6 +266,13 @@ static inline bool replay_accepts(const struct replay *replay, const struct span
 	return !replay->quiet && !*request->stopped &&
 	       (!request->accepts || request->accepts(request->driver, span));
 }
+
+/* Shows @span to whoever peeks, if it is open; and each value of @spans, which starts with one. */
+void replay_peek_span(struct replay *replay, struct span *span);
+void replay_peek_spans(struct replay *replay, const struct map *spans);
+
+/* The `peek_task` of a module whose state in a task starts with its span. */
+void task_span_peek(void *self, struct task *task);
 
 /* Ends @span now as partial, if it is open. */
 void replay_cut_span(struct replay *replay, struct span *span);

@@ -240,6 +240,7 @@ static bool batches_play(struct playback *playback, struct error *err)
 			carried_play(replay, &batch, playback->resumed_ns);
 		else if (!playback->past_window)
 			gap_play(playback, &batch);
+		replay->capture->reached_ns = batch.to_ns;
 		stages_pause(replay);
 		if (request->pause)
 			request->pause(request->driver, reader_status(playback->reader)->bytes);

@@ -100,6 +100,17 @@ struct replay_request {
 bool replay_run(struct replay_tables *tables, const struct replay_request *request, int fd,
 		struct reader_options reading, struct capture *capture, struct error *err);
 
+struct peek {
+	void *context;
+	void (*span)(void *context, const struct span *span);
+};
+
+/*
+ * During a `pause`: shows the spans that are still open, as partial and as long as they are so far.
+ * They stay open, and `accepts` is not asked. Calls and interrupts are not among them.
+ */
+void replay_peek(const struct capture *capture, const struct peek *peek);
+
 /*
  * A wait is idle if it lasts for most of the capture. If @request ends before the capture does, or
  * needs its spans @in_order while the length is not known, a first look must find those waits.

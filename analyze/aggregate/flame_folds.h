@@ -8,3 +8,7 @@
 /* Adds the stacks to @tree, and sets the unit of @look. */
 void flame_add_folding(struct flame_tree *tree, struct flame_look *look,
 		       const struct folding *folding);
+
+/* The two parts of that. The second returns the last frame of @line. */
+void flame_take_unit(struct flame_look *look, const struct folding *folding);
+struct flame_node *flame_add_line(struct flame_tree *tree, const struct fold_line *line);

@@ -42,6 +42,14 @@ bool folding_init(struct folding *folding, struct analysis *analysis, struct kin
 	return summary_value_parse(weight, kinds, &folding->weight, err);
 }
 
+void folding_name_locks(struct folding *folding)
+{
+	folding->args.locks = kinds_any(folding->kinds, PROPERTY_BLOCKED) &&
+			      !field_list_has(&folding->groups.by, FIELD_OF(lock));
+	if (folding->args.locks)
+		field_list_add(&folding->groups.by, FIELD_OF(lock));
+}
+
 static void sum_release(void *state)
 {
 	AUTO_FREE struct call_tree *calls = ((struct sum *)state)->calls;
@@ -73,20 +81,22 @@ static u64 weight_of(const struct folding *folding, const struct span *span)
 	return value_is_amount(value) ? value.bits : 0;
 }
 
-void folding_add(struct folding *folding, const struct span *span)
+const struct group *folding_add(struct folding *folding, const struct span *span)
 {
 	bool is_call = span_is(span, PROPERTY_NESTS);
 
 	if (is_call && call_of(span)->nested)
-		return;
+		return NULL;
 
-	struct sum *sum = groups_find(&folding->groups, span)->state;
+	const struct group *group = groups_find(&folding->groups, span);
+	struct sum *sum = group->state;
 
 	sum->has_callers |= is_call && call_of(span)->has_callers;
 	if (is_call && !sum->calls)
 		sum->calls = xcalloc(1, sizeof(*sum->calls));
 	if (!is_call || !call_tree_add(sum->calls, call_of(span)))
 		sum->weight += weight_of(folding, span);
+	return group;
 }
 
 static void sums_merge(void *context UNUSED, void *into, const void *from)
@@ -166,6 +176,8 @@ bool folding_run(struct folding *folding, struct analysis *analysis, const struc
 			  args->value, err))
 		return false;
 	folding->args = *args;
+	if (args->locks)
+		folding_name_locks(folding);
 	if (args->waker) {
 		field_list_add(&folding->groups.by, FIELD_OF(waker));
 		field_list_add(&folding->groups.by, FIELD_OF(waker_stack));
@@ -294,11 +306,24 @@ static void wait_mark_push(const struct folding *folding, struct fold_line *line
 				 ORIGIN_LABEL });
 }
 
+static void lock_push(const struct folding *folding, struct fold_line *line,
+		      const struct text *lock)
+{
+	struct vocabulary *vocabulary = folding->vocabulary;
+	AUTO_FREE char *mark = xasprintf("[lock %s]", lock->bytes);
+
+	vec_push(&line->frames,
+		 (struct fold_frame){
+			 vocabulary_keep(vocabulary, text_from(&vocabulary->pool, mark)),
+			 ORIGIN_LABEL });
+}
+
 static void line_fill(const struct folding *folding, struct fold_line *line,
 		      const struct group *group)
 {
 	const struct field_list *by = &folding->groups.by;
 	const struct text *kind = group_key(&folding->groups, group, FIELD_OF(kind)).text;
+	const struct text *lock = group_key(&folding->groups, group, FIELD_OF(lock)).text;
 	bool named = false;
 
 	line->frames.count = 0;
@@ -317,6 +342,8 @@ static void line_fill(const struct folding *folding, struct fold_line *line,
 	if (((const struct sum *)group->state)->has_callers)
 		stack_push(folding, line, group_key(&folding->groups, group, FIELD_OF(stack)).stack,
 			   1);
+	if (folding->args.locks && lock)
+		lock_push(folding, line, lock);
 	if (folding->marks_waits)
 		wait_mark_push(folding, line, kind);
 	if (folding->args.waker)

@@ -33,6 +33,7 @@ struct fold_line {
 struct fold_args {
 	const char *value;
 	bool kernel, user, waker, reverse;
+	bool locks; /* a wait for a lock gets a last frame with its name */
 };
 
 /* The rows for a command whose arguments have a member `fold`. */
@@ -66,9 +67,12 @@ bool folding_init(struct folding *folding, struct analysis *analysis, struct kin
 		  const struct field_list *labels, const char *weight, struct error *err);
 void folding_release(struct folding *folding);
 
+/* Before any span: sets `args.locks`, if it folds waits. */
+void folding_name_locks(struct folding *folding);
+
 /* For a pass that also feeds others: it needs these fields, and `trees` for calls. */
 struct field_set folding_fields(const struct folding *folding);
-void folding_add(struct folding *folding, const struct span *span);
+const struct group *folding_add(struct folding *folding, const struct span *span); /* or NULL */
 
 /* @from must have been set up alike. */
 void folding_merge(struct folding *into, const struct folding *from);

@@ -97,7 +97,8 @@ struct group *groups_find(struct groups *groups, const struct span *span)
 	if (groups->interval_ns) {
 		u64 time_ns = span->start_ns - span->capture->status.start_ns;
 
-		wanted.interval_start_ns = time_ns - time_ns % groups->interval_ns;
+		wanted.interval_start_ns =
+			MAX(time_ns - time_ns % groups->interval_ns, groups->first_interval_ns);
 	}
 	return groups_intern(groups, &wanted);
 }
@@ -166,7 +167,10 @@ int group_compare(const struct groups *groups, const struct group *a, const stru
 void groups_add_columns(const struct groups *groups, struct table *table)
 {
 	if (groups->interval_ns)
-		table_add_column(table, (struct table_column){ INTERVAL_KEY, SHOW_ASCENDING });
+		table_add_column(table,
+				 (struct table_column){ INTERVAL_KEY, groups->interval_is_told
+									      ? SHOW_DATA_ONLY
+									      : SHOW_ASCENDING });
 	for (unsigned i = 0; i < groups->by.count; i++)
 		table_add_column(table, field_column(groups->by.items[i]));
 }
@@ -191,7 +195,7 @@ void group_add_label(const struct groups *groups, const struct group *group, str
 {
 	size_t start = label->count;
 
-	if (groups->interval_ns) {
+	if (groups->interval_ns && !groups->interval_is_told) {
 		buffer_add_string(label, "from ");
 		value_add_text(label, value_of(FORM_MOMENT, group->interval_start_ns));
 		buffer_add_string(label, " s");

@@ -19,6 +19,8 @@ struct groups {
 	struct field_list by;
 	u64 interval_ns; /* or 0 */
 	size_t state_bytes;
+	u64 first_interval_ns; /* groups_find() gives no earlier one */
+	bool interval_is_told; /* there is one, which people have had as a heading */
 	VEC(struct group *) all; /* in order of first appearance */
 	/* Private. There can be millions, so they lie in blocks, and are indexed by their numbers.
 	 */

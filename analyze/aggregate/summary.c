@@ -77,37 +77,73 @@ struct field_set summary_fields(const struct summary *summary)
 	return fields;
 }
 
-static bool has_room(void *context)
+bool summary_has_room(const struct summary *summary)
 {
-	const struct summary *summary = context;
-
 	if (summary->is_part)
 		return summary->groups.all.count <= PART_MAX_GROUPS;
 	return !summary->is_spread || summary->groups.all.count <= MAX_SPREAD_GROUPS;
 }
 
-/* Gives each interval the part of @span that lies in it. */
-static void time_spread(struct summary *summary, struct group *group, const struct span *span)
+static struct total *total_of(const struct group *group)
+{
+	return &((struct stats *)group->state)->all;
+}
+
+/* Gives each interval, from that of @group on, its part of the time from @from_ns to @to_ns. */
+static void time_spread(struct summary *summary, struct group *group, u64 from_ns, u64 to_ns)
 {
 	struct groups *groups = &summary->groups;
-	u64 left_ns = span_counted_ns(span);
-	u64 offset_ns = span->start_ns - span->capture->status.start_ns - group->interval_start_ns;
 
-	for (u64 room_ns = groups->interval_ns - offset_ns; left_ns > room_ns;
-	     room_ns = groups->interval_ns) {
-		((struct stats *)group->state)->all.amount += room_ns;
-		left_ns -= room_ns;
+	while (to_ns - group->interval_start_ns > groups->interval_ns) {
+		const u64 end_ns = group->interval_start_ns + groups->interval_ns;
+
+		total_of(group)->amount += end_ns - from_ns;
+		from_ns = end_ns;
 		summary->is_spread = true;
-		if (!has_room(summary))
+		if (!summary_has_room(summary))
 			return;
 		group = groups_next_interval(groups, group);
 	}
-	((struct stats *)group->state)->all.amount += left_ns;
+	total_of(group)->amount += to_ns - from_ns;
 }
 
-void summary_add(struct summary *summary, const struct span *span)
+static bool is_spread(const struct summary *summary, const struct span *span)
 {
-	struct group *group = groups_find(&summary->groups, span);
+	return summary->groups.interval_ns && summary->value == FIELD_OF(duration) &&
+	       !span_is(span, PROPERTY_INSTANT);
+}
+
+static u64 offset_ns(const struct span *span)
+{
+	return span->start_ns - span->capture->status.start_ns;
+}
+
+void summary_add_open(struct summary *summary, const struct span *span, u64 end_ns)
+{
+	const u64 from_ns = MAX(offset_ns(span), summary->groups.first_interval_ns);
+
+	end_ns = MIN(end_ns, offset_ns(span) + span_counted_ns(span));
+	if (is_spread(summary, span) && from_ns < end_ns)
+		time_spread(summary, groups_find(&summary->groups, span), from_ns, end_ns);
+}
+
+static struct group *group_at_end(struct groups *groups, const struct group *first,
+				  const struct span *span)
+{
+	const u64 end_ns = MAX(offset_ns(span) + span->duration_ns - (span->duration_ns > 0),
+			       first->interval_start_ns);
+
+	return groups_with_keys(groups, end_ns - end_ns % groups->interval_ns, first->keys);
+}
+
+/* One that starts before the first interval counts where it ends; unless @is_rest, with its earlier
+ * time. */
+static inline struct group *span_add(struct summary *summary, const struct span *span, bool is_rest)
+{
+	struct group *first = groups_find(&summary->groups, span);
+	struct group *group = UNLIKELY(offset_ns(span) < summary->groups.first_interval_ns)
+				      ? group_at_end(&summary->groups, first, span)
+				      : first;
 	struct stats *stats = group->state;
 	bool of_duration = summary->value == FIELD_OF(duration);
 	struct value value = of_duration ? value_of(FORM_TIME, span->duration_ns)
@@ -125,13 +161,29 @@ void summary_add(struct summary *summary, const struct span *span)
 	}
 	summary->all.count++;
 	summary->all.amount += counted;
-	if (summary->groups.interval_ns && of_duration && !(span_is(span, PROPERTY_INSTANT)))
-		time_spread(summary, group, span);
-	else
+	if (is_spread(summary, span)) {
+		const u64 from_ns = MAX(offset_ns(span), first->interval_start_ns),
+			  to_ns = MAX(offset_ns(span) + counted, from_ns);
+
+		stats->all.amount += is_rest ? 0 : counted - (to_ns - from_ns);
+		time_spread(summary, first, from_ns, to_ns);
+	} else {
 		stats->all.amount += counted;
+	}
 	stats_count(stats, span, value, summary->keeps_bursts);
 	vec_each(&summary->extras, extra)
 		extra->extension->add((char *)stats + extra->offset, span);
+	return group;
+}
+
+const struct group *summary_add(struct summary *summary, const struct span *span)
+{
+	return span_add(summary, span, false);
+}
+
+void summary_add_rest(struct summary *summary, const struct span *span)
+{
+	span_add(summary, span, true);
 }
 
 void sum_merge(void *into, const void *from)
@@ -139,19 +191,37 @@ void sum_merge(void *into, const void *from)
 	*(u64 *)into += *(const u64 *)from;
 }
 
-static void state_merge(void *context, void *into, const void *from)
+static void state_merge(const struct summary *summary, void *into, const void *from)
 {
 	stats_merge(into, from);
-	vec_each(&((const struct summary *)context)->extras, extra)
+	vec_each(&summary->extras, extra)
 		if (extra->extension->state_bytes)
 			extra->extension->merge((char *)into + extra->offset,
 						(const char *)from + extra->offset);
 }
 
+struct summary summary_like(const struct summary *summary)
+{
+	struct summary like = { summary->kinds, summary->value, groups_like(&summary->groups),
+				.keeps_bursts = summary->keeps_bursts };
+
+	vec_each(&summary->extras, extra)
+		vec_push(&like.extras, *extra);
+	return like;
+}
+
+void summary_merge_group(struct summary *into, const struct group *group)
+{
+	state_merge(into,
+		    groups_with_keys(&into->groups, group->interval_start_ns, group->keys)->state,
+		    group->state);
+	total_merge(&into->all, total_of(group));
+}
+
 void summary_merge(struct summary *into, const struct summary *from)
 {
-	groups_merge(&into->groups, &from->groups, state_merge, into);
-	total_merge(&into->all, &from->all);
+	vec_each(&from->groups.all, group)
+		summary_merge_group(into, *group);
 	into->is_spread |= from->is_spread;
 	into->without_amount += from->without_amount;
 }
@@ -161,14 +231,16 @@ static void on_span(void *context, const struct span *span)
 	summary_add(context, span);
 }
 
-static void *part_make(const void *context)
+static bool on_pause(void *context)
 {
-	const struct summary *whole = context;
-	struct summary part = { whole->kinds, whole->value, groups_like(&whole->groups),
-				.keeps_bursts = whole->keeps_bursts, .is_part = true };
+	return summary_has_room(context);
+}
 
-	vec_each(&whole->extras, extra)
-		vec_push(&part.extras, *extra);
+static void *part_make(const void *whole)
+{
+	struct summary part = summary_like(whole);
+
+	part.is_part = true;
 	return xmemdup(&part, sizeof(part));
 }
 
@@ -194,11 +266,14 @@ bool summary_collect(struct summary *summary, struct analysis *analysis, struct 
 {
 	static const struct parts parts = { part_make, part_merge, part_free };
 	struct pass pass = { summary->kinds, summary_fields(summary), summary, on_span,
-			     has_room,	     .parts = &parts };
+			     on_pause,	     .parts = &parts };
 
-	if (!analysis_run(analysis, &pass, err))
-		return false;
-	if (!has_room(summary))
+	return analysis_run(analysis, &pass, err) && summary_settle(summary, analysis, err);
+}
+
+bool summary_settle(struct summary *summary, struct analysis *analysis, struct error *err)
+{
+	if (!summary_has_room(summary))
 		return fail(err, ERR_FAILED,
 			    "--interval %s makes more than %s rows; lengthen it, narrow --time, or "
 			    "group by less",

@@ -67,12 +67,28 @@ void summary_release(struct summary *summary);
 
 /* For a report that feeds several summaries from one pass. */
 struct field_set summary_fields(const struct summary *summary);
-void summary_add(struct summary *summary, const struct span *span);
+const struct group *summary_add(struct summary *summary, const struct span *span);
 
-/* @from must have been set up alike. */
+/*
+ * For intervals that are printed as they pass. The first adds only the time of an open @span from
+ * `first_interval_ns` to @end_ns. The second is summary_add() for a span that has had that.
+ */
+void summary_add_open(struct summary *summary, const struct span *span, u64 end_ns);
+void summary_add_rest(struct summary *summary, const struct span *span);
+
+/* An empty one that is set up alike. Such a one can take all of @from, or one @group of it. */
+struct summary summary_like(const struct summary *summary);
 void summary_merge(struct summary *into, const struct summary *from);
+void summary_merge_group(struct summary *into, const struct group *group);
 
-/* A whole pass, and notes about what stayed out of the percentiles. */
+/* False once --interval has made too many rows. */
+bool summary_has_room(const struct summary *summary);
+
+/* After the last span: estimates what could not be corrected, and notes what the percentiles lack.
+ */
+bool summary_settle(struct summary *summary, struct analysis *analysis, struct error *err);
+
+/* A whole pass, and then that. */
 bool summary_collect(struct summary *summary, struct analysis *analysis, struct error *err);
 
 /* The columns of `top`; then a row for each group, in no order. */

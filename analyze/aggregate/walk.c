@@ -61,8 +61,10 @@ static void program_follow(struct walker *walker, struct thread_history task,
 			   struct time_range range)
 {
 	end_at(walker,
-	       (struct hop){
-		       { LINK_RUNNING, task.who, words(walker, "running") }, NULL, task.timeline },
+	       (struct hop){ { LINK_RUNNING, task.who, words(walker, "running") },
+			     NULL,
+			     task.timeline,
+			     task.key },
 	       range, range_ns(range));
 }
 
@@ -104,8 +106,9 @@ static void queued_follow(struct walker *walker, const struct activity *wait,
 		const u64 taken_ns =
 			rival.key ? MIN(range_ns(range_within(range, &ran->items[i])), left_ns) : 0;
 
-		end_at(walker, (struct hop){ .key = { LINK_RIVAL, rival.who, label } }, range,
-		       taken_ns);
+		end_at(walker,
+		       (struct hop){ .key = { LINK_RIVAL, rival.who, label }, .task = rival.key },
+		       range, taken_ns);
 		left_ns -= taken_ns;
 	}
 
@@ -315,7 +318,8 @@ static void activity_follow(struct walker *walker, struct thread_history task,
 	walker->hops[walker->depth++] =
 		(struct hop){ { queued ? LINK_QUEUED : LINK_BLOCKED, task.who,
 				queued ? words(walker, "waiting for a CPU") : activity->label },
-			      activity };
+			      activity,
+			      .task = task.key };
 	if (queued)
 		queued_follow(walker, activity, range);
 	else if (activity->awaited == AWAITS_CONTINUATION && activity->subject && activity->waker)

@@ -33,6 +33,7 @@ struct hop {
 	struct link_key key;
 	const struct activity *activity; /* of a wait or a request; or NULL */
 	const struct timeline *timeline; /* of a running thread */
+	u32 task; /* the key of `key.who`, or 0 */
 };
 
 struct time_range {

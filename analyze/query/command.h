@@ -13,6 +13,7 @@ struct command {
 	u32 shared; /* enum shared_option */
 	u32 habits; /* enum command_habit */
 	const char *default_kinds; /* as for -k; with TAKES_KINDS, NULL requires -k or -f */
+	const char *sort_columns; /* with TAKES_SORT, for completion; blanks between them */
 	bool capture_optional, kinds_optional;
 	bool writes_capture; /* -o may name a *.krec file */
 	/* Only for a command whose operands are not captures. */

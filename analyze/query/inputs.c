@@ -130,6 +130,18 @@ void inputs_release(struct inputs *inputs)
 	vec_release(inputs);
 }
 
+static bool input_stat(const struct input *input, struct stat *status)
+{
+	return !(is_stdin(input->path) ? fstat(STDIN_FILENO, status) : stat(input->path, status));
+}
+
+bool input_is_stream(const struct input *input)
+{
+	struct stat status;
+
+	return input_stat(input, &status) && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 bool inputs_include(const struct inputs *inputs, const char *path)
 {
 	struct stat wanted, status;
@@ -137,9 +149,8 @@ bool inputs_include(const struct inputs *inputs, const char *path)
 	if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
 		return false;
 	vec_each(inputs, input)
-		if ((is_stdin(input->path) ? fstat(STDIN_FILENO, &status)
-					   : stat(input->path, &status)) == 0 &&
-		    status.st_dev == wanted.st_dev && status.st_ino == wanted.st_ino)
+		if (input_stat(input, &status) && status.st_dev == wanted.st_dev &&
+		    status.st_ino == wanted.st_ino)
 			return true;
 	return false;
 }

@@ -34,6 +34,9 @@ int input_open(struct input *input, bool again, struct error *err);
 /* The same, for a reader that only `peeks`. */
 int input_peek(struct input *input, struct error *err);
 
+/* Whether it is a pipe or a socket, whose writer may still be at work. */
+bool input_is_stream(const struct input *input);
+
 /* For messages: its path, or "standard input". */
 const char *input_label(const struct input *input);
 

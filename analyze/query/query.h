@@ -19,6 +19,7 @@ enum shared_option {
 	TAKES_JSON = 1 << 8, /* and HTML */
 	TAKES_CSV = 1 << 9,
 	TAKES_IDLE = 1 << 10,
+	TAKES_LIVE = 1 << 11,
 	TAKES_SYMBOLS = 1 << 20,
 	TAKES_SPANS = TAKES_SYMBOLS | TAKES_KINDS | TAKES_FUNCTIONS | TAKES_TIME | TAKES_FILTER,
 	TAKES_TABLE = TAKES_SORT | TAKES_ROWS | TAKES_JSON | TAKES_CSV,
@@ -41,7 +42,7 @@ struct query {
 	const char *sort;
 	struct optional_count rows, threads;
 	const char *output_path;
-	bool json, csv, html, bursts, idle, all_layers, help;
+	bool json, csv, html, bursts, idle, all_layers, live, help;
 
 	/* From query_resolve(). */
 	struct kinds kinds;

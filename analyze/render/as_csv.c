@@ -30,7 +30,8 @@ static void row_write(struct document *doc, const struct table_columns *columns,
 
 static void table_write(struct document *doc, const struct table *table, const char *key UNUSED)
 {
-	row_write(doc, &table->columns, NULL);
+	if (!doc->continues)
+		row_write(doc, &table->columns, NULL);
 	for (size_t row = 0; row < table_rows(table); row++)
 		row_write(doc, &table->columns, table_row(table, row));
 }

@@ -24,6 +24,7 @@ struct document {
 	struct output *out;
 	const char *title;
 	bool notes_shown; /* so that they need not go to stderr */
+	bool continues; /* the next table adds rows to the last, so CSV needs no heading */
 	struct json json;
 };
 

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "analyze/render/assets.h"
 #include "analyze/render/escape.h"
 #include "analyze/render/values.h"
 #include "base/options.h"
@@ -12,12 +13,6 @@
 #define CELL_MAX_BYTES 300
 /* A node of a tree starts unfolded if it has this share. */
 #define OPEN_SHARE 0.2
-
-__asm__(".pushsection .rodata\n"
-	"page_style: .incbin \"analyze/render/page.css\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char page_style[] __attribute__((visibility("hidden")));
 
 void html_escaped(struct buffer *out, const struct buffer *plain, size_t most_bytes)
 {
@@ -63,6 +58,17 @@ void html_sentences(struct buffer *out, const char *tag, struct strings sentence
 	list_release(&sentences);
 }
 
+/* A narrow screen has no room for a row of headings, so there each figure follows its own. */
+static void label_add(struct buffer *out, const struct table_column *column)
+{
+	AUTO_BUFFER struct buffer title = { 0 };
+
+	cell_add_text(&title, column, NULL);
+	buffer_add_string(out, " data-label=\"");
+	html_escaped(out, &title, CELL_MAX_BYTES);
+	buffer_add_byte(out, '"');
+}
+
 void html_row(struct buffer *out, const struct table *table, const struct value *row)
 {
 	AUTO_BUFFER struct buffer cell = { 0 };
@@ -75,8 +81,11 @@ void html_row(struct buffer *out, const struct table *table, const struct value 
 			continue;
 		cell.count = 0;
 		cell_add_text(&cell, column, row ? &row[i] : NULL);
-		buffer_printf(out, "<%s%s>", row ? "td" : "th",
+		buffer_printf(out, "<%s%s", row ? "td" : "th",
 			      column->show & SHOW_LEFT ? " class=\"name\"" : "");
+		if (row && table_rows(table))
+			label_add(out, column);
+		buffer_add_byte(out, '>');
 		html_escaped(out, &cell,
 			     column->show & (SHOW_BELOW | SHOW_WHOLE) ? SIZE_MAX : CELL_MAX_BYTES);
 	}
@@ -136,7 +145,7 @@ void html_table(struct buffer *out, const struct table *table, const char *capti
 		return;
 	if (table->levels.count)
 		return tree_add(out, table);
-	buffer_add_string(out, "<div class=\"scroll\"><table>");
+	buffer_add_string(out, "<div class=\"scroll\"><table class=\"rows\">");
 	if (table->omitted)
 		html_element(out, "caption", "%s (the first %zu of %zu)", caption,
 			     table_rows(table), table_rows(table) + table->omitted);
@@ -156,5 +165,5 @@ void html_head(struct buffer *out, const char *title)
 			  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
 			  "'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
 	html_element(out, "title", "%s - kanalyze", title);
-	buffer_printf(out, "\n<style>\n%s</style></head>\n<body>", page_style);
+	buffer_printf(out, "\n<style>\n%s%s</style></head>\n<body>", page_style, flame_style);
 }

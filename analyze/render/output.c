@@ -60,12 +60,29 @@ void output_open(struct output *out, const char *path)
 	*out = (struct output){ .path = path, .fd = path ? -1 : STDOUT_FILENO };
 	out->terminal = !path && isatty(out->fd);
 	out->width = out->terminal ? terminal_width(out->fd) : SIZE_MAX;
-	out->colour =
-		out->terminal && !(no_colour && *no_colour) && !(term && !strcmp(term, "dumb"));
+	out->redraws = out->terminal && !(term && !strcmp(term, "dumb"));
+	out->colour = out->redraws && !(no_colour && *no_colour);
 	out->file = fopencookie(out, "w", (cookie_io_functions_t){ .write = cookie_write });
 	if (!out->file)
 		abort();
 	__fsetlocking(out->file, FSETLOCKING_BYCALLER);
+}
+
+bool output_redraw(struct output *out)
+{
+	if (!out->redraws)
+		return false;
+	out->width = terminal_width(out->fd);
+	fputs("\033[H\033[J", out->file);
+	return true;
+}
+
+size_t output_height(const struct output *out)
+{
+	struct winsize size;
+
+	return out->terminal && !ioctl(out->fd, TIOCGWINSZ, &size) && size.ws_row ? size.ws_row
+										  : SIZE_MAX;
 }
 
 bool output_flush(struct output *out)

@@ -20,6 +20,7 @@ struct output {
 	char *moved_to; /* to here, which the caller frees */
 	FILE *file;
 	bool terminal, colour;
+	bool redraws; /* it is a terminal that can move its cursor */
 	size_t width; /* of the terminal; SIZE_MAX elsewhere, where nothing is cut to fit */
 	struct progress *progress; /* optional: it ends with the first write */
 	/* Private. */
@@ -41,6 +42,12 @@ bool output_flush(struct output *out);
 
 /* A closed pipe is no failure. With @create, the file is made even if nothing was written. */
 bool output_close(struct output *out, bool create, struct error *err);
+
+/* Clears the screen and measures it anew, if @out `redraws`. Returns whether it does. */
+bool output_redraw(struct output *out);
+
+/* The lines of the terminal, or SIZE_MAX. */
+size_t output_height(const struct output *out);
 
 /* The terminal's code for @style, or "". */
 const char *output_style(const struct output *out, enum style style);

@@ -187,5 +187,6 @@ const struct command counters_command = {
 	.default_kinds = "oncpu",
 	.options = options,
 	.args_bytes = sizeof(struct counters_args),
+	.sort_columns = "task_clock page_faults context_switches cycles instructions",
 	.run = counters_run,
 };

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/correction.h"
-#include "analyze/aggregate/summary.h"
+#include "analyze/aggregate/watch.h"
 #include "analyze/query/command.h"
-#include "analyze/query/trust.h"
 #include "analyze/render/values.h"
 #include "base/units.h"
 
 #define DEFAULT_GROUPS 10
+#define GROUP_LINES 7 /* in text, besides those of its buckets after the first */
 
 struct latency_args {
 	const char *value;
@@ -14,7 +14,7 @@ struct latency_args {
 
 /* A row of figures for each group. Its last cell says which group, once the rows are sorted. */
 struct latencies {
-	struct summary summary;
+	const struct summary *summary;
 	struct table table;
 	size_t first_figure;
 };
@@ -22,12 +22,11 @@ struct latencies {
 static void latencies_release(struct latencies *latencies)
 {
 	table_release(&latencies->table);
-	summary_release(&latencies->summary);
 }
 
 static void columns_add(struct latencies *latencies)
 {
-	const struct summary *summary = &latencies->summary;
+	const struct summary *summary = latencies->summary;
 	const struct table_column columns[] = {
 		{ "count", 0, "count" },
 		{ SUMMARY_KEY(summary, "min"), 0, "min" },
@@ -53,7 +52,7 @@ static void columns_add(struct latencies *latencies)
 static void rows_add(struct latencies *latencies, const struct analysis *analysis)
 {
 	static const unsigned permilles[] = { 500, 900, 990, 999, 1000 };
-	const struct summary *summary = &latencies->summary;
+	const struct summary *summary = latencies->summary;
 	struct table *table = &latencies->table;
 
 	table_add_column(table, (struct table_column){ "group", SHOW_TEXT_ONLY | SHOW_DATA_ONLY });
@@ -85,7 +84,7 @@ static const struct group *group_of(const struct latencies *latencies, size_t ro
 {
 	const struct table *table = &latencies->table;
 
-	return latencies->summary.groups.all
+	return latencies->summary->groups.all
 		.items[table_row(table, row)[table->columns.count - 1].bits];
 }
 
@@ -101,10 +100,9 @@ static void figures_print(const struct latencies *latencies, size_t row, struct 
 	AUTO_TABLE struct table figures = { 0 };
 
 	document_gap(doc);
-	group_print_heading(&latencies->summary.groups, group_of(latencies, row), doc);
+	group_print_heading(&latencies->summary->groups, group_of(latencies, row), doc);
 	if (histogram->count) {
-		document_histogram(doc, histogram,
-				   summary_value(&latencies->summary, true, 0).form);
+		document_histogram(doc, histogram, summary_value(latencies->summary, true, 0).form);
 		document_gap(doc);
 	}
 	for (size_t i = latencies->first_figure; i < table->columns.count; i++) {
@@ -127,8 +125,8 @@ static void buckets_write(const struct latencies *latencies, size_t row, struct 
 	for (unsigned i = bucket_of(histogram->min);
 	     histogram->count && i <= bucket_of(histogram->max); i++) {
 		document_open_object(doc, NULL);
-		document_number(doc, SUMMARY_KEY(&latencies->summary, "low"), bucket_low(i));
-		document_number(doc, SUMMARY_KEY(&latencies->summary, "high"),
+		document_number(doc, SUMMARY_KEY(latencies->summary, "low"), bucket_low(i));
+		document_number(doc, SUMMARY_KEY(latencies->summary, "high"),
 				MIN(bucket_high(i), INT64_MAX));
 		document_number(doc, "count", counts[i]);
 		document_close_object(doc);
@@ -142,8 +140,8 @@ static void buckets_tabulate(const struct latencies *latencies, struct document 
 {
 	const struct table *table = &latencies->table;
 	const struct table_column bucket_columns[] = {
-		{ SUMMARY_KEY(&latencies->summary, "low") },
-		{ SUMMARY_KEY(&latencies->summary, "high") },
+		{ SUMMARY_KEY(latencies->summary, "low") },
+		{ SUMMARY_KEY(latencies->summary, "high") },
 		{ "bucket_count" },
 		{ 0 },
 	};
@@ -153,7 +151,7 @@ static void buckets_tabulate(const struct latencies *latencies, struct document 
 	/* Those of extensions come last, since they are the newest. */
 	size_t first_extra = table->columns.count - 1;
 
-	vec_each(&latencies->summary.extras, extra)
+	vec_each(&latencies->summary->extras, extra)
 		for (const struct table_column *column = extra->extension->columns; column->key;
 		     column++)
 			first_extra--;
@@ -199,7 +197,7 @@ static void title_print(const struct latencies *latencies, const struct query *q
 		buffer_printf(&subject, "%s spans", kinds_format(query->kinds).text);
 	if (table_rows(&latencies->table))
 		document_line(doc, STYLE_PLAIN, "The %s of %s",
-			      value_describe(latencies->summary.value), buffer_string(&subject));
+			      value_describe(latencies->summary->value), buffer_string(&subject));
 	else
 		document_line(doc, STYLE_PLAIN, "No %s.", buffer_string(&subject));
 }
@@ -210,7 +208,7 @@ static void latencies_print(const struct latencies *latencies, const struct quer
 	const struct table *table = &latencies->table;
 
 	title_print(latencies, query, doc);
-	document_string(doc, "value", latencies->summary.value->key);
+	document_string(doc, "value", latencies->summary->value->key);
 	document_open_array(doc, "groups");
 	for (size_t row = 0; row < table_rows(table); row++) {
 		figures_print(latencies, row, doc);
@@ -240,14 +238,53 @@ static struct field_list latency_grouping(const struct query *query)
 	return by;
 }
 
+struct printing {
+	struct analysis *analysis;
+	struct sort_key key;
+};
+
+/* How many of the sorted groups fit in @lines. The first is shown in any case. */
+static size_t groups_fitting(const struct latencies *latencies, size_t lines)
+{
+	size_t row = 0;
+
+	for (size_t used = 0; row < table_rows(&latencies->table); row++) {
+		const struct histogram *histogram = histogram_of(latencies, row);
+
+		used += bucket_of(histogram->max) - bucket_of(histogram->min) + GROUP_LINES;
+		if (row && used > lines)
+			break;
+	}
+	return row;
+}
+
+static void summary_print(void *context, struct summary *summary, size_t most_lines,
+			  struct document *doc)
+{
+	const struct printing *printing = context;
+	const struct query *query = printing->analysis->query;
+	const size_t sections = query->interval_ns != 0;
+	AUTO(latencies_release) struct latencies latencies = { summary };
+
+	if (field_is_corrected(summary->value) && summary->all.count)
+		correction_note(printing->analysis, "--value duration");
+	columns_add(&latencies);
+	rows_add(&latencies, printing->analysis);
+	table_sort(&latencies.table, sections, printing->key);
+	table_limit(&latencies.table, sections,
+		    MIN(query_row_limit(query, DEFAULT_GROUPS),
+			groups_fitting(&latencies, most_lines)));
+	latencies_print(&latencies, query, doc);
+}
+
 static bool latency_run(struct analysis *analysis, void *args, struct document *doc,
 			struct error *err)
 {
 	const struct query *query = analysis->query;
 	const struct field_list by = latency_grouping(query);
-	const size_t sections = query->interval_ns != 0;
-	AUTO(latencies_release) struct latencies latencies = { 0 };
-	struct sort_key key;
+	AUTO_SUMMARY struct summary summary = { 0 };
+	AUTO(latencies_release) struct latencies latencies = { &summary };
+	struct printing printing = { analysis };
 	const struct field_info *value;
 
 	if (!((const struct latency_args *)args)->value)
@@ -257,21 +294,13 @@ static bool latency_run(struct analysis *analysis, void *args, struct document *
 		return false;
 	if (!((const struct latency_args *)args)->value && document_is_for(doc, FOR_PEOPLE))
 		value = best_duration_field(query->kinds);
-	summary_init(&latencies.summary, query, query->kinds, &by, value);
-	summary_extend_by(&latencies.summary, &corrected_extension);
+	summary_init(&summary, query, query->kinds, &by, value);
+	summary_extend_by(&summary, &corrected_extension);
 	columns_add(&latencies);
-	if (!sort_key_parse(&latencies.table.columns, query->sort ?: "count", &key, err) ||
-	    !summary_collect(&latencies.summary, analysis, err))
-		return false;
-	if (field_is_corrected(value) && latencies.summary.all.count)
-		correction_note(analysis, "--value duration");
-	rows_add(&latencies, analysis);
-	table_sort(&latencies.table, sections, key);
-	table_limit(&latencies.table, sections, query_row_limit(query, DEFAULT_GROUPS));
-	document_begin(doc);
-	latencies_print(&latencies, query, doc);
-	report_end(analysis, doc);
-	return true;
+	return sort_key_parse(&latencies.table.columns, query->sort ?: "count", &printing.key,
+			      err) &&
+	       summary_report(&summary, analysis,
+			      &(struct summary_printer){ &printing, summary_print }, doc, err);
 }
 
 static const struct option_spec options[] = {
@@ -289,9 +318,11 @@ const struct command latency_command = {
 		"the 10 groups with the most spans; JSON and CSV show all.",
 	.examples = EXAMPLES("kanalyze latency msg.krec -f do_msgrcv",
 			     "kanalyze latency boot.krec -k io --by device,op",
+			     "krec -o - | kanalyze latency - -k runq --interval 1s",
 			     "kanalyze latency boot.krec -k runq --time 10s,20s --json"),
-	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_LIVE | TAKES_TABLE,
 	.options = options,
 	.args_bytes = sizeof(struct latency_args),
+	.sort_columns = "count min mean p50 p90 p99 p999 max total",
 	.run = latency_run,
 };

@@ -251,5 +251,6 @@ const struct command list_command = {
 	.options = options,
 	.args_bytes = sizeof(struct list_args),
 	.args_release = args_release,
+	.sort_columns = FIELDS(FIELD_WORD),
 	.run = list_run,
 };

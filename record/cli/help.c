@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/version.h"
+#include "model/fields.h"
+#include "record/sources/counters/events.h"
 
 #define USAGE "[OPTIONS] [-- COMMAND...]"
 #define DETAILS \
@@ -11,6 +13,15 @@
 #define EXIT_STATUS "COMMAND's, or 0; 125 when krec failed; 126 and 127 as in a shell."
 
 #define SOURCE_SUMMARY(name, summary) summary,
+
+/* For completion. Only root can list tracepoints; before a colon, their subsystems are offered. */
+#define TRACEPOINTS \
+	"if [[ $word == *:* ]]; then \"$program\" --list \"$word*\"; " \
+	"else \"$program\" --list \"$word*:*\" | sed -n 's/^\\([^ ]*:\\).*/\\1/p'; fi | cut -d' ' -f1 | uniq"
+/* Anyone can read the kernel's names, though not their addresses. */
+#define FUNCTIONS \
+	"[[ -n $word ]] && awk -v word=\"$word\" '$2 ~ /^[tT]$/ && index($3, word) == 1 && " \
+	"$3 !~ /\\.|^__pfx_/ { print $3 }' /proc/kallsyms"
 
 static const char *const examples[] = {
 	"krec -o boot.krec -- sleep 120",
@@ -69,7 +80,15 @@ static void manual_print(manual_writer *write, const struct option_groups *group
 		buffer_printf(&words, " %s", terms[i].name);
 	}
 
-	const struct manual_values values[] = { { "LIST", buffer_string(&words) }, { 0 } };
+	AUTO_FREE char *counters = counter_type_names();
+	const struct manual_values values[] = {
+		{ "LIST", buffer_string(&words), TRACEPOINTS },
+		{ "COUNTERS", counters },
+		{ "EVENT", counters },
+		{ "EXPR", FIELDS(FIELD_WORD) },
+		{ "FUNC", NULL, FUNCTIONS },
+		{ 0 },
+	};
 	AUTO(manual_release)
 	struct manual manual = {
 		.program = { "krec", USAGE, "record what a Linux kernel does", DETAILS, examples },
@@ -78,6 +97,7 @@ static void manual_print(manual_writer *write, const struct option_groups *group
 		.terms = terms,
 		.exit_status = EXIT_STATUS,
 		.see_also = "kanalyze",
+		.first_page = "recording.md",
 	};
 
 	vec_each(groups, group)

@@ -91,5 +91,6 @@ const struct replay_module connections_module = {
 		[EVENT_connection_totals] = on_totals,
 		[EVENT_connection_close] = on_totals },
 	.cut = keyed_spans_cut,
+	.peek = keyed_spans_peek,
 	.release_keyed = connection_release,
 };

@@ -140,10 +140,16 @@ static void programs_cut(void *self)
 	map_release(&programs->running);
 }
 
+static void programs_peek(void *self)
+{
+	replay_peek_spans(stage_replay(self), &((struct programs *)self)->running);
+}
+
 const struct replay_module exec_module = {
 	.kinds = { MAKES(exec) },
 	.resumes = true,
 	.state_bytes = sizeof(struct programs),
 	.on = { [EVENT_exec] = on_exec, [EVENT_process_exit] = on_process_exit },
 	.cut = programs_cut,
+	.peek = programs_peek,
 };

@@ -205,4 +205,5 @@ const struct replay_module memory_module = {
 		[EVENT_reclaim_end] = on_stall_end,
 		[EVENT_oom_kill] = on_kill },
 	.cut_task = stall_cut,
+	.peek_task = task_span_peek,
 };

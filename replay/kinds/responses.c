@@ -88,5 +88,6 @@ const struct replay_module responses_module = {
 	.state_bytes = sizeof(struct keyed_spans),
 	.on = { [EVENT_request] = on_request, [EVENT_reply] = on_reply },
 	.cut = keyed_spans_cut,
+	.peek = keyed_spans_peek,
 	.release_keyed = exchange_release,
 };

@@ -96,5 +96,6 @@ const struct replay_module tcp_module = {
 	.state_bytes = sizeof(struct keyed_spans),
 	.on = { [EVENT_tcp_connect] = on_connect, [EVENT_tcp_outcome] = on_outcome },
 	.cut = keyed_spans_cut,
+	.peek = keyed_spans_peek,
 	.release_keyed = attempt_release,
 };

@@ -76,4 +76,5 @@ const struct replay_module work_module = {
 	.on = { [EVENT_work_begin] = on_begin, [EVENT_work_end] = on_end },
 	.observe = interrupt_observe,
 	.cut_task = work_cut,
+	.peek_task = task_span_peek,
 };

@@ -47,6 +47,7 @@ struct capture {
 	s64 offset_bytes; /* where it starts in its file, or -1 in a pipe */
 	const struct replay *replay; /* while it is being replayed */
 	u64 from_ns, to_ns; /* the window */
+	u64 reached_ns; /* while it is being replayed: no event before this is still to come */
 	bool read_to_end;
 	bool is_excerpt; /* it ends with events that reach back into it */
 	bool needs_past; /* replayed from a later segment, it may lack something from before that */

@@ -30,6 +30,11 @@ machine() {
 	} | calls_capture "$1" cpu,sched,block,calls
 }
 
+page_data() {
+	sed -n 's/^<script type="text.plain" id="data">\([^<]*\).*/\1/p' |
+		python3 -c 'import base64, sys, zlib; print(zlib.decompress(base64.b64decode(input() + "==")).decode())'
+}
+
 headlines() {
 	grep -o "<b>$1</b> <a[^>]*>[^<]*" "$STDOUT" | sed 's/.*>//' | paste -sd '|'
 }
@@ -107,13 +112,9 @@ test_two_minutes_of_distinct_stacks_stay_under_5_mb() {
 			}
 		}' | capture big.krec cpu,sched,block
 	run kanalyze report big.krec
-	assert_between "$(stat -c %s "$STDOUT")" 2000000 5000000
-	assert_stdout 'frames are left out'
+	assert_between "$(stat -c %s "$STDOUT")" 1000000 5000000
+	assert_eq "$(page_data <"$STDOUT" | jq -c '[.parts[].omitted | numbers > 0]')" '[true,true]'
 	assert_stdout 'the 4 busiest of 6 disks'
-}
-
-select_text() {
-	browser_eval "[...document.querySelectorAll('$1')].map(each => each.textContent).join('|')"
 }
 
 test_in_a_browser_by_keyboard() {
@@ -121,6 +122,7 @@ test_in_a_browser_by_keyboard() {
 	run kanalyze report ill.krec -o page.html --title '<img src=x>'
 	browser_start
 	browser_open page.html
+	wait_until browser_shows "document.body.matches('.scripted')"
 	assert_eq "$(select_text h1)" '<img src=x>'
 	assert_eq "$(browser_eval '[document.hacked, performance.getEntriesByType("resource").length]')" '[null,0]'
 	assert_eq "$(browser_eval 'document.documentElement.scrollWidth <= innerWidth')" true
@@ -133,10 +135,10 @@ test_in_a_browser_by_keyboard() {
 	browser_type '"\ue004\ue004\ue004\ue004\ue004\ue004\ue004\ue004\ue004 "'
 	assert_eq "$(browser_eval "$paper")" 'rgb(20, 23, 28)'
 
-	# Enter follows the link to the CPU section, Tab enters its graph, and Down zooms.
+	# Enter follows the link to the CPU section, Tab passes search and reset to its graph, and Down zooms.
 	browser_eval 'document.querySelector("nav [href=\"#cpu\"]").focus()' >/dev/null
-	browser_type '"\ue007\ue004\ue015\ue015\ue015"'
-	assert_eq "$(select_text '#cpu .status')" 'parse (200 samples, 66.67%)'
+	browser_type '"\ue007\ue004\ue004\ue004\ue015\ue015\ue015"'
+	assert_eq "$(select_text '#cpu .status')" 'parse (200 samples, 66.67% of all)'
 	assert_match "$(select_text '#waits .status')" '^Click'
 	browser_type '"\ue012"'
 	assert_match "$(select_text '#cpu .status')" '^</svg><script>'

@@ -32,10 +32,25 @@ zsh_completes() {
 		zle -N finish && bindkey '^T' finish
 		PS1='ready>'
 	END
+	typed_in 'zsh -di' "$1"
+}
+
+# The same in bash, which splits words in its own way.
+bash_completes() {
+	cat >rc <<-'END'
+		source <(kanalyze --generate bash)
+		bind -x '"\C-t": echo "$READLINE_LINE" >~/line; exit'
+		PS1='ready>'
+	END
+	typed_in 'bash --rcfile rc -i' "$1"
+}
+
+# typed_in SHELL LINE
+typed_in() {
 	rm -f line
 	# shellcheck disable=SC2016 # for zsh to expand
-	TERM=xterm zsh -fc 'zmodload zsh/zpty; zpty z zsh -di; zpty -r z seen "*ready>*"
-		zpty -wn z "$1"$'\''\t\C-t'\''; zpty -r z >screen || true' - "$1"
+	TERM=xterm zsh -fc 'zmodload zsh/zpty; zpty z $1; zpty -r z seen "*ready>*"
+		zpty -wn z "$2"$'\''\t\C-t'\''; zpty -r z >screen || true' - "$1" "$2"
 	cat line
 }
 
@@ -65,6 +80,7 @@ test_man_pages_are_valid_and_have_every_option() {
 		sed -nE 's/^ {7}(-., )?(--[a-z-]+)( [A-Z|a-z,]+)?( .*)?$/\2/p' "$STDOUT" | sort -u >listed
 		assert_eq "$(options $program | comm -23 - listed)" ''
 	done
+	assert_stdout 'spec/filter-grammar.md'
 	for command in $(commands); do
 		assert_stdout "^   kanalyze $command "
 		assert_eq "$(options kanalyze "$command" | comm -23 - listed)" ''
@@ -83,6 +99,42 @@ test_bash_completes_commands_options_and_values() {
 	assert_eq "$(bash_offers kanalyze export --to s)" sqlite
 	assert_eq "$(bash_offers krec -e +blo)" +block
 	assert_eq "$(bash_offers krec -c -- mkcap | uniq)" mkcapture
+	assert_eq "$(bash_offers krec --backend m)" multi
+	assert_eq "$(bash_offers krec --counters cycles,page-)" cycles,page-faults
+	assert_eq "$(bash_offers krec -f vfs_writ | head -n 1)" vfs_write
+	assert_eq "$(bash_offers kanalyze latency --sort p99)" $'p99\np999'
+}
+
+test_both_shells_complete_from_captures_and_files() {
+	local shell
+	cp "$ROOT/tests/frozen/linux-6.12-events.krec" a.krec
+	cp "$ROOT/tests/frozen/linux-6.12.krec" b.krec
+	touch slow.filter
+	for shell in bash zsh; do
+		assert_match "$(${shell}_completes 'kanalyze latency b.krec -f do_msgr')" ' do_msgrcv ?$'
+		assert_match "$(${shell}_completes 'kanalyze top a.krec -k cpu,block:block_bio_q')" ' cpu,block:block_bio_queue ?$'
+		assert_match "$(${shell}_completes 'kanalyze top a.krec --by args.rw')" ' args.rwbs ?$'
+		assert_match "$(${shell}_completes 'kanalyze top a.krec --filter @slo')" ' .?@slow.filter ?$'
+		assert_match "$(${shell}_completes 'kanalyze top a.krec --sort inc')" ' inclusive ?$'
+	done
+}
+
+test_every_sort_column_that_is_offered_works() {
+	local command column kinds
+	cp "$ROOT/tests/frozen/linux-6.12.krec" a.krec
+	for command in $(commands); do
+		[[ $(options kanalyze "$command") == *--sort* ]] || continue
+		assert test -n "$(bash_offers kanalyze "$command" --sort '')"
+		# The columns of these two are the fields that a kind has, and the counters that were recorded.
+		[[ $command != list && $command != counters ]] || continue
+		for column in $(bash_offers kanalyze "$command" --sort ''); do
+			for kinds in '' '-k io' '-f do_msgrcv' none; do
+				[[ $kinds != none ]] || fail "$command cannot sort by $column"
+				# shellcheck disable=SC2086 # an option and its value
+				! kanalyze "$command" a.krec $kinds --sort "$column" &>/dev/null || break
+			done
+		done
+	done
 }
 
 test_zsh_completes_commands_options_and_values() {

@@ -33,14 +33,44 @@ browser_eval() {
 	webdriver POST /execute/sync "$(jq -n --arg script "return $1" '{$script, args: []}')"
 }
 
+# pointer_moves ELEMENT JQ: JQ makes the mouse's actions with move(X; Y), in parts of the element's size.
+pointer_moves() {
+	webdriver POST /actions "$(browser_eval "(each => (each.scrollIntoView({block: 'center'}), each))($1).getBoundingClientRect().toJSON()" |
+		jq 'def move($x; $y): {type: "pointerMove", x: (.x + .width * $x | floor), y: (.y + .height * $y | floor)};
+			def press: {type: "pointerDown", button: 0}; def release: {type: "pointerUp", button: 0};
+			{actions: [{type: "pointer", id: "mouse", actions: ['"$2"']}]}')" >/dev/null
+}
+
 # browser_point ELEMENT [click]: moves the mouse to the element that a JavaScript expression gives.
 browser_point() {
-	webdriver POST /actions "$(browser_eval "$1.getBoundingClientRect().toJSON()" |
-		jq --arg click "${2-}" '{actions: [{type: "pointer", id: "mouse", actions: (
-			[{type: "pointerMove", x: (.x + .width / 2 | floor), y: (.y + .height / 2 | floor)}]
-			+ if $click == "" then [] else
-				[{type: "pointerDown", button: 0}, {type: "pointerUp", button: 0}] end)}]}')" \
-		>/dev/null
+	pointer_moves "$1" "move(0.5; 0.5)${2:+, press, release}"
+}
+
+# browser_drag ELEMENT FROM TO: along it, between parts of its width.
+browser_drag() {
+	pointer_moves "$1" "move($2; 0.5), press, move($3; 0.5), release"
+}
+
+# browser_emulate WIDTH light|dark
+browser_emulate() {
+	webdriver POST /goog/cdp/execute "$(jq -n --argjson width "$1" '{cmd: "Emulation.setDeviceMetricsOverride",
+		params: {$width, height: 800, deviceScaleFactor: 1, mobile: false}}')" >/dev/null
+	webdriver POST /goog/cdp/execute "$(jq -n --arg value "$2" '{cmd: "Emulation.setEmulatedMedia",
+		params: {features: [{name: "prefers-color-scheme", $value}]}}')" >/dev/null
+}
+
+# The least contrast of any text that is shown, and that text. A frame's lies on its box.
+browser_least_contrast() {
+	browser_eval "($(<"$ROOT/tests/lib/contrast.js"))()"
+}
+
+browser_shows() {
+	[[ $(browser_eval "Boolean($1)") == true ]]
+}
+
+# The text of all that a selector matches, with | between.
+select_text() {
+	browser_eval "[...document.querySelectorAll('$1')].map(each => each.textContent).join('|')"
 }
 
 # Types a JSON string, in which "\ue00c" is Escape.

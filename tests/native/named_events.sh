@@ -155,3 +155,14 @@ test_reports_count_the_events_that_have_no_duration() {
 	run kanalyze report 900.krec -o page.html
 	assert_match "$(tr -d '\n' <page.html | grep -o 'most frequent first.*' | grep -oE '>(dd|sh)<' | head -n 2 | xargs)" '^>dd< >sh<$'
 }
+
+test_completion_offers_this_kernels_tracepoints() {
+	# shellcheck source=/dev/null
+	source <(krec --generate bash)
+	COMP_WORDS=(krec -e sched : sched_wakeup_n) COMP_CWORD=4
+	_krec
+	assert_eq "${COMPREPLY[*]}" sched_wakeup_new
+	COMP_WORDS=(krec -e 'cpu,sche') COMP_CWORD=2
+	_krec
+	assert_match "${COMPREPLY[*]}" '^cpu,sched cpu,sched:( |$)'
+}

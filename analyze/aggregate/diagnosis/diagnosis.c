@@ -34,6 +34,8 @@ struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
 			       crew->responses_served >= SERVES_FROM_WAITS ||
 			       crew->transfers >= SERVES_FROM_TRANSFERS,
 		.is_unfinished = range.to_ns >= span->capture->to_ns,
+		.capture = diagnosis->takes_scenes ? span->capture : NULL,
+		.task = span->task,
 	};
 }
 

@@ -15,6 +15,7 @@ struct last_state {
 	const struct capture *capture;
 	struct text *lock, *activity;
 	u64 holder_tid;
+	enum activity_type type;
 	enum awaited awaited; /* AWAITS_UNKNOWN unless it was blocked */
 	bool may_be_lock, is_chosen;
 };
@@ -32,6 +33,7 @@ struct incident {
 
 struct diagnosis {
 	struct analysis *analysis;
+	bool takes_scenes; /* set beforehand */
 	struct habits habits;
 	struct ledger ledger; /* after diagnosis_collect(), the costliest first */
 	u64 duration_ns;

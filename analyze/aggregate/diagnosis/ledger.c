@@ -32,6 +32,12 @@ struct ledger_cause *ledger_find(struct ledger *ledger, enum cause_type type, u6
 
 static void longest_set(struct ledger_cause *cause, const struct episode *episode)
 {
+	if (cause->longest.number != episode->number) {
+		scene_release(&cause->scene);
+		if (episode->capture)
+			scene_take(&cause->scene, episode->capture, episode->task,
+				   episode_range(episode));
+	}
 	identity_hold(episode->who);
 	name_hold(episode->site);
 	identity_drop(cause->longest.who);
@@ -81,6 +87,7 @@ void ledger_release(struct ledger *ledger)
 		name_drop(cause->subject);
 		identity_drop(cause->longest.who);
 		name_drop(cause->longest.site);
+		scene_release(&cause->scene);
 		shares_release(&cause->victims);
 		shares_release(&cause->sites);
 		shares_release(&cause->culprits);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/aggregate/diagnosis/shares.h"
+#include "analyze/aggregate/scene.h"
 
 /* TYPE(name, the type of its finding) */
 #define CAUSE_TYPES(TYPE) \
@@ -42,7 +43,15 @@ struct episode {
 	bool crew_serves; /* it mostly works on one input after another */
 	bool is_usual; /* it is how the thread spends its time, and no exception */
 	bool is_unfinished;
+	/* Only if scenes are wanted, and while its span is being delivered. */
+	const struct capture *capture;
+	u32 task;
 };
+
+static inline struct time_range episode_range(const struct episode *episode)
+{
+	return (struct time_range){ episode->time_ns, episode->time_ns + episode->duration_ns };
+}
 
 struct cause_end {
 	struct ledger_cause *cause;
@@ -63,6 +72,7 @@ struct ledger_cause {
 	u64 active_ns; /* the most of any crew that suffered */
 	u64 serving_ns; /* of the cost, what fell on crews that serve */
 	struct episode longest; /* its duration is only the part that this cause has */
+	struct scene scene; /* of that, if scenes are wanted */
 	struct shares victims, sites;
 	struct shares culprits, activities; /* the threads behind it, and what they were doing */
 	struct shares stacks; /* of the samples, or of the waits */

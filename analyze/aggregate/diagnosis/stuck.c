@@ -39,6 +39,10 @@ void last_state_note(struct diagnosis *diagnosis, struct pace *pace, const struc
 				   .is_chosen = is_chosen };
 
 	last.episode.is_unfinished = true;
+	last.episode.capture = NULL;
+	last.type = blocked			      ? ACTIVITY_BLOCKED
+		    : span_is(state, PROPERTY_QUEUED) ? ACTIVITY_QUEUED
+						      : ACTIVITY_RUNNING;
 
 	last.activity =
 		blocked ? name_hold(wait_activity(state->capture, last.awaited, state->stack))
@@ -145,6 +149,14 @@ static char *wait_tell(const struct last_state *state, const struct last_state *
 	return buffer_string(&text);
 }
 
+static void scene_extend(struct scene *scene, const struct last_state *state)
+{
+	if (state)
+		scene_add_state(scene, state->episode.who,
+				(struct scene_bar){ episode_range(&state->episode), state->type,
+						    state->activity });
+}
+
 static void stuck_charge(struct diagnosis *diagnosis, const struct last_state *state)
 {
 	const struct episode *episode = &state->episode;
@@ -171,6 +183,10 @@ static void stuck_charge(struct diagnosis *diagnosis, const struct last_state *s
 		return;
 	}
 	cause_charge(cause, episode, episode->duration_ns);
+	if (cause->longest.is_unfinished) {
+		scene_extend(&cause->scene, state);
+		scene_extend(&cause->scene, holder);
+	}
 	if (cause->remarks.count < THREADS_TOLD)
 		vec_push(&cause->remarks, wait_tell(state, holder));
 }

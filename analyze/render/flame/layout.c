@@ -51,6 +51,8 @@ struct flame_layout flame_lay_out(const struct flame_tree *tree, const struct fl
 	AUTO_VEC VEC(struct flame_box *) order = { 0 };
 	size_t spent_bytes = 0, kept = 0;
 
+	if (!budget->bytes)
+		return layout;
 	vec_each(&layout, box)
 		vec_push(&order, box);
 	vec_sort(&order, widest_first);

@@ -17,7 +17,9 @@ struct flame_layout {
 struct flame_budget {
 	double least_weight;
 	size_t total_bytes;
-	size_t (*bytes)(void *context, const struct flame_box *box); /* asked once for each frame */
+	size_t (*bytes)(
+		void *context,
+		const struct flame_box *box); /* asked once for each frame; NULL keeps all */
 	void *context;
 };
 

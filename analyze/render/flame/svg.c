@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The graph is in the file twice: drawn, for viewers that run no scripts, and as a compact list
- * with the frames that are too narrow to see, from which flame.js redraws it at each zoom.
+ * with the frames that are too narrow to see, from which its script redraws it at each zoom.
  */
 #include "analyze/render/flame/svg.h"
 
 #include <math.h>
 
+#include "analyze/render/assets.h"
 #include "analyze/render/escape.h"
 #include "analyze/render/flame/layout.h"
 #include "base/units.h"
 
-/* flame.js has the same geometry. */
 #define WIDTH 1200
 #define MARGIN 10
 #define ROW 16
@@ -22,13 +22,8 @@
 #define FRAMES_BYTES 4700000
 #define DRAWN_PART 3
 #define NAME_MAX_BYTES 4096
+#define TOOLTIP_LETTERS 300 /* browsers cut a longer one, and with it the figures at its end */
 #define WARNINGS_MAX 8
-
-__asm__(".pushsection .rodata\n"
-	"flame_script: .incbin \"analyze/render/flame/flame.js\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char flame_script[] __attribute__((visibility("hidden")));
 
 static const struct palette {
 	const char *legend;
@@ -114,6 +109,11 @@ static u32 colour(const char *name, enum tint tint)
 	return rgb;
 }
 
+u32 flame_colour(const struct flame_label *label)
+{
+	return label ? colour(label->name, label->tint) : colour("all", TINT_GROUP);
+}
+
 static void draw_box(const struct drawing *drawing, const struct flame_box *box, struct buffer *out)
 {
 	const struct flame_node *node = box->node;
@@ -123,14 +123,14 @@ static void draw_box(const struct drawing *drawing, const struct flame_box *box,
 	u32 y = drawing->top + row * ROW;
 
 	buffer_add_string(out, "<g><title>");
-	add_text(out, name, NAME_MAX_BYTES);
+	add_text(out, name, TOOLTIP_LETTERS);
 	buffer_add_string(out, " (");
 	add_weight(out, drawing->look, node->weight);
 	buffer_printf(
 		out,
 		", %.2f%%)</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" fill=\"#%06x\"/>",
 		100 * node->weight / drawing->tree->root.weight, x, y, width, ROW - 1,
-		colour(name, node->label ? node->label->tint : TINT_GROUP));
+		flame_colour(node->label));
 	if (width >= 6 + 3 * LETTER_WIDTH) {
 		buffer_printf(out, "<text x=\"%.1f\" y=\"%u\">", x + 3, y + ROW - 5);
 		add_text(out, name, (size_t)((width - 6) / LETTER_WIDTH));
@@ -151,7 +151,7 @@ static size_t drawn_bytes(void *context, const struct flame_box *box)
 
 static void list_label(const struct flame_label *label, struct buffer *out)
 {
-	buffer_printf(out, "%06x", colour(label->name, label->tint));
+	buffer_printf(out, "%06x", flame_colour(label));
 	add_text(out, label->name, NAME_MAX_BYTES);
 	buffer_add_byte(out, '\n');
 }
@@ -178,7 +178,7 @@ static void list_frames(struct drawing *drawing, const struct flame_layout *layo
 	u32 labels = 0;
 
 	memset(drawing->label_numbers, 0, drawing->tree->labels.count * sizeof(u32));
-	buffer_printf(drawing->out, "<desc class=\"labels\">%06xall\n", colour("all", TINT_GROUP));
+	buffer_printf(drawing->out, "<desc class=\"labels\">%06xall\n", flame_colour(NULL));
 	vec_each(layout, box) {
 		const struct flame_label *label = box->node->label;
 
@@ -267,44 +267,42 @@ static void draw_opening(const struct drawing *drawing)
 {
 	static const char *const units[] = { "count", "ns", "bytes" };
 	const struct flame_look *look = drawing->look;
+	const u32 height = drawing->top + drawing->rows * ROW + MARGIN;
 	struct buffer *out = drawing->out;
 
 	buffer_printf(
 		out,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" height=\"%u\" font-family=\"sans-serif\" font-size=\"12\" data-top=\"%u\" data-icicle=\"%d\" data-unit=\"%s\" data-counted=\"",
-		WIDTH, drawing->top + drawing->rows * ROW + MARGIN, drawing->top, look->icicle,
-		units[look->unit]);
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" height=\"%u\" font-family=\"sans-serif\" font-size=\"12\" viewBox=\"0 0 %d %u\" data-icicle=\"%d\" data-unit=\"%s\" data-counted=\"",
+		WIDTH, height, WIDTH, height, look->icicle, units[look->unit]);
 	add_text(out, look->counted, LINE_LETTERS);
-	buffer_add_string(out, "\">\n<style>\n"
-			       ".flame .title { font-size: 17px; font-weight: bold }\n"
-			       ".flame .subtitle, .flame .note { fill: #555 }\n"
-			       ".flame .warning { fill: #b00020 }\n"
-			       ".flame .frames text { pointer-events: none; white-space: pre }\n"
-			       ".flame .frames g:hover rect { stroke: #000; cursor: pointer }\n"
-			       ".flame .frames .caller rect { opacity: .5 }\n"
-			       ".flame .frames .match rect, .flame rect.match { fill: #f060f0 }\n"
-			       "</style>\n"
-			       "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+	buffer_printf(
+		out,
+		"\">\n<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		look->picture_bytes ? "" : flame_style);
 }
 
 void flame_draw(const struct flame_tree *tree, const struct flame_look *look, struct buffer *out)
 {
 	AUTO_FREE u32 *label_numbers = xcalloc(tree->labels.count + 1, sizeof(u32));
 	AUTO_BUFFER struct buffer heading = { 0 };
-	size_t most_bytes = look->most_bytes ?: FRAMES_BYTES, drawn_most = most_bytes / DRAWN_PART;
+	const size_t drawn_most = look->picture_bytes ?: FRAMES_BYTES / DRAWN_PART;
 	bool empty = !(tree->root.weight > 0);
 	struct drawing drawing = { tree, look, out, .label_numbers = label_numbers,
 				   .scale = empty ? 1 : (WIDTH - 2 * MARGIN) / tree->root.weight };
 	AUTO_VEC struct flame_layout drawn =
 		flame_lay_out(tree, &(struct flame_budget){ NARROWEST / drawing.scale, drawn_most,
 							    drawn_bytes, &drawing });
-	AUTO_VEC struct flame_layout listed = flame_lay_out(
-		tree, &(struct flame_budget){ 0, most_bytes - drawn_most, listed_bytes, &drawing });
+	AUTO_VEC struct flame_layout listed = { 0 };
+
+	if (!look->picture_bytes)
+		listed = flame_lay_out(tree, &(struct flame_budget){ 0, FRAMES_BYTES - drawn_most,
+								     listed_bytes, &drawing });
 
 	vec_release(&drawing.scratch);
 	vec_each(&drawn, box)
 		drawing.rows = MAX(drawing.rows, box->depth + 1);
-	drawing.top = draw_heading(&drawing, tree->node_count + 1 - listed.count, &heading);
+	drawing.top = draw_heading(&drawing, listed.count ? tree->node_count + 1 - listed.count : 0,
+				   &heading);
 	draw_opening(&drawing);
 	buffer_add(out, heading.items, heading.count);
 	if (empty) {
@@ -314,6 +312,8 @@ void flame_draw(const struct flame_tree *tree, const struct flame_look *look, st
 		vec_each(&drawn, box)
 			draw_box(&drawing, box, out);
 		buffer_add_string(out, "</g>\n");
+	}
+	if (!empty && listed.count) {
 		list_frames(&drawing, &listed);
 		buffer_printf(out, "<script><![CDATA[\n%s]]></script>\n", flame_script);
 	}

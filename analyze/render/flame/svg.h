@@ -20,8 +20,13 @@ struct flame_look {
 	enum flame_unit unit;
 	const char *counted; /* for UNIT_COUNT: "samples" */
 	bool icicle; /* the root is at the top */
-	size_t most_bytes; /* for the frames; 0 allows what a file of its own may take */
+	/* If not 0, it is only a picture of at most this size, for a page that has its own script.
+	 */
+	size_t picture_bytes;
 };
+
+/* As 0xRRGGBB, for a frame of @label, or for NULL the root. Black text can be read on any. */
+u32 flame_colour(const struct flame_label *label);
 
 /* Appends the element, which can be a file of its own or one of several in an HTML page. */
 void flame_draw(const struct flame_tree *tree, const struct flame_look *look, struct buffer *out);

@@ -396,7 +396,7 @@ static char *next_command(const struct query *query, struct kinds recorded,
 #define CAUSE_WORD(name, word) word,
 
 static void cause_add(struct findings *findings, const struct diagnosis *diagnosis,
-		      const struct ledger_cause *cause)
+		      struct ledger_cause *cause)
 {
 	static const char *const types[] = { CAUSE_TYPES(CAUSE_WORD) };
 	struct wording wording = { diagnosis, cause };
@@ -419,12 +419,16 @@ static void cause_add(struct findings *findings, const struct diagnosis *diagnos
 	finding->episodes = cause->episodes;
 	finding->longest_ns = cause->longest.duration_ns;
 	finding->longest_time_ns = cause->longest.time_ns;
+	finding->worst = range_ns(cause->scene.episode) ? cause->scene.episode
+							: episode_range(&cause->longest);
+	finding->scene = TAKE_LEAVING(cause->scene, (struct scene){ 0 });
 	vec_release(&wording.title);
 }
 
 bool findings_add_causes(struct findings *findings, struct analysis *analysis, struct error *err)
 {
-	AUTO(diagnosis_release) struct diagnosis diagnosis = { 0 };
+	AUTO(diagnosis_release)
+	struct diagnosis diagnosis = { .takes_scenes = findings->takes_scenes };
 	u64 problems = 0, notes = 0;
 
 	if (!diagnosis_collect(&diagnosis, analysis, err))
@@ -432,7 +436,7 @@ bool findings_add_causes(struct findings *findings, struct analysis *analysis, s
 	findings->matched |= diagnosis.chosen;
 	findings_add_incidents(findings, &diagnosis);
 	vec_each(&diagnosis.ledger.causes, slot) {
-		const struct ledger_cause *cause = *slot;
+		struct ledger_cause *cause = *slot;
 		const double share =
 			(double)cause->merged_ns / (double)MAX(diagnosis.duration_ns, NS_PER_S);
 

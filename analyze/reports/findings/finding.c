@@ -86,6 +86,7 @@ void findings_release(struct findings *findings)
 		free(finding->title);
 		free(finding->command);
 		vec_release(&finding->text);
+		scene_release(&finding->scene);
 	}
 	vec_release(findings);
 }

@@ -2,7 +2,7 @@
 /* What a reader should look at first, for the terminal and for the page. */
 #pragma once
 
-#include "analyze/aggregate/walk.h"
+#include "analyze/aggregate/scene.h"
 #include "analyze/query/analysis.h"
 
 enum severity {
@@ -22,11 +22,16 @@ struct finding {
 
 	/* Of a cause that held threads up. */
 	u64 cost_ns, episodes, longest_ns, longest_time_ns;
+
+	/* For the page: when it was at its worst, or an empty range; and who did what then. */
+	struct time_range worst;
+	struct scene scene;
 };
 
 struct findings {
 	VEC_MEMBERS(struct finding);
 	const struct query *query;
+	bool takes_scenes;
 	bool matched; /* some span was left by the user's filters */
 };
 
@@ -50,9 +55,11 @@ bool findings_add_causes(struct findings *findings, struct analysis *analysis, s
 /* OOM kills, overflows of accept queues, and drops. */
 struct diagnosis;
 void findings_add_incidents(struct findings *findings, const struct diagnosis *diagnosis);
-/* Loss, alignment, disks and the hottest function. */
-struct overview;
-void findings_add_overview(struct findings *findings, const struct overview *overview);
+/* Loss, alignment, disks and the hottest function. It takes a pass, which also feeds @ranking, if
+ * any. */
+struct process_ranking;
+bool findings_add_machine(struct findings *findings, struct analysis *analysis,
+			  struct process_ranking *ranking, struct error *err);
 
 /* Puts them in order. Returns the sentence that stands in for a problem, or NULL if there is one.
  */

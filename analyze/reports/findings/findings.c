@@ -2,7 +2,6 @@
 #include "analyze/query/command.h"
 #include "analyze/query/trust.h"
 #include "analyze/reports/findings/finding.h"
-#include "analyze/reports/report/overview.h"
 
 static void finding_print(const struct finding *finding, const char *text, struct document *doc)
 {
@@ -27,23 +26,12 @@ static void finding_print(const struct finding *finding, const char *text, struc
 	document_close_object(doc);
 }
 
-/* An overview is good only until the next pass. */
-static bool overview_find(struct findings *findings, struct analysis *analysis, struct error *err)
-{
-	AUTO(overview_release) struct overview overview = { .is_brief = true };
-
-	if (!overview_collect(&overview, analysis, err))
-		return false;
-	findings_add_overview(findings, &overview);
-	return true;
-}
-
 static bool findings_run(struct analysis *analysis, void *args UNUSED, struct document *doc,
 			 struct error *err)
 {
 	AUTO(findings_release) struct findings findings = { .query = analysis->query };
 
-	if (!overview_find(&findings, analysis, err) ||
+	if (!findings_add_machine(&findings, analysis, NULL, err) ||
 	    !findings_add_causes(&findings, analysis, err))
 		return false;
 

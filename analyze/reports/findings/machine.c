@@ -9,7 +9,7 @@
 
 #define SLOW_DISK_P99_NS (20 * NS_PER_MS)
 #define STALL_NS (500 * NS_PER_MS)
-#define DISKS_MAX 8
+#define DISKS_TOLD 8
 
 /* Loss is a problem from one event in this many; or where only halves of pairs are missing, in that
  * many. */
@@ -107,7 +107,7 @@ static void alignment_find(const struct finder *finder, bool is_off_stripes)
 						      : "Block I/O is aligned",
 					      writes && reads ? " and reads" : "");
 
-	for (size_t i = 0; i < MIN(verdict.count, DISKS_MAX); i++)
+	for (size_t i = 0; i < MIN(verdict.count, DISKS_TOLD); i++)
 		finding_say(finding, "%s", verdict.items[i]);
 	owner_describe(alignment, finding);
 	command_set(finder, finding, "ioalign", "");
@@ -122,7 +122,7 @@ static bool stripes_find(const struct finder *finder)
 	vec_each(&alignment->disks, disk) {
 		const enum stripe_cost cost = stripes_judge(alignment, *disk);
 
-		if (cost < STRIPES_HARMLESS || found++ >= DISKS_MAX)
+		if (cost < STRIPES_HARMLESS || found++ >= DISKS_TOLD)
 			continue;
 
 		AUTO_FREE char *verdict = stripes_verdict(alignment, *disk);
@@ -184,7 +184,7 @@ static void disks_find(const struct finder *finder)
 		const struct kind_profile *disk = *slot;
 		const char *name = name_or_unknown(disk->name);
 
-		if (disk->failures && failing++ < DISKS_MAX) {
+		if (disk->failures && failing++ < DISKS_TOLD) {
 			finding = finding_add(finder->findings, SEVERITY_PROBLEM, "io_errors",
 					      "latency", "Requests failed on %s", name);
 			finding_say(finding, "%s of %s ended with an error.",
@@ -192,11 +192,14 @@ static void disks_find(const struct finder *finder)
 				    count_format(disk->stats.all.count).text);
 			command_set(finder, finding, "top", "-k io --by device,op,errno");
 		}
-		if (is_slow(disk) && slow++ < DISKS_MAX) {
+		if (is_slow(disk) && slow++ < DISKS_TOLD) {
 			finding = finding_add(finder->findings,
 					      slow_disk_severity(finder->overview, disk), "disk",
 					      "latency", "Slow disk: %s", name);
 			spread_describe(disk, finding);
+			finding->worst = (struct time_range){ disk->stats.max_time_ns,
+							      disk->stats.max_time_ns +
+								      disk->stats.histogram.max };
 			command_set(finder, finding, "top", "-k io --by device,op,comm --sort max");
 		}
 	}
@@ -279,14 +282,19 @@ static void cpu_find(const struct finder *finder)
 	command_set(finder, finding, "top", "--by comm");
 }
 
-void findings_add_overview(struct findings *findings, const struct overview *overview)
+bool findings_add_machine(struct findings *findings, struct analysis *analysis,
+			  struct process_ranking *ranking, struct error *err)
 {
-	const struct finder finder = { findings, overview };
+	AUTO(overview_release) struct overview overview = { .is_brief = true, .ranking = ranking };
+	const struct finder finder = { findings, &overview };
 
-	vec_each(&overview->by_kind, of_kind)
+	if (!overview_collect(&overview, analysis, err))
+		return false;
+	vec_each(&overview.by_kind, of_kind)
 		findings->matched |= of_kind->all.count;
 	loss_find(&finder);
 	alignment_find(&finder, stripes_find(&finder));
 	disks_find(&finder);
 	cpu_find(&finder);
+	return true;
 }

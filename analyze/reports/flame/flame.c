@@ -214,6 +214,7 @@ static bool graph_from_captures(struct graph *graph, struct error *err)
 	AUTO_FOLDING struct folding folding = { 0 };
 	struct fold_args args = graph->args->fold;
 
+	args.locks = true;
 	if (!args.value && field_is_corrected(best_duration_field(graph->analysis->query->kinds)))
 		args.value = FIELD_OF(corrected)->name;
 	if (graph->args->unit)

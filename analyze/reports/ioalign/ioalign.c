@@ -188,5 +188,6 @@ const struct command ioalign_command = {
 	.options = options,
 	.args_bytes = sizeof(struct ioalign_args),
 	.args_release = args_release,
+	.sort_columns = "misaligned requests bytes",
 	.run = ioalign_run,
 };

@@ -3,214 +3,237 @@
 
 #include <math.h>
 
-#include "analyze/render/html.h"
 #include "base/units.h"
 
-#define WIDTH 1100
-#define LEFT 84
-#define TOP 10
-#define FOOT 26
-#define CHART_WIDTH 990
-#define CHART_HEIGHT 110
-#define HEAT_WIDTH 760
-#define HEAT_ROW 14
-#define BAR_WIDTH 160
+/* web/page/charts.js draws the same shapes: a column is 1 wide, and so is a row of a heat map high.
+ */
+#define LANE_HEIGHT 1000
 #define SHADES 6
-#define TICKS 10
+#define TICKS 6
+#define LEGEND_FROM_SHARE 0.005
 
-struct plot {
-	const struct axis *axis;
-	struct buffer *out;
-	double width, height;
-};
-
-static double x_of(const struct plot *plot, u64 at_ns)
+static double column_width(const struct axis *axis, unsigned column)
 {
-	u64 length_ns = plot->axis->length_ns;
-
-	return LEFT + round(plot->width * (double)MIN(at_ns, length_ns) / (double)length_ns);
+	return (double)(axis_edge_ns(axis, column + 1) - axis_edge_ns(axis, column)) /
+	       (double)axis->step_ns;
 }
 
-static u64 column_end_ns(const struct axis *axis, unsigned column)
+static void plot_open(const struct page *page, const char *label, unsigned height)
 {
-	return column + 1 == axis->columns ? axis->length_ns : (column + 1) * axis->step_ns;
-}
+	const struct axis *axis = &page->overview->axis;
 
-static double seconds_at(const struct axis *axis, u64 at_ns)
-{
-	return (double)(axis->from_ns + at_ns) / NS_PER_S;
-}
-
-static void plot_open(const struct plot *plot, const char *label)
-{
-	const struct axis *axis = plot->axis;
-	u64 tick_ns = (u64)round_step(fmax((double)axis->length_ns / TICKS, 1));
-
-	buffer_printf(plot->out,
-		      "<div class=\"scroll\"><svg class=\"chart\" viewBox=\"0 0 %d %.0f\" "
-		      "role=\"img\" aria-label=\"",
-		      WIDTH, TOP + plot->height + FOOT);
-	html_text(plot->out, label);
 	buffer_printf(
-		plot->out,
-		"\"><rect class=\"ground\" x=\"%d\" y=\"%d\" width=\"%.0f\" height=\"%.0f\"/>",
-		LEFT, TOP, plot->width, plot->height);
-	for (u64 tick = 0; tick <= axis->length_ns / tick_ns; tick++)
-		buffer_printf(plot->out,
-			      "<path d=\"M%.1f %.0fv4\"/><text class=\"x\" x=\"%.1f\" y=\"%.0f\">"
-			      "%.6g s</text>",
-			      x_of(plot, tick * tick_ns), TOP + plot->height,
-			      x_of(plot, tick * tick_ns), TOP + plot->height + 17,
-			      seconds_at(axis, tick * tick_ns));
+		page->out,
+		"<div class=\"plot\"><svg viewBox=\"0 0 %.3f %u\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"",
+		(double)axis->length_ns / (double)axis->step_ns, height);
+	html_text(page->out, label);
+	buffer_add_string(page->out, "\">");
 }
 
-static void level_draw(const struct plot *plot, double y, const char *label)
+static void box_add(struct buffer *path, const struct axis *axis, unsigned column, double y,
+		    double height)
 {
-	buffer_printf(plot->out,
-		      "<path d=\"M%d %.1fh%.0f\"/><text class=\"y\" x=\"%d\" y=\"%.1f\">%s</text>",
-		      LEFT, y, plot->width, LEFT - 6, y + 4, label);
+	buffer_printf(path, "M%u %.0fh%.3gv%.0fH%uz", column, y, column_width(axis, column), height,
+		      column);
 }
 
-/* Leaves the tooltip open, for the caller to continue. */
-static void cell_open(const struct plot *plot, unsigned column, double y, double height,
-		      const char *class, int shade)
+void ticks_draw(const struct page *page)
 {
-	u64 at_ns = column * plot->axis->step_ns;
-	double x = x_of(plot, at_ns);
+	const struct axis *axis = &page->overview->axis;
+	const u64 tick_ns = (u64)round_step(fmax((double)axis->length_ns / TICKS, 1));
 
-	buffer_printf(plot->out,
-		      "<rect class=\"%s%d\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"
-		      "<title>%.6g s: ",
-		      class, shade, x, y, x_of(plot, column_end_ns(plot->axis, column)) - x, height,
-		      seconds_at(plot->axis, at_ns));
+	buffer_add_string(page->out, "<div class=\"ticks\">");
+	for (u64 at_ns = 0; at_ns <= axis->length_ns - axis->length_ns / 12; at_ns += tick_ns)
+		buffer_printf(page->out, "<span style=\"left:%.2f%%\">%.6g s</span>",
+			      100 * (double)at_ns / (double)axis->length_ns,
+			      (double)(axis->from_ns + at_ns) / NS_PER_S);
+	buffer_add_string(page->out, "</div>");
 }
 
-static struct quantity rate_format(double rate, enum chart_unit unit)
+static struct quantity rate_format(double rate, enum lane_unit unit)
 {
 	struct quantity text;
 
-	if (unit == CHART_CPUS)
+	if (unit == LANE_CPUS)
 		snprintf(text.text, sizeof(text.text), "%.3g CPU%s", rate, rate == 1 ? "" : "s");
-	else if (unit == CHART_REQUESTS && rate < 100)
+	else if (unit == LANE_REQUESTS && rate < 100)
 		snprintf(text.text, sizeof(text.text), "%.3g/s", rate);
 	else
 		snprintf(text.text, sizeof(text.text), "%.24s/s",
-			 (unit == CHART_BYTES ? size_format : count_format)((u64)fmin(rate, 0x1p63))
+			 (unit == LANE_BYTES ? size_format : count_format)((u64)fmin(rate, 0x1p63))
 				 .text);
 	return text;
 }
 
-static double rate_of(const struct chart *chart, const struct axis *axis, size_t layer,
-		      unsigned column)
-{
-	const struct series *series = chart->layers[layer].series;
-	u64 length_ns = column_end_ns(axis, column) - column * axis->step_ns;
-
-	if (!series)
-		return 0;
-	return series->sums[column] / (double)length_ns * (chart->unit == CHART_CPUS ? 1 : 1e9);
-}
-
-static double ceiling_of(const struct chart *chart, const struct axis *axis)
-{
-	double peak = 0;
-
-	for (unsigned column = 0; column < axis->columns; column++)
-
-		peak = fmax(peak,
-			    rate_of(chart, axis, 0, column) + rate_of(chart, axis, 1, column));
-	if (!peak)
-		return 1;
-	if (chart->unit == CHART_CPUS && peak > 1)
-		return 2 * ceil(peak / 2);
-	return chart->unit == CHART_BYTES ? exp2(ceil(log2(peak))) : round_step(peak);
-}
-
-void chart_draw(const struct chart *chart, const struct axis *axis, struct buffer *out)
-{
-	const struct plot plot = { axis, out, CHART_WIDTH, CHART_HEIGHT };
-	double ceiling = ceiling_of(chart, axis);
-
-	buffer_add_string(out, "<figure><figcaption>");
-	html_element(out, "b", "%s", chart->title);
-	for (size_t layer = 0; layer < ARRAY_SIZE(chart->layers); layer++)
-		if (chart->layers[layer].series)
-			buffer_printf(out, " <i class=\"key layer%zu\"></i>%s", layer,
-				      chart->layers[layer].name);
-	buffer_add_string(out, "</figcaption>");
-	plot_open(&plot, chart->title);
-	level_draw(&plot, TOP, rate_format(ceiling, chart->unit).text);
-	level_draw(&plot, TOP + plot.height / 2, rate_format(ceiling / 2, chart->unit).text);
-	level_draw(&plot, TOP + plot.height, "0");
-	for (unsigned column = 0; column < axis->columns; column++) {
-		double y = TOP + plot.height;
-
-		for (size_t layer = 0; layer < ARRAY_SIZE(chart->layers); layer++) {
-			double rate = rate_of(chart, axis, layer, column);
-			double height = plot.height * rate / ceiling;
-
-			if (!rate)
-				continue;
-			y -= height;
-			cell_open(&plot, column, y, height, "layer", (int)layer);
-			buffer_printf(out, "%s %s</title></rect>",
-				      rate_format(rate, chart->unit).text,
-				      chart->layers[layer].name);
-		}
-	}
-	buffer_add_string(out, "</svg></div></figure>\n");
-}
-
-struct heat_scale {
-	u64 counts[HISTOGRAM_BUCKETS];
-	u64 fullest_bucket;
-	u32 fullest_cell;
+struct lane {
+	double rates[PROCESS_COLOURS + 1][COLUMNS_MAX]; /* by colour */
+	double shares[PROCESS_COLOURS + 1];
+	double ceiling;
 };
 
-static void heat_row_draw(const struct plot *plot, const struct kind_profile *profile,
-			  const struct heat_scale *scale, unsigned bucket, double y)
+static void lane_fill(struct lane *lane, const struct overview *overview, enum lane_unit unit,
+		      const struct cube *cube)
 {
-	struct quantity low = duration_format(bucket_low(bucket));
-	struct quantity high = duration_format(bucket_high(bucket));
-	u64 count = scale->counts[bucket];
-	double bar = fmax(BAR_WIDTH * (double)count / (double)scale->fullest_bucket, 1);
+	const struct axis *axis = &overview->axis;
+	double sums[COLUMNS_MAX] = { 0 }, peak = 0, total = 0;
 
-	level_draw(plot, y + HEAT_ROW, low.text);
-	for (unsigned column = 0; column < plot->axis->columns; column++) {
-		u32 here = profile->heat[column][bucket];
+	map_each(&cube->cells, slot) {
+		const struct cube_cell *cell = slot->value;
+		const unsigned colour = overview->processes.items[cell->process].colour;
+		const double rate = (unit == LANE_CPUS ? (double)cell->amount
+						       : (double)cell->count * NS_PER_S) /
+				    column_width(axis, cell->column) / (double)axis->step_ns;
 
-		if (!here)
-			continue;
-		cell_open(plot, column, y, HEAT_ROW, "heat",
-			  (int)((SHADES - 1) * log(here) / log(MAX(scale->fullest_cell, 2))));
-		buffer_printf(plot->out, "%s</title></rect>", count_format(here).text);
+		lane->rates[colour][cell->column] += rate;
+		lane->shares[colour] += rate;
+		sums[cell->column] += rate;
+		peak = fmax(peak, sums[cell->column]);
+		total += rate;
 	}
-	if (count)
-		buffer_printf(plot->out,
-			      "<rect class=\"layer0 bar\" x=\"%d\" y=\"%.0f\" width=\"%.1f\" "
-			      "height=\"%d\"><title>%s to %s</title></rect>"
-			      "<text class=\"count\" x=\"%.1f\" y=\"%.0f\">%s</text>",
-			      LEFT + HEAT_WIDTH + 16, y + 1, bar, HEAT_ROW - 2, low.text, high.text,
-			      LEFT + HEAT_WIDTH + 20 + bar, y + HEAT_ROW - 3,
-			      count_format(count).text);
+	for (unsigned colour = 0; total && colour <= PROCESS_COLOURS; colour++)
+		lane->shares[colour] /= total;
+	/* The sums are rounded, so that two full CPUs can come to a little more. */
+	peak = peak * (1 - 1e-9) ?: 1;
+	lane->ceiling = unit == LANE_BYTES		? exp2(ceil(log2(peak)))
+			: unit == LANE_CPUS && peak > 1 ? ceil(peak)
+							: round_step(peak);
 }
 
-void heat_map_draw(const struct kind_profile *profile, const struct axis *axis, struct buffer *out)
+static void legend_draw(const struct page *page, const struct lane *lane)
 {
-	unsigned first = bucket_of(profile->stats.histogram.min),
-		 last = bucket_of(profile->stats.histogram.max);
-	const struct plot plot = { axis, out, HEAT_WIDTH, (last - first + 1) * HEAT_ROW };
-	struct heat_scale scale = { 0 };
+	const struct processes *processes = &page->overview->processes;
 
-	histogram_buckets(&profile->stats.histogram, scale.counts);
-	for (unsigned bucket = first; bucket <= last; bucket++) {
-		scale.fullest_bucket = MAX(scale.fullest_bucket, scale.counts[bucket]);
-		for (unsigned column = 0; column < axis->columns; column++)
-			scale.fullest_cell = MAX(scale.fullest_cell, profile->heat[column][bucket]);
+	for (unsigned colour = 1; colour <= PROCESS_COLOURS; colour++)
+		vec_each(processes, process) {
+			if (process->colour != colour || lane->shares[colour] < LEGEND_FROM_SHARE)
+				continue;
+
+			AUTO_FREE char *label = process_label(process);
+
+			buffer_printf(page->out,
+				      " <span data-process=\"%td\"><i class=\"key p%u\"></i>",
+				      process - processes->items, colour);
+			html_text(page->out, label);
+			buffer_add_string(page->out, "</span>");
+		}
+	if (lane->shares[0])
+		buffer_add_string(page->out, " <span><i class=\"key p0\"></i>the rest</span>");
+}
+
+static void layers_draw(const struct page *page, const struct lane *lane)
+{
+	const struct axis *axis = &page->overview->axis;
+	double sums[COLUMNS_MAX] = { 0 };
+
+	for (unsigned layer = 1; layer <= PROCESS_COLOURS + 1; layer++) {
+		const unsigned colour = layer % (PROCESS_COLOURS + 1);
+
+		buffer_printf(page->out, "<path class=\"p%u\" d=\"", colour);
+		for (unsigned column = 0; column < axis->columns; column++) {
+			const double low = round(LANE_HEIGHT * sums[column] / lane->ceiling);
+
+			sums[column] += lane->rates[colour][column];
+
+			const double high = round(LANE_HEIGHT * sums[column] / lane->ceiling);
+
+			if (high > low)
+				box_add(page->out, axis, column, LANE_HEIGHT - high, high - low);
+		}
+		buffer_add_string(page->out, "\"/>");
 	}
-	plot_open(&plot, "Durations over time, and their histogram");
-	level_draw(&plot, TOP, duration_format(bucket_high(last)).text);
-	for (unsigned bucket = first; bucket <= last; bucket++)
-		heat_row_draw(&plot, profile, &scale, bucket, TOP + (last - bucket) * HEAT_ROW);
-	buffer_add_string(out, "</svg></div>\n");
+}
+
+void lane_draw(const struct page *page, const char *title, enum lane_unit unit,
+	       const struct cube *cube)
+{
+	static const char *const units[] = { "cpus", "bytes", "requests" };
+	AUTO_FREE struct lane *lane = xcalloc(1, sizeof(*lane));
+
+	lane_fill(lane, page->overview, unit, cube);
+	page_open_part(page, "lane");
+	json_value(page->parts, "unit", value_string(units[unit]));
+	cube_write(cube, unit == LANE_CPUS ? MEASURE_AMOUNT : MEASURE_COUNT, page->parts, "cube");
+	buffer_add_string(page->out, "<div class=\"legend\">");
+	html_element(page->out, "b", "%s", title);
+	legend_draw(page, lane);
+	buffer_printf(page->out, "</div><div class=\"levels\"><div>%s</div><div>0</div></div>",
+		      rate_format(lane->ceiling, unit).text);
+	plot_open(page, title, LANE_HEIGHT);
+	layers_draw(page, lane);
+	buffer_add_string(page->out, "</svg></div>");
+	page_close_part(page);
+}
+
+struct heat {
+	u64 cells[HISTOGRAM_BUCKETS][COLUMNS_MAX];
+	u64 fullest;
+	unsigned first, last; /* its buckets */
+};
+
+static void cells_draw(const struct page *page, const struct heat *heat)
+{
+	const struct axis *axis = &page->overview->axis;
+
+	for (int shade = 0; shade < SHADES; shade++) {
+		buffer_printf(page->out, "<path class=\"heat%d\" d=\"", shade);
+		for (unsigned bucket = heat->first; bucket <= heat->last; bucket++)
+			for (unsigned column = 0; column < axis->columns; column++) {
+				const double count = (double)heat->cells[bucket][column];
+
+				if (count && shade == (int)((SHADES - 1) * log(count) /
+							    log((double)MAX(heat->fullest, 2))))
+					box_add(page->out, axis, column, heat->last - bucket, 1);
+			}
+		buffer_add_string(page->out, "\"/>");
+	}
+}
+
+static void bars_draw(const struct histogram *durations, const struct heat *heat,
+		      struct buffer *out)
+{
+	u64 counts[HISTOGRAM_BUCKETS], fullest = 1;
+
+	histogram_buckets(durations, counts);
+	for (unsigned bucket = heat->first; bucket <= heat->last; bucket++)
+		fullest = MAX(fullest, counts[bucket]);
+	buffer_add_string(out, "<div class=\"bars\">");
+	for (unsigned bucket = heat->last + 1; bucket-- > heat->first;)
+		buffer_printf(out, "<div class=\"count\" style=\"--share:%.1f%%\">%s</div>",
+			      100 * (double)counts[bucket] / (double)fullest,
+			      counts[bucket] ? count_format(counts[bucket]).text : "");
+	buffer_add_string(out, "</div>");
+}
+
+void heat_map_draw(const struct page *page, const struct kind_profile *profile)
+{
+	AUTO_FREE struct heat *heat = xcalloc(1, sizeof(*heat));
+	const bool follows = !profile->heat.overflowed && profile->heat.cells.count <= page->detail;
+
+	heat->first = bucket_of(profile->stats.histogram.min);
+	heat->last = bucket_of(profile->stats.histogram.max);
+	map_each(&profile->heat.cells, slot) {
+		const struct cube_cell *cell = slot->value;
+		u64 *count = &heat->cells[HEAT_BUCKET(cell->row)][cell->column];
+
+		*count += cell->count;
+		heat->fullest = MAX(heat->fullest, *count);
+	}
+	page_open_part(page, "heat");
+	json_value(page->parts, "first", value_of(FORM_INT, heat->first));
+	json_value(page->parts, "last", value_of(FORM_INT, heat->last));
+	page_write_text(page, "noun", value_string(profile->kind->noun));
+	if (follows)
+		cube_write(&profile->heat, MEASURE_COUNT, page->parts, "cube");
+	buffer_add_string(page->out, "<div class=\"levels\">");
+	for (unsigned bucket = heat->last + 1; bucket-- > heat->first;)
+		buffer_printf(page->out, "<div>%s</div>", duration_format(bucket_low(bucket)).text);
+	buffer_add_string(page->out, "</div>");
+	plot_open(page, "Durations over time", heat->last - heat->first + 1);
+	cells_draw(page, heat);
+	buffer_add_string(page->out, "</svg></div>");
+	bars_draw(&profile->stats.histogram, heat, page->out);
+	ticks_draw(page);
+	page_close_part(page);
+	if (!follows)
+		page_mark_whole(page, "this map, which has too many cells");
 }

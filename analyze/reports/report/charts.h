@@ -1,26 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Charts as inline SVG, coloured by page.css. */
+/* Charts over the page's time axis, coloured by its style sheet. A script can redraw them. */
 #pragma once
 
-#include "analyze/reports/report/overview.h"
+#include "analyze/reports/report/page.h"
 
-enum chart_unit {
-	CHART_CPUS, /* the sums are nanoseconds */
-	CHART_BYTES,
-	CHART_REQUESTS,
+enum lane_unit {
+	LANE_CPUS, /* the cube's amounts are nanoseconds */
+	LANE_BYTES, /* its counts are bytes */
+	LANE_REQUESTS,
 };
 
-struct chart {
-	const char *title;
-	enum chart_unit unit;
-	struct {
-		const char *name;
-		const struct series *series; /* or NULL */
-	} layers[2]; /* stacked, the lower first */
-};
+/* Each column shows its sum for each second, stacked by process. */
+void lane_draw(const struct page *page, const char *title, enum lane_unit unit,
+	       const struct cube *cube);
 
-/* Each column shows its sum for each second. */
-void chart_draw(const struct chart *chart, const struct axis *axis, struct buffer *out);
+/* The times of the axis, beneath some lanes. */
+void ticks_draw(const struct page *page);
 
 /* Durations over time, with their histogram beside them. There must be some. */
-void heat_map_draw(const struct kind_profile *profile, const struct axis *axis, struct buffer *out);
+void heat_map_draw(const struct page *page, const struct kind_profile *profile);

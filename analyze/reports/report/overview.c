@@ -1,59 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/reports/report/overview.h"
 
-#include <math.h>
-
 #include "analyze/aggregate/diagnosis/habits.h"
-#include "base/units.h"
 #include "replay/kinds/io/request.h"
-
-#define STALL_NS (100 * NS_PER_MS)
-
-double round_step(double least)
-{
-	double power = pow(10, floor(log10(least)));
-
-	return power * (power >= least ? 1 : 2 * power >= least ? 2 : 5 * power >= least ? 5 : 10);
-}
-
-static struct axis axis_choose(const struct analysis *analysis)
-{
-	struct axis axis = { .length_ns = 1 };
-
-	vec_each(&analysis->result.captures, capture) {
-		if (capture_duration_ns(*capture) < axis.length_ns)
-			continue;
-		axis.length_ns = capture_duration_ns(*capture);
-		axis.from_ns = (*capture)->from_ns - (*capture)->status.start_ns;
-	}
-	axis.step_ns = (u64)round_step(fmax((double)axis.length_ns / COLUMNS_MAX, NS_PER_US));
-	axis.columns = (unsigned)fmax(round((double)axis.length_ns / (double)axis.step_ns), 1);
-	return axis;
-}
-
-static u64 offset_ns(const struct span *span)
-{
-	return span->start_ns - MIN(span->capture->from_ns, span->start_ns);
-}
-
-static unsigned column_of(const struct axis *axis, u64 at_ns)
-{
-	return (unsigned)MIN(at_ns / axis->step_ns, axis->columns - 1);
-}
-
-static void time_spread(const struct axis *axis, struct series *series, const struct span *span)
-{
-	u64 at_ns = offset_ns(span), left_ns = span_counted_ns(span);
-
-	for (unsigned column = column_of(axis, at_ns); left_ns; column++) {
-		bool all = span_is(span, PROPERTY_INSTANT) || column + 1 == axis->columns;
-		u64 part_ns = all ? left_ns : MIN(left_ns, (column + 1) * axis->step_ns - at_ns);
-
-		series->sums[column] += (double)part_ns;
-		at_ns += part_ns;
-		left_ns -= part_ns;
-	}
-}
 
 static struct kind_profile *profile_of(struct overview *overview, const struct kind_info *kind,
 				       struct text *name)
@@ -71,116 +20,114 @@ static struct kind_profile *profile_of(struct overview *overview, const struct k
 	return profile;
 }
 
+/* @one is the cell of one span of its process. */
 static struct kind_profile *profile_add(struct overview *overview, const struct span *span,
-					struct text *name)
+					struct text *name, struct cube_cell one)
 {
 	struct kind_profile *profile = profile_of(overview, span->class->kind, name);
-
-	struct value duration = span_corrected(span);
+	const struct value duration = span_corrected(span);
+	const bool is_exact =
+		stats_count(&profile->stats, span, duration, overview->analysis->query->bursts);
 
 	profile->stats.all.amount += span_counted_ns(span);
-	time_spread(&overview->axis, &profile->busy_ns, span);
-	if (stats_count(&profile->stats, span, duration, overview->analysis->query->bursts))
-		profile->heat[column_of(&overview->axis, offset_ns(span))]
-			     [bucket_of(duration.bits)]++;
+	if (overview->is_brief)
+		return profile;
+	if (span_is(span, STATE_PROPERTIES | PROPERTY_SAMPLE | PROPERTY_REQUEST))
+		cube_add_span(&profile->load, &overview->axis, span, one);
+	if (!is_exact || span_is(span, PROPERTY_INSTANT | PROPERTY_RUNNING))
+		return profile;
+	one.column = (u8)axis_column(&overview->axis, span_offset_ns(span));
+	one.row = HEAT_ROW(bucket_of(duration.bits),
+			   span_last_column(&overview->axis, span) - one.column);
+	cube_add(&profile->heat, one);
 	return profile;
 }
 
-static void io_add(struct overview *overview, const struct span *span)
+static bool is_repeat(const struct span *span)
+{
+	return span_is(span, PROPERTY_REQUEST) && request_of(span)->flags & IO_STACKED &&
+	       request_repeats(request_of(span), NULL, NULL);
+}
+
+static void io_add(struct overview *overview, const struct span *span, struct cube_cell one)
 {
 	struct kind_profile *disk =
-		profile_add(overview, span, span_field(span, FIELD_device).text);
-	const struct text *op = span_field(span, FIELD_op).text;
-	unsigned column = column_of(&overview->axis, offset_ns(span));
-	bool writes = text_equals(op, "write");
+		profile_add(overview, span, span_field(span, FIELD_device).text, one);
+	const struct cube_cell bytes = { .process = one.process, .count = request_of(span)->bytes };
 
 	disk->failures += span_field(span, FIELD_errno).bits != 0;
-	if (writes || text_equals(op, "read")) {
-		disk->requests[writes].sums[column]++;
-		disk->bytes[writes].sums[column] += (double)span_field(span, FIELD_bytes).bits;
-	}
 	alignment_add(&overview->alignment, span);
-}
-
-static void wait_release(const struct long_wait *wait)
-{
-	value_drop(wait->comm);
-	value_drop(wait->place);
-	value_drop(wait->site);
-	value_drop(wait->reason);
-	value_drop(wait->waker);
-}
-
-static bool wait_yields(const struct long_wait *wait, bool stall, u64 duration_ns)
-{
-	return wait->stall == stall ? wait->duration_ns < duration_ns : stall;
-}
-
-static void wait_consider(struct overview *overview, const struct span *span)
-{
-	struct value reason = span_field(span, FIELD_reason);
-	bool stall = span->duration_ns >= STALL_NS &&
-		     (text_equals(reason.text, "lock") || text_equals(reason.text, "io"));
-	size_t at = overview->waits.count;
-
-	if ((at == LONGEST_WAITS &&
-	     !wait_yields(&vec_last(&overview->waits), stall, span->duration_ns)) ||
-	    text_equals(reason.text, "sleep") || text_equals(reason.text, "poll") ||
-	    (!stall && thread_is_recorder(span->who)))
+	if (overview->is_brief)
 		return;
-
-	struct long_wait wait = {
-		span->start_ns - span->capture->status.start_ns,
-		span->duration_ns,
-		span->partial,
-		stall,
-		span_field(span, FIELD_tid),
-		value_hold(span_field(span, FIELD_comm)),
-		value_hold(span_field(span, FIELD_name)),
-		value_hold(span_field(span, FIELD_site)),
-		value_hold(reason),
-		value_hold(span_field(span, FIELD_waker)),
-	};
-
-	if (at == LONGEST_WAITS)
-		wait_release(&overview->waits.items[--at]);
-	else
-		vec_push(&overview->waits, wait);
-	for (; at && wait_yields(&overview->waits.items[at - 1], stall, wait.duration_ns); at--)
-		overview->waits.items[at] = overview->waits.items[at - 1];
-	overview->waits.items[at] = wait;
+	if (request_moves_data(request_of(span)))
+		cube_add_span(&disk->bytes, &overview->axis, span, bytes);
+	if (is_repeat(span))
+		return;
+	cube_add_span(&overview->top_requests, &overview->axis, span, one);
+	cube_add_span(&overview->top_bytes, &overview->axis, span, bytes);
 }
 
-static void call_add(struct overview *overview, const struct span *span)
+static void stack_add(struct stack_overview *stacks, const struct axis *axis,
+		      const struct span *span, struct cube_cell one)
+{
+	one.row = (uintptr_t)folding_add(&stacks->folding, span);
+	cube_add_span(&stacks->cube, axis, span, one);
+}
+
+static void row_add(struct overview *overview, const struct span *span, struct cube_cell one)
+{
+	struct kind_overview *of_kind = &overview->by_kind.items[span->class->kind->id];
+	const u64 earlier = of_kind->summary.all.amount;
+
+	one.row = (uintptr_t)summary_add(&of_kind->summary, span);
+	if (of_kind->summary.value != FIELD_OF(duration))
+		one.amount = of_kind->summary.all.amount - earlier;
+	if (!overview->is_brief)
+		cube_add_span(&of_kind->cube, &overview->axis, span, one);
+}
+
+static void call_add(struct overview *overview, const struct span *span, struct cube_cell one)
 {
 	const struct function *function = call_of(span)->function;
 
 	for (size_t i = 0; i < MIN(overview->forest.trees.count, TIMED_FUNCTIONS); i++)
 		if (overview->forest.trees.items[i]->merged.root.key.function == function)
-			profile_add(overview, span, function->name);
+			profile_add(overview, span, function->name, one);
+}
+
+static bool is_hidden(const struct overview *overview, const struct span *span)
+{
+	return !overview->is_brief && !overview->shows_recorder && thread_is_recorder(span->who);
 }
 
 static void on_span(void *context, const struct span *span)
 {
 	struct overview *overview = context;
-	const struct kind_info *kind = span->class->kind;
 
-	if (!span_is(span, PROPERTY_REQUEST) || !(request_of(span)->flags & IO_STACKED) ||
-	    !request_repeats(request_of(span), NULL, NULL))
-		total_add(&overview->by_kind.items[kind->id].all, span);
-	if (kind->properties & PROPERTY_LIFETIME)
+	if (!is_repeat(span))
+		total_add(&overview->by_kind.items[span->class->kind->id].all, span);
+	overview->recorder_spans += is_hidden(overview, span);
+	if (span_is(span, PROPERTY_LIFETIME) || is_hidden(overview, span))
 		return;
-	if (kind->properties & PROPERTY_NESTS)
-		return call_add(overview, span);
-	summary_add(overview_summary(overview, kind), span);
-	if (kind->properties & PROPERTY_REQUEST)
-		return io_add(overview, span);
-	profile_add(overview, span, NULL);
-	if (kind->properties & PROPERTY_SAMPLE && !overview->is_brief)
-		folding_add(&overview->cpu, span);
-	if (kind->properties & PROPERTY_BLOCKED) {
-		folding_add(&overview->offcpu, span);
-		wait_consider(overview, span);
+	if (overview->is_brief && overview->ranking)
+		ranking_add(overview->ranking, span);
+
+	const struct cube_cell one = {
+		.process = overview->is_brief ? 0 : processes_find(&overview->processes, span),
+		.count = 1
+	};
+
+	if (span_is(span, PROPERTY_NESTS))
+		return call_add(overview, span, one);
+	row_add(overview, span, one);
+	if (span_is(span, PROPERTY_REQUEST))
+		return io_add(overview, span, one);
+	profile_add(overview, span, NULL, one);
+	if (span_is(span, PROPERTY_SAMPLE) && !overview->is_brief)
+		stack_add(&overview->cpu, &overview->axis, span, one);
+	if (span_is(span, PROPERTY_BLOCKED)) {
+		stack_add(&overview->offcpu, &overview->axis, span, one);
+		wait_list_add(&overview->waits, span, one.process);
 	}
 }
 
@@ -188,7 +135,8 @@ static void on_call(void *context, const struct span *span)
 {
 	struct overview *overview = context;
 
-	if (span_is(span, PROPERTY_NESTS) && call_of(span)->function->flags & FUNCTION_ROOT)
+	if (span_is(span, PROPERTY_NESTS) && call_of(span)->function->flags & FUNCTION_ROOT &&
+	    !is_hidden(overview, span))
 		forest_add(&overview->forest, span);
 }
 
@@ -215,7 +163,7 @@ static bool trees_collect(struct overview *overview, struct error *err)
 	forest_init(&overview->forest, analysis->query);
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	overview->axis = axis_choose(analysis);
+	overview->axis = axis_choose(&analysis->result);
 	if (!forest_has_calls(&overview->forest) &&
 	    !forest_estimate(&overview->forest, analysis, &defaults, &none, err))
 		return false;
@@ -233,19 +181,43 @@ static int profile_order(const void *slot_a, const void *slot_b)
 	return order ?: text_compare(a->name, b->name);
 }
 
+static void shares_note(struct processes *processes, const struct cube *cube)
+{
+	double amounts[PROCESSES_MAX] = { 0 }, total = 0;
+
+	map_each(&cube->cells, slot) {
+		const struct cube_cell *cell = slot->value;
+
+		amounts[cell->process] += (double)cell->amount;
+		total += (double)cell->amount;
+	}
+	for (size_t i = 0; total && i < processes->count; i++)
+		processes->items[i].share = MAX(processes->items[i].share, amounts[i] / total);
+}
+
+static void colours_choose(struct overview *overview)
+{
+	vec_each(&overview->profiles, profile)
+		if (!((*profile)->kind->properties & PROPERTY_BLOCKED))
+			shares_note(&overview->processes, &(*profile)->load);
+	processes_colour(&overview->processes);
+}
+
 bool overview_collect(struct overview *overview, struct analysis *analysis, struct error *err)
 {
 	const struct field_list by_comm = FIELD_LIST(FIELD_OF(comm)), by_nothing = { 0 };
 	struct pass pass = { overview->is_brief ? kinds_with(PROPERTY_SAMPLE | PROPERTY_REQUEST)
 						: analysis->query->kinds,
-			     FIELD_SET(HAS(errno), HAS(bytes), HAS(tid), HAS(reason), HAS(waker)),
+			     FIELD_SET(HAS(errno), HAS(bytes)),
 			     overview,
 			     on_span,
 			     .optional = true,
 			     .again = overview->is_brief };
 
-	pass.fields = overview->is_brief ? FIELD_SET(HAS(errno), HAS(bytes)) : pass.fields;
-
+	if (!overview->is_brief) {
+		pass.fields = field_set_union(pass.fields, WAIT_LIST_FIELDS);
+		processes_init(&overview->processes, overview->ranking);
+	}
 	overview->analysis = analysis;
 	alignment_init(&overview->alignment, &overview->no_boundaries, &by_nothing, 0);
 	kinds_each(&pass.kinds, kind) {
@@ -262,21 +234,22 @@ bool overview_collect(struct overview *overview, struct analysis *analysis, stru
 		pass.fields = field_set_union(pass.fields,
 					      summary_fields(overview_summary(overview, kind)));
 	}
-	if (!folding_init(&overview->cpu, analysis, kinds_with(PROPERTY_SAMPLE), &by_comm, NULL,
-			  err) ||
-	    !folding_init(&overview->offcpu, analysis, kinds_with(PROPERTY_BLOCKED), &by_comm, NULL,
-			  err) ||
+	if (!folding_init(&overview->cpu.folding, analysis, kinds_with(PROPERTY_SAMPLE), &by_comm,
+			  NULL, err) ||
+	    !folding_init(&overview->offcpu.folding, analysis, kinds_with(PROPERTY_BLOCKED),
+			  &by_comm, NULL, err) ||
 	    (!overview->is_brief && !trees_collect(overview, err)))
 		return false;
-	if (overview->is_brief)
-		overview->axis = axis_choose(analysis);
-	pass.fields = field_set_union(pass.fields, folding_fields(&overview->offcpu));
+	folding_name_locks(&overview->offcpu.folding);
+	pass.fields = field_set_union(pass.fields, folding_fields(&overview->offcpu.folding));
 	pass.fields = field_set_union(pass.fields, alignment_fields(&overview->alignment));
 	if (!analysis_run(analysis, &pass, err))
 		return false;
-	overview->axis = axis_choose(analysis);
+	overview->axis = axis_choose(&analysis->result);
 	alignment_finish(&overview->alignment, analysis);
 	vec_sort(&overview->profiles, profile_order);
+	wait_list_settle(&overview->waits);
+	colours_choose(overview);
 	overview->kinds = result_kinds(&analysis->result);
 	return true;
 }
@@ -286,17 +259,25 @@ void overview_release(struct overview *overview)
 	vec_each(&overview->profiles, profile) {
 		histogram_release(&(*profile)->stats.histogram);
 		name_drop((*profile)->name);
+		cube_release(&(*profile)->heat);
+		cube_release(&(*profile)->load);
+		cube_release(&(*profile)->bytes);
 	}
 	vec_release(&overview->profiles);
 	map_release_values(&overview->by_key);
-	vec_each(&overview->waits, wait)
-		wait_release(wait);
-	vec_release(&overview->waits);
-	vec_each(&overview->by_kind, of_kind)
+	wait_list_release(&overview->waits);
+	vec_each(&overview->by_kind, of_kind) {
 		summary_release(&of_kind->summary);
+		cube_release(&of_kind->cube);
+	}
 	vec_release(&overview->by_kind);
-	folding_release(&overview->cpu);
-	folding_release(&overview->offcpu);
+	processes_release(&overview->processes);
+	folding_release(&overview->cpu.folding);
+	folding_release(&overview->offcpu.folding);
+	cube_release(&overview->cpu.cube);
+	cube_release(&overview->offcpu.cube);
+	cube_release(&overview->top_requests);
+	cube_release(&overview->top_bytes);
 	forest_release(&overview->forest);
 	alignment_release(&overview->alignment);
 }
@@ -308,15 +289,4 @@ const struct kind_profile *overview_profile(const struct overview *overview,
 		if ((*profile)->kind == kind)
 			return *profile;
 	return NULL;
-}
-
-const struct group *overview_largest(const struct overview *overview, const struct kind_info *kind)
-{
-	const struct group *largest = NULL;
-
-	vec_each(&overview_summary(overview, kind)->groups.all, group)
-		if (!largest || ((const struct stats *)(*group)->state)->all.amount >
-					((const struct stats *)largest->state)->all.amount)
-			largest = *group;
-	return largest;
 }

@@ -6,21 +6,15 @@
 #include "analyze/aggregate/folding.h"
 #include "analyze/aggregate/forest.h"
 #include "analyze/aggregate/summary.h"
+#include "analyze/reports/report/cube.h"
+#include "analyze/reports/report/long_waits.h"
+#include "analyze/reports/report/processes.h"
 
-#define COLUMNS_MAX 120
-#define LONGEST_WAITS 8
 #define TIMED_FUNCTIONS 3
 
-/* The time axis that every chart shares. Several captures all start at its left end. */
-struct axis {
-	u64 from_ns; /* from the capture's start */
-	u64 length_ns, step_ns;
-	unsigned columns; /* the last takes what is left, so that it is never a sliver */
-};
-
-struct series {
-	double sums[COLUMNS_MAX];
-};
+/* In a profile's `heat`: the bucket of a span's duration, and how many columns later it ends. */
+#define HEAT_ROW(bucket, reach) ((bucket) + HISTOGRAM_BUCKETS * (u64)(reach))
+#define HEAT_BUCKET(row) ((unsigned)((row) % HISTOGRAM_BUCKETS))
 
 /* The spans of a kind; or of one disk, or one function. */
 struct kind_profile {
@@ -28,36 +22,43 @@ struct kind_profile {
 	struct text *name; /* the disk or the function */
 	struct stats stats;
 	u64 failures;
-	u32 heat[COLUMNS_MAX][HISTOGRAM_BUCKETS];
-	struct series busy_ns;
-	struct series requests[DIRECTIONS], bytes[DIRECTIONS];
+	struct cube heat; /* of the exact spans */
+	struct cube load,
+		bytes; /* each has one row; the second counts the bytes of block requests */
 };
 
 struct kind_overview {
 	struct total all; /* on the top layer only */
 	struct summary summary; /* by its grouping */
+	struct cube cube; /* its rows are the addresses of those groups */
 };
 
-struct long_wait {
-	u64 time_ns, duration_ns;
-	bool partial;
-	bool stall; /* long, and on a kernel lock or I/O: other waits can be long by design */
-	struct value tid, comm, place, site, reason, waker;
+/* The stacks of a flame graph. */
+struct stack_overview {
+	struct folding folding;
+	struct cube cube; /* its rows are the addresses of that one's groups */
 };
 
 /* It refers to the captures of the analysis's last pass, so it is good until the next. */
 struct overview {
 	struct analysis *analysis;
+	/* Set these three beforehand. */
+	bool is_brief; /* it has only the totals of samples and block requests */
+	bool shows_recorder; /* krec's own threads, which a brief one always has */
+	struct process_ranking
+		*ranking; /* a brief one fills it, if it is not NULL; others need it */
+
 	struct kinds kinds; /* those that were recorded */
-	bool is_brief; /* set beforehand: it has only samples and block requests, and no graphs or
-			  trees */
 	struct axis axis;
 	VEC(struct kind_profile *) profiles; /* by kind, and then the largest total first */
 	VEC(struct kind_overview) by_kind; /* by id */
-	struct folding cpu, offcpu;
+	struct processes processes;
+	struct stack_overview cpu, offcpu;
+	struct cube top_requests, top_bytes; /* as a disk's profile has them, of the top layer */
 	struct forest forest;
 	struct alignment alignment;
-	VEC(struct long_wait) waits; /* stalls first, then the longest; no sleeps or polls */
+	struct wait_list waits;
+	u64 recorder_spans; /* that are left out */
 	/* Private. */
 	struct numbers no_boundaries;
 	struct map by_key;
@@ -76,9 +77,3 @@ static inline struct summary *overview_summary(const struct overview *overview,
 /* The first profile of @kind, or NULL if there were no such spans. */
 const struct kind_profile *overview_profile(const struct overview *overview,
 					    const struct kind_info *kind);
-
-/* The group of @kind with the largest total, or NULL. */
-const struct group *overview_largest(const struct overview *overview, const struct kind_info *kind);
-
-/* The smallest of 1, 2, 5, 10, 20, ... times a power of ten that is at least @least. */
-double round_step(double least);

@@ -2,21 +2,78 @@
 #include "analyze/reports/report/page.h"
 
 #include <inttypes.h>
+#include <zlib.h>
 
 #include "analyze/query/trust.h"
+#include "analyze/render/assets.h"
+#include "analyze/render/escape.h"
+#include "analyze/render/values.h"
 #include "base/units.h"
 #include "base/version.h"
 
 #define TABLE_ROWS 10
+#define PAGE_MAX_BYTES 4900000
+#define FULL_DETAIL 160000
+#define LEAST_DETAIL 100
+#define TEXT_MAX_LETTERS 300
+#define WITHOUT_RECORDER " --filter '!(comm =~ \"^krec(-|$)\")'"
 
 void page_command(const struct page *page, const char *command, const char *options)
 {
 	const struct axis *axis = &page->overview->axis;
+	const struct query *query = page->overview->analysis->query;
+	const bool lifts_idle = query->idle && strstr(options, "offcpu");
 	AUTO_FREE char *line = command_line(
-		page->overview->analysis->query, command, options,
+		query, command, options,
 		&(struct time_range){ axis->from_ns, axis->from_ns + axis->length_ns });
 
-	html_element(page->out, "code class=\"command\"", "%s", line);
+	html_element(page->out, "code class=\"command\"", "%s%s%s", line,
+		     lifts_idle ? " --idle" : "",
+		     page->overview->recorder_spans ? WITHOUT_RECORDER : "");
+}
+
+void page_open_part(const struct page *page, const char *type)
+{
+	buffer_printf(page->out, "<div class=\"part %s\">", type);
+	json_open_object(page->parts, NULL);
+	json_value(page->parts, "type", value_string(type));
+}
+
+void page_close_part(const struct page *page)
+{
+	buffer_add_string(page->out, "</div>\n");
+	json_close_object(page->parts);
+}
+
+void page_write_text(const struct page *page, const char *key, struct value text)
+{
+	AUTO_BUFFER struct buffer shown = { 0 };
+
+	value_add_text(&shown, text);
+	if (text_width(buffer_string(&shown), shown.count) > TEXT_MAX_LETTERS) {
+		shown.count = text_fitting(buffer_string(&shown), shown.count, TEXT_MAX_LETTERS);
+		buffer_add_string(&shown, "...");
+	}
+	json_value(page->parts, key, value_string(buffer_string(&shown)));
+}
+
+void page_write_columns(const struct page *page, const struct table *table, size_t count)
+{
+	json_open_array(page->parts, "titles");
+	for (size_t i = 0; i < count; i++) {
+		AUTO_BUFFER struct buffer title = { 0 };
+
+		cell_add_text(&title, &table->columns.items[i], NULL);
+		json_value(page->parts, NULL, value_string(buffer_string(&title)));
+	}
+	json_close_array(page->parts);
+}
+
+void page_mark_whole(const struct page *page, const char *what)
+{
+	html_element(page->out, "p class=\"whole\"",
+		     "The selection does not apply to %s. The command gives the figures for it.",
+		     what);
 }
 
 void page_function_command(const struct page *page, const char *command, const struct text *name)
@@ -133,6 +190,14 @@ static void notes_draw(const struct page *page)
 	if (analysis->result.captures.count > 1)
 		html_element(page->out, "li",
 			     "Charts add the captures up, each from its own start.");
+	html_element(
+		page->out, "li class=\"hint\"",
+		"A selection goes in steps of %s. Its counts and totals are those of the commands, but that the interrupts inside a work item or a softirq are spread evenly over it. Percentiles are then given as powers of two.",
+		duration_format(page->overview->axis.step_ns).text);
+	if (page->overview->recorder_spans)
+		html_element(
+			page->out, "li",
+			"krec's own threads are left out, but for the counts above; report --with-krec shows them.");
 	html_element(page->out, "li", "Made by kanalyze %s.", KREC_VERSION);
 	buffer_add_string(page->out, "</ul>\n");
 }
@@ -151,27 +216,110 @@ static const struct section {
 	{ "notes", "Notes", notes_draw },
 };
 
-void page_draw(const struct overview *overview, struct findings *findings, const char *title,
-	       struct buffer *out)
+static void processes_write(const struct page *page)
 {
-	const struct page page = { overview, out, findings };
+	const struct processes *processes = &page->overview->processes;
+	struct json *json = page->parts;
 
-	title = title ?: analysis_label(overview->analysis);
+	json_open_array(json, "processes");
+	vec_each(processes, process) {
+		AUTO_FREE char *label = process_label(process), *key = process_key(process),
+			       *filter = process_filter(processes, process);
+		AUTO_BUFFER struct buffer option = { 0 };
+
+		buffer_add_string(&option, " --filter ");
+		buffer_add_shell_word(&option, filter);
+		json_open_object(json, NULL);
+		page_write_text(page, "label", value_string(label));
+		page_write_text(page, "key", value_string(key));
+		json_value(json, "option", value_string(buffer_string(&option)));
+		json_value(json, "colour", value_of(FORM_INT, process->colour));
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+static void axis_write(const struct page *page)
+{
+	const struct axis *axis = &page->overview->axis;
+
+	json_open_array(page->parts, "edges");
+	for (unsigned column = 0; column <= axis->columns; column++)
+		json_value(page->parts, NULL,
+			   value_of(FORM_INT, axis->from_ns + axis_edge_ns(axis, column)));
+	json_close_array(page->parts);
+	json_value(page->parts, "windowed",
+		   value_of(FORM_BOOL, window_is_set(&page->overview->analysis->query->window)));
+}
+
+/* Deflated, and in base 64. */
+static void data_add(struct buffer *out, const char *text, size_t length)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	uLongf size_bytes = compressBound(length);
+	AUTO_FREE u8 *packed = xcalloc(1, size_bytes + 1);
+
+	/* With so much room, it can only fail for lack of memory. */
+	xchecked(compress(packed, &size_bytes, (const u8 *)text, length) == Z_OK ? packed : NULL);
+	buffer_add_string(out, "<script type=\"text/plain\" id=\"data\">");
+	for (size_t bit = 0; bit < 8 * size_bytes; bit += 6)
+		buffer_add_byte(
+			out,
+			(u8)digits[(packed[bit / 8] << 8 | packed[bit / 8 + 1]) >> (10 - bit % 8) &
+				   63]);
+	buffer_add_string(out, "</script>\n");
+}
+
+static void body_draw(const struct page *page, const char *title)
+{
+	struct buffer *out = page->out;
+
 	html_head(out, title);
 	buffer_add_string(out, "<header>");
 	html_element(out, "h1", "%s", title);
-	facts_draw(&page);
-	buffer_add_string(out, "</header><nav aria-label=\"Sections\">");
+	facts_draw(page);
+	buffer_add_string(out, "</header><div id=\"top\"><nav aria-label=\"Sections\">");
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		buffer_printf(out, "<a href=\"#%s\">%s</a>", sections[i].id, sections[i].title);
 	buffer_add_string(out, "<label><input type=\"checkbox\" id=\"invert\"> "
 			       "<span class=\"to-dark\">Dark</span><span class=\"to-light\">Light"
-			       "</span></label></nav><main>\n");
+			       "</span></label></nav></div><main>\n");
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		buffer_printf(out, "<section id=\"%s\"><h2>%s</h2>\n", sections[i].id,
 			      sections[i].title);
-		sections[i].draw(&page);
+		sections[i].draw(page);
 		buffer_add_string(out, "</section>\n");
 	}
-	buffer_add_string(out, "</main></body></html>\n");
+	buffer_add_string(out, "</main>\n");
+}
+
+static void page_try(struct page page, const char *title)
+{
+	AUTO_FREE char *data = NULL;
+	size_t length = 0;
+	struct json json = { .file = xchecked(open_memstream(&data, &length)) };
+
+	page.parts = &json;
+	json_open_object(&json, NULL);
+	axis_write(&page);
+	processes_write(&page);
+	json_open_array(&json, "parts");
+	body_draw(&page, title);
+	json_close_array(&json);
+	json_close_object(&json);
+	fclose(json.file);
+	data_add(page.out, data, length);
+	buffer_printf(page.out, "<script>\n%s</script></body></html>\n", page_script);
+}
+
+void page_draw(const struct overview *overview, struct findings *findings, const char *title,
+	       struct buffer *out)
+{
+	for (size_t detail = FULL_DETAIL; !out->count; detail /= 2) {
+		page_try((struct page){ overview, out, findings, .detail = detail },
+			 title ?: analysis_label(overview->analysis));
+		if (out->count > PAGE_MAX_BYTES && detail > LEAST_DETAIL)
+			out->count = 0;
+	}
 }

@@ -4,22 +4,27 @@
 
 struct report_args {
 	const char *title;
+	bool with_krec;
 };
 
-static bool report_run(struct analysis *analysis, void *args, struct document *doc,
+static bool report_run(struct analysis *analysis, void *context, struct document *doc,
 		       struct error *err)
 {
-	AUTO(overview_release) struct overview overview = { 0 };
-	AUTO(findings_release) struct findings findings = { .query = analysis->query };
+	const struct report_args *args = context;
+	AUTO(ranking_release) struct process_ranking ranking = { 0 };
+	AUTO(overview_release)
+	struct overview overview = { .shows_recorder = args->with_krec, .ranking = &ranking };
+	AUTO(findings_release)
+	struct findings findings = { .query = analysis->query, .takes_scenes = true };
 	AUTO_BUFFER struct buffer html = { 0 };
 
 	if (doc->out->terminal)
 		return fail(err, ERR_USAGE, "a report is an HTML file; add -o report.html");
 	if (!findings_add_causes(&findings, analysis, err) ||
+	    !findings_add_machine(&findings, analysis, &ranking, err) ||
 	    !overview_collect(&overview, analysis, err))
 		return false;
-	findings_add_overview(&findings, &overview);
-	page_draw(&overview, &findings, ((const struct report_args *)args)->title, &html);
+	page_draw(&overview, &findings, args->title, &html);
 	fwrite(html.items, 1, html.count, doc->out->file);
 	doc->notes_shown = true;
 	return true;
@@ -28,14 +33,18 @@ static bool report_run(struct analysis *analysis, void *args, struct document *d
 static const struct option_spec options[] = {
 	{ "title", 0, "TEXT", "the heading, in place of the capture's name",
 	  INTO(struct report_args, title) },
+	{ "with-krec", 0, NULL, "also show the threads of krec itself",
+	  INTO(struct report_args, with_krec) },
 	{ 0 },
 };
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "findings, charts, flame graphs and trees, as one HTML page",
-	.details = "The page needs no network and no other file. It holds the names of hosts,\n"
-		   "programs and files, as the capture does.",
+	.details =
+		"Drag over a chart to select a time, or choose a process, and the rest follows.\n"
+		"The page needs no network and no other file. It holds the names of hosts,\n"
+		"programs and files, as the capture does.",
 	.examples = EXAMPLES("kanalyze report boot.krec -o boot.html",
 			     "kanalyze report boot.krec --time 10s,20s -o stall.html"),
 	.shared = TAKES_SYMBOLS | TAKES_TIME | TAKES_FILTER | TAKES_IDLE,

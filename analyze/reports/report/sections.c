@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sections that are charts, flame graphs and tables. */
-#include "analyze/aggregate/flame_folds.h"
 #include "analyze/reports/ioalign/sentences.h"
 #include "analyze/reports/ioalign/stripes.h"
 #include "analyze/reports/ioalign/tables.h"
@@ -8,86 +7,19 @@
 #include "analyze/reports/report/page.h"
 #include "base/units.h"
 
-/* With these limits the page stays under 5 MB, whatever the capture. */
-#define FLAME_BYTES 1100000
-#define HEAT_MAPS_BYTES 1200000
-#define DISKS_MAX 4
+#define HEAT_MAPS_MAX 24
+#define LONGEST_WAITS 8
 #define ALIGNED_DISKS_MAX 16
 
-static const struct series *busy_series(const struct overview *overview,
-					const struct kind_info *kind)
+static void summary_command_draw(const struct page *page, const struct kind_info *kind)
 {
-	const struct kind_profile *profile = overview_profile(overview, kind);
+	const struct field_list *by = &overview_summary(page->overview, kind)->groups.by;
+	AUTO_BUFFER struct buffer options = { 0 };
 
-	return profile ? &profile->busy_ns : NULL;
-}
-
-static void disk_chart_draw(const struct page *page, const struct kind_profile *disk,
-			    enum chart_unit unit)
-{
-	const struct series *series = unit == CHART_BYTES ? disk->bytes : disk->requests;
-	AUTO_FREE char *title = xasprintf("%s: %s", name_or_unknown(disk->name),
-					  unit == CHART_BYTES ? "throughput" : "requests");
-
-	chart_draw(&(struct chart){ title,
-				    unit,
-				    { { "read", &series[IO_READ] },
-				      { "written", &series[IO_WRITE] } } },
-		   &page->overview->axis, page->out);
-}
-
-void timelines_draw(const struct page *page)
-{
-	const struct overview *overview = page->overview;
-	const struct kind_info *running = overview_profile(overview, kind_with(PROPERTY_RUNNING))
-						  ? kind_with(PROPERTY_RUNNING)
-						  : kind_with(PROPERTY_SAMPLE);
-	unsigned disks = 0;
-
-	if (page_has(page, running))
-		chart_draw(
-			&(struct chart){
-				running->properties & PROPERTY_SAMPLE ? "CPU use, from samples"
-								      : "CPU use",
-				CHART_CPUS,
-				{ { "running", busy_series(overview, running) },
-				  { "waiting for a CPU",
-				    busy_series(overview, kind_with(PROPERTY_QUEUED)) } } },
-			&overview->axis, page->out);
-	if (!page_has(page, kind_with(PROPERTY_REQUEST)))
-		return;
-	vec_each(&overview->profiles, disk) {
-		if ((*disk)->kind != kind_with(PROPERTY_REQUEST) || ++disks > DISKS_MAX)
-			continue;
-		disk_chart_draw(page, *disk, CHART_BYTES);
-		disk_chart_draw(page, *disk, CHART_REQUESTS);
-	}
-	if (disks > DISKS_MAX)
-		html_element(page->out, "p class=\"faint\"",
-			     "Charts and heat maps show the %d busiest of %u disks.", DISKS_MAX,
-			     disks);
-	page_command(page, "top", "-k io --by device,op --interval 1s");
-}
-
-static void summary_draw(const struct page *page, const struct kind_info *kind, const char *caption)
-{
-	const struct summary *summary = overview_summary(page->overview, kind);
-	AUTO_TABLE struct table table = { 0 };
-
-	summary_add_columns(summary, &table);
-	summary_add_rows(summary, page->overview->analysis, &table);
-	page_top_rows(page, &table, summary_is_count(summary) ? "count" : "total", caption);
-}
-
-static void graph_draw(const struct page *page, const struct folding *folding, const char *title)
-{
-	AUTO(flame_tree_release) struct flame_tree tree = { 0 };
-	struct flame_look look = { title, .icicle = true, .most_bytes = FLAME_BYTES };
-
-	flame_add_folding(&tree, &look, folding);
-	buffer_add_string(page->out, "<div class=\"graph\">");
-	flame_draw(&tree, &look, page->out);
-	buffer_add_string(page->out, "</div>\n");
+	buffer_printf(&options, "-k %s --by ", kind->name);
+	for (unsigned i = 0; i < by->count; i++)
+		buffer_printf(&options, "%s%s", i ? "," : "", by->items[i]->name);
+	page_command(page, "top", buffer_string(&options));
 }
 
 void cpu_draw(const struct page *page)
@@ -97,37 +29,43 @@ void cpu_draw(const struct page *page)
 	graph_draw(page, &page->overview->cpu, "Where threads ran");
 	page_command(page, "flame", "-o cpu.svg");
 	summary_draw(page, kind_with(PROPERTY_SAMPLE), "The hottest functions");
+	summary_command_draw(page, kind_with(PROPERTY_SAMPLE));
 }
 
 static void longest_waits_draw(const struct page *page)
 {
-	static const struct table_column columns[] = {
-		{ "at" },
-		{ "duration" },
-		{ "comm", SHOW_LEFT },
-		{ "tid" },
-		{ "in", SHOW_LEFT },
-		{ "site", SHOW_LEFT | SHOW_IF_ANY },
-		{ "reason", SHOW_LEFT },
-		{ "waker", SHOW_LEFT },
-		{ 0 },
-	};
+	static const char caption[] = "The longest waits, stalls first, without sleeps and polls";
+	const struct wait_list *waits = &page->overview->waits;
+	const size_t listed = MIN(waits->count, page->detail / LONGEST_WAITS);
 	AUTO_TABLE struct table table = { 0 };
+	u64 dropped_ns = waits->dropped_ns;
 
-	table_add_columns(&table, columns);
-	vec_each(&page->overview->waits, wait) {
-		table_add(&table, value_of(FORM_MOMENT, wait->time_ns));
-		table_add(&table, table_printf(&table, "%s%s", wait->partial ? "at least " : "",
-					       duration_format(wait->duration_ns).text));
-		table_add(&table, wait->comm);
-		table_add(&table, wait->tid);
-		table_add(&table, wait->place);
-		table_add(&table, wait->site);
-		table_add(&table, wait->reason);
-		table_add(&table, wait->waker);
+	wait_list_tabulate(waits, &page->overview->axis, LONGEST_WAITS, &table);
+	page_open_part(page, "waits");
+	json_value(page->parts, "caption", value_string(caption));
+	page_write_columns(page, &table, table.columns.count);
+	json_open_array(page->parts, "waits");
+	vec_each(waits, wait) {
+		if (wait >= waits->items + listed) {
+			dropped_ns = MAX(dropped_ns, wait->duration_ns);
+			continue;
+		}
+		json_open_object(page->parts, NULL);
+		json_value(page->parts, "start",
+			   value_of(FORM_INT, page->overview->axis.from_ns + wait->offset_ns));
+		json_value(page->parts, "duration", value_of(FORM_INT, wait->duration_ns));
+		json_value(page->parts, "partial", value_of(FORM_BOOL, wait->partial));
+		json_value(page->parts, "process", value_of(FORM_INT, wait->process));
+		json_open_array(page->parts, "cells");
+		for (size_t i = 0; i < ARRAY_SIZE(wait->cells); i++)
+			page_write_text(page, NULL, wait->cells[i]);
+		json_close_array(page->parts);
+		json_close_object(page->parts);
 	}
-	html_table(page->out, &table,
-		   "The longest waits, stalls first, without sleeps, polls and krec's own");
+	json_close_array(page->parts);
+	json_value(page->parts, "dropped", value_of(FORM_INT, dropped_ns));
+	html_table(page->out, &table, caption);
+	page_close_part(page);
 }
 
 void waits_draw(const struct page *page)
@@ -137,7 +75,7 @@ void waits_draw(const struct page *page)
 
 	if (page_has(page, kind_with(PROPERTY_BLOCKED))) {
 		graph_draw(page, &page->overview->offcpu, "Where threads were blocked");
-		page_command(page, "flame", "-k offcpu --waker -o waits.svg");
+		page_command(page, "flame", "-k offcpu -o waits.svg");
 		longest_waits_draw(page);
 	}
 	if (idle->count)
@@ -145,7 +83,7 @@ void waits_draw(const struct page *page)
 }
 
 static void profile_draw(const struct page *page, const struct kind_profile *profile,
-			 const char *title, size_t start_bytes)
+			 const char *title, unsigned *maps)
 {
 	const struct histogram *durations = &profile->stats.histogram;
 	u64 inexact = profile->stats.all.count - durations->count;
@@ -153,7 +91,8 @@ static void profile_draw(const struct page *page, const struct kind_profile *pro
 
 	html_element(out, "h3", "%s%s%s", title, profile->name ? ": " : "",
 		     profile->name ? profile->name->bytes : "");
-	buffer_printf(out, "<p>%s in all", count_format(profile->stats.all.count).text);
+	buffer_printf(out, "<p class=\"totals\">%s in all",
+		      count_format(profile->stats.all.count).text);
 	if (durations->count)
 		buffer_printf(out, "; median %s, 99th percentile %s, longest %s",
 			      duration_format(histogram_percentile(durations, 500)).text,
@@ -165,17 +104,16 @@ static void profile_draw(const struct page *page, const struct kind_profile *pro
 		buffer_printf(out, ". Not drawn, as partial or slowed by krec's probes: %s",
 			      count_format(inexact).text);
 	buffer_add_string(out, ".</p>\n");
-	if (out->count - start_bytes > HEAT_MAPS_BYTES)
+	if (durations->count && ++*maps > HEAT_MAPS_MAX)
 		html_element(out, "p class=\"faint\"",
 			     "The map is left out to keep the page small.");
 	else if (durations->count)
-		heat_map_draw(profile, &page->overview->axis, out);
+		heat_map_draw(page, profile);
 	if (profile->kind->properties & PROPERTY_NESTS)
 		page_function_command(page, "explain", profile->name);
 }
 
-static void latency_part_draw(const struct page *page, const struct kind_info *kind,
-			      size_t start_bytes)
+static void latency_part_draw(const struct page *page, const struct kind_info *kind, unsigned *maps)
 {
 	AUTO_FREE char *options =
 		xasprintf("-k %s%s", kind->name,
@@ -184,24 +122,23 @@ static void latency_part_draw(const struct page *page, const struct kind_info *k
 
 	vec_each(&page->overview->profiles, profile)
 		if ((*profile)->kind == kind && drawn++ < DISKS_MAX)
-			profile_draw(page, *profile, kind->title, start_bytes);
+			profile_draw(page, *profile, kind->title, maps);
 	if (!drawn || kind->properties & PROPERTY_NESTS)
 		return;
-	summary_draw(page, kind, "The largest totals");
 	page_command(page, "latency", options);
+	summary_draw(page, kind, "The largest totals");
+	summary_command_draw(page, kind);
 }
 
 static void marks_draw(const struct page *page)
 {
 	kinds_each(&page->overview->analysis->query->kinds, kind) {
-		AUTO_FREE char *options = xasprintf("-k %s", kind->name);
-
 		if (!kinds_are_marks(kinds_of(kind)) ||
 		    !overview_summary(page->overview, kind)->all.count)
 			continue;
 		html_element(page->out, "h3", "%s", kind->title);
 		summary_draw(page, kind, "Events that have no duration, the most frequent first");
-		page_command(page, "top", options);
+		summary_command_draw(page, kind);
 	}
 }
 
@@ -209,16 +146,16 @@ void latencies_draw(const struct page *page)
 {
 	const struct kinds kinds = kinds_without(page->overview->analysis->query->kinds,
 						 PROPERTY_INSTANT | PROPERTY_RUNNING);
-	size_t start_bytes = page->out->count;
+	unsigned maps = 0;
 
 	html_element(
 		page->out, "p class=\"faint\"",
 		"Time runs to the right and duration upwards. A stronger colour means more, on "
-		"a logarithmic scale, and the bars add up each row.");
+		"a logarithmic scale. Each row reaches up to the time of the next, and its bar adds it up.");
 	for (int expected = 1; expected >= 0; expected--)
 		kinds_each(&kinds, kind)
 			if (kind->expected == expected)
-				latency_part_draw(page, kind, start_bytes);
+				latency_part_draw(page, kind, &maps);
 	kinds_each(&kinds, kind)
 		if (kind->expected)
 			page_has(page, kind);
@@ -257,6 +194,7 @@ void alignment_draw(const struct page *page)
 
 	if (!page_has(page, kind_with(PROPERTY_REQUEST)))
 		return;
+	page_mark_whole(page, "this section");
 	html_sentences(page->out, "p", alignment_verdict(alignment));
 	alignment_group_columns(&alignment->owners, &owners);
 	alignment_group_rows(&alignment->owners, &owners);

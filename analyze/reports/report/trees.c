@@ -39,6 +39,8 @@ void trees_draw(const struct page *page)
 	bool measured = false, corrected = false;
 	size_t trees = 0;
 
+	if (page->overview->forest.trees.count)
+		page_mark_whole(page, "this section");
 	vec_each(&page->overview->forest.trees, entry) {
 		struct call_tree *tree = &(*entry)->merged;
 

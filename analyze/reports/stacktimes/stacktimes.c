@@ -327,5 +327,6 @@ const struct command stacktimes_command = {
 	.default_kinds = "call",
 	.options = options,
 	.args_bytes = sizeof(struct stacktimes_args),
+	.sort_columns = "total self calls name order",
 	.run = stacktimes_run,
 };

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/aggregate/correction.h"
 #include "analyze/aggregate/inclusive.h"
-#include "analyze/aggregate/summary.h"
+#include "analyze/aggregate/watch.h"
 #include "analyze/query/command.h"
-#include "analyze/query/trust.h"
 #include "analyze/reports/top/processes.h"
 
 #define DEFAULT_ROWS 20
@@ -28,10 +27,9 @@ static struct field_list top_grouping(const struct query *query)
 
 /* A row is larger than its group, so those that cannot be among the first go early. */
 static void rows_choose(const struct summary *summary, const struct analysis *analysis,
-			struct sort_key key, struct table *table)
+			struct sort_key key, size_t limit, struct table *table)
 {
-	const size_t sections = analysis->query->interval_ns != 0,
-		     limit = query_row_limit(analysis->query, DEFAULT_ROWS);
+	const size_t sections = analysis->query->interval_ns != 0;
 	size_t kept = 0;
 
 	vec_each(&summary->groups.all, group) {
@@ -45,6 +43,35 @@ static void rows_choose(const struct summary *summary, const struct analysis *an
 	}
 }
 
+struct printing {
+	struct analysis *analysis;
+	struct sort_key key;
+};
+
+static void groups_print(void *context, struct summary *summary, size_t most_rows,
+			 struct document *doc)
+{
+	const struct printing *printing = context;
+	struct analysis *analysis = printing->analysis;
+	const struct query *query = analysis->query;
+	AUTO_TABLE struct table table = { 0 };
+
+	if (field_is_corrected(summary->value) && summary->all.count)
+		correction_note(analysis, "--value duration");
+	inclusive_settle(summary);
+	summary_add_columns(summary, &table);
+	rows_choose(summary, analysis, printing->key,
+		    MIN(query_row_limit(query, DEFAULT_ROWS), most_rows), &table);
+	if (kinds_any(query->kinds, PROPERTY_NESTS) && !query->functions.count &&
+	    summary->all.count)
+		analysis_note(analysis, "A call's total includes the calls beneath it; self times "
+					"add up without overlap.");
+	document_table(doc, &table, "rows", table_rows(&table) ? FOR_ALL : FOR_PROGRAMS);
+	if (!table_rows(&table))
+		document_line(doc, STYLE_PLAIN, "No %s spans.", kinds_format(query->kinds).text);
+	document_number(doc, "omitted_rows", table.omitted);
+}
+
 static bool groups_run(struct analysis *analysis, const struct top_args *args, struct document *doc,
 		       struct error *err)
 {
@@ -53,7 +80,7 @@ static bool groups_run(struct analysis *analysis, const struct top_args *args, s
 
 	AUTO_SUMMARY struct summary summary = { 0 };
 	AUTO_TABLE struct table table = { 0 };
-	struct sort_key key;
+	struct printing printing = { analysis };
 	const struct field_info *value;
 
 	if (!summary_value_parse(args->value, query->kinds, &value, err))
@@ -63,28 +90,13 @@ static bool groups_run(struct analysis *analysis, const struct top_args *args, s
 	summary_init(&summary, query, query->kinds, &by, value);
 	summary_extend(&summary);
 	summary_add_columns(&summary, &table);
-	if (!sort_key_parse(&table.columns,
-			    query->sort
-				    ?: summary_is_count(&summary) ? "count"
-								  : "total",
-			    &key, err) ||
-	    !summary_collect(&summary, analysis, err))
-		return false;
-	if (field_is_corrected(value) && summary.all.count)
-		correction_note(analysis, "--value duration");
-	inclusive_settle(&summary);
-	rows_choose(&summary, analysis, key, &table);
-	if (kinds_any(query->kinds, PROPERTY_NESTS) && !query->functions.count && summary.all.count)
-		analysis_note(analysis, "A call's total includes the calls beneath it; self times "
-					"add up without overlap.");
-
-	document_begin(doc);
-	document_table(doc, &table, "rows", summary.all.count ? FOR_ALL : FOR_PROGRAMS);
-	if (!summary.all.count)
-		document_line(doc, STYLE_PLAIN, "No %s spans.", kinds_format(query->kinds).text);
-	document_number(doc, "omitted_rows", table.omitted);
-	report_end(analysis, doc);
-	return true;
+	return sort_key_parse(&table.columns,
+			      query->sort
+				      ?: summary_is_count(&summary) ? "count"
+								    : "total",
+			      &printing.key, err) &&
+	       summary_report(&summary, analysis,
+			      &(struct summary_printer){ &printing, groups_print }, doc, err);
 }
 
 static bool top_run(struct analysis *analysis, void *context, struct document *doc,
@@ -97,7 +109,7 @@ static bool top_run(struct analysis *analysis, void *context, struct document *d
 		return groups_run(analysis, args, doc, err);
 	if (!kinds_are(query->kinds, PROPERTY_LIFETIME))
 		return fail(err, ERR_USAGE, "--tree shows processes, and needs -k exec");
-	if (query->by.count || query->interval_ns || query->sort || args->value)
+	if (query->by.count || query->interval_ns || query->live || query->sort || args->value)
 		return fail(
 			err, ERR_USAGE,
 			"--tree has a row for each process, the costliest first, so it takes no --by, --interval, --sort or --value");
@@ -121,11 +133,14 @@ const struct command top_command = {
 	.examples = EXAMPLES("kanalyze top boot.krec --by function,object --sort inclusive",
 			     "kanalyze top boot.krec -k offcpu --by comm,name",
 			     "kanalyze top boot.krec -k oncpu --by cgroup --interval 1s",
+			     "krec -o - | kanalyze top - --interval 1s",
 			     "kanalyze top build.krec -k exec --tree",
 			     "kanalyze top boot.krec -k io --by device,op --sort p99 --json"),
-	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_TABLE,
+	.shared = TAKES_SPANS | TAKES_IDLE | TAKES_BY | TAKES_INTERVAL | TAKES_LIVE | TAKES_TABLE,
 	.default_kinds = "cpu",
 	.options = options,
 	.args_bytes = sizeof(struct top_args),
+	.sort_columns =
+		"count total share min mean p50 p90 p99 max inclusive self errors bytes iops depth",
 	.run = top_run,
 };

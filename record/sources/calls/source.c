@@ -46,7 +46,8 @@ static const struct option_spec calls_options[] = {
 	{ "no-wide", 0, NULL,
 	  "never probe every function for a moment to find those beneath FUNC, as that slows every process",
 	  INTO(struct calls, options.no_wide) },
-	{ "backend", 0, "NAME", "attach with fentry, multi or kprobe, not by measurement",
+	{ "backend", 0, "fentry|multi|kprobe",
+	  "attach probes in this way, and not in the one that is measured to be cheapest",
 	  INTO_AS(backend_parse, struct calls, options.backend) },
 	{ 0 },
 };

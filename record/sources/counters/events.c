@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
+#include "base/buffer.h"
 #include "base/options.h"
 #include "base/suggest.h"
 
@@ -38,6 +39,15 @@ static const struct counter_type types[] = {
 	{ "dTLB-load-misses", CACHE(DTLB, MISS) },
 	{ "iTLB-load-misses", CACHE(ITLB, MISS) },
 };
+
+char *counter_type_names(void)
+{
+	struct buffer names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		buffer_printf(&names, " %s", types[i].name);
+	return buffer_string(&names);
+}
 
 const struct counter_type *counter_type_find(const char *name, struct error *err)
 {

@@ -25,6 +25,9 @@ struct counter_set {
 
 const struct counter_type *counter_type_find(const char *name, struct error *err);
 
+/* All of them, each after a blank. The caller frees it. */
+char *counter_type_names(void);
+
 /* Explains the errno with which it could not be opened, and returns false. */
 bool counter_open_failed(const struct counter_type *type, struct error *err);
 

@@ -19,7 +19,7 @@ static bool option_counters(const char *value, void *into, struct error *err)
 }
 
 static const struct option_spec counters_options[] = {
-	{ "counters", 0, "LIST", "count these events for each task: cycles,page-faults",
+	{ "counters", 0, "COUNTERS", "count these events for each task: cycles,page-faults",
 	  INTO_AS(option_counters, struct counters_source, set) },
 	{ "bpf-prog", 0, "ID", "count the runs, time and --counters of this BPF program",
 	  INTO_AS(option_positive, struct counters_source, program.id) },

@@ -67,4 +67,5 @@ const struct replay_module files_module = {
 	.task_bytes = sizeof(struct file_call),
 	.on = { [EVENT_file_begin] = on_begin, [EVENT_file_end] = on_end },
 	.cut_task = file_cut,
+	.peek_task = task_span_peek,
 };

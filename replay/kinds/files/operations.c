@@ -63,5 +63,6 @@ const struct replay_module file_operations_module = {
 		[EVENT_io_serves] = on_serves,
 		[EVENT_file_complete] = on_complete },
 	.cut = keyed_spans_cut,
+	.peek = keyed_spans_peek,
 	.release_keyed = file_call_release,
 };

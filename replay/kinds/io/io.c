@@ -298,6 +298,11 @@ static void requests_cut(void *self)
 	map_release(&requests->open);
 }
 
+static void requests_peek(void *self)
+{
+	replay_peek_spans(stage_replay(self), &((struct requests *)self)->open);
+}
+
 const struct replay_module io_module = {
 	.kinds = { MAKES(io) },
 	.resumes = true,
@@ -308,6 +313,7 @@ const struct replay_module io_module = {
 		[EVENT_io_done] = on_done,
 		[EVENT_io_empty_flush] = on_empty_flush },
 	.cut = requests_cut,
+	.peek = requests_peek,
 };
 
 u64 request_id_of(const struct replay *replay, u64 key)

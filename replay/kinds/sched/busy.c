@@ -150,4 +150,5 @@ const struct replay_module busy_module = {
 		[EVENT_switch_out] = on_switch_out,
 		[EVENT_task_end] = on_task_end },
 	.cut_task = worker_cut,
+	.peek_task = task_span_peek,
 };

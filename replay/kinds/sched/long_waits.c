@@ -61,6 +61,25 @@ void long_wait_judge(struct sched *sched, struct thread *thread, u64 end_ns)
 	span_release(span);
 }
 
+void open_wait_judge(const struct replay *replay, struct thread *thread)
+{
+	const struct capture *capture = replay->capture;
+	const u64 start_ns = capture->status.start_ns;
+
+	thread->began_ns = thread->span.start_ns;
+	thread->blocking.under_way = thread->span.start_ns < start_ns + thread->span.partial;
+	thread->blocking.spans_capture =
+		spans(capture, thread, capture->reached_ns, capture->reached_ns - start_ns);
+}
+
+void long_waits_peek(void *self)
+{
+	const struct peek *peek = stage_replay(self)->peek;
+
+	vec_each(&((struct sched *)self)->undecided, wait)
+		peek->span(peek->context, &wait->span);
+}
+
 void long_waits_settle(struct sched *sched, bool all)
 {
 	struct replay *replay = sched->stage.replay;

@@ -280,6 +280,15 @@ static void thread_cut(void *self, struct task *task)
 	name_assign(&thread->lock, NULL);
 }
 
+static void thread_peek(void *self, struct task *task)
+{
+	struct thread *thread = task_state(self, task);
+
+	if (thread_is(thread, &offcpu_class))
+		open_wait_judge(stage_replay(self), thread);
+	replay_peek_span(stage_replay(self), &thread->span);
+}
+
 static void thread_free(void *self, struct task *task)
 {
 	struct thread *thread = task_state(self, task);
@@ -326,6 +335,8 @@ const struct replay_module sched_module = {
 	.start = sched_start,
 	.pause = sched_pause,
 	.cut_task = thread_cut,
+	.peek_task = thread_peek,
+	.peek = long_waits_peek,
 	.free_task = thread_free,
 	.finish = sched_finish,
 };

@@ -56,5 +56,11 @@ static inline bool fields_need_long_waits(struct field_set fields)
 /* Ends an offcpu span, and delivers it as soon as it is known whether it spans the capture. */
 void long_wait_judge(struct sched *sched, struct thread *thread, u64 end_ns);
 
+/* Judges a wait that has not ended by the capture so far. */
+void open_wait_judge(const struct replay *replay, struct thread *thread);
+
+/* The module's `peek`: the waits that have ended, but are held back. */
+void long_waits_peek(void *self);
+
 /* Delivers the undecided waits that can now be judged, or at the end @all of them. */
 void long_waits_settle(struct sched *sched, bool all);

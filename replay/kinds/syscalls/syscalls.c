@@ -321,6 +321,7 @@ const struct replay_module syscalls_module = {
 		[EVENT_exec] = on_exec,
 		[EVENT_task_end] = on_task_end },
 	.cut_task = call_cut,
+	.peek_task = task_span_peek,
 	.free_task = call_free,
 	.finish = calls_finish,
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Finds the moments in which threads were held up, follows each to its end, and adds them up by
- * cause. docs/findings.md gives the method and its limits.
+ * cause. docs/architecture.md gives the method.
  */
 #pragma once
 

@@ -61,7 +61,7 @@ row_groups() {
 	result 'peak memory of diff --by tid, 80,000 tasks, 4 kinds (the limit)' MiB "$(<tids.mib)" 256 1
 	awk 'BEGIN {
 		print "0 task=1 task process=1 pid=1 tid=1 comm=find"
-		while (i++ < 1e6) print "+1us file_begin op=OPEN path=/usr/share/data/" i % 1000 "/file" i "\n+1us file_end"
+		while (i++ < 1e6) print "+1us file_begin op=READ path=/usr/share/data/" i % 1000 "/file" i "\n+1us file_end"
 	}' | mkcapture >paths.krec
 	measured paths kanalyze top paths.krec -k file --by path
 	expect 'the count of other paths' "$(tr -d , <paths.out | grep -o '^([0-9]*' | tr -d '(')" 999980 999980

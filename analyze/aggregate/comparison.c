@@ -86,6 +86,20 @@ static bool has_every_probe(const struct root_probes *probes, const struct live_
 	return true;
 }
 
+static void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	vec_each(&profile->stacks, load) {
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			batch_means_release(&(*load)->load[side]);
+		name_drop((*load)->stack);
+	}
+	vec_release(&profile->stacks);
+	map_release_values(&profile->by_stack);
+	free(profile);
+}
+
 static void subject_release(void *state)
 {
 	struct subject *subject = state;
@@ -99,13 +113,8 @@ static void subject_release(void *state)
 			batch_means_release(&measures->each[basis]);
 			batch_means_release(&measures->load[basis]);
 		}
-		vec_each(&subject->profile.stacks, load)
-			batch_means_release(&(*load)->load[side]);
 	}
-	vec_each(&subject->profile.stacks, load)
-		name_drop((*load)->stack);
-	vec_release(&subject->profile.stacks);
-	map_release_values(&subject->profile.by_stack);
+	profile_free(subject->profile);
 }
 
 void subject_free(struct subject *subject)
@@ -231,8 +240,12 @@ static void subject_add(struct comparison *comparison, struct subject *subject,
 	measures->exact += exact;
 }
 
-static struct stack_load *stack_load_of(struct profile *profile, struct stack *named)
+static struct stack_load *stack_load_of(struct subject *whole, struct stack *named)
 {
+	if (!whole->profile)
+		whole->profile = xcalloc(1, sizeof(*whole->profile));
+
+	struct profile *profile = whole->profile;
 	struct stack_load *load = map_get(&profile->by_stack, (uintptr_t)named);
 
 	if (!load) {
@@ -243,9 +256,9 @@ static struct stack_load *stack_load_of(struct profile *profile, struct stack *n
 	return load;
 }
 
-static void profile_add(struct profile *profile, struct sides *sides, const struct span *span)
+static void profile_add(struct subject *whole, struct sides *sides, const struct span *span)
 {
-	struct stack_load *load = stack_load_of(profile, stack_named(span->stack));
+	struct stack_load *load = stack_load_of(whole, stack_named(span->stack));
 	const enum side side = side_being_read(sides);
 
 	total_add(&load->all[side], span);
@@ -253,7 +266,7 @@ static void profile_add(struct profile *profile, struct sides *sides, const stru
 			(double)span_counted_ns(span));
 }
 
-static void profile_merge(struct profile *into, const struct profile *from,
+static void profile_merge(struct subject *into, const struct profile *from,
 			  const u64 earlier_ns[SIDE_COUNT])
 {
 	vec_each(&from->stacks, other) {
@@ -313,7 +326,7 @@ static void on_span(void *context, const struct span *span)
 	subject_add(comparison, whole_of(comparison, kind), span, exact);
 	if (span->stack && span_is(span, PROFILED) &&
 	    rows_are_by_function(&comparison->sides->analysis->query->by))
-		profile_add(&whole_of(comparison, kind)->profile, comparison->sides, span);
+		profile_add(whole_of(comparison, kind), comparison->sides, span);
 }
 
 static void name_list(struct buffer *list, unsigned *count, const struct function *function)
@@ -461,7 +474,8 @@ void comparison_merge(struct comparison *into, const struct comparison *from,
 			histogram_merge(&measures->durations, &more->durations);
 			measures->exact += more->exact;
 		}
-		profile_merge(&subject->profile, &other->profile, earlier_ns);
+		if (other->profile)
+			profile_merge(subject, other->profile, earlier_ns);
 	}
 	into->unsettled_calls += from->unsettled_calls;
 	into->unlike_calls += from->unlike_calls;

@@ -46,7 +46,7 @@ struct subject {
 	/* In a tree. A part has a function's own CPU time, or a wait directly inside it. */
 	struct subject *root;
 	struct step_key key;
-	struct profile profile; /* of a whole kind, if its rows are by function */
+	struct profile *profile; /* of a whole kind, if its rows are by function; or else NULL */
 	char *call_path; /* where it stands for functions with all beneath them: "caller;callee" */
 };
 

@@ -88,7 +88,9 @@ static void call_graph_fill(struct call_graph *graph, const struct judging *judg
 		     after = judging_scale(judging, whole->kind, AFTER);
 	const bool of_samples = whole->kind->properties & PROPERTY_SAMPLE;
 
-	vec_each(&whole->profile.stacks, load)
+	if (!whole->profile)
+		return;
+	vec_each(&whole->profile->stacks, load)
 		vec_push(&graph->traces,
 			 (struct trace){ *load,
 					 .difference =

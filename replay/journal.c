@@ -76,6 +76,10 @@ static void counts_add(struct call_counts *into, const struct call_counts *from)
 {
 	into->entries += from->entries;
 	into->missed_exits += from->missed_exits;
+	into->corrected += from->corrected;
+	into->overcorrected += from->overcorrected;
+	into->corrected_ns += from->corrected_ns;
+	into->surplus_ns += from->surplus_ns;
 }
 
 void journal_append(struct journal *into, const struct journal *from, struct adoption *adoption)

@@ -2,6 +2,10 @@
 #include "analyze/aggregate/correction.h"
 
 #include "analyze/aggregate/summary.h"
+#include "base/units.h"
+
+#define OVERCORRECTED_PART 4
+#define SURPLUS_PART 20
 
 const struct field_info *best_duration_field(struct kinds kinds)
 {
@@ -27,13 +31,58 @@ void roughness_note(struct analysis *analysis)
 				(*capture)->name->bytes);
 }
 
+void overcorrection_note(struct analysis *analysis)
+{
+	vec_each(&analysis->tables->functions.all, function) {
+		const struct call_counts *counts = &(*function)->counts;
+
+		if (counts->overcorrected > counts->corrected / OVERCORRECTED_PART)
+			return analysis_note(
+				analysis,
+				"Warning: corrected times are too low. The machine ran faster than when krec measured "
+				"the probes' cost: %s of %s calls of %s took less than that cost alone. Record "
+				"again, with --depth 0 if only this function's time matters.",
+				count_format(counts->overcorrected).text,
+				count_format(counts->corrected).text, (*function)->name->bytes);
+	}
+}
+
+/* Of the function to which they add the most time. */
+static void surplus_note(struct analysis *analysis)
+{
+	const struct function *worst = NULL;
+
+	vec_each(&analysis->tables->functions.all, function) {
+		const struct call_counts *counts = &(*function)->counts;
+
+		if (counts->surplus_ns > counts->corrected_ns / SURPLUS_PART &&
+		    (!worst || counts->surplus_ns > worst->counts.surplus_ns))
+			worst = *function;
+	}
+	if (worst)
+		analysis_note(
+			analysis,
+			"Probes made the calls of %s longer, so more interrupts fell in them. Those are about "
+			"%.0f%% of their corrected time, and raise the highest percentiles; stacktimes leaves them out.",
+			worst->name->bytes,
+			100 * (double)worst->counts.surplus_ns /
+				(double)worst->counts.corrected_ns);
+}
+
+static void doubts_note(struct analysis *analysis)
+{
+	roughness_note(analysis);
+	overcorrection_note(analysis);
+	surplus_note(analysis);
+}
+
 void correction_note(struct analysis *analysis, const char *raw)
 {
 	bool calibrated = true;
 
 	vec_each(&analysis->result.captures, capture)
 		calibrated &= !(*capture)->has_uncalibrated_calls;
-	roughness_note(analysis);
+	doubts_note(analysis);
 	if (!calibrated)
 		analysis_note(analysis, "Calls without a calibration include the probes' cost.");
 	else
@@ -50,6 +99,19 @@ struct corrected {
 static bool has_corrected(struct kinds kinds)
 {
 	return best_duration_field(kinds) == FIELD_OF(corrected);
+}
+
+void summary_correction_note(const struct summary *summary, struct analysis *analysis)
+{
+	const struct query *query = analysis->query;
+
+	if (!summary->all.count)
+		return;
+	if (field_is_corrected(summary->value))
+		correction_note(analysis, "--value duration");
+	else if ((query->json || query->csv) && summary->value == FIELD_OF(duration) &&
+		 has_corrected(summary->kinds))
+		doubts_note(analysis);
 }
 
 static void corrected_add(void *state, const struct span *span)

@@ -25,5 +25,11 @@ u64 corrected_total_ns(const struct stats *stats, u64 amount);
 /* Says that times are corrected, or why they are not. @raw is the way to the others, or NULL. */
 void correction_note(struct analysis *analysis, const char *raw);
 
-/* The part of correction_note() that warns of calls whose correction is rough. */
+struct summary;
+
+/* The same where @summary has such times, if only under the `corrected_` keys. */
+void summary_correction_note(const struct summary *summary, struct analysis *analysis);
+
+/* The parts of correction_note() that warn of a correction that is rough, or plainly too large. */
 void roughness_note(struct analysis *analysis);
+void overcorrection_note(struct analysis *analysis);

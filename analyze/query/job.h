@@ -28,7 +28,7 @@ struct job {
 /* It takes over @fd, which may be -1: the result is then not sound. It borrows the schema. */
 struct job *job_new(const struct analysis *analysis, const struct pass *pass,
 		    const struct input *input, int fd, const struct slice *slice);
-void job_run(void *job);
+void job_run(void *argument);
 
 /* Adds what it found to the pass's aggregate, and to @journal. */
 void job_merge(struct job *job, struct analysis *analysis, struct journal *journal);

@@ -266,8 +266,7 @@ static void summary_print(void *context, struct summary *summary, size_t most_li
 	const size_t sections = query->interval_ns != 0;
 	AUTO(latencies_release) struct latencies latencies = { summary };
 
-	if (field_is_corrected(summary->value) && summary->all.count)
-		correction_note(printing->analysis, "--value duration");
+	summary_correction_note(summary, printing->analysis);
 	columns_add(&latencies);
 	rows_add(&latencies, printing->analysis);
 	table_sort(&latencies.table, sections, printing->key);

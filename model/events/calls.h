@@ -47,7 +47,8 @@ enum function_flag {
 	FIELD(TEXT, name, PUBLIC) \
 	FIELD(TEXT, object, PUBLIC) \
 	FIELD(TEXT, alias, PUBLIC) \
-	FIELD(TEXT, note, PUBLIC)
+	FIELD(TEXT, note, PUBLIC) \
+	FIELD(UINT, lookup_steps, PUBLIC)
 
 /*
  * What one probed call costs on the recording machine. `inside_ns` falls between its own two
@@ -124,10 +125,12 @@ enum function_flag {
 /*
  * While `wide`, every kernel function that can have a probe has one, and is defined when it is
  * first called. While `changing`, probes cost more than the calibration says. While `rough`, what
- * they cost depends on the function.
+ * they cost depends on the function: each of its `lookup_steps` adds at least `step_ps`
+ * picoseconds.
  */
 #define FIELDS_PROBING(FIELD) \
-	FIELD(UINT, wide, PUBLIC) FIELD(UINT, changing, PUBLIC) FIELD(UINT, rough, PUBLIC)
+	FIELD(UINT, wide, PUBLIC) \
+	FIELD(UINT, changing, PUBLIC) FIELD(UINT, rough, PUBLIC) FIELD(UINT, step_ps, PUBLIC)
 
 /* How a call ended, where that need not be by its return. */
 enum call_ending {

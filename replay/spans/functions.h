@@ -8,6 +8,11 @@
 
 struct call_counts {
 	u64 entries, missed_exits;
+	/* Selected calls with a known cost, and those that clearly took less than that. */
+	u64 corrected, overcorrected;
+	/* Their corrected time, and the interrupts in it that only met them for the probes' sake.
+	 */
+	u64 corrected_ns, surplus_ns;
 };
 
 struct function {

@@ -18,7 +18,7 @@ ask() {
 
 assert_listed() { # SECTION
 	sed -n "/^## $1\$/,/^## /p" "$ROOT/docs/json.md" | grep '^|' | cut -d'|' -f3 |
-		grep -oP '`\K\w+(?=`)' | sort -u >listed
+		grep -oP '\x60\K\w+(?=\x60)' | sort -u >listed
 	assert_eq "$(sort -u printed | comm -23 - listed | xargs)" '' 'printed, but not in the manual'
 	assert_eq "$(sort -u printed | comm -13 - listed | xargs)" '' 'in the manual, but never printed'
 }

@@ -17,9 +17,9 @@ assert_threads_agree() {
 test_real_recordings_with_many_segments() {
 	local file words
 	for file in linux-6.1 linux-6.12-{events,paths,services,stalls}; do
-		rechunk 60 <"$ROOT/tests/frozen/$file.krec" >$file.krec
+		rechunk 60 <"$ROOT/tests/frozen/$file.krec" >"$file.krec"
 		while read -ra words; do
-			assert_threads_agree "${words[@]}" $file.krec
+			assert_threads_agree "${words[@]}" "$file.krec"
 		done <<-'END'
 			top -k cpu --by function,title --json
 			top -k syscall,oncpu,offcpu,runq --by kind,name,comm,cgroup,title,partial --json

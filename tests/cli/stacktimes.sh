@@ -174,6 +174,78 @@ test_the_recorders_turn_on_the_cpu_is_a_cost_of_measuring() {
 	assert_json '.trees[0] | [.children[0], .single_calls[0]] | map(.corrected_total_ns)' '[190,780]'
 }
 
+# preempted RECORDER_NS: the kernel reports the switch 300 ns before the thread's last call ends.
+preempted() {
+	calls_capture a.krec <<-END
+		0 calibration inside_ns=10 outside_ns=0
+		0 call_path id=2 stack=preempt_schedule;__schedule
+		1us > root 0
+		+500 > left 1 2
+		+100 < left 1
+		+100 switch_out state=RUNNABLE
+		+100 > right 1 1
+		+200 < right 1
+		+5000 switch_in recorder_ns=$1
+		+100 > left 1 2
+		+100 < left 1
+		+500 > leaf 1 9
+		+100 < leaf 1
+		+100 < root 0
+	END
+	tree root
+}
+
+test_a_wait_begins_after_the_calls_that_end_a_switch() {
+	preempted 0
+	assert_json '.trees[0] | [.total_ns, .runq_ns, .own_cpu_ns, .corrected_cpu_ns]' '[6900,5000,1400,1850]'
+}
+
+test_the_schedulers_work_for_the_recorder_is_a_cost_of_measuring() {
+	preempted 5300
+	assert_json '.trees[0] | [.corrected_total_ns, .corrected_self_ns, .corrected_median_ns]' '[1180,1090,1180]'
+	run kanalyze list a.krec -f root --json
+	assert_json '[.corrected_ns, .corrected_self_ns]' '[1180,1090]'
+}
+
+test_a_wide_probe_costs_its_steps_of_lookup() {
+	{
+		echo '0 calibration inside_ns=10 outside_ns=20'
+		echo '0 function id=2 live=1 name=left lookup_steps=10'
+		echo '0 probing wide=1 rough=1 step_ps=3500'
+		one_call
+		echo '+1us probing wide=0'
+		one_call
+	} | calls_capture a.krec
+	run kanalyze list a.krec -f root --json
+	assert_jsonl 'map(.corrected_ns)' '[865,900]'
+}
+
+test_interrupts_that_only_met_the_probes_are_told() {
+	calls_capture a.krec <<-'END'
+		0 calibration inside_ns=900
+		1us > root 0
+		+500 interrupt_enter context=IRQ name=tick
+		+900 interrupt_exit context=IRQ
+		+500 < root 0
+	END
+	run kanalyze latency a.krec -f root --json
+	assert_json '.groups[0].corrected_total_ns' 1000
+	assert_json '.notes | any(test("about 81% of their corrected time"))'
+	tree root
+	assert_json '.trees[0].corrected_total_ns' 190
+}
+
+test_a_calibration_that_exceeds_the_calls_is_a_warning() {
+	{ echo '0 calibration inside_ns=200 outside_ns=200' && one_call; } | calls_capture a.krec
+	for command in stacktimes latency top; do
+		run kanalyze $command a.krec -f root
+		assert_stdout 'corrected times are too low'
+	done
+	{ echo '0 calibration inside_ns=140 outside_ns=150' && one_call; } | calls_capture a.krec
+	run kanalyze stacktimes a.krec -f root
+	refute_stdout 'too low'
+}
+
 test_a_late_probe_says_how_many_calls_it_saw() {
 	calls_capture a.krec <<-'END'
 		1us > root 0

@@ -27,11 +27,13 @@ assert_corrected() {
 		results+=("$(json "$running")")
 	done
 	assert_near "${results[0]}" "$alone" 10 "corrected time without a wide stage"
-	if kernel_at_least 6.14; then
-		run kanalyze latency tree.krec -f do_msgrcv
+	assert_near "${results[1]}" "$alone" 10 "corrected time"
+	# Real caches make these kernels' search for a probe dearer than any trial shows.
+	run kanalyze latency tree.krec -f do_msgrcv
+	if kernel_at_least 6.14 && ! kernel_at_least 6.19; then
 		assert_stdout 'corrected times can be many times too high'
 	else
-		assert_near "${results[1]}" "$alone" 10 "corrected time"
+		refute_stdout 'too high|too low'
 	fi
 }
 

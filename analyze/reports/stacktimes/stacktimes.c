@@ -163,6 +163,8 @@ static void methods_note(const struct forest *forest, struct analysis *analysis,
 		search_note(analysis);
 	if (unsettled)
 		roughness_note(analysis);
+	if (measured)
+		overcorrection_note(analysis);
 	if (estimated)
 		analysis_note(
 			analysis,

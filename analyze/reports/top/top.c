@@ -56,8 +56,7 @@ static void groups_print(void *context, struct summary *summary, size_t most_row
 	const struct query *query = analysis->query;
 	AUTO_TABLE struct table table = { 0 };
 
-	if (field_is_corrected(summary->value) && summary->all.count)
-		correction_note(analysis, "--value duration");
+	summary_correction_note(summary, analysis);
 	inclusive_settle(summary);
 	summary_add_columns(summary, &table);
 	rows_choose(summary, analysis, printing->key,

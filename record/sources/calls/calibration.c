@@ -248,6 +248,17 @@ void trial_run(struct calibration *calibration, struct recording *recording, uns
 			    .noise_ns = trial->probe->id, .tail_ns = tail_ns));
 }
 
+u64 trial_run_lookup(const struct calibration *calibration)
+{
+	const struct trial *near = &calibration->trials[TRIAL_TWINNED];
+	const struct trial *far = &calibration->trials[TRIAL_FAR];
+	const s64 steps = (s64)far->probe->lookup_steps - near->probe->lookup_steps;
+	const s64 bare = far->bare_ns - (near->bare_ns + (s64)near->twin_bare_ns);
+	const s64 added = (s64)calls_time(far->call) - (s64)calls_time(near->call) - bare;
+
+	return steps > 0 && added > 0 ? (u64)(added * PS_PER_NS / FRACTION / steps) : 0;
+}
+
 struct probe *trial_tail_caller(struct probes *probes)
 {
 	const struct kallsyms *kallsyms = probes->catalog->kallsyms;

@@ -29,13 +29,15 @@ struct trial {
 /* After those of the back ends, a trial with a twin: for the wide probes, or else for tail calls.
  */
 #define TRIAL_TWINNED BACKEND_COUNT
+/* The wide probe that the kernel takes longest to find. */
+#define TRIAL_FAR (TRIAL_TWINNED + 1)
 
 struct trial_call {
 	u64 function, duration_ns;
 };
 
 struct calibration {
-	struct trial trials[BACKEND_COUNT + 1];
+	struct trial trials[TRIAL_FAR + 1];
 	/* Only the pipeline's thread uses these. */
 	u64 entered_ns;
 	VEC(struct trial_call) calls;
@@ -55,13 +57,19 @@ void trial_plan_user(struct calibration *calibration, struct probes *probes, str
 bool trials_are_crowded(const struct probes *probes);
 
 /*
- * @which is a back end or TRIAL_TWINNED. Before its first probe: chooses and times the function.
- * NULL if there is none, or it has been attached.
+ * @which is a back end, TRIAL_TWINNED or TRIAL_FAR. Before its first probe: chooses and times the
+ * function. NULL if there is none, or it has been attached.
  */
 struct probe *trial_prepare(struct calibration *calibration, struct probes *probes, unsigned which);
 
 /* With that probe attached, and unless it is `done`: measures it, and notes the result. */
 void trial_run(struct calibration *calibration, struct recording *recording, unsigned which);
+
+/*
+ * After trial_run() of TRIAL_TWINNED, with TRIAL_FAR among the wide probes too: what each of their
+ * `lookup_steps` costs, in picoseconds.
+ */
+u64 trial_run_lookup(const struct calibration *calibration);
 
 /* The function that reaches a system call by a tail call, if there is one and it is free for a
  * trial. */

@@ -215,10 +215,10 @@ static void wide_probe_define(struct callers *callers, struct pipeline *pipeline
 	AUTO_NAME struct text *object = text_from(pool, probe->symbol->module);
 
 	map_add(&callers->probed, probe->symbol->address, (void *)probe);
-	pipeline_emit(pipeline,
-		      MAKE_EVENT(function, time_ns, CPU_NONE, 0, .id = probe->id, .live = true,
-				 .backend = BACKEND_MULTI, .return_type = probe->signature.returns,
-				 .name = name, .object = object));
+	pipeline_emit(pipeline, MAKE_EVENT(function, time_ns, CPU_NONE, 0, .id = probe->id,
+					   .live = true, .backend = BACKEND_MULTI,
+					   .return_type = probe->signature.returns, .name = name,
+					   .object = object, .lookup_steps = probe->lookup_steps));
 }
 
 static bool walk_observe(void *context, struct pipeline *pipeline, struct event *event)

@@ -132,5 +132,6 @@ void probe_note(const struct probe *probe, struct recording *recording)
 			    .name = NOTE_TEXT(probe->name),
 			    .object = NOTE_TEXT(probe->symbol ? probe->symbol->module
 							      : probe->file->code->path),
-			    .alias = NOTE_TEXT(probe->alias), .note = NOTE_TEXT(probe->failure)));
+			    .alias = NOTE_TEXT(probe->alias), .note = NOTE_TEXT(probe->failure),
+			    .lookup_steps = probe->lookup_steps));
 }

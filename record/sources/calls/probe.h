@@ -20,6 +20,7 @@ struct probe {
 	char *alias;
 	struct signature signature;
 	u32 level; /* beneath the nearest root, by the shortest known way */
+	u32 lookup_steps; /* see lookup.h */
 
 	enum call_backend backend;
 	bool live, is_trial;

@@ -266,7 +266,8 @@ static void tail_calls_calibrate(struct calls *calls, enum call_backend backend)
 	calls->calibration.trials[backend].done = false;
 }
 
-static bool starts_wide(struct calls *calls, const struct probe_list *roots)
+static bool starts_wide(struct calls *calls, const struct probe_list *roots,
+			const struct probe_list *likely)
 {
 	bool any = false;
 
@@ -274,7 +275,7 @@ static bool starts_wide(struct calls *calls, const struct probe_list *roots)
 		any |= (*root)->live;
 	return any && wide_is_wanted(calls) && offered(calls, BACKEND_MULTI) &&
 	       (!calls->options.backend || calls->options.backend == BACKEND_MULTI + 1) &&
-	       !recording_interrupted() && wide_attach(calls);
+	       !recording_interrupted() && wide_attach(calls, likely);
 }
 
 static bool kernel_attach(struct calls *calls, const struct probe_list *roots, struct error *err)
@@ -307,7 +308,7 @@ static bool kernel_attach(struct calls *calls, const struct probe_list *roots, s
 						    ? BACKEND_KPROBE
 						    : backends_by_address(&calls->backends));
 	probes_attach(calls, backend, roots, false);
-	if (starts_wide(calls, roots)) {
+	if (starts_wide(calls, roots, &inner)) {
 		calls->inner_backend = BACKEND_MULTI;
 		calls->guessed = TAKE_LEAVING(inner, (struct probe_list){ 0 });
 		return true;

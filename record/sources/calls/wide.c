@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/units.h"
+#include "record/sources/calls/lookup.h"
 
 /* This leaves the rest of a second for attaching the narrow probes. */
 #define WATCH_NS (700 * NS_PER_MS)
@@ -77,14 +78,15 @@ static bool memory_suffices(const struct calls *calls, size_t count)
 					     (u64)machine.totalram * machine.mem_unit / MEMORY_PART;
 }
 
-static void cost_tell(struct calls *calls, size_t left_out)
+static void cost_tell(struct calls *calls, size_t left_out, u64 lookup_ns)
 {
 	u64 memory_bytes = backends_return_probe_bytes(&calls->backends, calls->wide_count);
 	struct quantity cost = duration_format(
 		calls->calibration
 			.trials[backends_use_rethook(&calls->backends) ? BACKEND_MULTI
 								       : TRIAL_TWINNED]
-			.idle_ns);
+			.idle_ns +
+		lookup_ns);
 	struct quantity count = count_format(calls->wide_count);
 	struct console *console = &calls->recording->console;
 
@@ -116,7 +118,24 @@ static struct probe *wide_trial_prepare(struct calls *calls)
 	return NULL;
 }
 
-bool wide_attach(struct calls *calls)
+/* Orders @all, and appends @trial. Returns the mean steps of a lookup, if those can be timed. */
+static u32 lookups_plan(struct calls *calls, struct probe_list *all,
+			const struct probe_list *likely, struct probe *trial)
+{
+	struct probe *far = calls->calibration.trials[TRIAL_FAR].probe;
+
+	lookup_favour(all, likely);
+	if (!trial)
+		return 0;
+	if (far) {
+		vec_push(all, all->items[0]);
+		all->items[0] = far;
+	}
+	vec_push(all, trial);
+	return far ? lookup_steps_count(all) : 0;
+}
+
+bool wide_attach(struct calls *calls, const struct probe_list *likely)
 {
 	AUTO_VEC struct probe_list all = { 0 };
 
@@ -125,15 +144,20 @@ bool wide_attach(struct calls *calls)
 	if (!memory_suffices(calls, MIN(calls->catalog.traceable.count, FUNCTION_MAX_ID)))
 		return wide_decline(calls,
 				    "with so many CPUs, this kernel would need too much memory");
+	const bool rough = lookup_is_slow(calls->recording->loader.kernel_types);
 	struct probe *trial = wide_trial_prepare(calls);
 
+	if (rough && trial)
+		trial_prepare(&calls->calibration, &calls->probes, TRIAL_FAR);
 	calls->probes.fentry_possible = false;
 	size_t left_out = functions_gather(calls, &all);
 
 	/* Then all are roots. */
 	if (!all.count)
 		return false;
-	if (trial)
+	const u32 mean_steps = rough ? lookups_plan(calls, &all, likely, trial) : 0;
+
+	if (trial && !rough)
 		vec_push(&all, trial);
 	console_status(&calls->recording->console, "attaching probes to %s functions",
 		       count_format(all.count).text);
@@ -143,9 +167,11 @@ bool wide_attach(struct calls *calls)
 	calls_arm(calls, GENERATION(0, STAGE_WIDE));
 	if (trial)
 		trial_run(&calls->calibration, calls->recording, TRIAL_TWINNED);
-	recording_note(calls->recording, NOTE(probing, .wide = true,
-					      .rough = !backends_use_rethook(&calls->backends)));
-	cost_tell(calls, left_out);
+	const u64 step_ps = mean_steps ? trial_run_lookup(&calls->calibration) : 0;
+
+	recording_note(calls->recording,
+		       NOTE(probing, .wide = true, .rough = rough, .step_ps = step_ps));
+	cost_tell(calls, left_out, mean_steps * step_ps / PS_PER_NS);
 	return true;
 }
 

@@ -10,8 +10,11 @@
 /* Whether the options ask for everything beneath the roots, at the price of a moment's slowness. */
 bool wide_is_wanted(const struct calls *calls);
 
-/* With the roots attached. False, with the reason said, where this machine cannot have it. */
-bool wide_attach(struct calls *calls);
+/*
+ * With the roots attached. False, with the reason said, where this machine cannot have it. @likely
+ * are expected to run beneath them.
+ */
+bool wide_attach(struct calls *calls, const struct probe_list *likely);
 
 /* These run on the prober thread. The first waits, and appends what was seen beneath the roots. */
 void wide_watch(struct calls *calls, struct probe_list *seen);

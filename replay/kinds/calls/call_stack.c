@@ -79,10 +79,22 @@ static void span_open(struct call_stacks *stacks, struct call_stack *stack, stru
 		call->recursive |= outer->call.function == call->function;
 }
 
+static inline bool is_preempted(const struct call_stack *stack)
+{
+	return stack->preemption.open_count && stack->preemption.open_count == stack->open.count;
+}
+
 static inline void call_open(struct call_stacks *stacks, struct call_stack *stack,
 			     struct task *task, const struct event_root_enter *event, u64 path)
 {
 	const struct approach approach = probes_path(&stacks->probes, path);
+
+	/* In the middle of a switch, the stack cannot be walked. */
+	if (UNLIKELY(approach.in_scheduler) && !stack->preemption.open_count && stack->open.count)
+		preemption_begin(stack, event->head.time_ns);
+	else if (UNLIKELY(is_preempted(stack)) && !approach.in_scheduler && !approach.unknown)
+		preemption_end(stack);
+
 	const struct probe *probe = probes_get(&stacks->probes, event->function);
 	struct function *function = probe->function;
 	bool wanted = stacks->wanted && (function->selected || stacks->unfiltered);
@@ -102,6 +114,7 @@ static inline void call_open(struct call_stacks *stacks, struct call_stack *stac
 		0;
 	open->call.children_cost_ns = open->waits_ns = open->waits_cost_ns = open->probes_ns =
 		open->extra_ns = 0;
+	open->chance_ns = 0;
 	open->via = approach.via;
 	open->tail = approach.tail;
 	open->unchecked = !path && open->call.depth;
@@ -109,6 +122,8 @@ static inline void call_open(struct call_stacks *stacks, struct call_stack *stac
 	open->arguments = NULL;
 	open->start_ns = event->head.time_ns;
 	open->backend = probe->backend;
+	open->lookup_ns =
+		((u64)probe->lookup_steps * stacks->probes.step_ps + PS_PER_NS / 2) / PS_PER_NS;
 	open->step = step ? stack->steps.count - 1 : NO_STEP;
 	open->id = stacks->ids
 			   ? span_id(stacks->probes.replay, KIND_call, &event->head, event->level)
@@ -163,6 +178,7 @@ static inline void caller_charge(const struct call_stacks *stacks, struct open_c
 	caller->call.children_cost_ns += open->call.cost_ns;
 	caller->accounted_ns += end_ns - MIN(open->start_ns, end_ns);
 	caller->waits_ns += open->waits_ns;
+	caller->chance_ns += open->chance_ns;
 	caller->waits_cost_ns += open->waits_cost_ns;
 	caller->probes_ns += probes_ns;
 	if (open->longest_wait_ns > caller->longest_wait_ns) {
@@ -177,20 +193,42 @@ enum closing {
 	CLOSING_UNTIMED, /* partial as well, but nothing beneath its caller is missing */
 };
 
+/* Notes how far the correction of a call that has just ended can be trusted. */
+static inline void correction_count(const struct call_stacks *stacks, const struct open_call *open,
+				    u64 cpu_ns, u64 probes_ns)
+{
+	const struct call *call = &open->call;
+	struct call_counts *counts =
+		&stacks->probes.replay->tables->functions.all.items[call->function->index]->counts;
+
+	if (call->span.partial || call->unsettled)
+		return;
+	counts->corrected++;
+	counts->corrected_ns += call_corrected_ns(call);
+	/* It cannot take less than its probes, unless they have become cheaper than in their trial.
+	 */
+	counts->overcorrected += probes_ns > cpu_ns + MAX(cpu_ns / 10, 2 * call->noise_ns);
+	if (UNLIKELY(open->chance_ns) && cpu_ns)
+		counts->surplus_ns +=
+			(u64)((unsigned __int128)open->chance_ns * MIN(probes_ns, cpu_ns) / cpu_ns);
+}
+
 /* The probes' cost is taken from time on the CPU alone. */
 static inline void call_close(struct call_stacks *stacks, struct call_stack *stack, u64 end_ns,
 			      enum closing closing, struct value ret)
 {
+	if (UNLIKELY(is_preempted(stack)))
+		preemption_end(stack);
+
 	struct open_call *open = &vec_last(&stack->open);
 	const struct probe_cost *cost = &stacks->probes.costs[open->backend];
 	u64 total_ns = end_ns - MIN(open->start_ns, end_ns);
 	u64 inside_ns = cost->inside_ns + open->extra_ns, probes_ns = open->probes_ns + inside_ns;
-	u64 outside_ns = cost->outside_ns - (open->tail ? cost->tail_ns : 0);
+	u64 outside_ns = cost->outside_ns + open->lookup_ns - (open->tail ? cost->tail_ns : 0);
+	u64 cpu_ns = total_ns - MIN(open->waits_ns, total_ns);
 
 	closing = open->in_doubt ? CLOSING_PARTIAL : closing;
-	open->call.cost_ns =
-		MIN(open->waits_cost_ns + MIN(probes_ns, total_ns - MIN(open->waits_ns, total_ns)),
-		    total_ns);
+	open->call.cost_ns = MIN(open->waits_cost_ns + MIN(probes_ns, cpu_ns), total_ns);
 	if (open->step != NO_STEP) {
 		struct step *step = &stack->steps.items[open->step];
 
@@ -217,6 +255,7 @@ static inline void call_close(struct call_stacks *stacks, struct call_stack *sta
 	if (span_is_open(&open->call.span)) {
 		open->call.ret = ret;
 		span_close(stacks, stack, end_ns, closing != CLOSING_WHOLE);
+		correction_count(stacks, open, cpu_ns, probes_ns);
 	}
 	name_drop(open->callers);
 	if (UNLIKELY(open->arguments))
@@ -392,13 +431,20 @@ void call_stack_charge(struct call_stacks *stacks, struct call_stack *stack, str
 	struct open_call *open = &vec_last(&stack->open);
 	u64 end_ns = stall.start_ns + stall.total_ns;
 	u64 elapsed_ns = end_ns - MIN(open->start_ns, end_ns);
+	/* The kernel reports a switch, and then makes a few more calls before the thread stops. */
+	u64 stalled_ns = stall.key.type == STEP_INTERRUPT
+				 ? stall.total_ns
+				 : MIN(stall.total_ns, end_ns - MIN(stack->last_ns, end_ns));
 	/* Whatever the events say, the parts of a call never exceed the whole. */
-	u64 duration_ns = MIN(stall.total_ns, elapsed_ns - MIN(open->accounted_ns, elapsed_ns));
+	u64 duration_ns = MIN(stalled_ns, elapsed_ns - MIN(open->accounted_ns, elapsed_ns));
 
+	if (is_preempted(stack))
+		preemption_note_wait(&stack->preemption, &stall);
 	stall.inside_ns = MIN(stall.inside_ns, duration_ns);
 	stack->charged_ns = MAX(stack->charged_ns, end_ns);
 	open->accounted_ns += duration_ns;
 	open->waits_ns += duration_ns;
+	open->chance_ns += stall.by_chance ? duration_ns - stall.inside_ns : 0;
 	open->waits_cost_ns += stall.inside_ns;
 	if (request && duration_ns > open->longest_wait_ns) {
 		open->longest_wait_ns = duration_ns;

@@ -3,6 +3,7 @@
  * CPU. */
 #pragma once
 
+#include "replay/kinds/calls/preemption.h"
 #include "replay/kinds/calls/probes.h"
 
 #define NO_STEP SIZE_MAX
@@ -17,6 +18,8 @@ struct open_call {
 	u64 probes_ns,
 		extra_ns; /* what the probes beneath it took; and `probe_cost` events in it */
 	u64 longest_wait_ns;
+	u64 chance_ns; /* the corrected time of the interrupts beneath it that came by chance */
+	u64 lookup_ns; /* what the kernel took to find its probe, before its entry */
 	bool tail;
 	const struct call_path *via;
 	struct stack *callers; /* a reference, or NULL */
@@ -37,6 +40,7 @@ struct call_stack {
 	u64 owed_ns; /* outside a task: what probes have cost the interrupt that is running */
 	u64 charged_ns; /* when its last wait or interrupt ended */
 	u64 last_ns, last_serial; /* of its last event */
+	struct preemption preemption;
 };
 
 struct call_stacks {

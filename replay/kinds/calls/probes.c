@@ -88,9 +88,12 @@ void probes_define(struct probes *probes, const struct event_function *event)
 		probes->changed_ns = MAX(probes->changed_ns, now_ns);
 		probes->current = NULL;
 	}
-	*probe = (struct probe){ function, now_ns, event->live,
+	*probe = (struct probe){ function,
+				 now_ns,
+				 event->live,
 				 (u8)MIN(event->backend, BACKEND_COUNT),
-				 (u8)MIN(event->return_type, UINT8_MAX) };
+				 (u8)MIN(event->return_type, UINT8_MAX),
+				 (u16)MIN(event->lookup_steps, UINT16_MAX) };
 }
 
 void probes_calibrate(struct probes *probes, const struct event_calibration *event)
@@ -117,7 +120,10 @@ void probes_define_path(struct probes *probes, const struct event_call_path *eve
 	if (event->id <= PATH_UNKNOWN || event->id > PATH_MAX_ID)
 		return;
 	vec_extend(&probes->paths, event->id + 1);
-	probes->paths.items[event->id].tail = event->tail;
+
+	struct approach *approach = &probes->paths.items[event->id];
+
+	*approach = (struct approach){ approach->via, event->tail };
 	if (!event->stack || !event->stack->count)
 		return;
 	size_t count = MIN(event->stack->count, PATH_MAX_FUNCTIONS);
@@ -130,6 +136,8 @@ void probes_define_path(struct probes *probes, const struct event_call_path *eve
 			frame->object->kind == OBJECT_MODULE ? frame->object->path : NULL);
 
 		function->on_a_path = true;
+		approach->in_scheduler |= text_equals(function->name, "__schedule");
+		approach->unknown |= text_equals(function->name, FRAME_UNKNOWN);
 		path->functions[i] = function;
 	}
 	path_set(probes, event->id, path);
@@ -160,6 +168,7 @@ void probes_follow_stage(struct probes *probes, const struct event_probing *even
 	probes->wide = event->wide;
 	probes->changing = event->changing;
 	probes->rough = event->rough;
+	probes->step_ps = (u32)MIN(event->step_ps, MAX_COST_NS);
 	probes->current = NULL;
 }
 

@@ -10,6 +10,7 @@ struct probe {
 	u64 changed_ns;
 	bool live;
 	u8 backend, return_type;
+	u16 lookup_steps;
 };
 
 struct liveness {
@@ -26,6 +27,8 @@ struct probe_cost {
 struct approach {
 	const struct call_path *via; /* NULL if directly */
 	bool tail;
+	bool in_scheduler; /* by way of __schedule */
+	bool unknown; /* in part or at all */
 };
 
 /* Start with { replay }. */
@@ -36,6 +39,7 @@ struct probes {
 	struct probe_cost costs[BACKEND_COUNT + 1]; /* the last is for back ends that are unknown */
 	VEC(struct approach) paths; /* by id */
 	bool wide, changing, rough;
+	u32 step_ps; /* the cost of each of a probe's `lookup_steps` */
 	u64 wide_since_ns, settled_since_ns, probing_ns;
 	u64 changed_ns;
 	const struct live_set *current; /* since `changed_ns`; NULL until it is needed */
@@ -55,7 +59,7 @@ const struct call_path *probes_unknown_path(struct probes *probes);
 static inline struct approach probes_path(struct probes *probes, u64 id)
 {
 	if (UNLIKELY(id == PATH_UNKNOWN))
-		return (struct approach){ probes_unknown_path(probes) };
+		return (struct approach){ probes_unknown_path(probes), .unknown = true };
 	return id < probes->paths.count ? probes->paths.items[id] : (struct approach){ 0 };
 }
 

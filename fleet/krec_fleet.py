@@ -14,6 +14,17 @@ from pyspark.sql import functions as sql
 DAMAGED = 3
 
 
+class Refusal(Exception):
+    """The question cannot be answered from these folders."""
+
+
+def tell(spark: SparkSession, message: str) -> None:
+    """spark-submit mixes Python's stderr into the results, so this goes by way of the JVM's."""
+    jvm = spark.sparkContext._jvm
+    assert jvm is not None
+    jvm.java.lang.System.err.println(message)
+
+
 def convert(spark: SparkSession, captures: Path, tables: Path, kanalyze: str) -> int:
     def export(capture: Path) -> tuple[Path, int, str]:
         command = [kanalyze, "export", str(capture), "--to", "parquet", "-j", "0", "-o", str(tables)]
@@ -22,13 +33,13 @@ def convert(spark: SparkSession, captures: Path, tables: Path, kanalyze: str) ->
 
     paths = sorted(captures.rglob("*.krec"))
     if not paths:
-        sys.exit(f"there is no *.krec file under {captures}")
+        raise Refusal(f"there is no *.krec file under {captures}")
     context = spark.sparkContext
     results = context.parallelize(paths, min(len(paths), 8 * context.defaultParallelism)).map(export).collect()
     faults = [result for result in results if result[1]]
     for capture, status, message in faults:
-        print(f"{capture} {'is damaged' if status == DAMAGED else 'was left out'}: {message}", file=sys.stderr)
-    print(f"Converted {len(paths) - len(faults)} of {len(paths)} captures whole.", file=sys.stderr)
+        tell(spark, f"{capture} {'is damaged' if status == DAMAGED else 'was left out'}: {message}")
+    tell(spark, f"Converted {len(paths) - len(faults)} of {len(paths)} captures whole.")
     return DAMAGED if faults else 0
 
 
@@ -36,10 +47,10 @@ def spans_read(spark: SparkSession, tables: Path, kind: str, condition: str) -> 
     """As in kanalyze's own reports, idle waits are left out, and loss is told."""
     folder = tables / "".join(letter if letter.isalnum() else "_" for letter in kind)
     if not folder.is_dir():
-        sys.exit(f"no capture in {tables} has the kind {kind}")
+        raise Refusal(f"no capture in {tables} has the kind {kind}")
     flawed = spark.read.parquet(str(tables / "captures")).where("lost_events > 0 OR damaged_chunks > 0 OR cut")
     if count := flawed.count():
-        print(f"Warning: {count} of the captures lost events or are damaged; see their table.", file=sys.stderr)
+        tell(spark, f"Warning: {count} of the captures lost events or are damaged; see their table.")
     spans = spark.read.option("mergeSchema", True).parquet(str(folder)).where(condition)
     return spans.where("NOT idle") if "idle" in spans.columns else spans
 
@@ -82,10 +93,7 @@ def arguments_parse() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def main() -> int:
-    arguments = arguments_parse()
-    spark = SparkSession.builder.appName("krec").getOrCreate()
-    spark.sparkContext.setLogLevel("ERROR")
+def answer(spark: SparkSession, arguments: argparse.Namespace) -> int:
     tables = arguments.tables.resolve()
     if arguments.command == "convert":
         return convert(spark, arguments.captures.resolve(), tables, arguments.kanalyze)
@@ -100,6 +108,17 @@ def main() -> int:
         for line in (top if arguments.command == "top" else percentiles)(spans, by).toJSON().toLocalIterator():
             print(line)
     return 0
+
+
+def main() -> int:
+    arguments = arguments_parse()
+    spark = SparkSession.builder.appName("krec").getOrCreate()
+    spark.sparkContext.setLogLevel("ERROR")
+    try:
+        return answer(spark, arguments)
+    except Refusal as refusal:
+        tell(spark, str(refusal))
+        return 1
 
 
 if __name__ == "__main__":

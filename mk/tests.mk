@@ -82,6 +82,7 @@ test-interop:
 	@$(PACKAGES) install analyzer test
 	@$(MAKE) $(SUBMAKE_FLAGS) kanalyze tools
 	tests/harness/conda readers python=3.12 python-duckdb pyarrow
+	tests/harness/conda perfetto --no-deps viztracer=0.17.1 python=3.11
 	tests/harness/run -b $(BUILD) $(or $(TESTS),tests/interop)
 
 test-fleet:

@@ -5,16 +5,23 @@ time_limit 900
 export PATH=/var/tmp/krec-conda/spark/bin:$PATH JAVA_HOME=/var/tmp/krec-conda/spark/lib/jvm
 export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 SPARK_DAEMON_MEMORY=512m
 
+# has_logged FILE TEXT, of the daemon that was started last.
+has_logged() {
+	kill -0 $! || fail "it has ended: $(<"$1")"
+	grep -qs "$2" "$1"
+}
+
 cluster_start() {
 	local worker
+	echo spark.master.rest.enabled false >master.conf
 	spark-class org.apache.spark.deploy.master.Master --host 127.0.0.1 --port 0 --webui-port 0 \
-		--properties-file <(echo spark.master.rest.enabled false) >master.log 2>&1 &
-	wait_until grep -q 'Starting Spark master at' master.log
+		--properties-file master.conf >master.log 2>&1 &
+	wait_until has_logged master.log 'Starting Spark master at'
 	MASTER=$(grep -om1 'spark://[0-9.:]*' master.log)
 	for worker in 1 2; do
 		spark-class org.apache.spark.deploy.worker.Worker --host 127.0.0.1 --webui-port 0 --cores 1 --memory 1g \
 			--work-dir "$PWD/worker$worker" "$MASTER" >"worker$worker.log" 2>&1 &
-		wait_until grep -q 'Successfully registered' "worker$worker.log"
+		wait_until has_logged "worker$worker.log" 'Successfully registered'
 	done
 }
 

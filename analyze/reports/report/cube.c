@@ -64,20 +64,19 @@ struct cube cube_numbered(const struct cube *cube, const struct map *numbers)
 }
 
 /* For each row, the sum of its own largest cell and those of all beneath it. So a spike counts. */
-static struct numbers peaks_find(const struct cube *cube, const struct numbers *parents,
-				 enum cube_measure weight)
+static u64 *peaks_find(const struct cube *cube, const struct numbers *parents,
+		       enum cube_measure weight)
 {
-	struct numbers peaks = { 0 };
+	u64 *peaks = xcalloc(parents->count, sizeof(u64));
 
-	vec_extend(&peaks, parents->count);
 	map_each(&cube->cells, slot) {
 		const struct cube_cell *cell = slot->value;
 
-		peaks.items[cell->row] = MAX(peaks.items[cell->row],
-					     weight == MEASURE_COUNT ? cell->count : cell->amount);
+		peaks[cell->row] =
+			MAX(peaks[cell->row], weight == MEASURE_COUNT ? cell->count : cell->amount);
 	}
 	for (size_t row = parents->count; row-- > 1;)
-		peaks.items[parents->items[row]] += peaks.items[row];
+		peaks[parents->items[row]] += peaks[row];
 	return peaks;
 }
 
@@ -98,16 +97,15 @@ static void rows_move(struct cube *cube, const u64 *targets)
 struct numbers cube_prune(struct cube *cube, const struct numbers *parents,
 			  enum cube_measure weight, size_t most_cells)
 {
-	AUTO_VEC struct numbers peaks = peaks_find(cube, parents, weight);
+	AUTO_FREE u64 *peaks = peaks_find(cube, parents, weight);
 	AUTO_FREE u64 *targets = xcalloc(parents->count, sizeof(u64));
 	struct numbers kept = { 0 };
 
-	for (u64 least = 0;; least = MAX(least + least / 2 + 1, peaks.items[0] / most_cells / 64)) {
+	for (u64 least = 0;; least = MAX(least + least / 2 + 1, peaks[0] / most_cells / 64)) {
 		kept.count = 0;
 		for (size_t row = 0; row < parents->count; row++) {
-			targets[row] = !row || peaks.items[row] >= least
-					       ? row
-					       : targets[parents->items[row]];
+			targets[row] =
+				!row || peaks[row] >= least ? row : targets[parents->items[row]];
 			if (targets[row] == row)
 				vec_push(&kept, row);
 		}

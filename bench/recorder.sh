@@ -95,7 +95,7 @@ row_switch_cost() {
 	expect_same "the stack of a wait" "$(kanalyze folded 0.krec -k offcpu --kernel --idle --by stack | heaviest pipe_read)" \
 		"$(perf script -i perf.data -F comm,ip,sym | perf_fold | heaviest pipe_read)"
 	result 'added to a context switch (perf record -g)' ns "$(calculate "$(median product) - $(median bare)")" \
-		"$(calculate "$(median peer) - $(median bare)")" 0.5
+		"$(calculate "$(median peer) - $(median bare)")" 0.3
 }
 
 # Prints its own milliseconds, so that the recorder's start and end do not count.
@@ -150,7 +150,7 @@ row_function_cost() {
 	events=$(kanalyze top 0.krec -k call --json | jq "2 * ([.rows[].count] | add) / $loops")
 	bare=$(calculate "1.5e9 / $(median bare)")
 	result 'added to a function event, in instructions (trace-cmd)' '' "$(calculate "(1.5e9 / $(median product) - $bare) / $events")" \
-		"$(calculate "(1.5e9 / $(median peer) - $bare) / $events")" 0.6
+		"$(calculate "(1.5e9 / $(median peer) - $bare) / $events")" 0.55
 }
 
 # The clock counts instructions, so one round is enough.
@@ -201,5 +201,5 @@ row_guest_compile() {
 	expect 'the count of compilers' "$(count_of compile.krec exec cc1)" "$(calculate "30e6 / $(<product)")" 1000
 	expect 'the count of measured calls' "$(kanalyze top compile.krec -k call --json | jq '[.rows[].count] | add')" 1 1e9
 	result 'a compile job, whole machine, with bursts (the job alone)' ms "$(calculate "$(<product) / 1000")" \
-		"$(calculate "$(<peer) / 1000")" 1.02
+		"$(calculate "$(<peer) / 1000")" 1.01
 }

@@ -24,6 +24,8 @@ static void end_note(struct lanes *lanes, size_t number)
 	u64 *nodes = lanes->earliest_ends_ns.items;
 	size_t at = lanes->earliest_ends_ns.count / 2 + number;
 
+	if (!nodes)
+		return;
 	nodes[at] = number < lanes->count ? lanes->items[number].end_ns : UINT64_MAX;
 	while (at /= 2)
 		nodes[at] = MIN(nodes[2 * at], nodes[2 * at + 1]);
@@ -34,9 +36,9 @@ static void lane_append(struct lanes *lanes, u64 uuid)
 	struct numbers *tree = &lanes->earliest_ends_ns;
 
 	vec_push(lanes, (struct lane){ uuid });
-	if (lanes->count <= tree->count / 2)
+	if (lanes->count <= MAX(tree->count / 2, 1))
 		return;
-	vec_extend(tree, MAX(2 * tree->count, 2));
+	vec_extend(tree, MAX(2 * tree->count, 4));
 	for (size_t number = 0; number < tree->count / 2; number++)
 		end_note(lanes, number);
 }
@@ -47,7 +49,9 @@ static size_t first_free(const struct lanes *lanes, u64 start_ns)
 	const struct numbers *tree = &lanes->earliest_ends_ns;
 	size_t at = 1;
 
-	if (!lanes->count || tree->items[at] > start_ns)
+	if (!tree->count)
+		return lanes->count && lanes->items[0].end_ns > start_ns;
+	if (tree->items[at] > start_ns)
 		return lanes->count;
 	while (at < tree->count / 2)
 		at = 2 * at + (tree->items[2 * at] > start_ns);

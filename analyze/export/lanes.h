@@ -14,7 +14,8 @@ struct lanes {
 	VEC_MEMBERS(struct lane);
 	struct track track; /* what each lane is described as; its uuid, if any, is the first's */
 	bool nests;
-	/* A tree in an array: each node has the earliest end of the lanes beneath it. */
+	/* From the second lane on, a tree in an array: each node has the earliest end of the lanes
+	 * beneath it. */
 	struct numbers earliest_ends_ns;
 };
 

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/sources/calls/tail_calls.h"
 
+#include <unistd.h>
+
 #define CHAIN_MAX 3
 #define READ_WORDS 8192
+#define KERNEL_ADDRESS_MIN (1ULL << 63)
+#define DATA_SYMBOL_MAX_BYTES (1U << 16)
 
 // NOLINTNEXTLINE(misc-no-recursion): @jumps bounds it
 static bool chain_find(const struct catalog *catalog, const struct kernel_symbol *from,
@@ -74,6 +78,25 @@ static void data_index(struct tail_calls *tail_calls, u64 at, u64 end, u64 code_
 	}
 }
 
+/* From Linux 6.4 a module's data is allocated apart from its code, and only its symbols tell where.
+ */
+static void module_data_index(struct tail_calls *tail_calls)
+{
+	const u64 page_mask = (u64)getpagesize() - 1;
+	u64 from = 0, to = 0;
+
+	vec_each(&tail_calls->catalog->kallsyms->symbols, symbol) {
+		if (!symbol->module || symbol->is_code)
+			continue;
+		if (symbol->address > to + DATA_SYMBOL_MAX_BYTES) {
+			data_index(tail_calls, from, to, KERNEL_ADDRESS_MIN, UINT64_MAX);
+			from = symbol->address;
+		}
+		to = (symbol->address | page_mask) + 1;
+	}
+	data_index(tail_calls, from, to, KERNEL_ADDRESS_MIN, UINT64_MAX);
+}
+
 /* The kernel's data lies between its code and the code that only ran at boot. */
 void tail_calls_index(struct tail_calls *tail_calls)
 {
@@ -87,6 +110,7 @@ void tail_calls_index(struct tail_calls *tail_calls)
 
 		data_index(tail_calls, module->base, end, module->base, end);
 	}
+	module_data_index(tail_calls);
 }
 
 const struct symbol_list *tail_calls_into(struct tail_calls *tail_calls,

@@ -32,6 +32,13 @@ static void on_span(void *context, const struct span *span)
 		request_add(&counting->sorts[true][is_clients], counting->sides, span);
 }
 
+static void counting_release(struct counting *counting)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(counting->sorts); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(counting->sorts[i]); j++)
+			requests_release(&counting->sorts[i][j]);
+}
+
 static bool has_any(const struct requests *requests)
 {
 	return requests->counts[BEFORE] || requests->counts[AFTER];
@@ -56,7 +63,7 @@ bool requests_count(struct requests *requests, struct sides *sides, const char *
 		    struct error *err)
 {
 	struct analysis *analysis = sides->analysis;
-	struct counting counting = { sides };
+	AUTO(counting_release) struct counting counting = { sides };
 	struct pass pass = { .context = &counting,
 			     .span = on_span,
 			     .unfiltered = true,
@@ -82,11 +89,11 @@ bool requests_count(struct requests *requests, struct sides *sides, const char *
 	/* A filter that none of them passes was meant for other kinds. */
 	const bool is_filtered =
 		has_any(&counting.sorts[true][false]) || has_any(&counting.sorts[true][true]);
-	const struct requests *sorts = counting.sorts[is_filtered];
+	struct requests *sorts = counting.sorts[is_filtered];
 	/* A request that was seen at both its ends counts once. */
 	const bool of_clients = !has_any(&sorts[false]);
 
-	*requests = sorts[of_clients];
+	*requests = TAKE_LEAVING(sorts[of_clients], (struct requests){ 0 });
 	requests->kind = kind;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		requests->exposure_ns[side] = side_exposure_ns(sides, side, kind);

@@ -37,9 +37,7 @@ u64 side_position_ns(struct sides *sides, const struct span *span)
 
 const char *side_label(const struct sides *sides, enum side side)
 {
-	const char *path = sides->analysis->query->paths.items[side];
-
-	return strcmp(path, "-") ? path : "standard input";
+	return path_label(sides->analysis->query->paths.items[side]);
 }
 
 u64 side_duration_ns(const struct sides *sides, enum side side)

@@ -7,6 +7,8 @@
 
 /* An interval waits this long for its spans to end, or for half its length if that is less. */
 #define GRACE_MAX_NS (500 * NS_PER_MS)
+/* A longer run of empty intervals is skipped. */
+#define EMPTY_MAX 100
 /* On a screen: the heading, a table's own two lines, a warning, and krec's status line. */
 #define SPARE_LINES 6
 
@@ -66,7 +68,7 @@ static int interval_order(const void *a, const void *b)
 		       (*(struct group *const *)b)->interval_start_ns);
 }
 
-/* Prints those before `end_ns` that have spans, and the last of them in any case. */
+/* Prints those before `end_ns`. */
 static void intervals_print(struct watch *watch)
 {
 	AUTO_SUMMARY struct summary old =
@@ -76,11 +78,15 @@ static void intervals_print(struct watch *watch)
 		     **end = group ? group + old.groups.all.count : NULL;
 
 	vec_sort(&old.groups.all, interval_order);
-	for (u64 start_ns = UINT64_MAX; start_ns != last_ns;) {
+	for (u64 start_ns = old.groups.first_interval_ns; start_ns <= last_ns;
+	     start_ns += old.groups.interval_ns) {
 		AUTO_SUMMARY struct summary interval = summary_like(&old);
+		const u64 next_ns =
+			group != end ? MIN((*group)->interval_start_ns, last_ns) : last_ns;
 
-		start_ns = group != end ? MIN((*group)->interval_start_ns, last_ns) : last_ns;
-		for (; group != end && (*group)->interval_start_ns == start_ns; group++)
+		if (next_ns > start_ns && (next_ns - start_ns) / old.groups.interval_ns > EMPTY_MAX)
+			start_ns = next_ns;
+		for (; group != end && (*group)->interval_start_ns <= start_ns; group++)
 			summary_merge_group(&interval, *group);
 		interval.groups.interval_is_told = true;
 		interval.without_amount = TAKE_LEAVING(old.without_amount, 0);

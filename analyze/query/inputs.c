@@ -15,9 +15,14 @@ static bool is_stdin(const char *path)
 	return !strcmp(path, "-");
 }
 
+const char *path_label(const char *path)
+{
+	return is_stdin(path) ? "standard input" : path;
+}
+
 const char *input_label(const struct input *input)
 {
-	return is_stdin(input->path) ? "standard input" : input->path;
+	return path_label(input->path);
 }
 
 bool path_names_capture(const char *path)

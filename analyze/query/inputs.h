@@ -37,7 +37,8 @@ int input_peek(struct input *input, struct error *err);
 /* Whether it is a pipe or a socket, whose writer may still be at work. */
 bool input_is_stream(const struct input *input);
 
-/* For messages: its path, or "standard input". */
+/* For messages: the path, or "standard input". */
+const char *path_label(const char *path);
 const char *input_label(const struct input *input);
 
 /* Whether @path is one of @inputs, under any name. */

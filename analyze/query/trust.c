@@ -86,7 +86,7 @@ static void lost_events_warn(struct strings *warnings, const struct capture *cap
 			warnings,
 			xasprintf(
 				"%s lost events: %s. That is %s in all, so counts and totals may be too low.",
-				capture->name->bytes, buffer_string(&parts),
+				path_label(capture->name->bytes), buffer_string(&parts),
 				count_format(capture_lost(capture)).text));
 }
 
@@ -99,7 +99,8 @@ static void capture_warn(struct strings *warnings, const struct capture *capture
 			 xasprintf(
 				 "%s is damaged: %s chunk%s could not be read, hiding %s. The rest "
 				 "was used; copy the file again if you can.",
-				 capture->name->bytes, count_format(status->damaged_chunks).text,
+				 path_label(capture->name->bytes),
+				 count_format(status->damaged_chunks).text,
 				 plural(status->damaged_chunks),
 				 duration_format(capture->gap_ns).text));
 	if (capture_is_cut(capture))
@@ -108,18 +109,19 @@ static void capture_warn(struct strings *warnings, const struct capture *capture
 			xasprintf(
 				"%s is cut short after %s: it was copied in part, krec was killed, "
 				"or it is still being written. Every whole chunk was used.",
-				capture->name->bytes,
+				path_label(capture->name->bytes),
 				duration_format(status->end_ns - status->start_ns).text));
 	lost_events_warn(warnings, capture);
 	if (capture_fact(capture, "context_unknown"))
-		vec_push(warnings, xasprintf("%s: %s.", capture->name->bytes,
+		vec_push(warnings, xasprintf("%s: %s.", path_label(capture->name->bytes),
 					     capture_fact(capture, "context_unknown")->bytes));
 	if (capture->unknown_events)
 		vec_push(warnings,
 			 xasprintf(
 				 "%s holds %s event%s of types that this kanalyze does not know; a "
 				 "newer one can use them.",
-				 capture->name->bytes, count_format(capture->unknown_events).text,
+				 path_label(capture->name->bytes),
+				 count_format(capture->unknown_events).text,
 				 plural(capture->unknown_events)));
 }
 

@@ -219,6 +219,11 @@ static bool list_run(struct analysis *analysis, void *args, struct document *doc
 		pass.fields = field_set_with(pass.fields, *field);
 	if (!analysis_run(analysis, &pass, err) || lister.failed)
 		return false;
+	if (kinds_are(query->kinds, PROPERTY_NESTS) && !asked.count &&
+	    document_is_for(doc, FOR_PEOPLE))
+		analysis_note(
+			analysis,
+			"These durations include the probes' cost; the field `corrected` has it taken out.");
 	heading_print(&lister);
 	if (lister.sorter && !sorter_write(lister.sorter, doc->out->file, err))
 		return false;

@@ -154,3 +154,8 @@ test_other_kinds_are_explained_by_their_fields_and_interrupts() {
 	run kanalyze explain a.krec -k offcpu --json
 	assert_json '.causes | map([.type, .subject])' '[["waker","gamma"]]'
 }
+
+test_the_chain_is_of_the_slow_calls_however_much_the_probes_cost() {
+	run kanalyze explain "$ROOT/tests/frozen/linux-6.12.krec" -f do_msgrcv --json
+	assert_json '[.slow.count, .chain.spans]' '[5,5]'
+}

@@ -50,6 +50,17 @@ test_an_interval_is_printed_while_the_pipe_is_open() {
 	done
 }
 
+test_empty_intervals_are_printed_unless_they_are_very_many() {
+	capture a.krec cpu <<-'END'
+		1ms task=1 sample period_ns=1ms stack=main
+		3500ms sample period_ns=1ms stack=main
+		500500ms sample period_ns=1ms stack=main
+		501s end
+	END
+	run kanalyze top a.krec --interval 1s --live --json
+	assert_jsonl 'map([.interval_ns / 1e9, (.rows | length)]) | [.[:4], last, length < 10]' '[[[0,1],[1,0],[2,0],[3,1]],[500,1],true]'
+}
+
 test_a_terminal_is_redrawn_in_place() {
 	mkbusy 20000 300 >busy.krec
 	run env TERM=xterm script -qec 'stty rows 12 cols 100; cat busy.krec | kanalyze top - -k syscall --by comm --interval 10ms' /dev/null

@@ -90,7 +90,9 @@ static bool slowest_explain(struct analysis *analysis, struct document *doc, str
 	AUTO_CAUSES struct causes causes = causes_find(&contrast);
 	/* With too few to tell slow from typical, each is worth following. */
 	struct chain_request request = { query->kinds, &(struct numbers){ 0 },
-					 contrast.spans[COHORT_SLOW] ? contrast.slow_from_ns : 0 };
+					 contrast.spans[COHORT_SLOW]
+						 ? contrast.measured_from_ns[COHORT_SLOW]
+						 : 0 };
 	bool followed = kinds_are(query->kinds, PROPERTY_THREAD_BOUND) && !query->csv &&
 			kinds_any(result_kinds(&analysis->result), PROPERTY_BLOCKED);
 

@@ -110,6 +110,10 @@ static void nothing_print(const struct contrast *contrast, struct document *doc)
 			       "Found no cause: the slowest are hardly slower than the rest.");
 		return;
 	}
+	if (contrast->spans[COHORT_SLOW] == 1)
+		return document_prose(
+			doc, STYLE_HEADING,
+			"Found no cause: only one is slow, which is too few to compare.");
 	document_prose(
 		doc, STYLE_HEADING,
 		"Found no cause: no function, wait, interrupt, task, CPU, size or moment sets the "
@@ -135,15 +139,17 @@ static void text_print(const struct contrast *contrast, const struct causes *cau
 			doc, STYLE_HEADING,
 			"Found no cause: it takes %d %s to compare, and there are %s.",
 			CONTRAST_MIN_SPANS, subject, count_format(contrast->count).text);
+	AUTO_FREE char *ratio = mean_ns(contrast, COHORT_TYPICAL)
+					? xasprintf("%.1f times", contrast_ratio(contrast))
+					: xstrdup("against");
+
 	if (contrast->spans[COHORT_SLOW])
-		document_prose(
-			doc, STYLE_PLAIN,
-			"The slowest %s of %s %s took %s on average, %.1f times the typical %s.",
-			count_format(contrast->spans[COHORT_SLOW]).text,
-			count_format(contrast->count).text, subject,
-			duration_format(mean_ns(contrast, COHORT_SLOW)).text,
-			contrast_ratio(contrast),
-			duration_format(mean_ns(contrast, COHORT_TYPICAL)).text);
+		document_prose(doc, STYLE_PLAIN,
+			       "The slowest %s of %s %s took %s on average, %s the typical %s.",
+			       count_format(contrast->spans[COHORT_SLOW]).text,
+			       count_format(contrast->count).text, subject,
+			       duration_format(mean_ns(contrast, COHORT_SLOW)).text, ratio,
+			       duration_format(mean_ns(contrast, COHORT_TYPICAL)).text);
 	if (!shown)
 		return nothing_print(contrast, doc);
 	for (size_t i = 0; i < shown; i++)

@@ -32,6 +32,8 @@ test_every_call_is_measured_and_none_is_invented() {
 test_the_machinery_of_probes_is_not_the_kernels_work() {
 	run kanalyze folded calls.krec -k cpu
 	assert_stdout '\[krec probe\]'
+	# The kernel runs these two for every task that starts or ends, whether or not it meets a probe.
+	sed -i -E 's/ftrace_graph_(init|exit)_task//' "$STDOUT"
 	refute_stdout 'ftrace_|fgraph_|is_endbr|fprobe|return_to_handler|function_graph|kprobe_multi|bpf_prog_'
 }
 

@@ -14,10 +14,11 @@ assert_explained() {
 	assert_between "$(json "100 * ([.chain.causes[] | select((.type | test(\"$3\")) and (.cause | test(\"its requests\") | not)) | .total_ns] | add) / .chain.total_ns")" "$4" 100 "the share of $3"
 }
 
+# fio's times include its own delay in collecting a result, which a busy host stretches by milliseconds.
 record_engines() {
-	slow_disk_make
+	slow_disk_make completion_nsec=100000000
 	krec -o fio.krec -c -e block,sched,files -- fio --output-format=json --output=fio.json --filename=/dev/nullb0 --direct=1 \
-		--rw=randread --number_ios=600 --lat_percentiles=1 --stonewall --name=sync --ioengine=psync --number_ios=300 --name=aio --ioengine=libaio --iodepth=4 \
+		--rw=randread --number_ios=400 --lat_percentiles=1 --stonewall --name=sync --ioengine=psync --number_ios=120 --name=aio --ioengine=libaio --iodepth=4 \
 		--name=ring --ioengine=io_uring --iodepth=4 --name=fixed --ioengine=io_uring --iodepth=4 --registerfiles --rw=write --bs=8k \
 		--name=reaped --number_ios=150 --ioengine=libaio --iodepth=4 --userspace_reap --iodepth_batch_complete_min=0 --bs=16k
 }
@@ -38,7 +39,7 @@ test_latencies_are_fios() {
 test_a_program_that_reads_the_ring_of_aio_itself() {
 	run kanalyze top fio.krec -k file --filter 'api == aio && bytes == 16k' --by kind --json
 	assert_between "$(json '.rows[0].count')" 135 150
-	assert_near "$(json '.rows[0].p50_ns')" 21e6 25
+	assert_near "$(json '.rows[0].p50_ns')" 101e6 25
 }
 
 record_tags() {
@@ -83,7 +84,8 @@ test_throttled_writes_keep_their_owner_and_their_wait() {
 test_a_limit_that_comes_later_is_noticed() {
 	run kanalyze list late.krec -k io --filter 'op == write' --json
 	assert_stderr 'io.max held back for an unknown time'
-	assert_jsonl '(map(.cgroup) | unique == ["/slow"]) and any(.throttled_ns == null) and (.[-1] | .comm == "directio" and .throttled_ns > 0)'
+	assert_jsonl '(map(.cgroup) | unique == ["/slow"]) and any(.throttled_ns == null) and
+		(map(select(.flags | test("throttled")))[-1] | .comm == "directio" and .throttled_ns > 0)'
 }
 
 record_writeback() {

@@ -41,7 +41,8 @@ test_a_threads_spans_add_up_to_its_lifetime() {
 # The build machine's kernel may not run 32-bit programs.
 record_runtimes() {
 	krec -o narrow.krec -c -e cpu -F 499 -- shapes32 chain 300
-	krec -o python.krec -c -e cpu,sched -F 99 -- /usr/bin/python3 -IS "$ROOT/tests/lib/programs/busy.py"
+	# Under an emulator, the first sleep can begin before krec has read the interpreter's layout.
+	krec -o python.krec -c -e cpu,sched -F 99 -- /usr/bin/python3 -IS "$ROOT/tests/lib/programs/busy.py" 0.4 again
 }
 
 test_a_32_bit_program_without_frame_pointers() {

@@ -42,7 +42,7 @@ fork_and_abandon() {
 
 test_a_fork_stalls_the_loop() {
 	redis_start 1
-	redis debug populate 1500000 big 1000
+	redis debug populate 3500000 big 1000
 	load_start -c 4
 	background repeatedly 0.3 16 fork_and_abandon
 	investigate -p "$SERVER"

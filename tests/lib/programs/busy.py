@@ -1,4 +1,4 @@
-"""busy.py [NAP_SECONDS]: sleeps, and then two threads sort by a slow key."""
+"""busy.py [NAP_SECONDS [again]]: sleeps, two threads sort by a slow key, and it may sleep again."""
 import sys
 import threading
 import time
@@ -27,6 +27,8 @@ def main():
     other.start()
     work()
     other.join()
+    if sys.argv[2:]:
+        nap()
 
 
 main()

@@ -41,8 +41,8 @@ test_a_threads_spans_add_up_to_its_lifetime() {
 # The build machine's kernel may not run 32-bit programs.
 record_runtimes() {
 	krec -o narrow.krec -c -e cpu -F 499 -- shapes32 chain 300
-	# Under an emulator, the first sleep can begin before krec has read the interpreter's layout.
-	krec -o python.krec -c -e cpu,sched -F 99 -- /usr/bin/python3 -IS "$ROOT/tests/lib/programs/busy.py" 0.4 again
+	# Under an emulator, krec takes seconds to read the interpreter, which the first sleep gives it.
+	krec -o python.krec -c -e cpu,sched -F 99 -- /usr/bin/python3 -IS "$ROOT/tests/lib/programs/busy.py" 3 again
 }
 
 test_a_32_bit_program_without_frame_pointers() {
@@ -51,9 +51,10 @@ test_a_32_bit_program_without_frame_pointers() {
 }
 
 test_python_has_its_own_frames() {
-	run kanalyze folded python.krec --user
+	run kanalyze list python.krec -k offcpu --filter 'stack has "*nanosleep*"' --json
+	run kanalyze folded python.krec --user --time "$(jsonl '.[0] | .time_ns + .duration_ns')ns,"
 	assert_share ';work \(busy.py:[0-9]+\);.*;größe ' 90 100 fibonacci
-	assert_share 'busy.py' 50 100
+	assert_share 'busy.py' 70 100
 	run kanalyze folded python.krec --user -k offcpu
 	assert_stdout ';nap \(busy.py:[0-9]+\);'
 }

@@ -98,6 +98,38 @@ row_switch_cost() {
 		"$(calculate "$(median peer) - $(median bare)")" 0.3
 }
 
+# cpu_ms COMMAND...: its CPU time, with that of the processes that it waits for.
+cpu_ms() {
+	local TIMEFORMAT='%3U %3S'
+	{ time "$@" >/dev/null 2>&1; } 2>&1 | awk '{ print ($1 + $2) * 1000 }'
+}
+
+# change_ns MODE COUNT [RECORDER...]: the CPU time of one change. A run with none gives that of start-up.
+change_ns() {
+	calculate "(-$(cpu_ms "${@:3}" callers "$1" 1) + $(cpu_ms "${@:3}" callers "$1" "$2")) * 1e6 / $2"
+}
+
+# change_compare WORK MODE COUNT: the recorders' own CPU time counts too.
+change_compare() {
+	local round
+	rm -f bare product peer
+	for ((round = 0; round < ROUNDS; round++)); do
+		change_ns "$2" "$3" >>bare
+		change_ns "$2" "$3" krec -q -o "$2.krec" -c -- >>product
+		change_ns "$2" "$3" perf record -q -g -m 16M -o perf.data -- >>peer
+	done
+	expect "the losses in $2.krec" "$(kanalyze info "$2.krec" --json | jq '.loss.events - .loss.unmatched')" 0 0
+	result "added to $1 (perf record -g)" ns "$(calculate "$(median product) - $(median bare)")" \
+		"$(calculate "$(median peer) - $(median bare)")" 1
+}
+
+row_change_cost() {
+	change_compare "a thread's rename" rename 1000000
+	expect 'the count of names' "$(kanalyze dump rename.krec | grep -c 'comm=.*name[0-9]')" 1000000 1000000
+	change_compare 'an executable mapping' map 300000
+	change_compare 'the same, with 30,000 at a time' maps 300000
+}
+
 # Prints its own milliseconds, so that the recorder's start and end do not count.
 compile_job() {
 	local start=$EPOCHREALTIME file
@@ -193,6 +225,7 @@ guest_compile_measure() {
 	gcc -E -D_GNU_SOURCE -I"$ROOT" "$ROOT/format/writer.c" >root/source.i
 	chroot root /usr/bin/bash -c 'compile_for 1; compile_for 2' | tail -n 1 >peer
 	krec -q -o compile.krec -- chroot root /usr/bin/bash -c "compile_for 30" >product
+	krec -q -o brief.krec -- chroot root /usr/bin/bash -c "compile_for 5" >brief
 	rm -r root
 }
 
@@ -202,4 +235,5 @@ row_guest_compile() {
 	expect 'the count of measured calls' "$(kanalyze top compile.krec -k call --json | jq '[.rows[].count] | add')" 1 1e9
 	result 'a compile job, whole machine, with bursts (the job alone)' ms "$(calculate "$(<product) / 1000")" \
 		"$(calculate "$(<peer) / 1000")" 1.01
+	result 'the same for 5 s' ms "$(calculate "$(<brief) / 1000")" "$(calculate "$(<peer) / 1000")" 1.02
 }

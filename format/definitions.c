@@ -4,6 +4,13 @@
 #include "format/chunk.h"
 #include "format/reader.h"
 
+/* NULL has id 0. */
+static u32 defined_id(struct defined *defined, void *name)
+{
+	defined_need(defined, name);
+	return name ? ((struct name *)name)->written_as : 0;
+}
+
 /* Defines the parts of @name, and lists the numbers that make up its body. */
 static void body_numbers(struct defined *defined, struct name *name, struct numbers *body)
 {

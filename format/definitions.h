@@ -16,14 +16,11 @@ struct defined {
 
 void defined_add(struct defined *defined, struct name *name);
 
-/* The id of @name, which is defined now if it is new. NULL has id 0. */
-static inline u32 defined_id(struct defined *defined, void *name)
+/* Defines @name if it is new. Its id is then in `written_as`. It may be NULL. */
+static inline void defined_need(struct defined *defined, void *name)
 {
-	if (!name)
-		return 0;
-	if (UNLIKELY(!((struct name *)name)->written_as))
+	if (name && UNLIKELY(!((struct name *)name)->written_as))
 		defined_add(defined, name);
-	return ((struct name *)name)->written_as;
 }
 
 void defined_release(struct defined *defined);

@@ -1,22 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The writer's last stage: compresses payloads, hands them to the sink, and keeps the index. */
+/*
+ * The writer's last stage: encodes and compresses drafts side by side, hands them to the sink in
+ * order, and keeps the index.
+ */
 #pragma once
 
-#include "format/chunk.h"
+#include "format/draft.h"
 #include "format/writer.h"
 
 struct packer;
 
-struct packer *packer_new(struct writer_sink sink, bool background, u64 max_bytes);
+/* With no @threads, it works as it is given a draft. */
+struct packer *packer_new(struct writer_sink sink, unsigned threads, u64 max_bytes);
+
+/* Every draft must have been taken back. */
 void packer_free(struct packer *packer);
 
-/*
- * Takes over @payload, and waits only if many are queued. For an end chunk, the index is added
- * to it. After a failure, chunks are discarded.
- */
-void packer_give(struct packer *packer, const struct chunk_header *header, struct payload payload);
+/* Whether a draft must be taken back before another is given. */
+bool packer_is_full(const struct packer *packer);
 
-/* False once a write is known to have failed. With @wait, all that was given has been tried. */
-bool packer_check(struct packer *packer, bool wait, struct error *err);
+/* An end chunk gets the index. After a failure, drafts come back as they were. */
+void packer_give(struct packer *packer, struct draft *draft);
+
+/* The oldest draft, once the sink has it. NULL if there is none, or if it would have to @wait. */
+struct draft *packer_take(struct packer *packer, bool wait);
+
+/* False once a write is known to have failed. */
+bool packer_check(const struct packer *packer, struct error *err);
 
 u64 packer_bytes(const struct packer *packer);

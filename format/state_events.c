@@ -134,14 +134,18 @@ u64 state_event_key(const struct event *event)
 			hash_bytes(key_cells(event), KEY_FIELDS(info->key) * sizeof(union cell)));
 }
 
-static bool same_key(const void *entry, const void *wanted)
+bool state_events_share_key(const struct event *a, const struct event *b)
 {
-	const struct event *a = &((const struct entry *)entry)->event, *b = wanted;
 	const struct event_info *info = event_info(b);
 
 	return event_info(a)->key == info->key && !strcmp(event_info(a)->subject, info->subject) &&
 	       (!(info->key & PER_CPU) || a->cpu == b->cpu) &&
 	       !memcmp(key_cells(a), key_cells(b), KEY_FIELDS(info->key) * sizeof(union cell));
+}
+
+static bool same_key(const void *entry, const void *wanted)
+{
+	return state_events_share_key(&((const struct entry *)entry)->event, wanted);
 }
 
 static void keyed_note(struct state_events *state, const struct event *event, bool sets)
@@ -168,20 +172,6 @@ void state_events_note(struct state_events *state, const struct event *event)
 		task_note(state, event, info->role == STATE_SETS);
 	} else {
 		keyed_note(state, event, info->role == STATE_SETS);
-	}
-}
-
-void state_events_note_run(struct state_events *state, struct event *const *events, u16 cpu)
-{
-	const struct event *last[EVENT_TYPE_COUNT];
-
-	for (struct event *const *at = events; *at; at++)
-		last[(*at)->type] = *at;
-	for (struct event *event; (event = *events); events++) {
-		if (last[event->type] != event && event_infos[event->type].key == PER_TASK)
-			continue;
-		event->cpu = cpu;
-		state_events_note(state, event);
 	}
 }
 

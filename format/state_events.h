@@ -13,9 +13,6 @@ void state_events_free(struct state_events *state);
 /* For each event whose role is not STATE_NONE, in order of time. */
 void state_events_note(struct state_events *state, const struct event *event);
 
-/* The same for one task's @events on @cpu, up to a NULL, of which most replace one another. */
-void state_events_note_run(struct state_events *state, struct event *const *events, u16 cpu);
-
 struct event_list {
 	VEC_MEMBERS(const struct event *);
 };
@@ -28,3 +25,4 @@ void event_list_sort(struct event_list *list);
 
 /* Equal for the state events that replace or end one another, unless they are PER_TASK. */
 u64 state_event_key(const struct event *event);
+bool state_events_share_key(const struct event *a, const struct event *b);

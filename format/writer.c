@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "format/encoder.h"
+#include "format/definitions.h"
 #include "format/origin.h"
 #include "format/packer.h"
 #include "format/state_events.h"
@@ -25,12 +25,16 @@
 
 struct writer {
 	struct writer_options options;
-	struct encoder encoder;
-	struct state_events *state;
+	struct defined defined;
+	struct draft *draft;
+	struct block_parts open; /* what no draft has taken yet */
+	u32 open_events;
+	struct state_events *state; /* as of the last draft that has come back */
 	struct packer *packer;
 	struct chunk_header next; /* from_ns is the watermark */
-	u64 events, last_ns;
-	bool in_segment;
+	struct event_place last;
+	u64 events, position;
+	bool in_segment, is_finished;
 	u64 segment_first_event, segment_end_ns;
 	VEC(struct event *) carried_once; /* given to writer_carry(), but no state events */
 	size_t carried_count;
@@ -58,8 +62,9 @@ struct writer *writer_new(const struct writer_options *options)
 	if (!own->capture_id && getrandom(&own->capture_id, sizeof(u64), GRND_NONBLOCK) < 0)
 		own->capture_id = hash_mix(clock_now_ns(), (u64)getpid());
 	writer->state = state_events_new();
-	writer->packer = packer_new(own->sink, own->background, own->max_bytes);
-	writer->last_ns = own->start_ns;
+	writer->packer = packer_new(own->sink, own->threads, own->max_bytes);
+	writer->draft = xcalloc(1, sizeof(*writer->draft));
+	writer->last.time_ns = own->start_ns;
 	writer->next = (struct chunk_header){
 		.version = FORMAT_VERSION,
 		.capture_id = own->capture_id,
@@ -76,83 +81,142 @@ static void carried_once_release(struct writer *writer)
 	vec_release(&writer->carried_once);
 }
 
+/* Returns whether there was one. */
+static bool draft_take_back(struct writer *writer, bool wait)
+{
+	struct draft *draft = packer_take(writer->packer, wait);
+
+	if (!draft)
+		return false;
+	if (draft->header.type == CHUNK_EVENTS)
+		vec_each(&draft->state_changes, event)
+			state_events_note(writer->state, *event);
+	draft_free(draft);
+	return true;
+}
+
+static void drafts_take_back(struct writer *writer, bool wait)
+{
+	while (draft_take_back(writer, wait))
+		continue;
+}
+
 void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
 	carried_once_release(writer);
+	drafts_take_back(writer, true);
 	packer_free(writer->packer);
+	draft_free(writer->draft);
+	vec_each(&writer->open, part)
+		block_free(part->block);
+	vec_release(&writer->open);
 	state_events_free(writer->state);
-	encoder_release(&writer->encoder);
+	defined_release(&writer->defined);
 	free(writer);
 }
 
-static void chunk_close(struct writer *writer, enum chunk_type type, u64 to_ns)
+/* At the last place. */
+static void chunk_close(struct writer *writer, enum chunk_type type)
 {
-	struct chunk_header *header = &writer->next;
-	struct payload payload = { 0 };
+	struct draft *draft = TAKE_LEAVING(writer->draft, xcalloc(1, sizeof(*draft)));
+	struct chunk_header *next = &writer->next;
 
-	header->type = type;
-	header->events = writer->encoder.events;
-	header->to_ns = to_ns;
-	if (type != CHUNK_END)
-		encoder_close(&writer->encoder, header->flags & CHUNK_OPENS_SEGMENT, &payload);
-	packer_give(writer->packer, header, payload);
-	header->sequence++;
-	header->flags = 0;
-	header->from_ns = writer->last_ns = to_ns;
-	writer->encoder.base_ns = type == CHUNK_CARRIED ? 0 : to_ns;
+	if (type == CHUNK_EVENTS)
+		writer->open_events -= draft_take_blocks(draft, &writer->open, writer->last);
+	next->type = type;
+	next->events = draft->header.events;
+	next->to_ns = type == CHUNK_EVENTS ? writer->last.time_ns : next->from_ns;
+	draft->header = *next;
+	draft->definitions = TAKE_LEAVING(writer->defined.pending, (struct buffer){ 0 });
+	drafts_take_back(writer, false);
+	if (packer_is_full(writer->packer))
+		draft_take_back(writer, true);
+	packer_give(writer->packer, draft);
+	next->sequence++;
+	next->flags = 0;
+	next->from_ns = next->to_ns;
 }
 
-static bool chunk_full(const struct writer *writer)
+static bool draft_is_full(const struct writer *writer, u32 further_events)
 {
-	return writer->encoder.events >= writer->options.chunk_events ||
-	       encoder_is_crowded(&writer->encoder) ||
-	       writer->encoder.defined.pending.count >= CHUNK_DEFINITION_BYTES ||
-	       writer->encoder.defined.weight >= writer->segment_end_weight;
+	return writer->draft->header.events + further_events >= writer->options.chunk_events ||
+	       draft_is_crowded(writer->draft) ||
+	       writer->defined.pending.count >= CHUNK_DEFINITION_BYTES ||
+	       writer->defined.weight >= writer->segment_end_weight;
 }
 
-static void segment_open(struct writer *writer)
+static void single_add(struct writer *writer, const struct event *event)
+{
+	const struct event_info *base = &event_infos[event_base(event)], *info = event_info(event);
+	const union cell *cells = event_cells(event);
+
+	for (u32 left = base->text_columns | base->stack_columns; left; left &= left - 1)
+		defined_need(&writer->defined, cells[__builtin_ctz(left)].name);
+	for (unsigned i = base->column_count; i < info->column_count; i++)
+		if (column_holds_names(&info->columns[i]))
+			defined_need(&writer->defined, cells[i].name);
+	draft_add(writer->draft, event, writer->position);
+}
+
+/* No event of @block comes before the last place, so a chunk can close half-way. */
+static void block_names_define(struct writer *writer, const struct event_block *block)
+{
+	vec_each(&block->names, name) {
+		if (UNLIKELY(writer->defined.pending.count >= CHUNK_DEFINITION_BYTES))
+			chunk_close(writer, CHUNK_EVENTS);
+		defined_need(&writer->defined, *name);
+	}
+}
+
+static void carried_add(struct writer *writer)
 {
 	AUTO_VEC struct event_list carried = state_events_list(writer->state);
-	struct encoder *encoder = &writer->encoder;
-	u64 now_ns = writer->next.from_ns;
 
 	if (!writer->next.sequence && writer->carried_once.count) {
 		vec_each(&writer->carried_once, event)
 			vec_push(&carried, *event);
 		event_list_sort(&carried);
 	}
-	defined_release(&encoder->defined);
+	for (size_t i = 0; i < carried.count && writer->defined.weight < CARRIED_MAX_WEIGHT; i++) {
+		if (draft_is_full(writer, 0))
+			chunk_close(writer, CHUNK_CARRIED);
+		single_add(writer, carried.items[i]);
+	}
+	chunk_close(writer, CHUNK_CARRIED);
+	carried_once_release(writer);
+	writer->carried_count = carried.count;
+}
+
+/* It waits for the last segment's chunks, which tell the state and still use the names' ids. */
+static void segment_open(struct writer *writer)
+{
+	drafts_take_back(writer, true);
+	defined_release(&writer->defined);
 	writer->next.segment += writer->next.sequence > 0;
 	writer->next.flags = CHUNK_OPENS_SEGMENT;
 	writer->segment_end_weight = SIZE_MAX;
-	encoder->base_ns = 0;
-	for (size_t i = 0; i < carried.count && encoder->defined.weight < CARRIED_MAX_WEIGHT; i++) {
-		if (chunk_full(writer))
-			chunk_close(writer, CHUNK_CARRIED, now_ns);
-		encoder_add(encoder, carried.items[i]);
-	}
-	chunk_close(writer, CHUNK_CARRIED, now_ns);
-	carried_once_release(writer);
-	encoder->base_ns = now_ns;
+	carried_add(writer);
 	writer->in_segment = true;
-	writer->segment_first_event = writer->events;
-	writer->carried_count = carried.count;
-	writer->segment_end_ns = now_ns + writer->options.segment_ns;
-	writer->segment_end_weight = encoder->defined.weight + SEGMENT_NEW_WEIGHT;
+	writer->segment_first_event = writer->events - writer->open_events;
+	writer->segment_end_ns = writer->next.from_ns + writer->options.segment_ns;
+	writer->segment_end_weight = writer->defined.weight + SEGMENT_NEW_WEIGHT;
+	for (size_t i = 0; i < writer->open.count; i++)
+		block_names_define(writer, writer->open.items[i].block);
 }
 
-static void events_close(struct writer *writer, u64 to_ns)
+static void events_close(struct writer *writer)
 {
-	u64 repeats = writer->carried_count + writer->encoder.defined.names.count;
+	u64 repeats = writer->carried_count + writer->defined.names.count;
 	u64 max_events = MAX(SHORT_SEGMENT_EVENTS, EVENTS_PER_REPEAT * repeats);
 
-	chunk_close(writer, CHUNK_EVENTS, to_ns);
+	chunk_close(writer, CHUNK_EVENTS);
 	max_events = MIN(max_events, writer->options.segment_events);
-	writer->in_segment = writer->events - writer->segment_first_event < max_events &&
-			     to_ns < writer->segment_end_ns &&
-			     writer->encoder.defined.weight < writer->segment_end_weight;
+	writer->in_segment =
+		writer->events - writer->open_events - writer->segment_first_event < max_events &&
+		writer->last.time_ns < writer->segment_end_ns &&
+		writer->defined.weight < writer->segment_end_weight;
 }
 
 void writer_carry(struct writer *writer, const struct event *event)
@@ -168,54 +232,64 @@ void writer_carry_once(struct writer *writer, const struct event *event)
 	vec_push(&writer->carried_once, event_copy(event));
 }
 
-void writer_add(struct writer *writer, const struct event *event)
+static void place_reach(struct writer *writer, struct event_place place)
 {
-	assert(event->time_ns >= writer->last_ns);
+	assert(place.time_ns >= writer->last.time_ns);
 	if (UNLIKELY(!writer->in_segment))
 		segment_open(writer);
-	writer->last_ns = event->time_ns;
-	writer->events++;
-	encoder_add(&writer->encoder, event);
-	if (event_info(event)->role)
-		state_events_note(writer->state, event);
-	if (UNLIKELY(chunk_full(writer)))
-		events_close(writer, event->time_ns);
+	writer->last = place;
+	writer->is_finished = false;
 }
 
-void writer_add_packed(struct writer *writer, struct packed_events *packed)
+void writer_add(struct writer *writer, const struct event *event)
 {
-	struct event *marked[ENCODER_ROOM_EVENTS + 1];
-	u32 room = writer->options.chunk_events - writer->encoder.events;
-	/* The event that fills the chunk is left to writer_add(). */
-	u32 count = writer->encoder.events
-			    ? encoder_add_packed(&writer->encoder, packed, room - 1, marked)
-			    : 0;
+	place_reach(writer, (struct event_place){ event->time_ns, writer->position });
+	single_add(writer, event);
+	writer->events++;
+	if (UNLIKELY(draft_is_full(writer, writer->open_events)))
+		events_close(writer);
+}
 
-	if (!count)
-		return;
-	writer->last_ns = packed->last_ns;
-	writer->events += count;
-	state_events_note_run(writer->state, marked, packed->cpu);
+void writer_add_block(struct writer *writer, struct event_block *block)
+{
+	place_reach(writer, (struct event_place){ block_first_ns(block), block->position });
+	block_names_define(writer, block);
+	vec_push(&writer->open,
+		 (struct block_part){ block, block->events, block->events + block->size_bytes,
+				      block->count });
+	writer->events += block->count;
+	writer->open_events += block->count;
+	if (draft_is_full(writer, writer->open_events))
+		events_close(writer);
+}
+
+void writer_set_position(struct writer *writer, u64 position)
+{
+	writer->position = position;
 }
 
 bool writer_flush(struct writer *writer, u64 watermark_ns, struct error *err)
 {
-	watermark_ns = MAX(watermark_ns, writer->last_ns);
-	if (writer->encoder.events || watermark_ns > writer->next.from_ns ||
+	const struct event_place end = watermark_ns > writer->last.time_ns
+					       ? (struct event_place){ watermark_ns, 0 }
+					       : writer->last;
+
+	if (writer->draft->header.events || end.time_ns > writer->next.from_ns ||
 	    !writer->next.sequence) {
-		if (!writer->in_segment)
-			segment_open(writer);
-		events_close(writer, watermark_ns);
+		place_reach(writer, end);
+		events_close(writer);
 	}
-	return packer_check(writer->packer, false, err);
+	return packer_check(writer->packer, err);
 }
 
 bool writer_finish(struct writer *writer, u64 end_ns, struct error *err)
 {
 	if (!writer_flush(writer, end_ns, err))
 		return false;
-	chunk_close(writer, CHUNK_END, writer->last_ns);
-	return packer_check(writer->packer, true, err);
+	chunk_close(writer, CHUNK_END);
+	drafts_take_back(writer, true);
+	writer->is_finished = true;
+	return packer_check(writer->packer, err);
 }
 
 void writer_restart(struct writer *writer)
@@ -248,7 +322,7 @@ void writer_restart(struct writer *writer)
 
 u64 writer_events(const struct writer *writer)
 {
-	return writer->events;
+	return writer->events - (writer->is_finished ? writer->open_events : 0);
 }
 
 u64 writer_bytes(const struct writer *writer)

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "format/event_types.h"
-#include "format/packed.h"
+#include "format/block.h"
 
 /* Receives the file a chunk at a time, in order. */
 struct writer_sink {
@@ -21,7 +20,7 @@ bool writer_sink_fd(void *context, const void *data, size_t size_bytes, bool ope
 struct writer_options {
 	struct writer_sink sink;
 	u64 start_ns; /* no event is earlier */
-	bool background; /* compress and write on a thread of their own */
+	unsigned threads; /* that encode, compress and write; with 0, the caller does */
 	u64 max_bytes; /* or 0. The capture ends, whole, in place of a chunk that would pass it */
 	/* Zero means the default. Tests use small limits. */
 	u64 capture_id;
@@ -37,15 +36,19 @@ void writer_free(struct writer *writer);
 
 /*
  * Events come in order of time, and none before the last watermark. The writer takes its own
- * references. After a failure it discards events, and the next flush reports the cause.
+ * references, and needs an extended event's table until it is freed. After a failure it discards
+ * events, and the next flush reports the cause.
  */
 void writer_add(struct writer *writer, const struct event *event);
 
 /*
- * Straight after writer_add() of the event before them: adds the first few of @packed, maybe none,
- * in a third of the time, and advances it. Types that have names must be PACKED_STOPS.
+ * Takes over @block and its references. It comes in its turn as its first event would, and its
+ * later events fall in among what follows, by their places. Those past the end are left out.
  */
-void writer_add_packed(struct writer *writer, struct packed_events *packed);
+void writer_add_block(struct writer *writer, struct event_block *block);
+
+/* For writer_add(), from now on. It matters only beside blocks. */
+void writer_set_position(struct writer *writer, u64 position);
 
 /* Makes @event hold from before the capture's start, as a carried event. Before any add. */
 void writer_carry(struct writer *writer, const struct event *event);
@@ -64,6 +67,7 @@ bool writer_finish(struct writer *writer, u64 end_ns, struct error *err);
  */
 void writer_restart(struct writer *writer);
 
+/* How many it has been given, less any that writer_finish() has left out. */
 u64 writer_events(const struct writer *writer);
 
 /* How much the sink has accepted. Any thread may ask. */

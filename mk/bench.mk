@@ -2,6 +2,6 @@
 
 .PHONY: bench
 bench:
-	@$(PACKAGES) install analyzer recorder test guest bench
+	@$(PACKAGES) install analyzer recorder test guest scenarios bench
 	@$(MAKE) $(SUBMAKE_FLAGS) all workloads tools
 	BUILD=$(abspath $(BUILD)) bench/run $(ROWS)

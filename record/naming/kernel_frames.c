@@ -129,13 +129,20 @@ static void symbols_refresh(struct kernel_frames *kernel)
 	}
 }
 
-void kernel_frames_advance(struct kernel_frames *kernel)
+bool kernel_frames_advance(struct kernel_frames *kernel, bool are_reused)
 {
-	if (kernel->outdated || kernel->locations.count > CACHE_MAX_PLACES ||
-	    clock_now_ns() > kernel->cleared_ns + CACHE_MAX_NS)
-		places_clear(kernel);
-	if (TAKE_LEAVING(kernel->used, false) && clock_now_ns() > kernel->refreshed_ns + NS_PER_S)
+	const u64 now_ns = clock_now_ns();
+
+	if ((TAKE_LEAVING(kernel->used, false) || are_reused) &&
+	    now_ns > kernel->refreshed_ns + NS_PER_S) {
+		kernel->time_ns = now_ns;
 		symbols_refresh(kernel);
+	}
+	if (!kernel->outdated && kernel->locations.count <= CACHE_MAX_PLACES &&
+	    now_ns <= kernel->cleared_ns + CACHE_MAX_NS)
+		return true;
+	places_clear(kernel);
+	return false;
 }
 
 static struct object *object_of(struct kernel_frames *kernel, const char *module)

@@ -33,7 +33,10 @@ void kernel_frames_describe(struct kernel_frames *kernel, u64 address, bool exac
 /* Appends the global variable that holds @address, with any offset. False if there is none. */
 bool kernel_frames_variable(struct kernel_frames *kernel, u64 address, struct buffer *out);
 
-/* Call it several times a second: it notices modules and programs that come and go. */
-void kernel_frames_advance(struct kernel_frames *kernel);
+/*
+ * Call it several times a second: it notices modules and programs that come and go, if it has given
+ * names since, or if earlier ones @are_reused. Returns whether the names given so far still hold.
+ */
+bool kernel_frames_advance(struct kernel_frames *kernel, bool are_reused);
 
 char *kernel_frames_next_warning(struct kernel_frames *kernel);

@@ -6,6 +6,7 @@
 #include "format/event_types.h"
 #include "record/naming/lock_names.h"
 #include "record/naming/values.h"
+#include "record/naming/wire_stack.h"
 
 void naming_init(struct naming *naming, struct names *names, struct userstacks *userstacks,
 		 const struct kallsyms *kallsyms)
@@ -13,10 +14,12 @@ void naming_init(struct naming *naming, struct names *names, struct userstacks *
 	naming->names = names;
 	naming->userstacks = userstacks;
 	naming->kernel = kernel_frames_new(names, kallsyms, userstacks);
+	naming->known = known_names_new(userstacks);
 }
 
 void naming_release(struct naming *naming)
 {
+	known_names_free(TAKE(naming->known));
 	kernel_frames_free(TAKE(naming->kernel));
 	vec_release(&naming->scratch);
 	map_release(&naming->waiters);
@@ -53,70 +56,79 @@ struct text *naming_text(struct naming *naming, const char *bytes, size_t size_b
 	return text_intern(naming->names, buffer_string(text), text->count);
 }
 
-static struct stack *stack_name(struct naming *naming, const struct wire_stack *wire,
-				size_t size_bytes, u64 time_ns)
+struct named {
+	void *name;
+	bool is_lasting; /* the same bytes give it again */
+	const struct trail *trail;
+};
+
+static struct named stack_name(struct naming *naming, const struct wire_stack *wire,
+			       size_t size_bytes, u64 time_ns)
 {
 	struct frame *frames[STACK_MAX_FRAMES];
 	u32 flags = (wire->flags & WIRE_STACK_USER_CUT ? STACK_USER_CUT : 0) |
 		    (wire->flags & WIRE_STACK_GUEST ? STACK_GUEST : 0);
-	u32 kernel_count = kernel_frames_resolve(naming->kernel, wire, time_ns, frames, &flags);
-	u32 count = kernel_count;
+	const u32 kernel_count =
+		kernel_frames_resolve(naming->kernel, wire, time_ns, frames, &flags);
+	struct user_stack user = wire_stack_user(wire, size_bytes, time_ns);
 
-	if (wire->user_count) {
-		const void *rest = wire->addresses + wire->kernel_count + wire->user_count;
-		struct user_stack user = {
-			.pid = wire->pid,
-			.tid = wire->tid,
-			.time_ns = time_ns,
-			.addresses = wire->addresses + wire->kernel_count,
-			.count = wire->user_count,
-			.copy = wire->flags & WIRE_STACK_WITH_COPY ? rest : NULL,
-			.copy_bytes =
-				size_bytes - (size_t)((const char *)rest - (const char *)wire),
-			.sleep = wire->flags & WIRE_STACK_WITH_SLEEP ? rest : NULL,
-			.is_sample = wire->flags & WIRE_STACK_SAMPLED,
-			.hurry = naming->is_behind(naming->context, time_ns),
-		};
+	user.hurry = user.count && naming->is_behind(naming->context, time_ns);
 
-		count += userstacks_resolve(naming->userstacks, &user, frames + count,
-					    STACK_MAX_FRAMES - count, &flags);
-	}
-	struct stack *stack = count ? stack_intern(naming->names, frames, count, flags) : NULL;
+	const struct user_frames found = userstacks_resolve(
+		naming->userstacks, &user, frames + kernel_count, STACK_MAX_FRAMES - kernel_count);
+	const u32 count = kernel_count + found.count;
+	struct stack *stack = count ? stack_intern(naming->names, frames, count,
+						   flags | (found.is_cut ? STACK_USER_CUT : 0))
+				    : NULL;
 
 	for (u32 i = kernel_count; i < count; i++)
 		name_drop(frames[i]);
-	return stack;
+	return (struct named){ stack, found.is_lasting, found.trail };
 }
 
-void naming_apply(struct naming *naming, struct event *event, size_t size_bytes)
+/* Whether a futex is a lock depends on who has waited on it before. */
+static struct named field_name(struct naming *naming, const struct event *event, u64 field)
+{
+	if (WIRE_IS_ADDRESS(field))
+		return (struct named){ kernel_frames_symbol(naming->kernel, field), true };
+
+	const void *bytes = (const char *)event + WIRE_OFFSET(field);
+
+	if (WIRE_FORM(field) == WIRE_STACK)
+		return stack_name(naming, bytes, WIRE_SIZE(field), event->time_ns);
+	if (WIRE_FORM(field) == WIRE_LOCK)
+		return (struct named){ lock_name(naming, bytes, event->time_ns), false };
+	return (struct named){ naming_text(naming, bytes, WIRE_SIZE(field), WIRE_FORM(field)),
+			       true };
+}
+
+void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, bool teaches)
 {
 	const struct event_info *info = &event_infos[event->type];
 
 	for (u32 left = info->text_columns | info->stack_columns; left; left &= left - 1) {
 		union cell *cell = &event_cells(event)[__builtin_ctz(left)];
-		u64 field = cell->number;
+		const u64 field = cell->number;
 
 		if (!field)
 			continue;
-		if (WIRE_IS_ADDRESS(field)) {
-			cell->name = kernel_frames_symbol(naming->kernel, field);
-			continue;
-		}
-		const void *bytes = (const char *)event + WIRE_OFFSET(field);
+		assert(WIRE_IS_ADDRESS(field) ||
+		       (size_t)WIRE_OFFSET(field) + WIRE_SIZE(field) <= size_bytes);
 
-		assert((size_t)WIRE_OFFSET(field) + WIRE_SIZE(field) <= size_bytes);
-		if (WIRE_FORM(field) == WIRE_STACK)
-			cell->name = stack_name(naming, bytes, WIRE_SIZE(field), event->time_ns);
-		else if (WIRE_FORM(field) == WIRE_LOCK)
-			cell->name = lock_name(naming, bytes, event->time_ns);
-		else
-			cell->name = naming_text(naming, bytes, WIRE_SIZE(field), WIRE_FORM(field));
+		const struct named named = field_name(naming, event, field);
+		struct name *name = named.name;
+
+		/* One that the segment has defined has come before. */
+		if (teaches && named.is_lasting && name && name->written_as)
+			known_names_teach(naming->known, event, field, name, named.trail);
+		cell->name = name;
 	}
 }
 
 void naming_advance(struct naming *naming, u64 watermark_ns)
 {
-	kernel_frames_advance(naming->kernel);
+	if (!kernel_frames_advance(naming->kernel, known_names_advance(naming->known)))
+		known_names_forget(naming->known);
 	userstacks_advance(naming->userstacks, watermark_ns);
 }
 

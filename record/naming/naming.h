@@ -3,12 +3,13 @@
 #pragma once
 
 #include "record/naming/kernel_frames.h"
-#include "record/naming/userstacks/userstacks.h"
+#include "record/naming/known_names.h"
 
 struct naming {
 	struct names *names;
 	struct userstacks *userstacks;
 	struct kernel_frames *kernel;
+	struct known_names *known;
 	struct buffer scratch;
 	struct map waiters; /* for lock_names.c */
 	/* Whether an event of @time_ns has waited so long that slow work should be skipped. */
@@ -20,11 +21,17 @@ void naming_init(struct naming *naming, struct names *names, struct userstacks *
 		 const struct kallsyms *kallsyms);
 void naming_release(struct naming *naming);
 
-/* @event starts a record of @size_bytes. Afterwards it holds a reference to each of its names. */
-void naming_apply(struct naming *naming, struct event *event, size_t size_bytes);
+/*
+ * @event starts a record of @size_bytes. Afterwards it holds a reference to each of its names. If
+ * it
+ * @teaches, those that are likely to recur become known names.
+ */
+void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, bool teaches);
 
 /* A reference to the text of @bytes, which are in @form: an enum wire_form of a text. */
 struct text *naming_text(struct naming *naming, const char *bytes, size_t size_bytes, u8 form);
+
+/* Between two takes from the drain, as known_names_advance() needs. */
 void naming_advance(struct naming *naming, u64 watermark_ns);
 
 /* A line for the user, which the caller frees, or NULL. */

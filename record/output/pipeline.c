@@ -25,10 +25,13 @@ struct pipeline {
 	struct writer *writer;
 	struct judge *judge; /* or NULL */
 	struct naming naming;
-	struct merge merge; /* of batches */
+	/* Of blocks, whose ranks are even, and of batches. Of equal times, a block's comes first.
+	 */
+	struct merge merge;
 	u32 batches_taken;
+	u64 next_position;
 	size_t freed_bytes, record_bytes;
-	u8 handling[EVENT_TYPE_COUNT]; /* a type with names or an observer is PACKED_STOPS */
+	bool is_observed[EVENT_TYPE_COUNT];
 	struct observers observers;
 	struct loss_totals losses;
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
@@ -108,20 +111,6 @@ static bool found_observe(void *context UNUSED, struct pipeline *pipeline UNUSED
 	return true;
 }
 
-static void special_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
-{
-	bool kept = true;
-
-	pipeline->record_bytes = size_bytes;
-	naming_apply(&pipeline->naming, event, size_bytes);
-	vec_each(&pipeline->observers, observer)
-		if (observer->type == event->type && kept)
-			kept = observer->observe(observer->context, pipeline, event);
-	if (kept)
-		pipeline_emit(pipeline, event);
-	event_drop(event);
-}
-
 static void late_report(struct pipeline *pipeline)
 {
 	AUTO_NAME struct text *source = text_from(pipeline->options.names, "any");
@@ -133,50 +122,104 @@ static void late_report(struct pipeline *pipeline)
 	pipeline_emit(pipeline, loss);
 }
 
-/* Returns whether the event went to the writer as it was. */
-static bool event_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+static void time_reach(struct pipeline *pipeline, u64 time_ns)
 {
-	assert(event->type < EVENT_TYPE_COUNT);
-	if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
-		pipeline->late_count++;
-		return false;
-	}
 	if (UNLIKELY(pipeline->late_count))
 		late_report(pipeline);
-	pipeline->reached_ns = event->time_ns;
-	if (pipeline->handling[event->type] == PACKED_STOPS) {
-		special_process(pipeline, event, size_bytes);
-		return false;
-	}
-	pipeline_emit(pipeline, event);
-	return !pipeline->judge && event->time_ns >= pipeline->options.writer.start_ns;
+	pipeline->reached_ns = MAX(pipeline->reached_ns, time_ns);
 }
 
-/* Takes the batch's first event, and those after it that are earlier than @limit_ns. */
+static void event_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+{
+	const bool is_observed = pipeline->is_observed[event->type];
+	bool kept = true;
+
+	pipeline->record_bytes = size_bytes;
+	naming_apply(&pipeline->naming, event, size_bytes, !is_observed && !pipeline->judge);
+	if (is_observed)
+		vec_each(&pipeline->observers, observer)
+			if (observer->type == event->type && kept)
+				kept = observer->observe(observer->context, pipeline, event);
+	if (kept)
+		pipeline_emit(pipeline, event);
+	event_drop(event);
+}
+
+static struct placed_record *batch_next(const struct ring_batch *batch)
+{
+	return (struct placed_record *)(batch->records + batch->read_bytes);
+}
+
+/* Takes the batch's first record, and those after it that are earlier than @limit_ns. */
 static void batch_process(struct pipeline *pipeline, struct ring_batch *batch, u64 limit_ns)
 {
-	struct packed_events rest = { batch->records + batch->read_bytes,
-				      batch->records + batch->size_bytes, batch->cpu, limit_ns,
-				      .handling = pipeline->handling };
-
 	do {
-		struct event *event = (struct event *)rest.at;
-		size_t size_bytes = (size_t)event->words * 8;
+		struct placed_record *record = batch_next(batch);
+		struct event *event = &record->event;
+		const u32 size_bytes = event->words * 8U;
 
-		rest.at += size_bytes;
-		event->cpu = batch->cpu;
-		if (!event_process(pipeline, event, size_bytes))
+		assert(event->type < EVENT_TYPE_COUNT);
+		batch->read_bytes += offsetof(struct placed_record, event) + size_bytes;
+		if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
+			pipeline->late_count++;
 			continue;
-		rest.last_ns = event->time_ns;
-		writer_add_packed(pipeline->writer, &rest);
-		pipeline->reached_ns = rest.last_ns;
-	} while (rest.at < rest.end && ((struct event *)rest.at)->time_ns < limit_ns);
-	batch->read_bytes = (u32)(rest.at - batch->records);
+		}
+		time_reach(pipeline, event->time_ns);
+		writer_set_position(pipeline->writer, batch->position + record->offset);
+		event->cpu = batch->cpu;
+		event_process(pipeline, event, size_bytes);
+	} while (batch->read_bytes < batch->size_bytes &&
+		 batch_next(batch)->event.time_ns < limit_ns);
 }
 
-static u64 batch_time(const struct ring_batch *batch)
+static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
 {
-	return ((const struct event *)(batch->records + batch->read_bytes))->time_ns;
+	struct event_block *block = TAKE(batch->block);
+	const u32 rank = 2 * pipeline->batches_taken++;
+
+	batch->position = pipeline->next_position++;
+	if (block) {
+		block->position = batch->position;
+		pipeline->next_position += block->size_bytes;
+		vec_each(&block->names, name)
+			name_hold(*name);
+		vec_push(&pipeline->merge,
+			 (struct merge_head){ block_first_ns(block), rank, block });
+	}
+	if (batch->size_bytes)
+		vec_push(&pipeline->merge,
+			 (struct merge_head){ batch_next(batch)->event.time_ns, rank + 1, batch });
+	else
+		free(batch);
+}
+
+static bool head_is_block(const struct merge_head *head)
+{
+	return head->rank % 2 == 0;
+}
+
+static void head_process(struct pipeline *pipeline, u64 watermark_ns)
+{
+	struct merge *merge = &pipeline->merge;
+
+	if (head_is_block(merge->items)) {
+		struct event_block *block = merge->items[0].stream;
+
+		time_reach(pipeline, merge->items[0].time);
+		pipeline->freed_bytes += block->size_bytes;
+		writer_add_block(pipeline->writer, block);
+		return merge_drop(merge);
+	}
+
+	struct ring_batch *batch = merge->items[0].stream;
+	const u64 limit_ns = merge_limit(merge);
+
+	batch_process(pipeline, batch, MIN(limit_ns, watermark_ns));
+	if (batch->read_bytes < batch->size_bytes)
+		return merge_advance(merge, batch_next(batch)->event.time_ns);
+	pipeline->freed_bytes += batch->size_bytes;
+	free(batch);
+	merge_drop(merge);
 }
 
 static void drained_process(struct pipeline *pipeline, struct drained *drained)
@@ -184,26 +227,13 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 	struct merge *merge = &pipeline->merge;
 
 	vec_each(&drained->batches, batch)
-		vec_push(merge, (struct merge_head){ batch_time(*batch), pipeline->batches_taken++,
-						     *batch });
+		batch_take(pipeline, *batch);
 	vec_release(&drained->batches);
 	merge_start(merge);
-	while (merge->count && merge->items[0].time < drained->watermark_ns) {
-		struct ring_batch *batch = merge->items[0].stream;
-		u64 limit_ns = merge_limit(merge);
-
-		batch_process(pipeline, batch, MIN(limit_ns, drained->watermark_ns));
-		if (batch->read_bytes < batch->size_bytes) {
-			merge_advance(merge, batch_time(batch));
-			continue;
-		}
-		pipeline->freed_bytes += batch->size_bytes;
-		free(batch);
-		merge_drop(merge);
-	}
-	if (pipeline->late_count)
-		late_report(pipeline);
-	pipeline->reached_ns = MAX(pipeline->reached_ns, drained->watermark_ns);
+	while (merge->count && merge->items[0].time < drained->watermark_ns)
+		head_process(pipeline, drained->watermark_ns);
+	time_reach(pipeline, drained->watermark_ns);
+	writer_set_position(pipeline->writer, 0);
 }
 
 static bool is_crowded(void *context)
@@ -304,16 +334,40 @@ static void output_advance(struct pipeline *pipeline, const struct drained *drai
 		eventfd_write(pipeline->options.failed_fd, 1);
 }
 
+static void triage_start(struct pipeline *pipeline)
+{
+	struct triage triage = {
+		.from_ns = pipeline->options.writer.start_ns,
+		.round_begin = known_names_round_begin,
+		.name_find = known_names_find,
+		.context = pipeline->naming.known,
+	};
+
+	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
+		const struct event_info *info = &event_infos[type];
+
+		if (pipeline->is_observed[type])
+			triage.needs[type] = NEEDS_PIPELINE;
+		else if (info->text_columns | info->stack_columns)
+			triage.needs[type] = NEEDS_NAMES;
+	}
+	drain_set_triage(pipeline->options.drain, &triage);
+}
+
 static void *pipeline_run(void *argument)
 {
 	struct pipeline *pipeline = argument;
 	const struct pipeline_options *options = &pipeline->options;
 
+	pthread_setname_np(pthread_self(), "krec-order");
 	naming_init(&pipeline->naming, options->names, options->userstacks,
 		    kallsyms_once_get(options->kallsyms));
 	pipeline->naming.is_behind = is_behind;
 	pipeline->naming.context = pipeline;
 	userstacks_heed(options->userstacks, (struct pressure){ is_crowded, pipeline });
+	/* The judge must see every event. */
+	if (!pipeline->judge)
+		triage_start(pipeline);
 	for (bool last = false; !last;) {
 		struct drained drained =
 			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
@@ -348,16 +402,8 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
 		 (struct observer){ EVENT_thread_found, found_observe, NULL });
 	vec_each(options->observers, observer)
 		vec_push(&pipeline->observers, *observer);
-	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
-		const struct event_info *info = &event_infos[type];
-
-		if (info->text_columns | info->stack_columns)
-			pipeline->handling[type] = PACKED_STOPS;
-		else if (info->role)
-			pipeline->handling[type] = PACKED_MARKED;
-	}
 	vec_each(&pipeline->observers, observer)
-		pipeline->handling[observer->type] = PACKED_STOPS;
+		pipeline->is_observed[observer->type] = true;
 	pipeline->running = !pthread_create(&pipeline->thread, NULL, pipeline_run, pipeline);
 	if (pipeline->running)
 		return pipeline;
@@ -386,7 +432,7 @@ void pipeline_free(struct pipeline *pipeline)
 	writer_free(pipeline->writer);
 	naming_release(&pipeline->naming);
 	vec_each(&pipeline->merge, head)
-		free(head->stream);
+		head_is_block(head) ? block_free(head->stream) : free(head->stream);
 	vec_release(&pipeline->merge);
 	loss_totals_release(&pipeline->losses);
 	vec_release(&pipeline->loss_log);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The thread that puts events in order, gives them their names and feeds the writer. */
+/*
+ * The thread that feeds the writer in order of time. It names and shows to observers the events
+ * that need that, and passes the plain ones on by the block; see record/ring/triage.h.
+ */
 #pragma once
 
 #include "format/writer.h"

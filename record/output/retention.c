@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/units.h"
+#include "record/ring/rings.h"
 
 #define SIZE_MIN_BYTES (16 * KIB)
 #define ROTATE_MIN_NS (100 * NS_PER_MS)
@@ -129,7 +130,7 @@ struct writer_options retention_start(struct retention *retention, struct output
 	const struct retention_limits *limits = &retention->limits;
 	struct writer_options options = { { chunk_take, retention },
 					  start_ns,
-					  .background = true,
+					  .threads = rings_thread_count(),
 					  .max_bytes = limits->max_bytes };
 
 	retention->output = output;

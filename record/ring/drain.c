@@ -17,12 +17,11 @@
 /* A producer that saw the rings on may still be writing its record. */
 #define SETTLE_US 1000
 #define DRAIN_NICE (-10)
-#define RINGS_PER_THREAD 8
-#define MAX_THREADS 8
 
 /* The rings that one thread empties: its orders for a round, and its results. */
 struct share {
 	struct ring_reader *first, *end;
+	const struct triage *triage;
 	size_t room_bytes;
 	u64 watermark_ns, safe_ns;
 	bool starved, last;
@@ -41,6 +40,7 @@ struct drain {
 
 	pthread_mutex_t lock;
 	pthread_cond_t has_drained;
+	struct triage triage;
 	struct drained drained;
 	bool drained_ready;
 	bool starved; /* the pipeline has done all that the watermark allows */
@@ -56,7 +56,7 @@ static int doorbell_ignore(void *context UNUSED, void *data UNUSED, size_t size 
 static void batch_queue(struct drain *drain, struct ring_batch *batch)
 {
 	vec_push(&drain->drained.batches, batch);
-	drain->backlog_bytes += batch->size_bytes;
+	drain->backlog_bytes += ring_batch_bytes(batch);
 }
 
 static void share_read(void *argument)
@@ -69,9 +69,9 @@ static void share_read(void *argument)
 		 */
 		bool needed =
 			share->starved && reader->safe_ns <= share->watermark_ns + HOLD_BACK_NS;
-		size_t read_bytes =
-			ring_read(reader, share->last ? SIZE_MAX : MAX(share->room_bytes, needed),
-				  &share->batches);
+		size_t read_bytes = ring_read(
+			reader, share->triage,
+			share->last ? SIZE_MAX : MAX(share->room_bytes, needed), &share->batches);
 
 		if (share->last || share->room_bytes || needed)
 			ring_read_losses(reader, share->watermark_ns, &share->batches);
@@ -86,7 +86,7 @@ static void shares_make(struct drain *drain)
 {
 	struct ring_reader *readers = drain->rings->readers.items;
 	size_t rings = drain->rings->readers.count;
-	size_t count = MIN((rings + RINGS_PER_THREAD - 1) / RINGS_PER_THREAD, MAX_THREADS);
+	size_t count = rings_thread_count();
 
 	for (size_t i = 0; i < count; i++)
 		vec_push(&drain->shares, (struct share){ readers + rings * i / count,
@@ -105,9 +105,17 @@ static bool drain_once(struct drain *drain, bool last)
 	pthread_mutex_lock(&drain->lock);
 	u64 watermark_ns = drain->drained.watermark_ns;
 	bool starved = drain->starved && !drain->drained_ready;
+	struct triage triage = drain->triage;
 
 	pthread_mutex_unlock(&drain->lock);
+	/* Only the pipeline can tell whether an event before the watermark has come too late. */
+	triage.from_ns = MAX(triage.from_ns, watermark_ns);
+	vec_each(&drain->rings->readers, reader)
+		ring_look(reader);
+	if (triage.round_begin)
+		triage.round_begin(triage.context);
 	vec_each(&drain->shares, share) {
+		share->triage = &triage;
 		share->room_bytes = room_bytes / drain->shares.count;
 		share->watermark_ns = watermark_ns;
 		share->starved = starved;
@@ -158,6 +166,7 @@ struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *er
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 
 	drain->rings = rings;
+	drain->triage.from_ns = UINT64_MAX;
 	pthread_mutex_init(&drain->lock, NULL);
 	pthread_cond_init(&drain->has_drained, NULL);
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
@@ -170,6 +179,13 @@ struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *er
 	error_set_errno(err, "cannot start the thread that reads the rings");
 	drain_free(drain);
 	return NULL;
+}
+
+void drain_set_triage(struct drain *drain, const struct triage *triage)
+{
+	pthread_mutex_lock(&drain->lock);
+	drain->triage = *triage;
+	pthread_mutex_unlock(&drain->lock);
 }
 
 u64 drain_stop(struct drain *drain)
@@ -191,7 +207,7 @@ void drain_free(struct drain *drain)
 		return;
 	drain_stop(drain);
 	vec_each(&drain->drained.batches, batch)
-		free(*batch);
+		ring_batch_free(*batch);
 	vec_release(&drain->drained.batches);
 	workers_free(drain->workers);
 	vec_release(&drain->shares);

@@ -13,6 +13,9 @@ struct drain;
 /* Turns the rings on. */
 struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *err);
 
+/* Until this, no event is plain. The context of @triage must last until drain_stop(). */
+void drain_set_triage(struct drain *drain, const struct triage *triage);
+
 /* Turns the rings off and empties them. Returns the time at which the capture ends. */
 u64 drain_stop(struct drain *drain);
 void drain_free(struct drain *drain);

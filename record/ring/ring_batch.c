@@ -26,13 +26,23 @@ struct ring_batch *ring_batch_of_note(const struct event *note, u64 time_ns)
 		buffer_add(&texts, string, length);
 	}
 	u32 size_bytes = (u32)(fixed_bytes + texts.count + 7) & ~7U;
-	struct ring_batch *batch = xcalloc(1, sizeof(*batch) + size_bytes);
+	const u32 placed_bytes = offsetof(struct placed_record, event) + size_bytes;
+	struct ring_batch *batch = xcalloc(1, sizeof(*batch) + placed_bytes);
+	u8 *record = batch->records + offsetof(struct placed_record, event);
 
 	batch->cpu = note->cpu;
-	batch->size_bytes = size_bytes;
+	batch->size_bytes = placed_bytes;
 	copy.head.words = (u16)(size_bytes / 8);
 	copy.head.time_ns = time_ns;
-	memcpy(batch->records, &copy, fixed_bytes);
-	memcpy(batch->records + fixed_bytes, buffer_string(&texts), texts.count);
+	memcpy(record, &copy, fixed_bytes);
+	memcpy(record + fixed_bytes, buffer_string(&texts), texts.count);
 	return batch;
+}
+
+void ring_batch_free(struct ring_batch *batch)
+{
+	if (batch->block)
+		vec_release(&batch->block->names);
+	free(batch->block);
+	free(batch);
 }

@@ -2,15 +2,30 @@
 /* Records in the layout of a ring, on their way from the drain thread to the pipeline. */
 #pragma once
 
-#include "base/vec.h"
-#include "format/event_types.h"
+#include "format/block.h"
 
-/* Records of one CPU, in order of time. */
+/* A record that the pipeline must see. Its size is in `words`. */
+struct placed_record {
+	u64 offset; /* of the event in the batch's block that came after it */
+	struct event event;
+};
+
+/* What one CPU recorded in a range of time. Each of the two parts is in order of time. */
 struct ring_batch {
+	struct event_block *block; /* the plain events, or NULL. It only borrows its names */
+	u64 position; /* the pipeline's */
 	u16 cpu;
 	u32 size_bytes, read_bytes;
-	u8 records[] __attribute__((aligned(8)));
+	u8 records[] __attribute__((aligned(8))); /* each a struct placed_record */
 };
+
+static inline size_t ring_batch_bytes(const struct ring_batch *batch)
+{
+	return batch->size_bytes + (batch->block ? batch->block->size_bytes : 0);
+}
+
+/* For one that the pipeline has not taken. */
+void ring_batch_free(struct ring_batch *batch);
 
 struct ring_batches {
 	VEC_MEMBERS(struct ring_batch *);

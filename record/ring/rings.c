@@ -13,6 +13,8 @@
 #define DEFAULT_MAX_BYTES (16 * MIB)
 #define DEFAULT_TOTAL_BYTES (64 * MIB)
 #define BATCH_BYTES (64 * KIB)
+#define RINGS_PER_THREAD 8
+#define MAX_THREADS 32
 /* How long a producer that was preempted in mid-record may hold back the other CPUs' events. */
 #define STRAGGLER_NS NS_PER_S
 
@@ -32,6 +34,11 @@ u64 rings_size(u64 asked_bytes)
 				     2 * size_bytes * cpu_count() <= DEFAULT_TOTAL_BYTES)
 		size_bytes *= 2;
 	return size_bytes;
+}
+
+unsigned rings_thread_count(void)
+{
+	return MIN((cpu_count() + RINGS_PER_THREAD - 1) / RINGS_PER_THREAD, MAX_THREADS);
 }
 
 static size_t ring_stride(u64 ring_bytes)
@@ -81,6 +88,7 @@ bool rings_map(struct rings *rings, struct error *err)
 						  .ring = (void *)(memory + cpu * stride),
 						  .ring_bytes = rings->ring_bytes,
 						  .cpu = (u16)cpu,
+						  .batch_events = block_max_events(cpu_count()),
 					  });
 	return true;
 }
@@ -128,65 +136,22 @@ void rings_switch(struct rings *rings, bool live)
 	}
 }
 
-/* The size of the committed records at @start that lie side by side and in order of time. */
-static size_t records_measure(struct ring_reader *reader, const u8 *start, size_t limit_bytes)
+static size_t records_read(struct ring_reader *reader, const struct triage *triage,
+			   struct ring_batches *out)
 {
-	const u8 *at = start;
-	u64 last_ns = 0;
+	const u64 offset = reader->tail & (reader->ring_bytes - 1);
+	const struct records records = records_measure(
+		triage, reader->ring->data + offset,
+		MIN(MIN(reader->head - reader->tail, reader->ring_bytes - offset), BATCH_BYTES),
+		reader->batch_events);
 
-	while (at < start + limit_bytes) {
-		const struct event *event = (const void *)at;
-		u16 words = __atomic_load_n(&event->words, __ATOMIC_ACQUIRE);
-
-		if (!words || event->time_ns < last_ns)
-			break;
-		last_ns = event->time_ns;
-		at += (size_t)words * 8;
-	}
-	reader->last_ns = MAX(reader->last_ns, last_ns);
-	return (size_t)(at - start);
-}
-
-/*
- * In one pass, which leaves the ring's cache lines with its producer for less time than two. The
- * choice between clones would run before ThreadSanitizer is ready for it.
- */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-__attribute__((target_clones("avx2", "default")))
-#endif
-static void
-records_move(u8 *to, u8 *from, size_t size_bytes)
-{
-	typedef u64 block __attribute__((vector_size(32), aligned(8)));
-	size_t at = 0;
-
-#pragma GCC unroll 4
-	for (; at + sizeof(block) <= size_bytes; at += sizeof(block)) {
-		*(block *)(to + at) = *(block *)(from + at);
-		*(block *)(from + at) = (block){ 0 };
-	}
-	memcpy(to + at, from + at, size_bytes - at);
-	memset(from + at, 0, size_bytes - at);
-}
-
-static size_t records_read(struct ring_reader *reader, u64 head, struct ring_batches *out)
-{
-	u64 offset = reader->tail & (reader->ring_bytes - 1);
-	u8 *start = reader->ring->data + offset;
-	size_t size_bytes = records_measure(
-		reader, start,
-		MIN(MIN(head - reader->tail, reader->ring_bytes - offset), BATCH_BYTES));
-
-	if (!size_bytes)
+	if (!records.count)
 		return 0;
-	struct ring_batch *batch = xmalloc(sizeof(*batch) + size_bytes);
-
-	*batch = (struct ring_batch){ .cpu = reader->cpu, .size_bytes = (u32)size_bytes };
-	records_move(batch->records, start, size_bytes);
-	vec_push(out, batch);
-	reader->tail += size_bytes;
+	vec_push(out, records_take(triage, &records, reader->cpu));
+	reader->last_ns = MAX(reader->last_ns, records.last_ns);
+	reader->tail += records.size_bytes;
 	room_publish(reader);
-	return size_bytes;
+	return records.size_bytes;
 }
 
 static u64 head_load(const struct ring_reader *reader)
@@ -194,13 +159,20 @@ static u64 head_load(const struct ring_reader *reader)
 	return __atomic_load_n(&reader->ring->head, __ATOMIC_SEQ_CST);
 }
 
-size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct ring_batches *out)
+void ring_look(struct ring_reader *reader)
 {
-	u64 now_ns = clock_now_ns(), head = head_load(reader);
+	reader->head_ns = clock_now_ns();
+	reader->head = head_load(reader);
+}
+
+size_t ring_read(struct ring_reader *reader, const struct triage *triage, size_t budget_bytes,
+		 struct ring_batches *out)
+{
+	const u64 now_ns = reader->head_ns, head = reader->head;
 	size_t total_bytes = 0, size_bytes = 1;
 
 	while (reader->tail < head && total_bytes < budget_bytes && size_bytes) {
-		size_bytes = records_read(reader, head, out);
+		size_bytes = records_read(reader, triage, out);
 		total_bytes += size_bytes;
 	}
 	/* The head moves back when a record gives up room that it did not use. */
@@ -247,9 +219,10 @@ void ring_read_remainder(struct ring_reader *reader, u64 watermark_ns, struct ri
 {
 	const u64 head = head_load(reader), start_ns = MAX(reader->last_ns, watermark_ns);
 	const u64 count = (head - MIN(head, reader->tail)) / RECORD_MAX_BYTES;
-	u8 *next = reader->ring->data + (reader->tail & (reader->ring_bytes - 1));
+	const struct event *next =
+		(void *)(reader->ring->data + (reader->tail & (reader->ring_bytes - 1)));
 
-	if (count && !records_measure(reader, next, sizeof(u64)))
+	if (count && !__atomic_load_n(&next->words, __ATOMIC_ACQUIRE))
 		vec_push(out,
 			 ring_batch_of_note(MAKE_EVENT(loss, 0, reader->cpu, 0,
 						       .source = NOTE_TEXT("any"),

@@ -4,13 +4,15 @@
 
 #include "base/workers.h"
 #include "record/load/loader.h"
-#include "record/ring/ring_batch.h"
+#include "record/ring/triage.h"
 
 struct ring_reader {
 	struct ring *ring;
 	u64 ring_bytes;
 	u16 cpu;
+	u32 batch_events; /* at most */
 	u64 tail;
+	u64 head, head_ns; /* at the last ring_look() */
 	u64 last_ns; /* of the latest record read */
 	u64 safe_ns; /* every earlier event has been read */
 	u64 looked_ns; /* when the counts of loss were last read */
@@ -30,6 +32,9 @@ struct rings {
 /* The size of each ring: @asked_bytes rounded up to a power of two, or by default if it is 0. */
 u64 rings_size(u64 asked_bytes);
 
+/* How many threads empty this machine's rings; as many more encode what they take. */
+unsigned rings_thread_count(void);
+
 /* The kernel clears all their memory, so they are made on another thread while we go on. */
 void rings_begin(struct rings *rings, u64 ring_bytes);
 
@@ -44,8 +49,13 @@ void rings_mark_guarded(struct rings *rings, enum guarded what);
 /* While the rings are off, events are neither recorded nor counted as lost. */
 void rings_switch(struct rings *rings, bool live);
 
-/* Moves committed records into @out until they pass @budget_bytes. Returns how many bytes. */
-size_t ring_read(struct ring_reader *reader, size_t budget_bytes, struct ring_batches *out);
+/* Notes how far the ring has been filled. */
+void ring_look(struct ring_reader *reader);
+
+/* Moves committed records, up to there, into @out until they pass @budget_bytes. Returns how many
+ * bytes. */
+size_t ring_read(struct ring_reader *reader, const struct triage *triage, size_t budget_bytes,
+		 struct ring_batches *out);
 
 /* Adds a loss event for each count that has grown, none earlier than @watermark_ns. */
 void ring_read_losses(struct ring_reader *reader, u64 watermark_ns, struct ring_batches *out);

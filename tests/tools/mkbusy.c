@@ -156,10 +156,8 @@ int main(int count, char **words)
 		  fail(&err, ERR_USAGE, "usage: mkbusy ROUNDS PROGRAMS > CAPTURE");
 
 	if (ok) {
-		machine.writer =
-			writer_new(&(struct writer_options){ .sink = { writer_sink_fd, &fd },
-							     .start_ns = START_NS,
-							     .background = true });
+		machine.writer = writer_new(&(struct writer_options){
+			.sink = { writer_sink_fd, &fd }, .start_ns = START_NS, .threads = 1 });
 		ok = machine_run(&machine, rounds, programs, &err);
 		writer_free(machine.writer);
 	}

@@ -153,7 +153,7 @@ TEST(a_failed_write_is_reported_and_keeps_what_came_before)
 		struct writer_options options = small;
 		struct error err;
 
-		options.background = write % 2;
+		options.threads = write % 3;
 		ck_assert(!sample_write(&capture, EVENTS_WRITTEN, options, &err));
 		ck_assert_str_eq(err.text, "the disk is full");
 		ck_assert_uint_eq(capture.bytes.count,

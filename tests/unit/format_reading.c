@@ -8,9 +8,9 @@ TEST(every_event_comes_back_on_any_number_of_threads)
 	AUTO_SAMPLE struct sample_capture capture = { 0 };
 	struct error err;
 
-	ck_assert(sample_write(
-		&capture, 100000,
-		(struct writer_options){ .background = true, .segment_events = 40000 }, &err));
+	ck_assert(sample_write(&capture, 100000,
+			       (struct writer_options){ .threads = 3, .segment_events = 40000 },
+			       &err));
 	for (unsigned threads = 0; threads < 4; threads++) {
 		struct sample_reading reading =
 			sample_read(capture.bytes.items, capture.bytes.count,

@@ -34,12 +34,18 @@ static u32 filling_bytes(u64 number)
 	return number % 3 ? 0 : (u32)(hash_mix(number, 1) % (number % 64 ? 64 : ROOM_BYTES));
 }
 
+/* The two have the same fields. Some batches have only the first, which is plain. */
+static enum event_type type_of(u64 number)
+{
+	return hash_mix(number, 2) % 300 ? EVENT_call_enter : EVENT_trial_enter;
+}
+
 static void produce(u32 producer)
 {
 	u64 number = attempts[producer]++;
 	struct record record;
 	struct event_call_enter *event =
-		record_reserve(&record, ring, SOURCE_calls, EVENT_call_enter, producer,
+		record_reserve(&record, ring, SOURCE_calls, type_of(number), producer,
 			       sizeof(*event), number % 3 ? 0 : ROOM_BYTES);
 
 	if (!event)
@@ -71,37 +77,54 @@ struct tally {
 	u64 records, next[2], promised_ns;
 };
 
+/* Returns its size. */
+static size_t record_check(const u8 *at, struct tally *tally)
+{
+	const struct event_call_enter *event = (const void *)at;
+	u32 size_bytes = filling_bytes(event->function);
+	bool sound = event->head.type == type_of(event->function) && event->head.task < 2 &&
+		     event->function >= tally->next[event->head.task] &&
+		     event->head.time_ns >= tally->promised_ns &&
+		     WIRE_SIZE(event->level) == size_bytes;
+
+	for (u32 i = 0; sound && i < size_bytes; i++)
+		sound = at[WIRE_OFFSET(event->level) + i] == ((u8)event->function | 1);
+	if (!sound)
+		ck_abort_msg("record %ju is torn, repeated or late", (uintmax_t)tally->records);
+	tally->next[event->head.task] = event->function + 1;
+	tally->records++;
+	return (size_t)event->head.words * 8;
+}
+
+/* Puts the batch's two parts together again. */
 static void batch_check(const struct ring_batch *batch, struct tally *tally)
 {
-	for (const u8 *at = batch->records; at < batch->records + batch->size_bytes;
-	     tally->records++) {
-		const struct event_call_enter *event = (const void *)at;
-		u32 size_bytes = filling_bytes(event->function);
-		bool sound = event->head.type == EVENT_call_enter && event->head.task < 2 &&
-			     event->function >= tally->next[event->head.task] &&
-			     event->head.time_ns >= tally->promised_ns &&
-			     WIRE_SIZE(event->level) == size_bytes;
+	const struct event_block *block = batch->block;
+	size_t offset = 0;
 
-		for (u32 i = 0; sound && i < size_bytes; i++)
-			sound = at[WIRE_OFFSET(event->level) + i] == ((u8)event->function | 1);
-		if (!sound)
-			ck_abort_msg("record %ju is torn, repeated or late",
-				     (uintmax_t)tally->records);
-		tally->next[event->head.task] = event->function + 1;
-		at += (size_t)event->head.words * 8;
+	for (const u8 *at = batch->records; at < batch->records + batch->size_bytes;) {
+		while (offset < ((const struct placed_record *)at)->offset)
+			offset += record_check(block->events + offset, tally);
+		at += offsetof(struct placed_record, event);
+		at += record_check(at, tally);
 	}
+	while (block && offset < block->size_bytes)
+		offset += record_check(block->events + offset, tally);
 }
 
 TEST(every_record_arrives_whole_or_is_counted_as_lost)
 {
 	AUTO(rings_release)
 	struct rings rings = { .memory_bytes = RING_HEADER_BYTES + RING_BYTES + RING_SPARE_BYTES };
+	const struct triage triage = { .needs[EVENT_trial_enter] = NEEDS_PIPELINE };
 	struct tally tally = { 0 };
 	pthread_t producer;
 
 	rings.memory = ring = mmap(NULL, rings.memory_bytes, PROT_READ | PROT_WRITE,
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	vec_push(&rings.readers, (struct ring_reader){ .ring = ring, .ring_bytes = RING_BYTES });
+	vec_push(&rings.readers, (struct ring_reader){ .ring = ring,
+						       .ring_bytes = RING_BYTES,
+						       .batch_events = 200 });
 	rings_switch(&rings, true);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = interrupt, .sa_flags = SA_RESTART },
 		  NULL);
@@ -111,10 +134,11 @@ TEST(every_record_arrives_whole_or_is_counted_as_lost)
 
 		last = produced;
 		pthread_kill(producer, SIGUSR1);
-		ring_read(rings.readers.items, SIZE_MAX, &batches);
+		ring_look(rings.readers.items);
+		ring_read(rings.readers.items, &triage, SIZE_MAX, &batches);
 		vec_each(&batches, batch) {
 			batch_check(*batch, &tally);
-			free(*batch);
+			ring_batch_free(*batch);
 		}
 		enough_read = tally.records > RING_BYTES / 8;
 		/* A record that is overtaken by an interrupt's can be older than the one before it.
@@ -140,6 +164,8 @@ TEST(what_lies_behind_an_unfinished_record_is_counted_as_lost)
 	stuck->head = 3 * (u64)RECORD_MAX_BYTES;
 	ring_read_remainder(&reader, 0, &batches);
 	ck_assert_uint_eq(batches.count, 1);
-	ck_assert_uint_eq(((struct event_loss *)batches.items[0]->records)->count, 3);
+	ck_assert_uint_eq(
+		EVENT_AS(loss, &((struct placed_record *)batches.items[0]->records)->event)->count,
+		3);
 	free(batches.items[0]);
 }

@@ -8,6 +8,9 @@
  * nomsg     msgrcv on an empty queue, which fails with ENOMSG
  * send      a byte through a TCP connection on loopback
  * fault     maps a page, touches it and unmaps it
+ * rename    takes another of a thousand names
+ * map       maps a page of its own file as code, and unmaps it
+ * maps      the same, but it unmaps each only 30,000 rounds later, and in no order
  * fork      a child that ends at once
  * badopt    setsockopt with a segment size of 1, which fails with EINVAL
  * rebind    a second bind of a socket, which fails with EINVAL
@@ -98,6 +101,43 @@ static void fault_round(uint64_t round)
 		err(1, "mmap");
 	*page = round;
 	MUST(munmap((void *)page, sizeof(*page)));
+}
+
+static void rename_round(uint64_t round)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "name%u", (unsigned)(round % 1000));
+	MUST(prctl(PR_SET_NAME, name));
+}
+
+static void *code_map(void)
+{
+	static int fd;
+
+	fd = fd ?: (int)MUST(open("/proc/self/exe", O_RDONLY));
+
+	void *page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+
+	if (page == MAP_FAILED)
+		err(1, "mmap");
+	return page;
+}
+
+static void map_round(uint64_t round)
+{
+	(void)round;
+	MUST(munmap(code_map(), 1));
+}
+
+static void maps_round(uint64_t round)
+{
+	static void *pages[30000];
+	void **page = &pages[round * 7919 % (sizeof(pages) / sizeof(*pages))];
+
+	if (*page)
+		MUST(munmap(*page, 1));
+	*page = code_map();
 }
 
 static void fork_round(uint64_t round)
@@ -192,7 +232,8 @@ int main(int argc, char **argv)
 		{ "recurse", recurse_round }, { "escape", escape_round },
 		{ "send", send_round },	      { "fault", fault_round },
 		{ "fork", fork_round },	      { "badopt", badopt_round },
-		{ "rebind", rebind_round },
+		{ "rebind", rebind_round },   { "rename", rename_round },
+		{ "map", map_round },	      { "maps", maps_round },
 	};
 	int timed = argc == 4 && !strcmp(argv[2], "--for");
 

@@ -5,12 +5,18 @@
  */
 #pragma once
 
-#include "base/cursor.h"
-#include "bpf/wire/user_copy.h"
 #include "format/names.h"
+#include "record/naming/userstacks/trail.h"
 
 #define MEMO_SETS 1024
 #define MEMO_WAYS 4
+
+struct memo_entry {
+	u64 space_version;
+	struct trail *trail;
+	u32 count;
+	struct frame *frames[]; /* held */
+};
 
 /* All zeros is empty. */
 struct memo {
@@ -23,10 +29,10 @@ struct copied_stack {
 	size_t memory_bytes;
 };
 
-/* The frames are borrowed until the next addition. Returns how many, or 0. */
-u32 memo_find(struct memo *memo, const struct copied_stack *stack, struct frame *const **frames);
+/* Borrowed until the next addition; or NULL. */
+const struct memo_entry *memo_find(struct memo *memo, const struct copied_stack *stack);
 
-/* @trail is the rest of an ITEM_TRAIL. */
-void memo_add(struct memo *memo, const struct copied_stack *stack, struct cursor *trail,
+/* @item is the rest of an ITEM_TRAIL. */
+void memo_add(struct memo *memo, const struct copied_stack *stack, struct cursor *item,
 	      struct frame *const *frames, u32 count);
 void memo_release(struct memo *memo);

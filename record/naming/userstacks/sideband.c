@@ -23,6 +23,7 @@
 #define GATHER_MS 1 /* an exec makes a dozen records: one wake-up should serve them all */
 #define RELIST_MS 1000 /* for rings that were opened meanwhile */
 #define PARENT_SLOTS 4096
+#define CHANGED_SLOTS 16384
 #define CODE_SLOTS 256
 #define LISTING_ROUNDS 3
 
@@ -30,6 +31,7 @@ struct ring {
 	int cpu, fd;
 	struct perf_event_mmap_page *page;
 	u64 last_ns; /* of its last record */
+	u64 peeked; /* the position up to which `changed_ns` has its records */
 };
 
 struct sideband {
@@ -45,7 +47,12 @@ struct sideband {
 	pthread_t watcher;
 	atomic_bool overflowed;
 
-	pthread_mutex_t lock; /* for the rings' contents, and the rest */
+	/* For the list of rings, `peeked`, the rings' tails, and writes to the two times. */
+	pthread_mutex_t peek_lock;
+	_Atomic u64 changed_ns[CHANGED_SLOTS]; /* by pid */
+	_Atomic u64 all_changed_ns;
+
+	pthread_mutex_t lock; /* taken before the other, for the rings' contents, and the rest */
 	struct changes waiting;
 	u64 sequence;
 	u32 parents[PARENT_SLOTS]; /* a hint, by pid */
@@ -270,30 +277,41 @@ static void end_code_of(struct sideband *sideband, u32 pid, u64 time_ns)
 	}
 }
 
+/* It needs only the members of `task`. A process outside our PID namespace has the id 0. */
+static bool record_changes_mappings(const union record *record)
+{
+	switch (record->header.type) {
+	case PERF_RECORD_MMAP2:
+		return record->task.pid;
+	case PERF_RECORD_COMM:
+		return record->task.pid && record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return record->task.pid && record->task.tid == record->task.pid;
+	default:
+		return false;
+	}
+}
+
 static void add_record(struct sideband *sideband, const union record *record, u64 time_ns)
 {
-	struct change change = { time_ns, .pid = record->task.pid };
+	struct change change = { time_ns, .type = CHANGE_EXEC, .pid = record->task.pid };
 	u32 type = record->header.type;
 
 	if (type == PERF_RECORD_KSYMBOL)
 		return add_code(sideband, record, time_ns);
-	/* A process outside our PID namespace has the id 0. */
-	if (!change.pid)
+	if (!record_changes_mappings(record))
 		return;
-	if (type == PERF_RECORD_MMAP2) {
-		add_mapping(sideband, record, time_ns);
-	} else if (type == PERF_RECORD_COMM && record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
-		change.type = CHANGE_EXEC;
-		add_change(sideband, change);
-	} else if ((type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
-		   record->task.tid == change.pid) {
+	if (type == PERF_RECORD_MMAP2)
+		return add_mapping(sideband, record, time_ns);
+	if (type != PERF_RECORD_COMM) {
 		change.type = type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
 		if (type == PERF_RECORD_EXIT)
 			end_code_of(sideband, change.pid, time_ns);
 		change.parent_pid = record->task.parent_pid;
 		sideband->parents[change.pid % PARENT_SLOTS] = change.parent_pid;
-		add_change(sideband, change);
 	}
+	add_change(sideband, change);
 }
 
 static void ring_copy(const struct sideband *sideband, const struct ring *ring, u64 position,
@@ -307,10 +325,62 @@ static void ring_copy(const struct sideband *sideband, const struct ring *ring, 
 	memcpy((u8 *)into + first, data, size_bytes - first);
 }
 
+/* The kernel owns up to a loss only with the ring's next record, which may be too late. */
+static bool ring_may_have_lost(struct sideband *sideband, u64 head, u64 tail)
+{
+	if (head - tail + sizeof(union record) <= sideband->ring_bytes)
+		return false;
+	sideband->all_changed_ns = clock_now_ns();
+	return true;
+}
+
+/* With `peek_lock` held. Returns the ring's head. */
+static u64 ring_peek(struct sideband *sideband, struct ring *ring)
+{
+	const u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	union record record;
+	u64 time_ns;
+
+	for (; ring->peeked < head; ring->peeked += record.header.size) {
+		ring_copy(sideband, ring, ring->peeked, &record, sizeof(record.task));
+		ring_copy(sideband, ring, ring->peeked + record.header.size - sizeof(u64), &time_ns,
+			  sizeof(u64));
+
+		_Atomic u64 *changed_ns = &sideband->changed_ns[record.task.pid % CHANGED_SLOTS];
+
+		if (record_changes_mappings(&record) && time_ns > *changed_ns)
+			atomic_store_explicit(changed_ns, time_ns, memory_order_relaxed);
+	}
+	ring_may_have_lost(sideband, head, ring->page->data_tail);
+	return head;
+}
+
+u64 sideband_peek(struct sideband *sideband)
+{
+	const u64 now_ns = clock_now_ns();
+
+	pthread_mutex_lock(&sideband->peek_lock);
+	vec_each(&sideband->rings, ring)
+		ring_peek(sideband, ring);
+	pthread_mutex_unlock(&sideband->peek_lock);
+	return now_ns;
+}
+
+u64 sideband_changed_ns(const struct sideband *sideband, u32 pid)
+{
+	const u64 own_ns = sideband->changed_ns[pid % CHANGED_SLOTS],
+		  all_ns = sideband->all_changed_ns;
+
+	return MAX(own_ns, all_ns);
+}
+
 static void ring_drain(struct sideband *sideband, struct ring *ring)
 {
-	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	u64 start = ring->page->data_tail;
+	pthread_mutex_lock(&sideband->peek_lock);
+	const u64 head = ring_peek(sideband, ring), start = ring->page->data_tail;
+
+	pthread_mutex_unlock(&sideband->peek_lock);
+
 	union record record;
 
 	if (head == start)
@@ -324,11 +394,14 @@ static void ring_drain(struct sideband *sideband, struct ring *ring)
 			  sizeof(u64));
 		add_record(sideband, &record, ring->last_ns);
 	}
+	pthread_mutex_lock(&sideband->peek_lock);
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_SEQ_CST);
 
-	/* The kernel owns up to a loss only with the ring's next record, which may be too late. */
-	head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	if (head - start + sizeof(record) > sideband->ring_bytes)
+	const bool has_lost = ring_may_have_lost(
+		sideband, __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE), start);
+
+	pthread_mutex_unlock(&sideband->peek_lock);
+	if (has_lost)
 		add_change(sideband, (struct change){ ring->last_ns, .type = CHANGE_LOSS,
 						      .mapping.end = clock_now_ns() });
 }
@@ -360,6 +433,7 @@ struct sideband *sideband_new(struct files *files, const struct numbers *pids, s
 	sideband->files = files;
 	sideband->stop_fd = eventfd(0, EFD_CLOEXEC);
 	pthread_mutex_init(&sideband->lock, NULL);
+	pthread_mutex_init(&sideband->peek_lock, NULL);
 	if (!events_open(sideband, pids, err)) {
 		sideband_free(sideband);
 		return NULL;
@@ -426,16 +500,20 @@ void sideband_cpu_online(struct sideband *sideband, int cpu, u64 since_ns)
 	if (!sideband->by_cpu)
 		return;
 	pthread_mutex_lock(&sideband->lock);
+	vec_each(&sideband->rings, ring)
+		ring_drain(sideband, ring);
+	pthread_mutex_lock(&sideband->peek_lock);
 	for (size_t i = sideband->rings.count; i--;) {
 		struct ring *ring = &sideband->rings.items[i];
 
 		if (ring->cpu != cpu)
 			continue;
-		ring_drain(sideband, ring);
 		ring_close(sideband, ring);
 		*ring = sideband->rings.items[--sideband->rings.count];
 	}
 	ring_open(sideband, cpu, &ignored);
+	sideband->all_changed_ns = clock_now_ns();
+	pthread_mutex_unlock(&sideband->peek_lock);
 	add_change(sideband,
 		   (struct change){ since_ns, .type = CHANGE_LOSS, .mapping.end = clock_now_ns() });
 	pthread_mutex_unlock(&sideband->lock);

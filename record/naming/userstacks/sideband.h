@@ -22,6 +22,13 @@ void sideband_free(struct sideband *sideband);
 /* Appends, in no order, every change before the time that it returns, and maybe some later. */
 u64 sideband_take(struct sideband *sideband, struct changes *changes);
 
+/*
+ * Any thread may call these two, and neither waits for a file. The first returns a time. The second
+ * is then no earlier than the last change before it, to process @pid.
+ */
+u64 sideband_peek(struct sideband *sideband);
+u64 sideband_changed_ns(const struct sideband *sideband, u32 pid);
+
 /* What was at @address at @time_ns, if a followed process has since unloaded it. */
 bool sideband_departed_code(struct sideband *sideband, u64 address, u64 time_ns,
 			    struct kernel_code *found);

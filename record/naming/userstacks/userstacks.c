@@ -32,6 +32,8 @@ struct walk {
 	const struct user_stack *stack;
 	struct process *process; /* may be NULL */
 	struct frame_room frames;
+	bool is_lasting;
+	const struct trail *trail;
 };
 
 /* Whether there is time for work that takes as long as @tasks. A short stall cuts no stack. */
@@ -88,6 +90,7 @@ static enum known_walk walk_known(struct walk *walk)
 {
 	bool skipped = false;
 
+	walk->is_lasting = true;
 	for (u32 i = 0; i < walk->stack->count; i++) {
 		const u64 address = walk->stack->addresses[i] - (i > 0);
 		const struct mapping *mapping = code_mapping(walk, address);
@@ -97,10 +100,12 @@ static enum known_walk walk_known(struct walk *walk)
 		if (mapping->kind != MAPPING_FILE && mapping->kind != MAPPING_VDSO)
 			return KNOWN_IN_PART;
 
-		const struct site *site = map_get(
-			&binaries_of(&walk->stacks->binaries, mapping, walk->stack->time_ns)->sites,
-			mapping_offset_at(mapping, address));
+		const struct binary *binary =
+			binaries_of(&walk->stacks->binaries, mapping, walk->stack->time_ns);
+		const struct site *site =
+			map_get(&binary->sites, mapping_offset_at(mapping, address));
 
+		walk->is_lasting &= binary->state != IMAGE_UNREADABLE;
 		if (UNLIKELY(!site))
 			return KNOWN_IN_PART;
 		frames_add(&walk->frames, site->frames, site->count);
@@ -119,6 +124,7 @@ static bool walk_frame_pointers(struct walk *walk, bool may_ask)
 	enum known_walk known = walk_known(walk);
 	bool is_whole;
 
+	walk->is_lasting &= known != KNOWN_IN_PART && walk->frames.count && may_ask;
 	if (UNLIKELY(known == KNOWN_IN_PART) && may_ask && can_afford(walk, 1)) {
 		frames_drop(&walk->frames);
 		if (asking_walk(&walk->stacks->asking,
@@ -126,6 +132,7 @@ static bool walk_frame_pointers(struct walk *walk, bool may_ask)
 				&is_whole))
 			return is_whole;
 		known = walk_known(walk);
+		walk->is_lasting = false;
 	}
 	if (UNLIKELY(!walk->frames.count))
 		bare_leaf_add(walk, code_mapping(walk, *walk->stack->addresses),
@@ -138,17 +145,18 @@ static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t co
 {
 	struct asking *asking = &walk->stacks->asking;
 	const struct space *space = walk->process ? walk->process->space : NULL;
-	struct frame *const *known;
-	const u32 count = space && !copy->script_count
-				  ? memo_find(&asking->memo,
-					      &(struct copied_stack){ space->version, copy,
-								      copy_bytes - sizeof(*copy) },
-					      &known)
-				  : 0;
+	const struct memo_entry *known =
+		space && !copy->script_count
+			? memo_find(&asking->memo,
+				    &(struct copied_stack){ space->version, copy,
+							    copy_bytes - sizeof(*copy) })
+			: NULL;
 	bool is_whole;
 
-	if (count) {
-		frames_add(&walk->frames, known, count);
+	if (known) {
+		frames_add(&walk->frames, known->frames, known->count);
+		walk->is_lasting = copy == walk->stack->copy;
+		walk->trail = known->trail;
 		return true;
 	}
 	if (space && can_afford(walk, 1) &&
@@ -160,15 +168,22 @@ static bool walk_copy(struct walk *walk, const struct user_copy *copy, size_t co
 	return walk_frame_pointers(walk, false);
 }
 
+bool userstacks_may_still_sleep(const struct userstacks *stacks, u32 tid,
+				const struct user_sleep *sleep)
+{
+	const struct switch_counts *counts = stacks->switch_counts;
+
+	return counts && __atomic_load_n(&counts->slots[SWITCH_COUNT_SLOT(tid)],
+					 __ATOMIC_RELAXED) == (u32)sleep->switches;
+}
+
 /* Most waits are over by now, and this is all that they cost. */
 static bool may_still_sleep(const struct walk *walk)
 {
 	const struct user_stack *stack = walk->stack;
-	const struct switch_counts *counts = walk->stacks->switch_counts;
 
-	return stack->sleep && counts && walk->process && !walk->process->hung &&
-	       __atomic_load_n(&counts->slots[SWITCH_COUNT_SLOT(stack->tid)], __ATOMIC_RELAXED) ==
-		       (u32)stack->sleep->switches &&
+	return stack->sleep && walk->process && !walk->process->hung &&
+	       userstacks_may_still_sleep(walk->stacks, stack->tid, stack->sleep) &&
 	       can_afford(walk, SLEEPER_TASKS);
 }
 
@@ -191,22 +206,35 @@ static bool walk_best(struct walk *walk)
 	return walk_frame_pointers(walk, true);
 }
 
-u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
-		       struct frame **frames, u32 room, u32 *flags)
+struct user_frames userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
+				      struct frame **frames, u32 room)
 {
 	/* The workers of io_uring belong to a process, but never run its code. */
 	if (!stack->count || !stack->addresses[0])
-		return 0;
+		return (struct user_frames){ .is_lasting = !stack->copy };
 
 	struct walk walk = { stacks,
 			     stack,
 			     processes_find(&stacks->processes, stack->pid, stack->tid,
 					    stack->time_ns, stack->addresses[0]),
 			     { frames, 0, room } };
+	const bool is_whole = walk_best(&walk);
 
-	if (!walk_best(&walk))
-		*flags |= STACK_USER_CUT;
-	return walk.frames.count;
+	/* Nothing more is reported of a process whose first thread has ended. */
+	return (struct user_frames){ walk.frames.count, !is_whole,
+				     walk.is_lasting && walk.process && !walk.process->exit_ns,
+				     walk.trail };
+}
+
+u64 userstacks_changes_peek(struct userstacks *stacks)
+{
+	return stacks->processes.sideband ? sideband_peek(stacks->processes.sideband) : 0;
+}
+
+bool userstacks_may_have_changed(const struct userstacks *stacks, u32 pid, u64 since_ns)
+{
+	return !stacks->processes.sideband ||
+	       sideband_changed_ns(stacks->processes.sideband, pid) >= since_ns;
 }
 
 /* Only code is followed, but a binary's variables lie after its code, as they were linked. */

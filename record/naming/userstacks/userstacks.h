@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "bpf/wire/user_copy.h"
 #include "format/names.h"
 #include "record/naming/userstacks/patience.h"
+#include "record/naming/userstacks/trail.h"
 
 struct userstacks_options {
 	struct names *names;
@@ -42,12 +42,33 @@ struct userstacks;
 struct userstacks *userstacks_new(const struct userstacks_options *options);
 void userstacks_free(struct userstacks *stacks);
 
+struct user_frames {
+	u32 count;
+	bool is_cut; /* they do not reach the thread's entry point */
+	/*
+	 * The same addresses give these frames again, while the process's mappings stay as they
+	 * are. A copy must fit `trail` instead, which is borrowed until the next call.
+	 */
+	bool is_lasting;
+	const struct trail *trail;
+};
+
 /*
- * Stores up to @room frames, leaf first, each with a reference for the caller, and returns how
- * many. May add STACK_USER_CUT to @flags. Calls come in order of time.
+ * Stores up to @room frames, leaf first, each with a reference for the caller. Calls come in order
+ * of time.
  */
-u32 userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
-		       struct frame **frames, u32 room, u32 *flags);
+struct user_frames userstacks_resolve(struct userstacks *stacks, const struct user_stack *stack,
+				      struct frame **frames, u32 room);
+
+/*
+ * Any thread may call these three, and none waits for a file. The first returns a time, up to which
+ * the second then knows whether the mappings of @pid may have changed since @since_ns.
+ */
+u64 userstacks_changes_peek(struct userstacks *stacks);
+bool userstacks_may_have_changed(const struct userstacks *stacks, u32 pid, u64 since_ns);
+/* Whether thread @tid may still be in that sleep, so that its stack can be read from outside. */
+bool userstacks_may_still_sleep(const struct userstacks *stacks, u32 tid,
+				const struct user_sleep *sleep);
 
 /*
  * The global variable at @address, with any offset, or NULL. Borrowed until the next call. It may

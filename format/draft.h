@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A chunk before it is encoded. The writer's thread gathers it, another may encode it, and the
+ * first then frees it. Each name in it has been defined, and keeps its id until then.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "format/block.h"
+#include "format/chunk.h"
+#include "format/state_events.h"
+
+/* An event that was given by itself. It comes before a block's event of the same place. */
+struct single {
+	u64 position;
+	u32 offset; /* in `copies` */
+	u16 cpu;
+};
+
+struct block_parts {
+	VEC_MEMBERS(struct block_part);
+};
+
+struct draft {
+	struct chunk_header header;
+	struct buffer definitions;
+	VEC(struct single) singles; /* each CPU's in order */
+	struct buffer copies; /* of their events, with the size in `words` */
+	struct block_parts parts;
+	struct map extended_types;
+	size_t extended_bytes; /* the most that extended events and their types can take */
+	/* From the encoder: the state events that nothing later in the chunk replaces, in order. */
+	struct event_list state_changes;
+};
+
+void draft_add(struct draft *draft, const struct event *event, u64 position);
+
+/* Whether it has as many extended events, or types of them, as a chunk should hold. */
+bool draft_is_crowded(const struct draft *draft);
+
+/* Moves the events of @open that come before @end into the draft. Returns how many. */
+u32 draft_take_blocks(struct draft *draft, struct block_parts *open, struct event_place end);
+
+/* It frees the blocks whose last events it has, so drafts must be freed in order. */
+void draft_free(struct draft *draft);

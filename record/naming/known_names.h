@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The names that recur, by the bytes that a ring has for them. The pipeline teaches them, and the
+ * threads that drain the rings look them up, so that most events need not pass through it.
+ *
+ * Only the pipeline's thread counts references. The table changes only between two rounds of
+ * draining, and an entry that leaves it goes back to that thread to be freed.
+ */
+#pragma once
+
+#include "record/naming/userstacks/userstacks.h"
+
+struct known_names;
+
+struct known_names *known_names_new(struct userstacks *userstacks);
+
+/* Once the rings are no longer drained. */
+void known_names_free(struct known_names *known);
+
+/* For a struct triage, whose context they are. */
+void known_names_round_begin(void *context);
+struct name *known_names_find(const void *context, const struct event *event, u64 field);
+
+/* The rest is for the pipeline's thread. */
+
+/* The @field of @event stands for @name; for a stack with a copy, as long as that fits @trail. */
+void known_names_teach(struct known_names *known, const struct event *event, u64 field,
+		       struct name *name, const struct trail *trail);
+
+/* Withdraws all that has been taught. */
+void known_names_forget(struct known_names *known);
+
+/*
+ * Call it between two takes from the drain, once the first one's blocks hold their names. Returns
+ * whether a stack or a kernel symbol may be in use.
+ */
+bool known_names_advance(struct known_names *known);

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/ring/triage.h"
+
+#define LISTED_SLOTS 128
+
+struct records records_measure(const struct triage *triage, u8 *start, size_t limit_bytes,
+			       u32 max_count)
+{
+	const u8 *at = start, *limit = start + limit_bytes;
+	unsigned needs = 0;
+	u32 left = max_count;
+	u64 last_ns = 0;
+
+	while (at < limit) {
+		const struct event *event = (const void *)at;
+		const size_t words = __atomic_load_n(&event->words, __ATOMIC_ACQUIRE);
+
+		if (UNLIKELY(!words || event->time_ns < last_ns))
+			break;
+		last_ns = event->time_ns;
+		needs |= triage->needs[event->type];
+		at += words * 8;
+		if (UNLIKELY(!--left))
+			break;
+	}
+	return (struct records){ start, (u32)(at - start), max_count - left, last_ns, needs };
+}
+
+/*
+ * In one pass, which leaves the ring's cache lines with its producer for less time than two. The
+ * choice between clones would run before ThreadSanitizer is ready for it.
+ */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+records_move(u8 *to, u8 *from, size_t size_bytes)
+{
+	typedef u64 block __attribute__((vector_size(32), aligned(8)));
+	size_t at = 0;
+
+#pragma GCC unroll 4
+	for (; at + sizeof(block) <= size_bytes; at += sizeof(block)) {
+		*(block *)(to + at) = *(block *)(from + at);
+		*(block *)(from + at) = (block){ 0 };
+	}
+	memcpy(to + at, from + at, size_bytes - at);
+	memset(from + at, 0, size_bytes - at);
+}
+
+struct division {
+	const struct triage *triage;
+	struct ring_batch *batch;
+	struct event_block *block;
+	const struct name *listed[LISTED_SLOTS]; /* some of the block's names */
+};
+
+static void name_list(struct division *division, struct name *name)
+{
+	const struct name **slot = &division->listed[hash_spread((uintptr_t)name) % LISTED_SLOTS];
+
+	if (TAKE_LEAVING(*slot, name) != name)
+		vec_push(&division->block->names, name);
+}
+
+/* Returns whether all its names are known. The bytes that they came from are left behind. */
+static bool named_add(struct division *division, const struct event *event)
+{
+	const struct triage *triage = division->triage;
+	const struct event_info *info = &event_infos[event->type];
+	const u32 named_columns = info->text_columns | info->stack_columns;
+	const size_t size_bytes = event_info_size(info);
+	struct event *copy =
+		(struct event *)(division->block->events + division->block->size_bytes);
+	union cell *cells = event_cells(copy);
+
+	memcpy(copy, event, size_bytes);
+	for (u32 left = named_columns; left; left &= left - 1) {
+		union cell *cell = &cells[__builtin_ctz(left)];
+
+		if (cell->number &&
+		    !(cell->name = triage->name_find(triage->context, event, cell->number)))
+			return false;
+	}
+	for (u32 left = named_columns; left; left &= left - 1)
+		if (cells[__builtin_ctz(left)].name)
+			name_list(division, cells[__builtin_ctz(left)].name);
+	copy->words = (u16)(size_bytes / 8);
+	division->block->size_bytes += (u32)size_bytes;
+	return true;
+}
+
+static void record_divide(struct division *division, const struct event *event)
+{
+	const u32 size_bytes = event->words * 8U;
+	const enum type_need need = event->time_ns < division->triage->from_ns
+					    ? NEEDS_PIPELINE
+					    : division->triage->needs[event->type];
+	struct event_block *block = division->block;
+
+	if (need == NEEDS_NOTHING) {
+		memcpy(block->events + block->size_bytes, event, size_bytes);
+		block->size_bytes += size_bytes;
+	} else if (need == NEEDS_PIPELINE || !named_add(division, event)) {
+		struct ring_batch *batch = division->batch;
+		struct placed_record *placed = (void *)(batch->records + batch->size_bytes);
+
+		placed->offset = block->size_bytes;
+		memcpy(&placed->event, event, size_bytes);
+		batch->size_bytes += offsetof(struct placed_record, event) + size_bytes;
+		return;
+	}
+	block->count++;
+	block->last_ns = event->time_ns;
+}
+
+static struct ring_batch *batch_new(u16 cpu, size_t room_bytes)
+{
+	struct ring_batch *batch = xmalloc(sizeof(*batch) + room_bytes);
+
+	*batch = (struct ring_batch){ .cpu = cpu };
+	return batch;
+}
+
+/* It takes @block, which is empty and has room for all. */
+static struct ring_batch *records_divide(const struct triage *triage, const struct records *records,
+					 struct event_block *block)
+{
+	struct division division = {
+		triage,
+		batch_new(block->cpu,
+			  records->size_bytes +
+				  records->count * offsetof(struct placed_record, event)),
+		block,
+	};
+	struct ring_batch *batch = division.batch;
+
+	for (const u8 *at = records->start; at < records->start + records->size_bytes;
+	     at += (size_t)((const struct event *)at)->words * 8)
+		record_divide(&division, (const struct event *)at);
+	memset(records->start, 0, records->size_bytes);
+	if (block->count)
+		batch->block = xrealloc(block, sizeof(*block) + block->size_bytes);
+	else
+		free(block);
+	return xrealloc(batch, sizeof(*batch) + batch->size_bytes);
+}
+
+struct ring_batch *records_take(const struct triage *triage, const struct records *records, u16 cpu)
+{
+	struct event_block *block = xmalloc(sizeof(*block) + records->size_bytes);
+
+	*block = (struct event_block){ .cpu = cpu };
+	if (records->needs || ((const struct event *)records->start)->time_ns < triage->from_ns)
+		return records_divide(triage, records, block);
+
+	struct ring_batch *batch = batch_new(cpu, 0);
+
+	*block = (struct event_block){ cpu, records->count, records->size_bytes, records->last_ns };
+	records_move(block->events, records->start, records->size_bytes);
+	batch->block = block;
+	return batch;
+}

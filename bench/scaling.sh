@@ -3,12 +3,12 @@
 
 MIXED_LOAD_S=20
 
-# Switches, wake-ups, system calls with and without paths, TCP, faults, forks and disk reads.
+# mixed_load FILE: switches, system calls with and without paths, TCP, faults, forks and direct reads of FILE.
 mixed_load() {
 	local mode limited=(timeout "$MIXED_LOAD_S")
 	"${limited[@]}" perf bench sched messaging -g 2 -l 100000000 &
 	"${limited[@]}" perf bench sched pipe -l 100000000 &
-	"${limited[@]}" bash -c 'while dd if=/dev/vda of=/dev/null bs=64k iflag=direct status=none; do :; done' &
+	"${limited[@]}" bash -c "while dd if=$1 of=/dev/null bs=64k iflag=direct status=none; do :; done" &
 	for mode in ppid open send fault fork; do
 		callers $mode --for $((MIXED_LOAD_S * 1000)) &
 	done
@@ -25,22 +25,28 @@ threads_times() {
 	done | cut -d ' ' -f 1,2
 }
 
-# The first third of the load is left out: krec learns the programs' code then.
-ordering_measure() {
-	local recorder pids load
-	perf bench sched pipe -l 1 >/dev/null
-	krec -q -o mixed.krec -e +syscalls -e -calls &
-	recorder=$!
-	until [[ -s mixed.krec ]]; do sleep 0.2; done
-	mixed_load >/dev/null 2>&1 &
-	load=$!
+# times_take RECORDER: leaves out the first third of the load, when krec learns the programs' code.
+times_take() {
+	local pids
 	sleep $((MIXED_LOAD_S / 3))
-	mapfile -t pids < <(echo $recorder && pgrep -P $recorder)
+	mapfile -t pids < <(echo "$1" && pgrep -P "$1" krec-names)
 	threads_times "${pids[@]}" >before
 	sleep $((MIXED_LOAD_S / 2))
 	threads_times "${pids[@]}" >after
+}
+
+# ordering_measure OPTION...
+ordering_measure() {
+	local recorder load
+	perf bench sched pipe -l 1 >/dev/null
+	krec -q -o mixed.krec -e +syscalls -e -calls "$@" &
+	recorder=$!
+	until [[ -s mixed.krec ]]; do sleep 0.2; done
+	mixed_load /dev/vda >/dev/null 2>&1 &
+	load=$!
+	times_take $recorder
 	wait $load
-	kill -INT $recorder
+	kill -TERM $recorder
 	wait $recorder
 }
 
@@ -49,8 +55,26 @@ ms_of() {
 	awk -v pattern="$1" '$1 ~ pattern { sum += FILENAME == "after" ? $2 : -$2 } END { print sum / 1e6 }' before after
 }
 
-row_ordering() {
-	in_guest ordering_measure --cpus 16
+# ordering_result WHERE
+ordering_result() {
 	expect 'the count of getppid' "$(count_of mixed.krec syscall getppid)" 10000 1e9
-	result "CPU time of the thread that orders, 16 CPUs (all of krec's)" ms "$(ms_of ^krec-order$)" "$(ms_of .)" 0.1
+	result "CPU time of the thread that orders, $1 (all of krec's)" ms "$(ms_of ^krec-order$)" "$(ms_of .)" 0.1
+	result '  of the process that unwinds stacks' ms "$(ms_of ^krec-names$)" "$(ms_of .)"
+}
+
+row_ordering() {
+	export MIXED_LOAD_S
+	export -f mixed_load
+	head -c 256M /dev/zero >file
+	sync file
+	krec -q -o mixed.krec -e +syscalls -c -- bash -c 'mixed_load file' >/dev/null 2>&1 &
+	times_take $!
+	wait $!
+	ordering_result "$(nproc) CPUs"
+	rm file mixed.krec
+	in_guest ordering_measure --cpus 16
+	ordering_result '16 emulated CPUs'
+	# They are over a hundred times slower than real ones, but are sampled as often.
+	in_guest 'ordering_measure -e -cpu' --cpus 16
+	ordering_result 'those without samples'
 }

@@ -15,13 +15,31 @@ static inline bool place_is_before(struct event_place a, struct event_place b)
 	return a.time_ns < b.time_ns || (a.time_ns == b.time_ns && a.position < b.position);
 }
 
+struct name_list {
+	VEC_MEMBERS(struct name *);
+};
+
+static inline void name_list_hold(const struct name_list *list)
+{
+	vec_each(list, name)
+		name_hold(*name);
+}
+
+/* For one that has been held. */
+static inline void name_list_release(struct name_list *list)
+{
+	vec_each(list, name)
+		name_drop(*name);
+	vec_release(list);
+}
+
 /* One CPU's events of built-in types, in order of time, with their size in `words` as in a ring. */
 struct event_block {
 	u16 cpu;
 	u32 count, size_bytes;
 	u64 last_ns;
 	u64 position; /* each event's is this plus its offset */
-	VEC(struct name *) names; /* all that the events refer to */
+	struct name_list names; /* all that the events refer to */
 	u8 events[] __attribute__((aligned(8)));
 };
 
@@ -39,9 +57,7 @@ static inline u64 block_first_ns(const struct event_block *block)
 /* For one that holds a reference to each of its names. */
 static inline void block_free(struct event_block *block)
 {
-	vec_each(&block->names, name)
-		name_drop(*name);
-	vec_release(&block->names);
+	name_list_release(&block->names);
 	free(block);
 }
 

@@ -130,6 +130,9 @@ static void chunk_close(struct writer *writer, enum chunk_type type)
 	next->to_ns = type == CHUNK_EVENTS ? writer->last.time_ns : next->from_ns;
 	draft->header = *next;
 	draft->definitions = TAKE_LEAVING(writer->defined.pending, (struct buffer){ 0 });
+	/* Growing by steps would copy them several times. */
+	vec_reserve(&writer->draft->singles, draft->singles.count);
+	vec_reserve(&writer->draft->copies, draft->copies.count);
 	drafts_take_back(writer, false);
 	if (packer_is_full(writer->packer))
 		draft_take_back(writer, true);

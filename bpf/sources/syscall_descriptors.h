@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Says what a call's descriptors stand for, when that differs from what the thread last said. */
+/*
+ * Says what a call's descriptors stand for, when that differs from what the thread last said.
+ *
+ * The recorder keeps each thread's slots, and makes a `descriptors` of every change, on the one
+ * thread that orders. A thread that goes round more descriptors than there are slots gains nothing
+ * by them, so for a while its events are whole as they come, with a single slot.
+ */
 #pragma once
 
 #include "bpf/lib/open_file.h"
 #include "bpf/lib/task.h"
 
+/* From so many misses until their count wraps. */
+#define ALONE_FROM_MISSES (2 * DESCRIPTOR_SLOTS)
 #define MODE_TYPE 0170000
 #define MODE_SOCKET 0140000
 
@@ -72,19 +80,26 @@ GLOBAL_FUNCTION int descriptor_slot(struct task_syscall *call, u32 fd)
 	return call->next_slot;
 }
 
+/* A @slot of DESCRIPTOR_SLOTS makes a whole `descriptors`. */
 GLOBAL_FUNCTION int descriptor_record(u32 task, u32 slot, u32 fd, u64 address)
 {
+	const bool is_whole = slot == DESCRIPTOR_SLOTS;
 	struct file *file = (void *)address;
 	struct record record;
-	struct event_descriptor *event =
-		RECORD_OPEN(&record, syscalls, descriptor, task, PATH_ROOM_BYTES);
+	u64 *cells = record_reserve(&record, ring_here(), SOURCE_syscalls,
+				    is_whole ? EVENT_descriptors : EVENT_descriptor, task,
+				    is_whole ? sizeof(struct event_descriptors)
+					     : sizeof(struct event_descriptor),
+				    PATH_ROOM_BYTES);
 
-	if (!event)
+	if (!cells)
 		return false;
-	event->slot = slot;
-	event->fd = fd + 1ULL;
+	cells += sizeof(struct event) / sizeof(u64);
+	if (!is_whole)
+		*cells++ = slot;
+	cells[0] = fd + 1ULL;
 	if (file)
-		event->file = record_add_written(
+		cells[1] = record_add_written(
 			&record, pathless_file_write(record_end(&record), file)
 					 ?: path_written(record_end(&record),
 							 (u64)BPF_CORE_READ(file, f_path.dentry),
@@ -93,28 +108,52 @@ GLOBAL_FUNCTION int descriptor_record(u32 task, u32 slot, u32 fd, u64 address)
 	return true;
 }
 
-/* False if the ring is full. The call's own event must then be left out too. */
-GLOBAL_FUNCTION int descriptor_describe(struct task_state *state, s32 fd)
+/*
+ * @is_only: the call takes and returns no other. False if the ring is full. The call's own event
+ * must then be left out too.
+ */
+GLOBAL_FUNCTION int descriptor_describe(struct task_state *state, s32 fd, int is_only)
 {
 	if (!state || fd < 0)
 		return true;
+	struct task_syscall *call = &state->syscall;
 	struct task_struct___files *task = (void *)bpf_get_current_task_btf();
 	struct file *file = address_of(task) == state->task
 				    ? file_of_own_descriptor(task, fd)
 				    : file_of_descriptor((void *)state->task, fd);
 	const struct described now = { fd + 1U, file ? file_identity(file) : 0 };
-	u64 slot = (u32)descriptor_slot(&state->syscall, fd);
+
+	if (is_only && call->misses >= ALONE_FROM_MISSES) {
+		if (call->is_alone && call->described[0].fd == now.fd &&
+		    call->described[0].identity == now.identity)
+			return true;
+		if (!descriptor_record(state->key, DESCRIPTOR_SLOTS, fd, (u64)file))
+			return false;
+		call->described[0] = now;
+		call->is_alone = true;
+		call->misses++;
+		return true;
+	}
+	if (call->is_alone)
+		__builtin_memset(call->described, 0, sizeof(call->described));
+
+	u64 slot = (u32)descriptor_slot(call, fd);
 
 	OPAQUE(slot);
 	if (slot >= DESCRIPTOR_SLOTS)
 		return true;
-	struct described *known = &state->syscall.described[slot];
+	struct described *known = &call->described[slot];
 
-	state->syscall.used_slots |= 1 << slot;
-	if (known->fd == now.fd && known->identity == now.identity)
+	call->used_slots |= 1 << slot;
+	/* The slot that was filled last says nothing for the others. */
+	if (known->fd == now.fd && known->identity == now.identity) {
+		call->misses *= slot == call->next_slot;
 		return true;
-	if (!descriptor_record(state->key, slot, fd, (u64)file))
+	}
+	if (!descriptor_record(state->key, slot + call->is_alone * SLOT_ALONE, fd, (u64)file))
 		return false;
+	call->misses += known->fd != now.fd;
+	call->is_alone = false;
 	*known = now;
 	return true;
 }

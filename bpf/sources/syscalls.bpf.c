@@ -71,12 +71,16 @@ GLOBAL_FUNCTION int syscall_descriptors_describe(struct task_state *state,
 {
 	if (!state || !values)
 		return true;
-	const u32 descriptors = syscall_plans.plans[syscall_plan_index(values->id)].descriptors;
+	const u64 index = syscall_plan_index(values->id);
+	const u32 descriptors = syscall_plans.plans[index].descriptors;
+	const int is_only = !(descriptors & (descriptors - 1)) &&
+			    !syscall_plans.plans[index].returns_descriptor;
 
 	state->syscall.used_slots = 0;
 #pragma unroll
 	for (int i = 0; i < SYSCALL_MAX_ARGUMENTS; i++)
-		if (descriptors >> i & 1 && !descriptor_describe(state, (s32)values->arguments[i]))
+		if (descriptors >> i & 1 &&
+		    !descriptor_describe(state, (s32)values->arguments[i], is_only))
 			return false;
 	return true;
 }
@@ -262,7 +266,7 @@ static __always_inline int syscalls_exit(void *ctx __attribute__((unused)),
 		return 0;
 	state->syscall.phase = PHASE_NONE;
 	if (syscall_plans.plans[syscall_plan_index(state->syscall.plan)].returns_descriptor &&
-	    !descriptor_describe(state, (s32)result))
+	    !descriptor_describe(state, (s32)result, false))
 		return 0;
 	struct event_syscall_exit *event =
 		RECORD_OPEN(&record, syscalls, syscall_exit, state->key, 0);

@@ -50,6 +50,8 @@ struct task_syscall {
 	u8 doubts; /* the task's, at the entry */
 	u8 used_slots, next_slot; /* a bit for each that this call needs; the next to give up */
 	u8 word_bytes;
+	u8 misses; /* descriptors that no slot had, since one had */
+	u8 is_alone; /* the last `descriptors` came straight from here, with only the first slot */
 	u32 room_bytes; /* for what the call writes */
 	u64 unread[SYSCALL_MAX_TEXTS]; /* the texts' addresses, or 0 */
 	u64 length; /* of the one that has any, or where that will be */

@@ -60,7 +60,8 @@ enum syscall_flag {
 	FIELDS_SLOT(FIELD, a) FIELDS_SLOT(FIELD, b) FIELDS_SLOT(FIELD, c)
 #define FIELDS_DESCRIPTORS(FIELD) FIELDS_SLOTS(FIELD, 0, 1, 2) FIELDS_SLOTS(FIELD, 3, 4, 5)
 
-/* Only in the rings: a change to one slot. */
+/* Only in the rings: a change to one slot. With this added to it, the others become empty. */
+#define SLOT_ALONE 8
 #define FIELDS_DESCRIPTOR(FIELD) FIELD(UINT, slot, PUBLIC) FIELDS_SLOT(FIELD, )
 
 /* `syscall_strings` comes just before an exit, with those that the entry could not read. */

@@ -102,7 +102,7 @@ static struct named field_name(struct naming *naming, const struct event *event,
 			       true };
 }
 
-void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, bool teaches)
+void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, u32 named_cells)
 {
 	const struct event_info *info = &event_infos[event->type];
 
@@ -110,8 +110,10 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes,
 		union cell *cell = &event_cells(event)[__builtin_ctz(left)];
 		const u64 field = cell->number;
 
-		if (!field)
+		if (!field || named_cells & left & -left) {
+			name_hold(cell->name);
 			continue;
+		}
 		assert(WIRE_IS_ADDRESS(field) ||
 		       (size_t)WIRE_OFFSET(field) + WIRE_SIZE(field) <= size_bytes);
 
@@ -119,7 +121,7 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes,
 		struct name *name = named.name;
 
 		/* One that the segment has defined has come before. */
-		if (teaches && named.is_lasting && name && name->written_as)
+		if (named.is_lasting && name && name->written_as)
 			known_names_teach(naming->known, event, field, name, named.trail);
 		cell->name = name;
 	}

@@ -22,11 +22,10 @@ void naming_init(struct naming *naming, struct names *names, struct userstacks *
 void naming_release(struct naming *naming);
 
 /*
- * @event starts a record of @size_bytes. Afterwards it holds a reference to each of its names. If
- * it
- * @teaches, those that are likely to recur become known names.
+ * @event starts a record of @size_bytes, in which @named_cells have borrowed names already.
+ * Afterwards it holds a reference to each of its names. Those that recur become known names.
  */
-void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, bool teaches);
+void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, u32 named_cells);
 
 /* A reference to the text of @bytes, which are in @form: an enum wire_form of a text. */
 struct text *naming_text(struct naming *naming, const char *bytes, size_t size_bytes, u8 form);

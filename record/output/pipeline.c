@@ -11,6 +11,8 @@
 #include "format/origin.h"
 #include "record/console.h"
 #include "record/naming/naming.h"
+#include "record/naming/userstacks/procfs.h"
+#include "record/priority.h"
 
 /* With the drain's own delay, a chunk closes within a second of its first event. */
 #define FLUSH_NS (500 * NS_PER_MS)
@@ -31,15 +33,14 @@ struct pipeline {
 	u32 batches_taken;
 	u64 next_position;
 	size_t freed_bytes, record_bytes;
-	bool is_observed[EVENT_TYPE_COUNT];
-	struct observers observers;
+	struct observers observers[EVENT_TYPE_COUNT];
 	struct loss_totals losses;
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
 	u64 reached_ns, flushed_ns, flushed_events;
 	size_t naming_notes_told;
 	u64 late_count;
 	VEC(struct timed_loss) loss_log; /* only with --max-size */
-	bool told_of_size;
+	bool told_of_size, has_raised;
 
 	pthread_t thread;
 	bool running, failed;
@@ -129,17 +130,16 @@ static void time_reach(struct pipeline *pipeline, u64 time_ns)
 	pipeline->reached_ns = MAX(pipeline->reached_ns, time_ns);
 }
 
-static void event_process(struct pipeline *pipeline, struct event *event, size_t size_bytes)
+static void record_process(struct pipeline *pipeline, struct placed_record *record, u16 cpu)
 {
-	const bool is_observed = pipeline->is_observed[event->type];
+	struct event *event = &record->event;
 	bool kept = true;
 
-	pipeline->record_bytes = size_bytes;
-	naming_apply(&pipeline->naming, event, size_bytes, !is_observed && !pipeline->judge);
-	if (is_observed)
-		vec_each(&pipeline->observers, observer)
-			if (observer->type == event->type && kept)
-				kept = observer->observe(observer->context, pipeline, event);
+	pipeline->record_bytes = event->words * 8UL;
+	event->cpu = cpu;
+	naming_apply(&pipeline->naming, event, pipeline->record_bytes, record->named_cells);
+	vec_each(&pipeline->observers[event->type], observer)
+		kept = kept && observer->observe(observer->context, pipeline, event);
 	if (kept)
 		pipeline_emit(pipeline, event);
 	event_drop(event);
@@ -155,21 +155,25 @@ static void batch_process(struct pipeline *pipeline, struct ring_batch *batch, u
 {
 	do {
 		struct placed_record *record = batch_next(batch);
-		struct event *event = &record->event;
-		const u32 size_bytes = event->words * 8U;
+		const struct event *event = &record->event;
 
 		assert(event->type < EVENT_TYPE_COUNT);
-		batch->read_bytes += offsetof(struct placed_record, event) + size_bytes;
+		batch->read_bytes += offsetof(struct placed_record, event) + event->words * 8UL;
 		if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
 			pipeline->late_count++;
 			continue;
 		}
 		time_reach(pipeline, event->time_ns);
 		writer_set_position(pipeline->writer, batch->position + record->offset);
-		event->cpu = batch->cpu;
-		event_process(pipeline, event, size_bytes);
+		record_process(pipeline, record, batch->cpu);
 	} while (batch->read_bytes < batch->size_bytes &&
 		 batch_next(batch)->event.time_ns < limit_ns);
+}
+
+static void batch_free(struct ring_batch *batch)
+{
+	name_list_release(&batch->names);
+	free(batch);
 }
 
 static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
@@ -177,12 +181,12 @@ static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
 	struct event_block *block = TAKE(batch->block);
 	const u32 rank = 2 * pipeline->batches_taken++;
 
+	name_list_hold(&batch->names);
 	batch->position = pipeline->next_position++;
 	if (block) {
 		block->position = batch->position;
 		pipeline->next_position += block->size_bytes;
-		vec_each(&block->names, name)
-			name_hold(*name);
+		name_list_hold(&block->names);
 		vec_push(&pipeline->merge,
 			 (struct merge_head){ block_first_ns(block), rank, block });
 	}
@@ -190,12 +194,23 @@ static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
 		vec_push(&pipeline->merge,
 			 (struct merge_head){ batch_next(batch)->event.time_ns, rank + 1, batch });
 	else
-		free(batch);
+		batch_free(batch);
 }
 
 static bool head_is_block(const struct merge_head *head)
 {
 	return head->rank % 2 == 0;
+}
+
+/* Once krec has fallen far behind, its threads must not wait their turn behind the load. */
+static __attribute__((cold)) void threads_raise(struct pipeline *pipeline)
+{
+	AUTO_VEC struct numbers tids = { 0 };
+
+	procfs_list((u32)getpid(), &tids);
+	vec_each(&tids, tid)
+		priority_raise((u32)*tid);
+	pipeline->has_raised = true;
 }
 
 static void head_process(struct pipeline *pipeline, u64 watermark_ns)
@@ -218,7 +233,7 @@ static void head_process(struct pipeline *pipeline, u64 watermark_ns)
 	if (batch->read_bytes < batch->size_bytes)
 		return merge_advance(merge, batch_next(batch)->event.time_ns);
 	pipeline->freed_bytes += batch->size_bytes;
-	free(batch);
+	batch_free(batch);
 	merge_drop(merge);
 }
 
@@ -230,8 +245,11 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 		batch_take(pipeline, *batch);
 	vec_release(&drained->batches);
 	merge_start(merge);
-	while (merge->count && merge->items[0].time < drained->watermark_ns)
+	while (merge->count && merge->items[0].time < drained->watermark_ns) {
+		if (!pipeline->has_raised && drain_is_crowded(pipeline->options.drain))
+			threads_raise(pipeline);
 		head_process(pipeline, drained->watermark_ns);
+	}
 	time_reach(pipeline, drained->watermark_ns);
 	writer_set_position(pipeline->writer, 0);
 }
@@ -346,7 +364,7 @@ static void triage_start(struct pipeline *pipeline)
 	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
 		const struct event_info *info = &event_infos[type];
 
-		if (pipeline->is_observed[type])
+		if (pipeline->judge || pipeline->observers[type].count)
 			triage.needs[type] = NEEDS_PIPELINE;
 		else if (info->text_columns | info->stack_columns)
 			triage.needs[type] = NEEDS_NAMES;
@@ -365,9 +383,7 @@ static void *pipeline_run(void *argument)
 	pipeline->naming.is_behind = is_behind;
 	pipeline->naming.context = pipeline;
 	userstacks_heed(options->userstacks, (struct pressure){ is_crowded, pipeline });
-	/* The judge must see every event. */
-	if (!pipeline->judge)
-		triage_start(pipeline);
+	triage_start(pipeline);
 	for (bool last = false; !last;) {
 		struct drained drained =
 			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
@@ -397,13 +413,11 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
 	pipeline->file_start_ns = options->writer.start_ns;
 	/* So that the first chunk closes as soon as all that came before the start is in. */
 	pipeline->flushed_ns = options->writer.start_ns - MIN(options->writer.start_ns, FLUSH_NS);
-	vec_push(&pipeline->observers, (struct observer){ EVENT_loss, loss_observe, NULL });
-	vec_push(&pipeline->observers,
-		 (struct observer){ EVENT_thread_found, found_observe, NULL });
+	vec_push(&pipeline->observers[EVENT_loss], (struct observer){ EVENT_loss, loss_observe });
+	vec_push(&pipeline->observers[EVENT_thread_found],
+		 (struct observer){ EVENT_thread_found, found_observe });
 	vec_each(options->observers, observer)
-		vec_push(&pipeline->observers, *observer);
-	vec_each(&pipeline->observers, observer)
-		pipeline->is_observed[observer->type] = true;
+		vec_push(&pipeline->observers[observer->type], *observer);
 	pipeline->running = !pthread_create(&pipeline->thread, NULL, pipeline_run, pipeline);
 	if (pipeline->running)
 		return pipeline;
@@ -432,11 +446,12 @@ void pipeline_free(struct pipeline *pipeline)
 	writer_free(pipeline->writer);
 	naming_release(&pipeline->naming);
 	vec_each(&pipeline->merge, head)
-		head_is_block(head) ? block_free(head->stream) : free(head->stream);
+		head_is_block(head) ? block_free(head->stream) : batch_free(head->stream);
 	vec_release(&pipeline->merge);
 	loss_totals_release(&pipeline->losses);
 	vec_release(&pipeline->loss_log);
-	vec_release(&pipeline->observers);
+	for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++)
+		vec_release(&pipeline->observers[type]);
 	free(pipeline);
 }
 

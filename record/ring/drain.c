@@ -5,9 +5,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 
 #include "base/units.h"
+#include "record/priority.h"
 
 #define BACKLOG_MAX_BYTES (48 * MIB)
 #define POLL_MS 100
@@ -16,7 +16,6 @@
 #define HOLD_BACK_NS (50 * NS_PER_MS)
 /* A producer that saw the rings on may still be writing its record. */
 #define SETTLE_US 1000
-#define DRAIN_NICE (-10)
 
 /* The rings that one thread empties: its orders for a round, and its results. */
 struct share {
@@ -150,8 +149,8 @@ static void *drain_run(void *argument)
 		{ .fd = ring_buffer__epoll_fd(drain->doorbell), .events = POLLIN },
 	};
 
-	/* It works in short bursts, and a busy machine must not keep it from them. Best effort. */
-	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAIN_NICE);
+	/* It works in short bursts, and a busy machine must not keep it from them. */
+	priority_raise((u32)gettid());
 	shares_make(drain); /* whose threads inherit that */
 	for (bool crowded = false; !waits[0].revents;) {
 		poll(waits, ARRAY_SIZE(waits), crowded ? CROWDED_POLL_MS : POLL_MS);

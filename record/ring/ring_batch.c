@@ -43,6 +43,7 @@ void ring_batch_free(struct ring_batch *batch)
 {
 	if (batch->block)
 		vec_release(&batch->block->names);
+	vec_release(&batch->names);
 	free(batch->block);
 	free(batch);
 }

@@ -6,13 +6,15 @@
 
 /* A record that the pipeline must see. Its size is in `words`. */
 struct placed_record {
-	u64 offset; /* of the event in the batch's block that came after it */
+	u32 offset; /* of the event in the batch's block that came after it */
+	u32 named_cells; /* a bit for each that already has its name */
 	struct event event;
 };
 
 /* What one CPU recorded in a range of time. Each of the two parts is in order of time. */
 struct ring_batch {
-	struct event_block *block; /* the plain events, or NULL. It only borrows its names */
+	struct event_block *block; /* the plain events, or NULL */
+	struct name_list names; /* of the records; these and the block's are only borrowed */
 	u64 position; /* the pipeline's */
 	u16 cpu;
 	u32 size_bytes, read_bytes;

@@ -48,70 +48,88 @@ records_move(u8 *to, u8 *from, size_t size_bytes)
 	memset(from + at, 0, size_bytes - at);
 }
 
+/* Adds names to a list, and mostly not twice. */
+struct lister {
+	struct name_list *list;
+	const struct name *listed[LISTED_SLOTS];
+};
+
 struct division {
 	const struct triage *triage;
 	struct ring_batch *batch;
 	struct event_block *block;
-	const struct name *listed[LISTED_SLOTS]; /* some of the block's names */
+	struct lister batch_names, block_names;
 };
 
-static void name_list(struct division *division, struct name *name)
+static void names_list(struct lister *lister, const struct event *event, u32 named_cells)
 {
-	const struct name **slot = &division->listed[hash_spread((uintptr_t)name) % LISTED_SLOTS];
+	for (; named_cells; named_cells &= named_cells - 1) {
+		struct name *name = event_cells(event)[__builtin_ctz(named_cells)].name;
+		const struct name **slot =
+			&lister->listed[hash_spread((uintptr_t)name) % LISTED_SLOTS];
 
-	if (TAKE_LEAVING(*slot, name) != name)
-		vec_push(&division->block->names, name);
+		if (TAKE_LEAVING(*slot, name) != name)
+			vec_push(lister->list, name);
+	}
 }
 
-/* Returns whether all its names are known. The bytes that they came from are left behind. */
-static bool named_add(struct division *division, const struct event *event)
+/* Puts the known names in their cells, and gives each a bit. Returns whether that was all. */
+static bool names_fill(const struct triage *triage, struct event *event, u32 *named_cells)
 {
-	const struct triage *triage = division->triage;
 	const struct event_info *info = &event_infos[event->type];
-	const u32 named_columns = info->text_columns | info->stack_columns;
-	const size_t size_bytes = event_info_size(info);
-	struct event *copy =
-		(struct event *)(division->block->events + division->block->size_bytes);
-	union cell *cells = event_cells(copy);
+	bool is_whole = true;
 
-	memcpy(copy, event, size_bytes);
-	for (u32 left = named_columns; left; left &= left - 1) {
-		union cell *cell = &cells[__builtin_ctz(left)];
+	for (u32 left = info->text_columns | info->stack_columns; left; left &= left - 1) {
+		union cell *cell = &event_cells(event)[__builtin_ctz(left)];
 
-		if (cell->number &&
-		    !(cell->name = triage->name_find(triage->context, event, cell->number)))
-			return false;
+		if (!cell->number)
+			continue;
+
+		struct name *name = triage->name_find(triage->context, event, cell->number);
+
+		if (name) {
+			cell->name = name;
+			*named_cells |= left & -left;
+		}
+		is_whole &= name != NULL;
 	}
-	for (u32 left = named_columns; left; left &= left - 1)
-		if (cells[__builtin_ctz(left)].name)
-			name_list(division, cells[__builtin_ctz(left)].name);
-	copy->words = (u16)(size_bytes / 8);
-	division->block->size_bytes += (u32)size_bytes;
-	return true;
+	return is_whole;
 }
 
-static void record_divide(struct division *division, const struct event *event)
+static void block_add(struct event_block *block, const struct event *event, u32 size_bytes)
 {
-	const u32 size_bytes = event->words * 8U;
-	const enum type_need need = event->time_ns < division->triage->from_ns
-					    ? NEEDS_PIPELINE
-					    : division->triage->needs[event->type];
-	struct event_block *block = division->block;
+	struct event *copy = memcpy(block->events + block->size_bytes, event, size_bytes);
 
-	if (need == NEEDS_NOTHING) {
-		memcpy(block->events + block->size_bytes, event, size_bytes);
-		block->size_bytes += size_bytes;
-	} else if (need == NEEDS_PIPELINE || !named_add(division, event)) {
-		struct ring_batch *batch = division->batch;
-		struct placed_record *placed = (void *)(batch->records + batch->size_bytes);
-
-		placed->offset = block->size_bytes;
-		memcpy(&placed->event, event, size_bytes);
-		batch->size_bytes += offsetof(struct placed_record, event) + size_bytes;
-		return;
-	}
+	copy->words = (u16)(size_bytes / 8);
+	block->size_bytes += size_bytes;
 	block->count++;
 	block->last_ns = event->time_ns;
+}
+
+static void record_divide(struct division *division, struct event *event)
+{
+	const struct triage *triage = division->triage;
+	const enum type_need need = triage->needs[event->type];
+	const bool is_early = event->time_ns < triage->from_ns;
+	const u32 size_bytes = event->words * 8U;
+	u32 named_cells = 0;
+
+	if (need == NEEDS_NOTHING && !is_early)
+		return block_add(division->block, event, size_bytes);
+	if (!is_early && names_fill(triage, event, &named_cells) && need == NEEDS_NAMES) {
+		names_list(&division->block_names, event, named_cells);
+		return block_add(division->block, event,
+				 (u32)event_info_size(&event_infos[event->type]));
+	}
+
+	struct ring_batch *batch = division->batch;
+	struct placed_record *placed = (void *)(batch->records + batch->size_bytes);
+
+	names_list(&division->batch_names, event, named_cells);
+	placed->offset = division->block->size_bytes;
+	placed->named_cells = named_cells;
+	memcpy(&placed->event, event, size_bytes);
+	batch->size_bytes += offsetof(struct placed_record, event) + size_bytes;
 }
 
 static struct ring_batch *batch_new(u16 cpu, size_t room_bytes)
@@ -126,18 +144,14 @@ static struct ring_batch *batch_new(u16 cpu, size_t room_bytes)
 static struct ring_batch *records_divide(const struct triage *triage, const struct records *records,
 					 struct event_block *block)
 {
-	struct division division = {
-		triage,
-		batch_new(block->cpu,
-			  records->size_bytes +
-				  records->count * offsetof(struct placed_record, event)),
-		block,
-	};
-	struct ring_batch *batch = division.batch;
+	struct ring_batch *batch = batch_new(
+		block->cpu,
+		records->size_bytes + records->count * offsetof(struct placed_record, event));
+	struct division division = { triage, batch, block, { &batch->names }, { &block->names } };
 
-	for (const u8 *at = records->start; at < records->start + records->size_bytes;
+	for (u8 *at = records->start; at < records->start + records->size_bytes;
 	     at += (size_t)((const struct event *)at)->words * 8)
-		record_divide(&division, (const struct event *)at);
+		record_divide(&division, (struct event *)at);
 	memset(records->start, 0, records->size_bytes);
 	if (block->count)
 		batch->block = xrealloc(block, sizeof(*block) + block->size_bytes);

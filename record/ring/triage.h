@@ -10,13 +10,14 @@
 enum type_need {
 	NEEDS_NOTHING = 0,
 	NEEDS_NAMES = 1, /* its events are plain if all their names are known */
-	NEEDS_PIPELINE = 2,
+	NEEDS_PIPELINE = 2, /* known names still save it work */
 };
 
 struct triage {
 	u8 needs[EVENT_TYPE_COUNT]; /* enum type_need */
 	u64 from_ns; /* no earlier event is plain */
-	/* Called before each round of draining, when the records of that round are in the rings. */
+	/* Optional. It is called before each round of draining, when the records of that round are
+	 * in the rings. */
 	void (*round_begin)(void *context);
 	/* What a @field of @event stands for, or NULL if that is not known. Any thread may call it.
 	 */

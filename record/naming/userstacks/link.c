@@ -12,6 +12,7 @@
 
 #include "base/units.h"
 #include "record/namer/messages.h"
+#include "record/priority.h"
 
 /* After so many failures in a row, each start waits longer. */
 #define FREE_FAILURES 4
@@ -180,6 +181,8 @@ enum link_outcome link_call(struct link *link, const struct iovec *task, size_t 
 		return LINK_ABSENT;
 	if (!link->pid && !namer_start(link))
 		return failure_count(link, LINK_ABSENT);
+	if (pressure_is_high(link->pressure))
+		priority_raise((u32)link->pid);
 
 	struct patience patience = { link->pressure, (u32)link->pid };
 	const u32 *type = link->message;

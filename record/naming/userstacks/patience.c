@@ -16,8 +16,7 @@
 
 bool patience_lasts(struct patience *patience)
 {
-	const struct pressure *pressure = patience->pressure;
-	const bool is_pressed = pressure->is_high && pressure->is_high(pressure->context);
+	const bool is_pressed = pressure_is_high(patience->pressure);
 	const u32 number = procfs_number(patience->tid);
 	AUTO_FREE char *stat = file_read_string("/proc/%u/task/%u/stat", number, number);
 	const char *state = procfs_stat_field(stat, STAT_STATE);

@@ -17,6 +17,11 @@ struct pressure {
 	void *context;
 };
 
+static inline bool pressure_is_high(const struct pressure *pressure)
+{
+	return pressure->is_high && pressure->is_high(pressure->context);
+}
+
 /* Set the first two members. */
 struct patience {
 	const struct pressure *pressure;

@@ -21,6 +21,7 @@ struct userstacks {
 	struct asking asking;
 	struct switch_counts *switch_counts; /* may be NULL */
 	u64 next_sweep_ns, next_allowance_ns;
+	u64 lag_ns; /* how long the last stack that was allowed slow work in a hurry had waited */
 	u32 allowance;
 	char *failure; /* why mappings are not followed, until it is told */
 	bool told_of_loss, told_of_files;
@@ -41,14 +42,23 @@ static bool can_afford(const struct walk *walk, u32 tasks)
 {
 	struct userstacks *stacks = walk->stacks;
 
-	if (!walk->stack->hurry)
+	if (!walk->stack->hurry) {
+		stacks->lag_ns = 0;
 		return true;
+	}
 	if (walk->stack->time_ns >= stacks->next_allowance_ns) {
 		stacks->next_allowance_ns = walk->stack->time_ns + SWEEP_NS;
 		stacks->allowance = HURRIED_TASKS;
 	}
-	if (stacks->allowance < tasks)
+
+	const u64 lag_ns = clock_now_ns() - walk->stack->time_ns;
+
+	/* Where events would soon be lost, the time that the last work took must be made up first.
+	 */
+	if (stacks->allowance < tasks || (stacks->lag_ns && lag_ns > stacks->lag_ns &&
+					  pressure_is_high(&stacks->timed_jobs.pressure)))
 		return false;
+	stacks->lag_ns = lag_ns;
 	stacks->allowance -= tasks;
 	return true;
 }

@@ -2,11 +2,10 @@
 #include "record/sources/calls/calls.h"
 
 #include <poll.h>
-#include <sys/resource.h>
 
 #include "base/units.h"
+#include "record/priority.h"
 
-#define PROBER_NICE (-10)
 #define SLOW_ATTACH_NS (60 * NS_PER_MS)
 
 bool calls_patch_slowly(const struct calls *calls)
@@ -38,7 +37,7 @@ u64 calls_hits(const struct calls *calls)
 
 void calls_hurry(void)
 {
-	setpriority(PRIO_PROCESS, (id_t)gettid(), PROBER_NICE);
+	priority_raise((u32)gettid());
 }
 
 bool calls_pause(struct calls *calls, u64 duration_ns)

@@ -10,8 +10,12 @@ static bool change_observe(void *context, struct pipeline *pipeline, struct even
 	if (!table)
 		map_add(&tables->by_task, event->task,
 			table = xcalloc(1, sizeof(struct event_descriptors)));
-	union cell *slot = event_cells(table) + 2 * change->slot;
+	union cell *slot = event_cells(table) + 2 * (change->slot % SLOT_ALONE);
 
+	if (change->slot & SLOT_ALONE) {
+		event_drop(table);
+		memset(table, 0, sizeof(struct event_descriptors));
+	}
 	*table = *event;
 	table->type = EVENT_descriptors;
 	slot[0].number = change->fd;

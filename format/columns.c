@@ -318,5 +318,5 @@ void columns_end(struct columns *columns, struct draft *draft, struct payload *o
 		if (all_types || columns->tables[type].count)
 			table_move(&columns->tables[type], event_infos[type].column_count, out);
 	extended_move(columns, out);
-	draft->state_changes = state_changes_take(&columns->changes);
+	state_changes_move(&columns->changes, &draft->state_changes);
 }

@@ -60,22 +60,29 @@ u32 draft_take_blocks(struct draft *draft, struct block_parts *open, struct even
 			vec_push(&draft->parts, part);
 		if (rest->count)
 			open->items[kept++] = *rest;
+		else
+			name_list_release(&rest->block->names);
 	}
 	open->count = kept;
 	draft->header.events += count;
 	return count;
 }
 
-void draft_free(struct draft *draft)
+void draft_shed(struct draft *draft)
 {
 	vec_each(&draft->parts, part)
 		if (part->end == part->block->events + part->block->size_bytes)
-			block_free(part->block);
+			free(part->block);
 	vec_release(&draft->parts);
 	vec_release(&draft->definitions);
 	vec_release(&draft->singles);
 	vec_release(&draft->copies);
-	vec_release(&draft->state_changes);
 	map_release(&draft->extended_types);
+}
+
+void draft_free(struct draft *draft)
+{
+	draft_shed(draft);
+	vec_release(&draft->state_changes);
 	free(draft);
 }

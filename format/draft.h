@@ -9,7 +9,6 @@
 #include "base/map.h"
 #include "format/block.h"
 #include "format/chunk.h"
-#include "format/state_events.h"
 
 /* An event that was given by itself. It comes before a block's event of the same place. */
 struct single {
@@ -30,8 +29,8 @@ struct draft {
 	struct block_parts parts;
 	struct map extended_types;
 	size_t extended_bytes; /* the most that extended events and their types can take */
-	/* From the encoder: the state events that nothing later in the chunk replaces, in order. */
-	struct event_list state_changes;
+	/* From the encoder: copies of the state events that no later one replaces, in order. */
+	struct buffer state_changes;
 };
 
 void draft_add(struct draft *draft, const struct event *event, u64 position);
@@ -39,8 +38,13 @@ void draft_add(struct draft *draft, const struct event *event, u64 position);
 /* Whether it has as many extended events, or types of them, as a chunk should hold. */
 bool draft_is_crowded(const struct draft *draft);
 
-/* Moves the events of @open that come before @end into the draft. Returns how many. */
+/* Moves the events of @open that come before @end into the draft. Returns how many. A block
+ * that is used up becomes the draft's, and drops its names. */
 u32 draft_take_blocks(struct draft *draft, struct block_parts *open, struct event_place end);
 
-/* It frees the blocks whose last events it has, so drafts must be freed in order. */
+/*
+ * Frees all but the state changes, on any thread. Earlier drafts must have been encoded, since they
+ * may have parts of its blocks.
+ */
+void draft_shed(struct draft *draft);
 void draft_free(struct draft *draft);

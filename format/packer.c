@@ -144,6 +144,7 @@ static void job_run(void *argument)
 	packer->written++;
 	pthread_mutex_unlock(&packer->lock);
 	pthread_cond_broadcast(&packer->has_written);
+	draft_shed(job->draft);
 }
 
 struct packer *packer_new(struct writer_sink sink, unsigned threads, u64 max_bytes)

@@ -48,13 +48,10 @@ static int change_compare(const void *left, const void *right)
 	return COMPARE(a->event->time_ns, b->event->time_ns) ?: COMPARE(a->order, b->order);
 }
 
-struct event_list state_changes_take(struct state_changes *changes)
+void state_changes_move(struct state_changes *changes, struct buffer *out)
 {
-	struct event_list events = { 0 };
-
 	vec_sort(&changes->list, change_compare);
 	vec_each(&changes->list, change)
-		vec_push(&events, change->event);
+		buffer_add(out, change->event, event_size(change->event));
 	changes->list.count = 0;
-	return events;
 }

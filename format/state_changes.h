@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "format/state_events.h"
 
 #define CHANGE_SLOTS 16384
@@ -47,5 +48,5 @@ static inline void state_changes_note_task(struct state_changes *changes, const 
 	}
 }
 
-/* In order of time. It starts afresh. */
-struct event_list state_changes_take(struct state_changes *changes);
+/* Appends copies of them, in order of time, and starts afresh. */
+void state_changes_move(struct state_changes *changes, struct buffer *out);

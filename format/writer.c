@@ -88,9 +88,13 @@ static bool draft_take_back(struct writer *writer, bool wait)
 
 	if (!draft)
 		return false;
-	if (draft->header.type == CHUNK_EVENTS)
-		vec_each(&draft->state_changes, event)
-			state_events_note(writer->state, *event);
+	for (size_t at = 0;
+	     draft->header.type == CHUNK_EVENTS && at < draft->state_changes.count;) {
+		const struct event *event = (const void *)(draft->state_changes.items + at);
+
+		state_events_note(writer->state, event);
+		at += event_size(event);
+	}
 	draft_free(draft);
 	return true;
 }

@@ -120,8 +120,8 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes,
 		const struct named named = field_name(naming, event, field);
 		struct name *name = named.name;
 
-		/* One that the segment has defined has come before. */
-		if (named.is_lasting && name && name->written_as)
+		/* Either of these shows that it has come before. */
+		if (named.is_lasting && name && (name->references > 1 || named.trail))
 			known_names_teach(naming->known, event, field, name, named.trail);
 		cell->name = name;
 	}

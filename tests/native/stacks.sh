@@ -69,6 +69,41 @@ test_names_follow_an_exec() {
 	refute_stdout '^a;.*(LEAF|MIDDLE)|^b;.*(leaf|middle)'
 }
 
+# The waits recur for long enough that krec knows them by their bytes, which are then the same for
+# the next library. The long ones have a copy of the stack, and the brief ones only frame pointers.
+test_waits_that_recur_follow_a_library_that_takes_the_place_of_another() {
+	cat >nap.c <<'EOF'
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+static __attribute__((noinline)) long NAME(long ns) { return syscall(SYS_nanosleep, &(struct timespec){ 0, ns }, 0) + 1; }
+long nap(long ns) { return NAME(ns) + 1; }
+EOF
+	cat >host.c <<'EOF'
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int count, char **paths) {
+	for (int i = 1; i < count; i++) {
+		void *library = dlopen(paths[i], RTLD_NOW);
+		long (*nap)(long) = dlsym(library, "nap");
+		printf("%p\n", nap);
+		for (int round = 0; round < 3000; round++)
+			nap(round / 500 % 2 ? 300000 : 30000);
+		dlclose(library);
+	}
+}
+EOF
+	cc -O1 -fno-omit-frame-pointer -shared -fPIC -DNAME=first_nap -o first.so nap.c
+	cc -O1 -fno-omit-frame-pointer -shared -fPIC -DNAME=other_nap -o other.so nap.c
+	cc -O1 -fno-omit-frame-pointer -o host host.c
+	run krec -o naps.krec -e sched -c -- ./host ./first.so ./other.so
+	assert_eq "$(sort -u "$STDOUT" | wc -l)" 1
+	run kanalyze dump naps.krec
+	assert_eq "$(grep -Eo '(first|other)_nap;' "$STDOUT" | uniq | tr -d '\n')" 'first_nap;other_nap;'
+	assert_between "$(grep -c 'first_nap;' "$STDOUT")" 1000 3500
+	assert_near "$(grep -c 'other_nap;' "$STDOUT")" "$(grep -c 'first_nap;' "$STDOUT")" 15
+}
+
 test_a_binary_replaced_while_it_runs() {
 	build_twins
 	./a chain 60000 &

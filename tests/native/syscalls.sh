@@ -136,6 +136,32 @@ test_descriptors_are_those_that_strace_shows() {
 	assert_same actual expected
 }
 
+# Each file's name says how many bytes go into it at a time. The thread goes round more files than it
+# has slots, then round a few, and now and then takes two at once or gives a number to another file.
+test_a_thread_with_many_descriptors_has_the_right_one_at_each_call() {
+	cat >round.py <<'EOF'
+import os, random
+random.seed(1)
+sizes = {os.open(f"size{size}", os.O_CREAT | os.O_RDWR): size for size in range(1, 21)}
+zeros = os.open("/dev/zero", os.O_RDONLY)
+for turn in range(20000):
+    fd = list(sizes)[turn % (20 if turn // 1000 % 2 else 3)]
+    if random.random() < 0.01:
+        other = random.choice(list(sizes))
+        os.dup2(other, fd)
+        sizes[fd] = sizes[other]
+    if random.random() < 0.01:
+        os.sendfile(fd, zeros, None, sizes[fd])
+    os.write(fd, bytes(sizes[fd]))
+EOF
+	run krec -o round.krec -c -e syscalls -- /usr/bin/python3 -S round.py
+	run kanalyze list round.krec -k syscall --filter 'name in (write, sendfile)' --json
+	json '"\(.name) \(.args) \(.ret)"' >calls
+	assert_eq "$(grep -c '^write .*/size\([0-9]*\)>.* \1$' calls)" 20000
+	assert_eq "$(grep -c '^sendfile.*/size\([0-9]*\)>.*</dev/zero>.* \1$' calls)" "$(grep -c ^sendfile calls)"
+	assert grep -q ^sendfile calls
+}
+
 test_addresses_times_and_commands_have_names() {
 	write_socket_script
 	run krec -o calls.krec -c -e syscalls -- /usr/bin/python3 -S sockets.py

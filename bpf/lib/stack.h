@@ -10,6 +10,7 @@
 #pragma once
 
 #include "bpf/lib/wait_walks.h"
+#include "bpf/lib/waiting_call.h"
 
 /* What a record must reserve for one stack; and for that of a sample or a wait. */
 #define STACK_ROOM_BYTES \
@@ -32,17 +33,18 @@ static __always_inline u32 stack_frame_count(long size_bytes)
 
 /* Fills @stack, which has STACK_ROOM_BYTES, for the current task. Returns the bytes used. */
 static __always_inline u32 stack_take_as(void *ctx, struct wire_stack *stack,
-					 const struct task_state *state, u32 flags, bool waits)
+					 const struct task_state *state, u32 flags,
+					 enum walk_occasion occasion)
 {
 	u64 *out = stack->addresses;
-	u32 kernel = stack_frame_count(waits ? wait_kernel_walk(ctx, state, out)
-					     : bpf_get_stack(ctx, out, STACK_PART_BYTES, 0));
+	u32 kernel = stack_frame_count(kernel_walk(ctx, state, out, occasion));
 	u32 user = 0;
 
-	if (!(state->flags & TASK_KERNEL) && user_stack_exists())
-		user = stack_frame_count(waits ? wait_user_walk(ctx, out + kernel)
-					       : bpf_get_stack(ctx, out + kernel, STACK_PART_BYTES,
-							       BPF_F_USER_STACK));
+	if (!(state->flags & TASK_KERNEL) && !(flags & WIRE_STACK_USER_CUT) && user_stack_exists())
+		user = stack_frame_count(occasion == WALK_WAITER ? wait_user_walk(ctx, out + kernel)
+								 : bpf_get_stack(ctx, out + kernel,
+										 STACK_PART_BYTES,
+										 BPF_F_USER_STACK));
 	*stack = (struct wire_stack){ state->pid, state->tid, kernel, user, flags };
 	return sizeof(*stack) + (kernel + user) * sizeof(u64);
 }
@@ -50,7 +52,7 @@ static __always_inline u32 stack_take_as(void *ctx, struct wire_stack *stack,
 static __always_inline u32 stack_take(void *ctx, struct wire_stack *stack,
 				      const struct task_state *state, u32 flags)
 {
-	return stack_take_as(ctx, stack, state, flags, false);
+	return stack_take_as(ctx, stack, state, flags, WALK_ELSEWHERE);
 }
 
 static __always_inline u64 record_add_stack(struct record *record, void *ctx,
@@ -145,13 +147,22 @@ static __always_inline bool wait_may_be_long(struct wait_history *history,
 	return !(history->brief_places >> place & 1);
 }
 
-/* For a thread that is leaving its CPU. The record needs STACK_COPY_ROOM_BYTES. */
+/*
+ * For a thread that is leaving its CPU. The record needs STACK_COPY_ROOM_BYTES.
+ *
+ * Where it @yields_to_us in the middle of its own code, that is a new place nearly every time. To
+ * name it, the recorder and its namer would wake each other, and so stop it at yet another.
+ */
 static __always_inline u64 record_add_wait_stack(struct record *record, void *ctx,
-						 struct task_state *state, bool blocks)
+						 struct task_state *state, bool blocks,
+						 bool yields_to_us)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct wire_stack *stack = record_end(record);
-	u32 size_bytes = stack_take_as(ctx, stack, state, 0, true);
+	const bool is_cut = yields_to_us && !blocks && !(state->flags & TASK_KERNEL) &&
+			    (s32)CALL_NUMBER(user_registers(task)) < 0;
+	u32 size_bytes =
+		stack_take_as(ctx, stack, state, is_cut ? WIRE_STACK_USER_CUT : 0, WALK_WAITER);
 
 	/* The recorder's own waits would make work for it, and so more of them. */
 	if (!stack_can_be_copied(stack, task) || state->membership & MEMBER_RECORDER)
@@ -166,16 +177,16 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 
 /* For a task that wakes another, or has had a major fault. The record needs STACK_COPY_ROOM_BYTES.
  */
-static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
-						  struct task_state *state, bool worth_a_copy,
-						  bool scripts)
+static __always_inline u64 record_add_waker_stack_as(struct record *record, void *ctx,
+						     struct task_state *state, bool worth_a_copy,
+						     bool scripts, enum walk_occasion occasion)
 {
 	struct wire_stack *stack = record_end(record);
 	u8 muted = state->calls.muted;
 
 	/* What this calls is no part of a measured call. */
 	state->calls.muted = true;
-	u32 size_bytes = stack_take(ctx, stack, state, 0);
+	u32 size_bytes = stack_take_as(ctx, stack, state, 0, occasion);
 
 	if (worth_a_copy && !(state->membership & MEMBER_RECORDER) &&
 	    stack_can_be_copied(stack, bpf_get_current_task_btf()) && copy_is_affordable(record))
@@ -184,14 +195,26 @@ static __always_inline u64 record_add_waker_stack(struct record *record, void *c
 	return record_added(record, WIRE_STACK, size_bytes);
 }
 
-static __always_inline u64 record_add_kernel_stack(struct record *record, void *ctx, u32 flags)
+static __always_inline u64 record_add_waker_stack(struct record *record, void *ctx,
+						  struct task_state *state, bool worth_a_copy,
+						  bool scripts)
+{
+	return record_add_waker_stack_as(record, ctx, state, worth_a_copy, scripts, WALK_ELSEWHERE);
+}
+
+static __always_inline u64 record_add_kernel_stack_as(struct record *record, void *ctx, u32 flags,
+						      enum walk_occasion occasion)
 {
 	struct wire_stack *stack = record_end(record);
 
-	stack->kernel_count =
-		stack_frame_count(bpf_get_stack(ctx, stack->addresses, STACK_PART_BYTES, 0));
+	stack->kernel_count = stack_frame_count(kernel_walk(ctx, NULL, stack->addresses, occasion));
 	stack->flags = flags;
 	return record_added(record, WIRE_STACK, sizeof(*stack) + stack->kernel_count * sizeof(u64));
+}
+
+static __always_inline u64 record_add_kernel_stack(struct record *record, void *ctx, u32 flags)
+{
+	return record_add_kernel_stack_as(record, ctx, flags, WALK_ELSEWHERE);
 }
 
 /* The stack of another task, which is off its CPU. The recorder reads its user frames. */

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The stacks of a thread that leaves its CPU, as the kernel's helper would give them, at a fraction
- * of its cost. On x86 that helper is three quarters of what a context switch costs us: it looks up
- * an ORC entry for each kernel frame, and usually ends the user's frames with a page fault.
+ * The stacks of a thread that leaves its CPU or wakes another, as the kernel's helper would give
+ * them, at a fraction of its cost. On x86 that helper is three quarters of what a context switch
+ * costs us: it looks up an ORC entry for each kernel frame, and usually ends the user's frames with
+ * a page fault.
  *
  * Each CPU remembers some kernel stacks, with the place of every return address on the stack. A
  * return address fixes the size of its caller's frame, and so the place of the next one: if all are
  * found in their places, a walk would find the same. The one gap of varying size, the random offset
  * of a system call, lies just beneath the outermost frame, whose place is counted from the top.
+ * Of a softirq, only the frames on the CPU's interrupt stack are wanted, and the same holds there.
  */
 #pragma once
 
@@ -19,8 +21,16 @@ struct walked {
 	u64 addresses[WIRE_STACK_DEPTH + 1];
 };
 
+/* The tracepoints of both have interrupts off, so none of this nests. */
+enum walk_occasion {
+	WALK_ELSEWHERE,
+	WALK_WAITER,
+	WALK_WAKER,
+	WALK_SOFTIRQ_WAKER,
+};
+
 #ifdef __TARGET_ARCH_x86
-#define KNOWN_STACK_BITS 7
+#define KNOWN_STACK_BITS 8
 #define KNOWN_STACK_DEPTH 32
 /* The program and its caller lie beneath the tracepoint's arguments, and never change. */
 #define OWN_FRAMES 2
@@ -37,7 +47,8 @@ struct frame_record {
 
 struct known_stack {
 	u32 count; /* or 0 */
-	u32 misses;
+	u16 misses;
+	u16 in_softirq;
 	u64 addresses[KNOWN_STACK_DEPTH];
 	u16 offsets[KNOWN_STACK_DEPTH]; /* from the tracepoint's arguments */
 };
@@ -49,45 +60,64 @@ struct {
 	__type(value, struct known_stack);
 } known_stacks SEC(".maps");
 
-/* The slot is only a guess at which stack the current thread has. */
-static __always_inline struct known_stack *known_stack_here(const struct task_state *state)
-{
-	const struct pt_regs *registers = user_registers(bpf_get_current_task_btf());
-	u64 place = state->flags & TASK_KERNEL
-			    ? state->task
-			    : registers->ip ^ registers->sp << 52 ^ registers->orig_ax << 40;
-	u32 slot = place * 0x9e3779b97f4a7c15ULL >> (64 - KNOWN_STACK_BITS);
-
-	return bpf_map_lookup_elem(&known_stacks, &slot);
-}
-
-static __always_inline u64 outermost_place(void)
+static __always_inline u64 task_outermost_place(void)
 {
 	return address_of(user_registers(bpf_get_current_task_btf())) - sizeof(u64);
 }
 
-/* Only a system call has the gap. A fault can nest in another, and would pass for it. */
-static __always_inline bool outermost_is(u64 address, u64 known_place)
+/* On an interrupt stack, it is beneath the saved stack pointer. This takes @base to be in the top
+ * page. */
+static __always_inline u64 outermost_place(u64 base, bool in_softirq)
+{
+	return in_softirq ? (base | (COPY_PAGE_BYTES - 1)) + 1 - 2 * sizeof(u64)
+			  : task_outermost_place();
+}
+
+/* The slot is only a guess at which stack this is. Outside a system call, its depth is the best. */
+static __always_inline struct known_stack *known_stack_here(const struct task_state *state,
+							    u64 base, enum walk_occasion occasion)
 {
 	const struct pt_regs *registers = user_registers(bpf_get_current_task_btf());
-	u64 place = outermost_place();
+	u64 place;
 
-	return (place == known_place || (s64)registers->orig_ax >= 0) &&
+	if (occasion == WALK_SOFTIRQ_WAKER)
+		place = base;
+	else if (state->flags & TASK_KERNEL)
+		place = state->task;
+	else if ((s64)registers->orig_ax < 0)
+		place = address_of(registers) - base;
+	else
+		place = registers->ip ^ registers->sp << 52 ^ registers->orig_ax << 40;
+
+	u32 slot = (place + occasion) * 0x9e3779b97f4a7c15ULL >> (64 - KNOWN_STACK_BITS);
+
+	return bpf_map_lookup_elem(&known_stacks, &slot);
+}
+
+/* Only a system call has the gap. A fault can nest in another, and would pass for it. */
+static __always_inline bool outermost_is(u64 address, u64 base, u64 offset, bool in_softirq)
+{
+	const struct pt_regs *registers = user_registers(bpf_get_current_task_btf());
+	u64 place = outermost_place(base, in_softirq);
+
+	return (place == base + offset || (!in_softirq && (s64)registers->orig_ax >= 0)) &&
 	       kernel_word((void *)place) == address;
 }
 
 /* Returns the number of frames, or 0 with anything left in @out. */
 GLOBAL_FUNCTION int known_stack_recall(const struct known_stack *known, u64 base,
-				       struct walked *out)
+				       struct walked *out, int in_softirq)
 {
-	if (!known || !out || !known->count)
+	if (!known || !out || !known->count || known->in_softirq != in_softirq)
 		return 0;
 #pragma clang loop unroll(disable)
 	for (u64 i = 0; i < KNOWN_STACK_DEPTH; i++) {
 		u64 address = out->addresses[i] = known->addresses[i];
 
 		if (i + 1 == known->count)
-			return outermost_is(address, base + known->offsets[i]) ? known->count : 0;
+			return outermost_is(address, base, known->offsets[i], in_softirq)
+				       ? known->count
+				       : 0;
 		if (i >= OWN_FRAMES && kernel_word((void *)base + known->offsets[i]) != address)
 			break;
 	}
@@ -125,25 +155,30 @@ static long place_search_step(u32 word, struct place_search **context)
 
 /* The current thread has the stack @walked, which @known did not foresee. */
 GLOBAL_FUNCTION int known_stack_learn(struct known_stack *known, u64 base,
-				      const struct walked *walked, u32 count)
+				      const struct walked *walked, u32 count, int in_softirq)
 {
 	if (!known || !walked || ++known->misses % MISSES_PER_TRY)
 		return 0;
 	struct place_search *search = bpf_map_lookup_elem(&place_searches, &(u32){ 0 });
-	u64 top = outermost_place(), words = (top - base) / sizeof(u64);
+	u64 top = outermost_place(base, in_softirq), words = (top - base) / sizeof(u64);
 
-	if (!search || count <= OWN_FRAMES || count > KNOWN_STACK_DEPTH ||
+	if (!search || count <= OWN_FRAMES || (count > KNOWN_STACK_DEPTH && !in_softirq) ||
 	    words > KERNEL_STACK_MAX_WORDS)
 		return 0;
 	struct known_stack *draft = &search->draft;
 
 	bpf_probe_read_kernel(draft->addresses, sizeof(draft->addresses), walked);
 	draft->count = OWN_FRAMES;
+	draft->in_softirq = in_softirq;
 	search->base = base;
 	bpf_loop(words, place_search_step, &search, 0);
 	draft->offsets[draft->count % KNOWN_STACK_DEPTH] = top - base;
-	if (kernel_word((void *)top) == draft->addresses[draft->count % KNOWN_STACK_DEPTH] &&
-	    ++draft->count == count)
+	if (kernel_word((void *)top) != draft->addresses[draft->count % KNOWN_STACK_DEPTH] ||
+	    ++draft->count > count || draft->count > KNOWN_STACK_DEPTH)
+		return 0;
+	/* Nothing is mapped above a stack's top page. */
+	if (in_softirq ? bpf_probe_read_kernel(&words, 1, (void *)top + 2 * sizeof(u64)) != 0
+		       : draft->count == count)
 		bpf_probe_read_kernel(known, sizeof(*known), draft);
 	return 0;
 }
@@ -220,18 +255,22 @@ GLOBAL_FUNCTION int user_frames_walk(struct walked *out)
 	return window->count;
 }
 
-/* These two return a size in bytes, like the helper. */
-static __always_inline long wait_kernel_walk(void *ctx, const struct task_state *state, u64 *out)
+/* These two return a size in bytes, like the helper. A softirq's waker needs no @state. */
+static __always_inline long kernel_walk(void *ctx, const struct task_state *state, u64 *out,
+					enum walk_occasion occasion)
 {
-	if (settings.walks_every_stack)
+	if (occasion == WALK_ELSEWHERE || settings.walks_every_stack)
 		return bpf_get_stack(ctx, out, STACK_PART_BYTES, 0);
-	struct known_stack *known = known_stack_here(state);
-	long size_bytes = known_stack_recall(known, address_of(ctx), (void *)out) * sizeof(u64);
+
+	const bool in_softirq = occasion == WALK_SOFTIRQ_WAKER;
+	const u64 base = address_of(ctx);
+	struct known_stack *known = known_stack_here(state, base, occasion);
+	long size_bytes = known_stack_recall(known, base, (void *)out, in_softirq) * sizeof(u64);
 
 	if (size_bytes)
 		return size_bytes;
 	size_bytes = bpf_get_stack(ctx, out, STACK_PART_BYTES, 0);
-	known_stack_learn(known, address_of(ctx), (void *)out, size_bytes / sizeof(u64));
+	known_stack_learn(known, base, (void *)out, size_bytes / sizeof(u64), in_softirq);
 	return size_bytes;
 }
 
@@ -244,7 +283,8 @@ static __always_inline long wait_user_walk(void *ctx, u64 *out)
 }
 #else
 /* Frame pointers make the kernel's own walk cheap, and return addresses may be signed. */
-static __always_inline long wait_kernel_walk(void *ctx, const struct task_state *state, u64 *out)
+static __always_inline long kernel_walk(void *ctx, const struct task_state *state, u64 *out,
+					enum walk_occasion occasion)
 {
 	return bpf_get_stack(ctx, out, STACK_PART_BYTES, 0);
 }

@@ -15,12 +15,16 @@ static __always_inline u64 waker_stack_add(struct record *record, void *ctx,
 
 	if (woken->blocked_ns > now_ns - WAKER_STACK_FROM_NS)
 		return 0;
+	if (context == CONTEXT_SOFTIRQ)
+		return record_add_kernel_stack_as(record, ctx, WIRE_STACK_IN_INTERRUPT,
+						  WALK_SOFTIRQ_WAKER);
 	if (context != CONTEXT_TASK)
 		return record_add_kernel_stack(record, ctx, WIRE_STACK_IN_INTERRUPT);
 	if (!waker || !waker->visible)
 		return 0;
-	return record_add_waker_stack(record, ctx, waker,
-				      woken->blocked_ns <= now_ns - WAKER_COPY_FROM_NS, true);
+	return record_add_waker_stack_as(record, ctx, waker,
+					 woken->blocked_ns <= now_ns - WAKER_COPY_FROM_NS, true,
+					 WALK_WAKER);
 }
 
 static __always_inline bool has_signal(const struct task_struct *task)

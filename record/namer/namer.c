@@ -10,12 +10,12 @@
 #include "record/namer/subjects.h"
 #include "record/namer/walk.h"
 
-static void task_open(struct serving *serving, const struct task *task)
+/* Returns where the task ends. */
+static const void *task_open(struct serving *serving, const struct task *task)
 {
 	const struct told_mapping *mappings = (const void *)(task + 1);
 	const u64 *addresses = (const void *)(mappings + task->mapping_count);
 	const struct script_frame *script = (const void *)(addresses + task->address_count);
-	const u32 type = MESSAGE_ANSWER;
 
 	serving->task = task;
 	serving->task_count++;
@@ -25,8 +25,7 @@ static void task_open(struct serving *serving, const struct task *task)
 	serving->addresses = addresses;
 	serving->script = task->script_count ? script : NULL;
 	serving->copy = task->copy_bytes ? (const void *)(script + task->script_count) : NULL;
-	serving->answer.count = 0;
-	buffer_add(&serving->answer, &type, sizeof(type));
+	return (const char *)(script + task->script_count) + task->copy_bytes;
 }
 
 /* The task's one mapping is the code before the variable. */
@@ -44,12 +43,19 @@ static void variable_answer(struct serving *serving)
 	answer_text(serving, lock ?: name);
 }
 
-static void task_serve(struct serving *serving, const struct task *task)
+static void tasks_serve(struct serving *serving, const void *tasks, size_t size_bytes)
 {
-	task_open(serving, task);
-	serving->status->process = task->process;
-	(task->type == MESSAGE_WALK ? walk_answer : variable_answer)(serving);
-	serving->status->process = 0;
+	const u32 type = MESSAGE_ANSWER;
+
+	serving->answer.count = 0;
+	buffer_add(&serving->answer, &type, sizeof(type));
+	for (const void *next = tasks; (const char *)next < (const char *)tasks + size_bytes &&
+				       serving->answer.count < MESSAGE_MAX_BYTES / 4;) {
+		next = task_open(serving, next);
+		serving->status->process = serving->task->process;
+		(serving->task->type == MESSAGE_WALK ? walk_answer : variable_answer)(serving);
+		serving->status->process = 0;
+	}
 	if (!message_send(NAMER_SOCKET_FD,
 			  &(struct iovec){ serving->answer.items, serving->answer.count }, 1, -1,
 			  0))
@@ -72,9 +78,10 @@ void namer_main(void)
 	prctl(PR_SET_NAME, NAMER_NAME, 0, 0, 0);
 	if (serving.status == MAP_FAILED || close(NAMER_STATUS_FD) || !sandbox_enter())
 		_exit(1);
-	while (message_receive(NAMER_SOCKET_FD, message, MESSAGE_MAX_BYTES, NULL) > 0) {
+	for (ssize_t got;
+	     (got = message_receive(NAMER_SOCKET_FD, message, MESSAGE_MAX_BYTES, NULL)) > 0;) {
 		if (forget->type != MESSAGE_FORGET) {
-			task_serve(&serving, message);
+			tasks_serve(&serving, message, (size_t)got);
 			continue;
 		}
 		binary_forget(&serving, forget->binary);

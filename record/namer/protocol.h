@@ -2,7 +2,9 @@
 /*
  * What krec and its namer say to each other, one message at a time on a socket. krec sends a task.
  * The namer may ask for things, each of which krec grants or refuses, and then it sends its answer.
- * The namer has no privileges, and krec believes nothing that it says beyond the names themselves.
+ * A message may have several walks in a row. Its answer then has the items of the first few, or
+ * all. The namer has no privileges, and krec believes nothing that it says beyond the names
+ * themselves.
  */
 #pragma once
 
@@ -66,7 +68,7 @@ struct forget {
 	u32 binary, process; /* or 0 */
 };
 
-/* All are about the process of the task at hand. */
+/* All are about the process of the task at hand, which the status names. */
 enum asked {
 	ASK_MAPPING, /* at `address` */
 	ASK_MAPPING_NAMED, /* of a file called `name` */

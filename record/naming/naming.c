@@ -120,10 +120,27 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes,
 		const struct named named = field_name(naming, event, field);
 		struct name *name = named.name;
 
-		/* Either of these shows that it has come before. */
-		if (named.is_lasting && name && (name->references > 1 || named.trail))
+		/* Another reference shows that it has come before. */
+		if (named.is_lasting && name && name->references > 1)
 			known_names_teach(naming->known, event, field, name, named.trail);
 		cell->name = name;
+	}
+}
+
+void naming_expect(struct naming *naming, const struct event *event, u32 named_cells)
+{
+	for (u32 left = event_infos[event->type].stack_columns & ~named_cells; left;
+	     left &= left - 1) {
+		const u64 field = event_cells(event)[__builtin_ctz(left)].number;
+
+		if (!field)
+			continue;
+
+		const struct user_stack user =
+			wire_stack_user((const void *)((const char *)event + WIRE_OFFSET(field)),
+					WIRE_SIZE(field), event->time_ns);
+
+		userstacks_expect(naming->userstacks, &user);
 	}
 }
 

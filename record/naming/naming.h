@@ -27,6 +27,9 @@ void naming_release(struct naming *naming);
  */
 void naming_apply(struct naming *naming, struct event *event, size_t size_bytes, u32 named_cells);
 
+/* Ahead of that, for records that userstacks_prepare() then follows. */
+void naming_expect(struct naming *naming, const struct event *event, u32 named_cells);
+
 /* A reference to the text of @bytes, which are in @form: an enum wire_form of a text. */
 struct text *naming_text(struct naming *naming, const char *bytes, size_t size_bytes, u8 form);
 

@@ -158,7 +158,7 @@ static void batch_process(struct pipeline *pipeline, struct ring_batch *batch, u
 		const struct event *event = &record->event;
 
 		assert(event->type < EVENT_TYPE_COUNT);
-		batch->read_bytes += offsetof(struct placed_record, event) + event->words * 8UL;
+		batch->read_bytes += placed_record_bytes(record);
 		if (UNLIKELY(event->time_ns < pipeline->reached_ns)) {
 			pipeline->late_count++;
 			continue;
@@ -182,6 +182,12 @@ static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
 	const u32 rank = 2 * pipeline->batches_taken++;
 
 	name_list_hold(&batch->names);
+	for (u32 at = 0; at < batch->size_bytes;) {
+		const struct placed_record *record = (const void *)(batch->records + at);
+
+		naming_expect(&pipeline->naming, &record->event, record->named_cells);
+		at += placed_record_bytes(record);
+	}
 	batch->position = pipeline->next_position++;
 	if (block) {
 		block->position = batch->position;
@@ -244,6 +250,7 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 	vec_each(&drained->batches, batch)
 		batch_take(pipeline, *batch);
 	vec_release(&drained->batches);
+	userstacks_prepare(pipeline->options.userstacks);
 	merge_start(merge);
 	while (merge->count && merge->items[0].time < drained->watermark_ns) {
 		if (!pipeline->has_raised && drain_is_crowded(pipeline->options.drain))

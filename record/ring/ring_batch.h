@@ -11,6 +11,11 @@ struct placed_record {
 	struct event event;
 };
 
+static inline u32 placed_record_bytes(const struct placed_record *record)
+{
+	return offsetof(struct placed_record, event) + record->event.words * 8U;
+}
+
 /* What one CPU recorded in a range of time. Each of the two parts is in order of time. */
 struct ring_batch {
 	struct event_block *block; /* the plain events, or NULL */

@@ -129,7 +129,7 @@ static void record_divide(struct division *division, struct event *event)
 	placed->offset = division->block->size_bytes;
 	placed->named_cells = named_cells;
 	memcpy(&placed->event, event, size_bytes);
-	batch->size_bytes += offsetof(struct placed_record, event) + size_bytes;
+	batch->size_bytes += placed_record_bytes(placed);
 }
 
 static struct ring_batch *batch_new(u16 cpu, size_t room_bytes)

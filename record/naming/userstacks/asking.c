@@ -106,6 +106,7 @@ struct hearing {
 	struct frame_room *frames;
 	struct variable variable;
 	u64 end_flags;
+	bool has_trail;
 };
 
 static void code_hear(struct hearing *hearing, enum item_type type, struct cursor *item)
@@ -159,6 +160,7 @@ static void layout_hear(const struct granting *granting, struct cursor layout)
 	granting->process->listed_from_ns = clock_now_ns();
 }
 
+/* Takes the items of one task. */
 static void answer_hear(struct hearing *hearing, struct cursor *answer)
 {
 	struct asking *asking = hearing->granting.asking;
@@ -189,6 +191,7 @@ static void answer_hear(struct hearing *hearing, struct cursor *answer)
 			layout_hear(&hearing->granting, cursor_sized(answer));
 			break;
 		case ITEM_TRAIL:
+			hearing->has_trail = true;
 			if (hearing->copied.copy)
 				memo_add(&asking->memo, &hearing->copied, answer,
 					 hearing->frames->frames, hearing->frames->count);
@@ -197,45 +200,107 @@ static void answer_hear(struct hearing *hearing, struct cursor *answer)
 			break;
 		case ITEM_END:
 			hearing->end_flags = cursor_varint(answer);
-			break;
+			return;
 		}
 	}
 }
 
-static bool walk_ask(struct hearing *hearing, const struct question *question, bool may_list)
+#define WALK_PARTS 4
+
+/* What must last until a walk has been sent. */
+struct walk_head {
+	struct task task;
+	struct told_mapping mappings[TASK_MAX_MAPPINGS];
+};
+
+static void walk_lay_out(const struct granting *granting, const struct question *question,
+			 struct walk_head *head, struct iovec *parts)
 {
 	const struct user_copy *copy = question->copy;
 	const size_t script_bytes = copy ? copy->script_count * sizeof(struct script_frame) : 0,
 		     copy_bytes = question->copy_bytes - script_bytes;
-	struct told_mapping mappings[TASK_MAX_MAPPINGS];
-	struct task task;
+	struct task *task = &head->task;
+
+	task_begin(task, granting, MESSAGE_WALK);
+	mappings_tell(granting, task, head->mappings);
+	task->unknown_registers = question->unknown_registers;
+	task->address_count = question->stack->count;
+	task->script_count = copy ? copy->script_count : 0;
+	task->copy_bytes = (u32)copy_bytes;
+	parts[0] = (struct iovec){ head,
+				   sizeof(*task) + task->mapping_count * sizeof(*head->mappings) };
+	parts[1] = (struct iovec){ (void *)question->stack->addresses,
+				   task->address_count * sizeof(u64) };
+	parts[2] = (struct iovec){ copy ? (char *)copy + copy_bytes : NULL, script_bytes };
+	parts[3] = (struct iovec){ (void *)copy, copy_bytes };
+}
+
+static void walk_hear(struct hearing *hearing, const struct question *question,
+		      const struct task *task, struct cursor *answer)
+{
+	if (question->copy && question->process->space)
+		hearing->copied =
+			(struct copied_stack){ question->process->space->version, question->copy,
+					       task->copy_bytes - sizeof(*question->copy) };
+	hearing->end_flags = 0;
+	answer_hear(hearing, answer);
+	name_drop(TAKE(hearing->variable.name));
+	question->process->is_subject |= (hearing->end_flags & END_KEEPS_PROCESS) != 0;
+}
+
+static bool walk_ask(struct hearing *hearing, const struct question *question, bool may_list)
+{
+	struct iovec parts[WALK_PARTS];
+	struct walk_head head;
 	struct cursor answer;
 
-	task_begin(&task, &hearing->granting, MESSAGE_WALK);
-	mappings_tell(&hearing->granting, &task, mappings);
-	task.unknown_registers = question->unknown_registers;
-	task.address_count = question->stack->count;
-	task.script_count = copy ? copy->script_count : 0;
-	task.copy_bytes = (u32)copy_bytes;
-	task.may_list = may_list;
-
-	const struct iovec parts[] = {
-		{ &task, sizeof(task) },
-		{ mappings, task.mapping_count * sizeof(*mappings) },
-		{ (void *)question->stack->addresses, task.address_count * sizeof(u64) },
-		{ copy ? (char *)copy + copy_bytes : NULL, script_bytes },
-		{ (void *)copy, copy_bytes },
-	};
-
+	walk_lay_out(&hearing->granting, question, &head, parts);
+	head.task.may_list = may_list;
 	if (!task_run(&hearing->granting, parts, ARRAY_SIZE(parts), &answer))
 		return false;
-	if (copy && question->process->space)
-		hearing->copied = (struct copied_stack){ question->process->space->version, copy,
-							 copy_bytes - sizeof(*copy) };
-	hearing->end_flags = 0;
-	answer_hear(hearing, &answer);
-	name_drop(TAKE(hearing->variable.name));
+	walk_hear(hearing, question, &head.task, &answer);
 	return true;
+}
+
+size_t question_bytes(const struct question *question)
+{
+	return sizeof(struct task) +
+	       MIN(question->process->space->count, TASK_MAX_MAPPINGS) *
+		       sizeof(struct told_mapping) +
+	       question->stack->count * sizeof(u64) + question->copy_bytes;
+}
+
+void asking_learn(struct asking *asking, const struct question *questions, size_t count)
+{
+	AUTO_FREE struct walk_head *heads = xmalloc(count * sizeof(*heads));
+	struct granting grantings[QUESTIONS_MAX];
+	struct iovec parts[QUESTIONS_MAX * WALK_PARTS];
+	struct grantings all = { grantings, count };
+	const struct granter granter = granter_of_several(&all);
+	struct frame *frames[STACK_MAX_FRAMES];
+	struct cursor answer;
+
+	for (size_t i = 0; i < count; i++) {
+		grantings[i] = (struct granting){ asking, questions[i].process,
+						  questions[i].stack->time_ns };
+		walk_lay_out(&grantings[i], &questions[i], &heads[i], parts + i * WALK_PARTS);
+	}
+
+	const enum link_outcome outcome =
+		link_call(&asking->link, parts, count * WALK_PARTS, &granter, &answer);
+
+	if (outcome != LINK_ANSWERED)
+		return failure_note(grantings_find(&all, asking->link.blamed.process), outcome);
+	for (size_t i = 0; i < count && cursor_left(&answer); i++) {
+		struct hearing hearing = { grantings[i], .frames = &(struct frame_room){
+								 frames, 0, STACK_MAX_FRAMES } };
+
+		walk_hear(&hearing, &questions[i], &heads[i].task, &answer);
+		frames_drop(hearing.frames);
+		if (questions[i].copy)
+			questions[i].process->vain_questions =
+				hearing.has_trail ? 0 : questions[i].process->vain_questions + 1;
+	}
 }
 
 bool asking_walk(struct asking *asking, const struct question *question, struct frame_room *frames,
@@ -259,7 +324,6 @@ bool asking_walk(struct asking *asking, const struct question *question, struct 
 		if (!walk_ask(&hearing, question, false))
 			return false;
 	}
-	question->process->is_subject |= (hearing.end_flags & END_KEEPS_PROCESS) != 0;
 	*is_whole = hearing.end_flags & END_IS_WHOLE && frames->count < frames->room;
 	return true;
 }

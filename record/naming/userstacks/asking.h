@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Has the namer work on one stack or variable, and makes frames of its answer. */
+/* Has the namer work on stacks or a variable, and makes frames of its answer. */
 #pragma once
 
 #include "record/naming/userstacks/binaries.h"
@@ -51,6 +51,16 @@ struct question {
 /* Fills the empty @frames. It fails, and leaves them empty, if the namer gives no answer. */
 bool asking_walk(struct asking *asking, const struct question *question, struct frame_room *frames,
 		 bool *is_whole);
+
+/* For one message. A larger one would need more contiguous memory of the kernel. */
+#define QUESTIONS_MAX 64
+#define QUESTIONS_MAX_BYTES (80U << 10)
+
+/* How much of a message it takes, at most. */
+size_t question_bytes(const struct question *question);
+
+/* Asks them all at once, and only remembers the answers. None has script frames. */
+void asking_learn(struct asking *asking, const struct question *questions, size_t count);
 
 /* The variable at @address, which lies after the code @mapping; or NULL. */
 const struct variable *asking_variable(struct asking *asking, struct process *process,

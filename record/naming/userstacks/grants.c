@@ -138,6 +138,32 @@ struct granter granter_of(struct granting *granting)
 	return (struct granter){ grant, take_back, granting };
 }
 
+struct granting *grantings_find(const struct grantings *grantings, u32 number)
+{
+	vec_each(grantings, granting)
+		if (granting->process->number == number)
+			return granting;
+	return grantings->items;
+}
+
+static int grant_one(void *context, const struct ask *ask, struct grant *granted)
+{
+	const struct grantings *grantings = context;
+
+	return grant(grantings_find(grantings, grantings->items->asking->link.status->process), ask,
+		     granted);
+}
+
+static void take_back_one(void *context, int fd)
+{
+	take_back(((const struct grantings *)context)->items, fd);
+}
+
+struct granter granter_of_several(struct grantings *grantings)
+{
+	return (struct granter){ grant_one, take_back_one, grantings };
+}
+
 const char *blamed_ban(const struct granting *granting)
 {
 	const struct namer_status *blamed = &granting->asking->link.blamed;

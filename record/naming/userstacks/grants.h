@@ -12,6 +12,16 @@ struct granting {
 
 struct granter granter_of(struct granting *granting);
 
+/* For a message with several tasks. */
+struct grantings {
+	struct granting *items;
+	size_t count;
+};
+
+/* That of the process with this @number, or else the first. */
+struct granting *grantings_find(const struct grantings *grantings, u32 number);
+struct granter granter_of_several(struct grantings *grantings);
+
 /* Fills in all of @told, padding included. */
 void mapping_tell(const struct granting *granting, const struct mapping *mapping,
 		  struct told_mapping *told);

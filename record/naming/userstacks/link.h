@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Starts the namer, gives it one task at a time, and replaces it if it dies or hangs. */
+/* Starts the namer, gives it one message at a time, and replaces it if it dies or hangs. */
 #pragma once
 
 #include <sys/uio.h>

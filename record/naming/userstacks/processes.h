@@ -12,6 +12,7 @@ struct process {
 	struct jit_files *jit; /* from its first code outside a file */
 	u32 number; /* by which the namer knows it; 0 until it does */
 	bool is_subject; /* the namer keeps something of it */
+	u32 vain_questions; /* in a row, asked ahead, whose answers could not be remembered */
 	u64 listed_from_ns; /* when the kernel side began to list its script frames, or 0 */
 	u64 banned_until_ns; /* since the namer died or hung on its memory or maps */
 	u64 started_ns; /* its fork or exec, or 0 if that was not seen */

@@ -4,13 +4,14 @@
 #include <sys/mman.h>
 
 #include "base/units.h"
-#include "record/naming/userstacks/asking.h"
+#include "record/naming/userstacks/agenda.h"
 #include "record/naming/userstacks/sleeper.h"
 
 #define SWEEP_NS (100 * NS_PER_MS)
 #define FILE_IDLE_NS (500 * NS_PER_MS) /* short, since a pinned file keeps its mount busy */
 /* In a hurry, the namer gets so many stacks for each SWEEP_NS of the recording. */
 #define HURRIED_TASKS 250
+#define VAIN_QUESTIONS_MAX 8
 #define SLEEPER_TASKS 2
 #define VARIABLE_MAX_DISTANCE GIB
 
@@ -19,8 +20,9 @@ struct userstacks {
 	struct processes processes;
 	struct binaries binaries;
 	struct asking asking;
+	struct agenda agenda;
 	struct switch_counts *switch_counts; /* may be NULL */
-	u64 next_sweep_ns, next_allowance_ns;
+	u64 watermark_ns, next_sweep_ns, next_allowance_ns;
 	u64 lag_ns; /* how long the last stack that was allowed slow work in a hurry had waited */
 	u32 allowance;
 	char *failure; /* why mappings are not followed, until it is told */
@@ -236,6 +238,35 @@ struct user_frames userstacks_resolve(struct userstacks *stacks, const struct us
 				     walk.trail };
 }
 
+/* What the namer says of a runtime's frames holds only for the moment, and is not remembered. */
+static bool can_ask_ahead(const struct userstacks *stacks, const struct process *process)
+{
+	return process && process->space && !process->jit && !process->is_subject &&
+	       process->vain_questions < VAIN_QUESTIONS_MAX &&
+	       !userstacks_may_have_changed(stacks, process->pid, stacks->watermark_ns) &&
+	       !pressure_is_high(&stacks->timed_jobs.pressure);
+}
+
+void userstacks_expect(struct userstacks *stacks, const struct user_stack *stack)
+{
+	struct process *process =
+		stack->count ? map_get(&stacks->processes.table, stack->pid) : NULL;
+	const struct user_copy *copy = stack->copy;
+
+	if (!can_ask_ahead(stacks, process) || (copy && copy->script_count))
+		return;
+	if (copy ? !memo_find(&stacks->asking.memo,
+			      &(struct copied_stack){ process->space->version, copy,
+						      stack->copy_bytes - sizeof(*copy) })
+		 : walk_known(&(struct walk){ stacks, stack, process }) == KNOWN_IN_PART)
+		agenda_add(&stacks->agenda, &stacks->asking, process, stack);
+}
+
+void userstacks_prepare(struct userstacks *stacks)
+{
+	agenda_ask(&stacks->agenda, &stacks->asking);
+}
+
 u64 userstacks_changes_peek(struct userstacks *stacks)
 {
 	return stacks->processes.sideband ? sideband_peek(stacks->processes.sideband) : 0;
@@ -325,6 +356,7 @@ char *userstacks_departed_program(struct userstacks *stacks, u64 address, u64 ti
 
 void userstacks_advance(struct userstacks *stacks, u64 watermark_ns)
 {
+	stacks->watermark_ns = watermark_ns;
 	processes_advance(&stacks->processes, watermark_ns);
 	if (watermark_ns < stacks->next_sweep_ns)
 		return;

@@ -61,6 +61,13 @@ struct user_frames userstacks_resolve(struct userstacks *stacks, const struct us
 				      struct frame **frames, u32 room);
 
 /*
+ * Tells of a stack that will be resolved soon, in any order, which makes that cheaper. What it
+ * points to must last, and nothing else be called, until userstacks_prepare().
+ */
+void userstacks_expect(struct userstacks *stacks, const struct user_stack *stack);
+void userstacks_prepare(struct userstacks *stacks);
+
+/*
  * Any thread may call these three, and none waits for a file. The first returns a time, up to which
  * the second then knows whether the mappings of @pid may have changed since @since_ns.
  */

@@ -75,6 +75,7 @@ struct task_state {
 	u8 announced;
 	u8 flags; /* enum task_flag */
 	u32 pid, tid;
+	u32 parent; /* the low half of its address, when the task was last announced */
 	bool sched_open; /* the analyzer has a span of this thread open */
 	bool program_open;
 	bool holds_guard; /* see bpf/lib/guards.h */
@@ -239,6 +240,8 @@ GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 }
 
 /* Records the task's attributes. @new_comm is the address of a name that it is about to take, or 0.
+ * If nothing else has changed, it leaves the process, the parent and the cgroup for the recorder to
+ * fill in.
  */
 GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 {
@@ -253,8 +256,13 @@ GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 		state->announced = state->announced ? ANNOUNCED_STALE : ANNOUNCED_NEVER;
 		return 0;
 	}
+	const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
+	const bool is_renamed = new_comm && state->announced == ANNOUNCED_CURRENT &&
+				state->visible && state->parent == (u32)(u64)parent;
+
 	state->announced = ANNOUNCED_CURRENT;
-	event->process = process_key(task);
+	state->parent = (u32)(u64)parent;
+	event->process = is_renamed ? 0 : process_key(task);
 	event->pid = state->pid;
 	event->tid = state->tid;
 	event->flags = state->flags | (state->visible ? 0 : TASK_OUTSIDE);
@@ -262,8 +270,8 @@ GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 				  new_comm ? (void *)new_comm
 					   : (void *)task + bpf_core_field_offset(task->comm));
 	event->comm = record_added(&record, WIRE_STRING, COMM_BYTES);
-	if (state->visible) {
-		event->ppid = task_id((u64)BPF_CORE_READ(task, real_parent, group_leader));
+	if (state->visible && !is_renamed) {
+		event->ppid = task_id((u64)BPF_CORE_READ(parent, group_leader));
 		event->cgroup = record_add_cgroup(&record, cgroup_node_of(task));
 	}
 	record_close(&record);

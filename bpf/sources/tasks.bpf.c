@@ -214,6 +214,12 @@ static __always_inline void program_leave(struct task_struct *task, struct task_
 	record_close(&record);
 }
 
+/* Has the recorder open a new program's files, which may be gone as soon as the process is. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 65536);
+} exec_bell SEC(".maps");
+
 SEC("tp_btf/sched_process_exec")
 int krec_tasks_exec(u64 *ctx)
 {
@@ -237,6 +243,8 @@ int krec_tasks_exec(u64 *ctx)
 		task_refresh(state, false);
 	state->membership &= ~MEMBER_AWAITED;
 	state->futex.address = 0;
+	if (state->visible)
+		bpf_ringbuf_output(&exec_bell, &(u32){ 0 }, sizeof(u32), 0);
 	title_start(state);
 	if (task_in_scope(state))
 		task_notice(task, state);

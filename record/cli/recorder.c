@@ -111,7 +111,8 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 	recorder->userstacks = userstacks_new(&(struct userstacks_options){
 		&recorder->tables.vocabulary.pool, ids,
 		bpf_map__fd(loader_map(&recorder->recording.loader, "switch_counts")),
-		bpf_map__fd(loader_map(&recorder->recording.loader, "python_layouts")) });
+		bpf_map__fd(loader_map(&recorder->recording.loader, "python_layouts")),
+		bpf_map__fd(loader_map(&recorder->recording.loader, "exec_bell")) });
 	/* They take a while to read, and with one CPU that time would be the workload's. */
 	if (sysconf(_SC_NPROCESSORS_ONLN) == 1)
 		recording_kallsyms(&recorder->recording);

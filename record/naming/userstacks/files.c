@@ -183,8 +183,8 @@ static u64 file_key(const struct mapped_file *file)
 	return hash_mix(hash_bytes(file->path, strlen(file->path)), file->identity.inode);
 }
 
-/* Whether a new mapping of the same inode number and path is of the same contents. */
-static bool is_current(const struct mapped_file *file, u64 generation)
+/* Whether a mapping at @time_ns, of the same inode number and path, is of the same contents. */
+static bool is_current(struct mapped_file *file, u64 generation, u64 time_ns)
 {
 	struct file_version now;
 
@@ -192,6 +192,9 @@ static bool is_current(const struct mapped_file *file, u64 generation)
 		return false;
 	if (file->fd < 0)
 		return !generation && !file->versioned;
+	if (time_ns < file->checked_ns)
+		return true;
+	file->checked_ns = clock_now_ns();
 	return file_version_of(file->fd, &now) && !memcmp(&now, &file->version, sizeof(now));
 }
 
@@ -209,7 +212,7 @@ struct mapped_file *files_get(struct files *files, const struct file_identity *i
 
 	struct mapped_file *file = map_find(&files->table, file_key(&wanted), file_is, &wanted);
 
-	if (file && is_current(file, identity->generation)) {
+	if (file && is_current(file, identity->generation, time_ns)) {
 		free(wanted.path);
 	} else {
 		if (file)

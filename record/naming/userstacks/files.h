@@ -36,6 +36,7 @@ struct mapped_file {
 	int fd;
 	bool versioned, remote, superseded;
 	struct file_version version;
+	u64 checked_ns; /* when it last had that version */
 	/* This belongs to the thread that owns the pool of names. */
 	struct binary *binary;
 };

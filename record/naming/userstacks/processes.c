@@ -298,14 +298,14 @@ static int descending(const void *left, const void *right)
 	return COMPARE(*(const u64 *)right, *(const u64 *)left);
 }
 
-bool processes_init(struct processes *processes, const struct numbers *scope,
+bool processes_init(struct processes *processes, const struct numbers *scope, int bell_fd,
 		    struct timed_jobs *timed_jobs, struct error *err)
 {
 	AUTO_VEC struct numbers pids = scope_pids(scope);
 
 	*processes = (struct processes){ .timed_jobs = timed_jobs, .scoped = pids.count };
 	files_init(&processes->files);
-	processes->sideband = sideband_new(&processes->files, &pids, err);
+	processes->sideband = sideband_new(&processes->files, &pids, bell_fd, err);
 	if (!processes->scoped)
 		procfs_list(0, &pids);
 	vec_sort(&pids, descending);

@@ -38,8 +38,9 @@ struct processes {
 	u64 blind_until_ns; /* changes before this time were lost */
 };
 
-/* @scope is as in userstacks_options. After a failure it still works, from /proc alone. */
-bool processes_init(struct processes *processes, const struct numbers *scope,
+/* @scope and @bell_fd are as in userstacks_options. After a failure it still works, from /proc
+ * alone. */
+bool processes_init(struct processes *processes, const struct numbers *scope, int bell_fd,
 		    struct timed_jobs *timed_jobs, struct error *err);
 
 /* Leaves the table of files, with no references to any. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/naming/userstacks/sideband.h"
 
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <limits.h>
 #include <linux/perf_event.h>
@@ -20,7 +21,8 @@
 #define RINGS_BYTES (8 * MIB)
 #define RECORD_MAX_BYTES (PATH_MAX + 256)
 #define WAITING_MAX 100000
-#define GATHER_MS 1 /* an exec makes a dozen records: one wake-up should serve them all */
+#define PAUSE_FIRST_MS 1
+#define PAUSE_LAST_MS 64
 #define RELIST_MS 1000 /* for rings that were opened meanwhile */
 #define PARENT_SLOTS 4096
 #define CHANGED_SLOTS 16384
@@ -42,6 +44,7 @@ struct sideband {
 	bool by_cpu; /* it follows CPUs, not tasks */
 	bool overhears; /* it also sees processes outside the scope, and must leave their files be
 			 */
+	struct ring_buffer *bell;
 	int stop_fd;
 	bool watching;
 	pthread_t watcher;
@@ -102,7 +105,7 @@ static int event_open(pid_t tid, int cpu, bool reports)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
-		.wakeup_watermark = 1,
+		.wakeup_watermark = RING_MIN_BYTES / 8,
 	};
 
 	return (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -406,27 +409,48 @@ static void ring_drain(struct sideband *sideband, struct ring *ring)
 						      .mapping.end = clock_now_ns() });
 }
 
+static int bell_ignore(void *context UNUSED, void *data UNUSED, size_t size UNUSED)
+{
+	return 0;
+}
+
+/*
+ * To be woken by every record would cost the process more than the record does. So it is woken by
+ * an exec, and then looks again after pauses that grow with the time since the last change. Later
+ * files are pinned by sideband_take(), or when many records have come.
+ */
 static void *watch(void *context)
 {
 	struct sideband *sideband = context;
 	AUTO_VEC VEC(struct pollfd) fds = { 0 };
+	int pause_ms = RELIST_MS;
 
 	vec_push(&fds, (struct pollfd){ sideband->stop_fd, POLLIN });
+	vec_push(&fds, (struct pollfd){ ring_buffer__epoll_fd(sideband->bell), POLLIN });
 	do {
-		fds.count = 1;
+		const bool has_rung = ring_buffer__consume(sideband->bell) > 0;
+
+		fds.count = 2;
 		pthread_mutex_lock(&sideband->lock);
+
+		const u64 sequence = sideband->sequence;
+
 		vec_each(&sideband->rings, ring) {
 			if (sideband->waiting.count < WAITING_MAX)
 				ring_drain(sideband, ring);
 			vec_push(&fds, (struct pollfd){ ring->fd, POLLIN });
 		}
+		pause_ms = has_rung || sideband->sequence != sequence ? PAUSE_FIRST_MS
+			   : pause_ms < PAUSE_LAST_MS		      ? 2 * pause_ms
+								      : RELIST_MS;
 		pthread_mutex_unlock(&sideband->lock);
-		poll(fds.items, 1, GATHER_MS);
-	} while (poll(fds.items, fds.count, RELIST_MS) >= 0 && !fds.items[0].revents);
+	} while (poll(fds.items, pause_ms == PAUSE_FIRST_MS ? 1 : fds.count, pause_ms) >= 0 &&
+		 !fds.items[0].revents);
 	return NULL;
 }
 
-struct sideband *sideband_new(struct files *files, const struct numbers *pids, struct error *err)
+struct sideband *sideband_new(struct files *files, const struct numbers *pids, int bell_fd,
+			      struct error *err)
 {
 	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
 
@@ -439,7 +463,8 @@ struct sideband *sideband_new(struct files *files, const struct numbers *pids, s
 		return NULL;
 	}
 	/* Without the thread, files are only pinned later. */
-	sideband->watching = sideband->stop_fd >= 0 &&
+	sideband->bell = ring_buffer__new(bell_fd, bell_ignore, NULL, NULL);
+	sideband->watching = sideband->stop_fd >= 0 && sideband->bell &&
 			     quiet_thread_start(&sideband->watcher, "krec-maps", watch, sideband);
 	return sideband;
 }
@@ -453,6 +478,7 @@ void sideband_free(struct sideband *sideband)
 		pthread_join(sideband->watcher, NULL);
 	}
 	events_close(sideband);
+	ring_buffer__free(sideband->bell);
 	guard_close(&sideband->stop_fd);
 	vec_each(&sideband->waiting, change)
 		files_drop(sideband->files, change->mapping.file);

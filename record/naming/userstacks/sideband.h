@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Follows mmap, exec, fork and exit, with a thread that pins each mapped file at once. */
+/* Follows mmap, exec, fork and exit, with a thread that soon pins each mapped file. */
 #pragma once
 
 #include "base/error.h"
@@ -15,8 +15,12 @@ struct kernel_code {
 	char name[128];
 };
 
-/* Follows the processes in @pids and their descendants, or all if there are none. */
-struct sideband *sideband_new(struct files *files, const struct numbers *pids, struct error *err);
+/*
+ * Follows the processes in @pids and their descendants, or all if there are none. @bell_fd is a BPF
+ * ring buffer that gets a record when one of them has started a program.
+ */
+struct sideband *sideband_new(struct files *files, const struct numbers *pids, int bell_fd,
+			      struct error *err);
 void sideband_free(struct sideband *sideband);
 
 /* Appends, in no order, every change before the time that it returns, and maybe some later. */

@@ -106,18 +106,32 @@ static size_t split_at(struct space *space, struct files *files, u64 address)
 	return at + 1;
 }
 
-void space_unmap(struct space **slot, struct files *files, u64 start, u64 end)
+/* Puts @added, or with NULL nothing, in place of all from @start to @end. */
+static void range_replace(struct space **slot, struct files *files, u64 start, u64 end,
+			  const struct mapping *added)
 {
 	static u64 last_version;
 	struct space *space = unshare_space(slot, files);
 	size_t from = split_at(space, files, start), to = split_at(space, files, end);
 
 	space->version = ++last_version;
-	if (from >= to)
-		return;
 	for (size_t i = from; i < to; i++)
 		files_drop(files, space->items[i].file);
-	range_remove(space, from, to);
+	/* A hole that is filled again still has its former mapping here, and then nothing moves. */
+	if (added && from < to)
+		space->items[from++] = *added;
+	else if (added && space->count < (added->kind == MAPPING_FILE ? MAPPINGS_MAX
+								      : ANONYMOUS_UNTIL_MAPPINGS))
+		insert_at(space, from, *added);
+	else if (added)
+		files_drop(files, added->file);
+	if (from < to)
+		range_remove(space, from, to);
+}
+
+void space_unmap(struct space **slot, struct files *files, u64 start, u64 end)
+{
+	range_replace(slot, files, start, end, NULL);
 }
 
 /* Loaders that put code on huge pages replace it with a copy. The namer compares the two. */
@@ -137,12 +151,7 @@ void space_map(struct space **slot, struct files *files, const struct mapping *a
 
 	if (mapping.kind == MAPPING_ANONYMOUS && former && former->file)
 		mapping_suspect(&mapping, files, former);
-	space_unmap(slot, files, mapping.start, mapping.end);
-	if ((*slot)->count <
-	    (mapping.kind == MAPPING_FILE ? MAPPINGS_MAX : ANONYMOUS_UNTIL_MAPPINGS))
-		insert_at(*slot, space_search(*slot, mapping.start), mapping);
-	else
-		files_drop(files, mapping.file);
+	range_replace(slot, files, mapping.start, mapping.end, &mapping);
 }
 
 /* Reads a number and the one character after it. */

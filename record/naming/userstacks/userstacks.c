@@ -316,7 +316,8 @@ struct userstacks *userstacks_new(const struct userstacks_options *options)
 					  &stacks->binaries,
 					  options->python_layouts_fd,
 					  { &stacks->timed_jobs.pressure } };
-	if (!processes_init(&stacks->processes, &options->scope, &stacks->timed_jobs, &err))
+	if (!processes_init(&stacks->processes, &options->scope, options->exec_bell_fd,
+			    &stacks->timed_jobs, &err))
 		stacks->failure = xasprintf(
 			"cannot follow memory mappings (%s), so user frames of new and short-lived processes may lack names or have wrong ones; run krec as root",
 			err.text);

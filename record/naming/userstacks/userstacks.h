@@ -18,7 +18,7 @@ struct userstacks_options {
 	 * means the whole machine.
 	 */
 	struct numbers scope;
-	int switch_counts_fd, python_layouts_fd; /* the BPF maps of those names */
+	int switch_counts_fd, python_layouts_fd, exec_bell_fd; /* the BPF maps of those names */
 };
 
 struct user_stack {

@@ -9,21 +9,22 @@
 #define STEM_MARK "..."
 
 struct listed_thread {
-	u64 pid, tid;
-	struct text *comm, *title;
+	u64 process, pid, tid, ppid;
+	struct text *comm, *title, *cgroup;
 };
 
 static void thread_free(struct listed_thread *thread)
 {
 	name_drop(thread->comm);
 	name_drop(thread->title);
+	name_drop(thread->cgroup);
 	free(thread);
 }
 
 static bool task_observe(void *context, struct pipeline *pipeline UNUSED, struct event *event)
 {
 	struct roster *roster = context;
-	const struct event_task *task = EVENT_AS(task, event);
+	struct event_task *task = (struct event_task *)event;
 	struct listed_thread *thread = map_get(&roster->threads, event->task);
 
 	if (task->flags & TASK_OUTSIDE)
@@ -35,6 +36,15 @@ static bool task_observe(void *context, struct pipeline *pipeline UNUSED, struct
 	thread->pid = task->pid;
 	thread->tid = task->tid;
 	name_assign(&thread->comm, task->comm);
+	/* The kernel side leaves these out of a mere rename. */
+	if (!task->cgroup && !task->process) {
+		task->process = thread->process;
+		task->ppid = thread->ppid;
+		task->cgroup = name_hold(thread->cgroup);
+	}
+	thread->process = task->process;
+	thread->ppid = task->ppid;
+	name_assign(&thread->cgroup, task->cgroup);
 	roster->had_any = true;
 	return true;
 }

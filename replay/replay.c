@@ -9,6 +9,9 @@
 #include "replay/stages.h"
 #include "replay/tasks.h"
 
+/* Another CPU has mostly decoded them, and they are still in its cache. */
+#define FETCH_AHEAD_EVENTS 48
+
 struct playback {
 	struct replay replay;
 	struct reader *reader;
@@ -101,6 +104,8 @@ static size_t window_play(struct playback *playback, const struct batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct event *event = batch->events[i];
 
+		if (LIKELY(i + FETCH_AHEAD_EVENTS < batch->count))
+			__builtin_prefetch(batch->events[i + FETCH_AHEAD_EVENTS]);
 		if (UNLIKELY(event->time_ns >= to_ns) ||
 		    (UNLIKELY(event->type == EVENT_overrun) && ends_excerpt(playback, event)))
 			return i;

@@ -17,6 +17,7 @@ struct analysis {
 	struct replay_tables *tables; /* they must outlast it, and whatever its passes filled */
 	struct strings notes;
 	struct progress progress;
+	unsigned lent_threads; /* of the spare ones, to a twin or by one */
 	bool has_damaged_input; /* that is no capture */
 };
 

@@ -6,7 +6,8 @@
 
 static struct reader_options reading_of(const struct visit_place *place)
 {
-	return (struct reader_options){ .threads = MIN(query_spare_threads(place->analysis->query),
+	return (struct reader_options){ .threads = MIN(query_spare_threads(place->analysis->query) -
+							       place->analysis->lent_threads,
 						       DECODING_MAX_THREADS),
 					.unread = &place->input->unread };
 }

@@ -246,8 +246,9 @@ static struct text *site_record(const struct stack *named)
 	struct text *name = reading.site ?: reading.unnamed;
 
 	buffer_add_byte(&bytes, (u8)reading.hints);
+	buffer_add_byte(&bytes, (u8)wait_sign_find(named));
 	if (name)
-		buffer_add(&bytes, name->bytes, MIN(name->length, TEXT_MAX_BYTES - 1));
+		buffer_add(&bytes, name->bytes, MIN(name->length, TEXT_MAX_BYTES - bytes.count));
 
 	struct text *record = text_intern(named->name.pool, bytes.items, bytes.count);
 
@@ -267,5 +268,6 @@ struct site stack_site(struct stack *stack)
 
 	const struct text *record = named->name.derived;
 
-	return (struct site){ record->name.derived, (u8)*record->bytes };
+	return (struct site){ record->name.derived, (u8)record->bytes[0],
+			      (enum wait_sign)record->bytes[1] };
 }

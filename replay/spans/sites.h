@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "format/names.h"
+#include "replay/spans/signs.h"
 
 enum site_hint {
 	HINT_LOCK = 1, /* it waits on the way to a lock */
@@ -24,6 +24,7 @@ enum site_hint {
 struct site {
 	struct text *name; /* NULL if the stack has none of the program's frames */
 	u32 hints;
+	enum wait_sign sign; /* what the kernel's frames say */
 };
 
 /* The name lives as long as @stack, which may be NULL. */

@@ -61,6 +61,16 @@ char *command_line(const struct query *query, const char *command, const char *o
 	return buffer_string(&line);
 }
 
+void findings_append(struct findings *findings, struct findings *later)
+{
+	vec_each(later, finding) {
+		finding->order = findings->count;
+		vec_push(findings, *finding);
+	}
+	later->count = 0;
+	findings->matched |= later->matched;
+}
+
 static int finding_order(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;

@@ -61,6 +61,9 @@ struct process_ranking;
 bool findings_add_machine(struct findings *findings, struct analysis *analysis,
 			  struct process_ranking *ranking, struct error *err);
 
+/* Moves those of @later to the end. */
+void findings_append(struct findings *findings, struct findings *later);
+
 /* Puts them in order. Returns the sentence that stands in for a problem, or NULL if there is one.
  */
 const char *findings_settle(struct findings *findings);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyze/query/command.h"
+#include "analyze/query/twin.h"
 #include "analyze/reports/report/page.h"
 
 struct report_args {
@@ -7,23 +8,35 @@ struct report_args {
 	bool with_krec;
 };
 
+static bool causes_add(void *findings, struct analysis *analysis, struct error *err)
+{
+	return findings_add_causes(findings, analysis, err);
+}
+
 static bool report_run(struct analysis *analysis, void *context, struct document *doc,
 		       struct error *err)
 {
 	const struct report_args *args = context;
+	AUTO(twin_release) struct twin twin = { 0 };
 	AUTO(ranking_release) struct process_ranking ranking = { 0 };
 	AUTO(overview_release)
 	struct overview overview = { .shows_recorder = args->with_krec, .ranking = &ranking };
 	AUTO(findings_release)
 	struct findings findings = { .query = analysis->query, .takes_scenes = true };
+	AUTO(findings_release) struct findings machine = { .query = analysis->query };
 	AUTO_BUFFER struct buffer html = { 0 };
 
 	if (doc->out->terminal)
 		return fail(err, ERR_USAGE, "a report is an HTML file; add -o report.html");
-	if (!findings_add_causes(&findings, analysis, err) ||
-	    !findings_add_machine(&findings, analysis, &ranking, err) ||
-	    !overview_collect(&overview, analysis, err))
+
+	/* The causes take about as long as all the rest. */
+	const bool ok = twin_start(&twin, analysis, causes_add, &findings) &&
+			findings_add_machine(&machine, analysis, &ranking, err) &&
+			overview_collect(&overview, analysis, err);
+
+	if (!twin_finish(&twin, analysis, err) || !ok)
 		return false;
+	findings_append(&findings, &machine);
 	page_draw(&overview, &findings, args->title, &html);
 	fwrite(html.items, 1, html.count, doc->out->file);
 	doc->notes_shown = true;

@@ -20,13 +20,23 @@ static uint64_t exact_at(const struct histogram *histogram, uint64_t index)
 	return index ? histogram->max : histogram->min;
 }
 
+static unsigned page_of(uint64_t value)
+{
+	return bucket_of(value >> HISTOGRAM_STEP_BITS);
+}
+
+static unsigned step_of(uint64_t value, unsigned page)
+{
+	return value >> (page ? page - 1 : 0) & (HISTOGRAM_STEPS - 1);
+}
+
 static void paged_add(struct histogram *histogram, uint64_t value)
 {
-	unsigned page = bucket_of(value >> HISTOGRAM_STEP_BITS);
+	unsigned page = page_of(value);
 
 	if (UNLIKELY(!histogram->pages[page]))
 		histogram->pages[page] = xcalloc(HISTOGRAM_STEPS, sizeof(uint64_t));
-	histogram->pages[page][value >> (page ? page - 1 : 0) & (HISTOGRAM_STEPS - 1)]++;
+	histogram->pages[page][step_of(value, page)]++;
 }
 
 /* Kept in order, in an array that doubles. */
@@ -58,16 +68,29 @@ static void pages_start(struct histogram *histogram)
 	free(small.exact);
 }
 
-void histogram_add(struct histogram *histogram, uint64_t value)
+static __attribute__((noinline)) void any_add(struct histogram *histogram, uint64_t value)
 {
-	if (UNLIKELY(histogram->count == EXACT_MAX_VALUES))
+	if (histogram->count == EXACT_MAX_VALUES)
 		pages_start(histogram);
-	if (LIKELY(histogram->count >= EXACT_MAX_VALUES))
+	if (histogram->count >= EXACT_MAX_VALUES)
 		paged_add(histogram, value);
 	else
 		exact_add(histogram, value);
 	histogram->min = histogram->count ? MIN(histogram->min, value) : value;
 	histogram->max = MAX(histogram->max, value);
+	histogram->sum += (double)value;
+	histogram->count++;
+}
+
+/* The usual value has its page, and is no new extreme. */
+void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	const unsigned page = page_of(value);
+
+	if (UNLIKELY(!is_paged(histogram) || !histogram->pages[page] || value < histogram->min ||
+		     value > histogram->max))
+		return any_add(histogram, value);
+	histogram->pages[page][step_of(value, page)]++;
 	histogram->sum += (double)value;
 	histogram->count++;
 }

@@ -95,7 +95,7 @@ static bool types_read(struct decoder *decoder, struct cursor types, u64 events)
 	vec_each(&decoder->tags, tag) {
 		struct rows *rows = &decoder->rows.items[*tag];
 
-		rows->start = at;
+		rows->start = rows->next = at;
 		at += rows->row_bytes * rows->count;
 	}
 	return !events;
@@ -106,13 +106,29 @@ static union cell *first_cell(const struct rows *rows, unsigned index)
 	return (union cell *)(rows->start + sizeof(struct event)) + index;
 }
 
-static bool column_read(const struct rows *rows, unsigned index, struct cursor column,
-			bool may_differ)
+/* Most columns have only values of one byte. Returns whether this one does. */
+static inline __attribute__((always_inline)) bool
+narrow_column_read(struct cursor column, union cell *cell, size_t stride, bool is_signed)
+{
+	u8 all = 0;
+
+	for (const u8 *at = column.at; at < column.end; at++, cell += stride) {
+		all |= *at;
+		cell->number = is_signed ? zigzag_decode(*at) : *at;
+	}
+	return all < 0x80;
+}
+
+static __attribute__((noinline)) bool column_read(const struct rows *rows, unsigned index,
+						  struct cursor column, bool may_differ)
 {
 	bool is_signed = rows->info->columns[index].type == COLUMN_SINT;
 	size_t stride = rows->row_bytes / sizeof(union cell), end = rows->count * stride;
 	union cell *cells = first_cell(rows, index);
 
+	if (cursor_left(&column) == rows->count)
+		return is_signed ? narrow_column_read(column, cells, stride, true)
+				 : narrow_column_read(column, cells, stride, false);
 	if (UNLIKELY(may_differ) && differences_begin(&column)) {
 		for (u64 at = 0, value = 0; at < end; at += stride) {
 			value += zigzag_decode(cursor_varint(&column));
@@ -156,37 +172,42 @@ static bool fields_read(struct rows *rows, struct cursor *payload, bool may_diff
 }
 
 /* Gives the next @count events their heads, and appends the known ones to `unmerged`. */
-static bool run_read(struct decoder *decoder, const struct chunk_header *header,
-		     struct cursor *shared, u16 cpu, u64 count)
+static __attribute__((noinline)) bool run_read(struct decoder *decoder,
+					       const struct chunk_header *header,
+					       struct cursor *shared, u16 cpu, u64 count)
 {
-	struct cursor tags = cursor_take(&shared[SHARED_TAGS], count);
-	struct cursor lows = cursor_take(&shared[SHARED_TIME_LOW], count);
+	const struct cursor tags = cursor_take(&shared[SHARED_TAGS], count);
+	const struct cursor lows = cursor_take(&shared[SHARED_TIME_LOW], count);
 	struct cursor highs = shared[SHARED_TIME_HIGH];
 	struct event **out = decoder->unmerged.items + decoder->unmerged.count;
-	u64 time_ns = header->type == CHUNK_CARRIED ? 0 : header->from_ns, to_ns = header->to_ns;
+	u64 time_ns = header->type == CHUNK_CARRIED ? 0 : header->from_ns;
+	const u64 to_ns = header->to_ns;
 	struct rows *by_tag = decoder->rows.items;
-	const u8 wide_tag = decoder->wide_tags ? TAG_WIDE : TAG_NEW_TASK;
 	u32 task = 0;
 
 	if (tags.failed || lows.failed)
 		return false;
-	for (u64 i = 0; i < count; i++) {
-		u8 tag = tags.at[i] & (TAG_NEW_TASK - 1);
-		struct rows *rows = &by_tag[tag];
+	for (const u8 *tag = tags.at, *low = lows.at; tag < tags.end; tag++, low++) {
+		size_t index = *tag;
 
-		time_ns += cursor_bounded(&highs, TIME_MAX_NS >> 8) << 8 | lows.at[i];
-		if (tags.at[i] & TAG_NEW_TASK)
-			task = (u32)cursor_bounded(&shared[SHARED_TASKS], UINT32_MAX);
-		if (UNLIKELY(tag == wide_tag))
-			rows = &by_tag[cursor_bounded(&shared[SHARED_TASKS],
-						      decoder->rows.count - 1)];
-		if (UNLIKELY(rows->used == rows->count || time_ns > to_ns))
+		time_ns += cursor_bounded(&highs, TIME_MAX_NS >> 8) << 8 | *low;
+		if (UNLIKELY(index >= TAG_WIDE)) {
+			if (index & TAG_NEW_TASK)
+				task = (u32)cursor_bounded(&shared[SHARED_TASKS], UINT32_MAX);
+			index %= TAG_NEW_TASK;
+			if (index == TAG_WIDE && decoder->wide_tags)
+				index = cursor_bounded(&shared[SHARED_TASKS],
+						       decoder->rows.count - 1);
+		}
+
+		struct rows *rows = &by_tag[index];
+		struct event *event = (struct event *)rows->next;
+
+		if (UNLIKELY(rows->used++ == rows->count || time_ns > to_ns))
 			return false;
-		struct event *event =
-			(struct event *)(rows->start + rows->used++ * rows->row_bytes);
-
 		if (UNLIKELY(!rows->type))
 			continue;
+		rows->next += rows->row_bytes;
 		*event = (struct event){
 			.cpu = cpu, .type = rows->type, .task = task, .time_ns = time_ns
 		};
@@ -206,6 +227,11 @@ static void runs_merge(const struct run_ranges *runs, struct event **out)
 	merge_start(&merge);
 	while (merge.count) {
 		struct run_range *run = merge.items[0].stream;
+
+		if (merge.count == 1)
+			return (void)memcpy((void *)out, (void *)run->at,
+					    (size_t)(run->end - run->at) * sizeof(struct event *));
+
 		u64 limit_ns = merge_limit(&merge);
 		struct event **at = run->at;
 

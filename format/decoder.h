@@ -18,7 +18,7 @@ struct rows {
 	struct extension *extension; /* or NULL */
 	u32 count, used;
 	size_t row_bytes;
-	u8 *start;
+	u8 *start, *next; /* the second is the first row that has no head yet */
 	struct cursor fields; /* their descriptions */
 	u64 field_count;
 };

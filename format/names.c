@@ -20,12 +20,11 @@ struct contents {
 	.fixed = (const char *)&(value) + sizeof(struct name), \
 	.fixed_bytes = (end) - sizeof(struct name)
 
-static bool has_contents(const void *name, const void *wanted)
+static bool has_contents(const struct name *name, const struct contents *contents)
 {
-	const struct contents *contents = wanted;
 	const char *body = (const char *)name + sizeof(struct name);
 
-	return ((const struct name *)name)->type == contents->type &&
+	return name->type == contents->type &&
 	       !memcmp(body, contents->fixed, contents->fixed_bytes) &&
 	       (!contents->rest_bytes ||
 		!memcmp(body + contents->fixed_bytes, contents->rest, contents->rest_bytes));
@@ -50,12 +49,62 @@ static void hold_part(void *part)
 	name_hold(part);
 }
 
+static size_t home_of(const struct names *pool, u64 hash)
+{
+	return hash_spread(hash) & (pool->capacity - 1);
+}
+
+static size_t next_of(const struct names *pool, size_t at)
+{
+	return (at + 1) & (pool->capacity - 1);
+}
+
+/* The slot that has @name, or with NULL the first free one. */
+static size_t slot_find(const struct names *pool, u64 hash, const struct name *name)
+{
+	size_t at = home_of(pool, hash);
+
+	while (pool->slots[at] != name)
+		at = next_of(pool, at);
+	return at;
+}
+
+static void pool_grow(struct names *pool)
+{
+	AUTO_FREE struct name **old = pool->slots;
+	const size_t old_capacity = TAKE_LEAVING(pool->capacity, MAX(2 * pool->capacity, 16));
+
+	pool->slots = xcalloc(pool->capacity, sizeof(struct name *));
+	for (size_t i = 0; i < old_capacity; i++)
+		if (old[i])
+			pool->slots[slot_find(pool, old[i]->hash, NULL)] = old[i];
+}
+
+/* Those behind it move up, where a search would otherwise stop short of them. */
+static void pool_remove(struct names *pool, const struct name *name)
+{
+	const size_t mask = pool->capacity - 1;
+	size_t hole = slot_find(pool, name->hash, name);
+
+	for (size_t at = next_of(pool, hole); pool->slots[at]; at = next_of(pool, at))
+		if (((at - home_of(pool, pool->slots[at]->hash)) & mask) >= ((at - hole) & mask))
+			pool->slots[TAKE_LEAVING(hole, at)] = pool->slots[at];
+	pool->slots[hole] = NULL;
+	pool->count--;
+}
+
 static void *intern(struct names *pool, u64 hash, const struct contents *contents)
 {
-	struct name *name = map_find(&pool->table, hash, has_contents, contents);
+	if (UNLIKELY(2 * pool->count >= pool->capacity))
+		pool_grow(pool);
 
-	if (name)
-		return name_hold(name);
+	size_t at = home_of(pool, hash);
+	struct name *name;
+
+	for (; (name = pool->slots[at]); at = next_of(pool, at))
+		if (name->hash == hash && has_contents(name, contents))
+			return name_hold(name);
+
 	size_t body_bytes = contents->fixed_bytes + contents->rest_bytes;
 
 	/* With room for a text's NUL, and for the struct's padding. */
@@ -68,7 +117,8 @@ static void *intern(struct names *pool, u64 hash, const struct contents *content
 	if (contents->rest_bytes)
 		memcpy(rest, contents->rest, contents->rest_bytes);
 	visit_parts(name, hold_part);
-	map_add(&pool->table, hash, name);
+	pool->slots[at] = name;
+	pool->count++;
 	return name;
 }
 
@@ -159,7 +209,7 @@ size_t name_weight(const struct name *name)
 
 void name_destroy(struct name *name)
 {
-	map_remove(&name->pool->table, name->hash, name);
+	pool_remove(name->pool, name);
 	if (name->derived != name)
 		name_drop(name->derived);
 	visit_parts(name, name_drop);
@@ -168,5 +218,6 @@ void name_destroy(struct name *name)
 
 void names_release(struct names *pool)
 {
-	map_release(&pool->table);
+	free((void *)pool->slots);
+	*pool = (struct names){ 0 };
 }

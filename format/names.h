@@ -24,7 +24,9 @@ enum name_type {
 
 /* All zeros is an empty pool. */
 struct names {
-	struct map table;
+	/* An open hash table. A struct map would hold each hash again, in twice the memory. */
+	struct name **slots;
+	size_t count, capacity;
 };
 
 struct name {

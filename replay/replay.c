@@ -100,12 +100,14 @@ static size_t window_play(struct playback *playback, const struct batch *batch)
 {
 	struct replay *replay = &playback->replay;
 	const u64 from_ns = replay->capture->from_ns, to_ns = replay->capture->to_ns;
+	struct event *const *events = batch->events;
+	const size_t count = batch->count;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct event *event = batch->events[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct event *event = events[i];
 
-		if (LIKELY(i + FETCH_AHEAD_EVENTS < batch->count))
-			__builtin_prefetch(batch->events[i + FETCH_AHEAD_EVENTS]);
+		if (LIKELY(i + FETCH_AHEAD_EVENTS < count))
+			__builtin_prefetch(events[i + FETCH_AHEAD_EVENTS]);
 		if (UNLIKELY(event->time_ns >= to_ns) ||
 		    (UNLIKELY(event->type == EVENT_overrun) && ends_excerpt(playback, event)))
 			return i;

@@ -84,16 +84,24 @@ static inline struct group *groups_intern(struct groups *groups, const struct wa
 	return number ? groups->all.items[number - 1] : group_new(groups, wanted);
 }
 
-struct group *groups_find(struct groups *groups, const struct span *span)
+static inline struct value key_of(const struct groups *groups, const struct span *span,
+				  unsigned index)
+{
+	struct value key = span_field(span, groups->by.items[index]->id);
+
+	if (key.form == FORM_STACK)
+		key.stack = stack_named(key.stack);
+	return key;
+}
+
+static __attribute__((noinline)) struct group *any_find(struct groups *groups,
+							const struct span *span)
 {
 	struct value keys[FIELD_LIST_MAX];
 	struct wanted wanted = { 0, groups->by.count, keys };
 
-	for (unsigned i = 0; i < wanted.count; i++) {
-		keys[i] = span_field(span, groups->by.items[i]->id);
-		if (keys[i].form == FORM_STACK)
-			keys[i].stack = stack_named(keys[i].stack);
-	}
+	for (unsigned i = 0; i < wanted.count; i++)
+		keys[i] = key_of(groups, span, i);
 	if (groups->interval_ns) {
 		u64 time_ns = span->start_ns - span->capture->status.start_ns;
 
@@ -101,6 +109,23 @@ struct group *groups_find(struct groups *groups, const struct span *span)
 			MAX(time_ns - time_ns % groups->interval_ns, groups->first_interval_ns);
 	}
 	return groups_intern(groups, &wanted);
+}
+
+/* Most questions have one key and no interval. A few such groups mostly take turns. */
+struct group *groups_find(struct groups *groups, const struct span *span)
+{
+	if (groups->by.count != 1 || groups->interval_ns)
+		return any_find(groups, span);
+
+	const struct value key = key_of(groups, span, 0);
+	struct group **recent =
+		&groups->recent[key.bits * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_GROUP_BITS)];
+
+	if (UNLIKELY(!*recent || (*recent)->keys->bits != key.bits ||
+		     (*recent)->keys->form != key.form))
+		*recent = groups_with_keys(groups, 0,
+					   &(struct value){ key.form, { .bits = key.bits } });
+	return *recent;
 }
 
 struct group *groups_with_keys(struct groups *groups, u64 interval_start_ns,

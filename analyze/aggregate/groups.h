@@ -8,6 +8,8 @@
 #include "replay/adoption.h"
 #include "replay/spans/span.h"
 
+#define RECENT_GROUP_BITS 4
+
 struct group {
 	u64 interval_start_ns; /* from the capture's start; 0 without intervals */
 	void *state; /* the report's own, zeroed at first */
@@ -28,6 +30,7 @@ struct groups {
 	size_t block_left;
 	u32 *index; /* 1 more than a place in `all`, or 0 */
 	size_t index_size;
+	struct group *recent[1 << RECENT_GROUP_BITS]; /* or NULL */
 };
 
 /* The group of @span, in the interval in which it starts. It is made if need be. */

@@ -9,8 +9,11 @@
 /* All zeros is empty. */
 struct stats {
 	struct total all; /* `partial` and `in_bursts` included */
-	u64 partial, in_bursts;
-	u64 uncorrectable; /* for a corrected value: those that lack it */
+	/* Narrow, since there can be millions of groups. Each still counts to four trillion. */
+	struct __attribute__((packed)) {
+		u64 partial : 43, in_bursts : 43;
+		u64 uncorrectable : 42; /* for a corrected value: those that lack it */
+	};
 	struct histogram histogram; /* of the rest, where the field is present */
 	u64 max_time_ns; /* when the largest started, from the capture's start */
 };

@@ -66,6 +66,7 @@ struct block_part {
 	struct event_block *block;
 	u8 *at, *end;
 	u32 count;
+	bool is_last; /* whoever has that part frees the block */
 };
 
 /* That of its first event. */

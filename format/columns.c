@@ -124,7 +124,7 @@ static struct extended_type *extended_type_of(struct columns *columns,
 	return type;
 }
 
-/* Returns the byte for the column of tags. */
+/* Returns its tag, or TAG_WIDE. */
 static __attribute__((noinline)) u8 extended_add(struct columns *columns, struct event *event,
 						 size_t order)
 {
@@ -185,18 +185,19 @@ static inline __attribute__((always_inline)) u8 **row_add(struct columns *column
 	case EVENT_##name: { \
 		const struct event_##name *typed UNUSED = EVENT_AS(name, event); \
 		u8 **end UNUSED = row_add(columns, EVENT_##name); \
-		fields(FIELD_PUT) state_note(columns, event, EVENT_##name, order, __VA_ARGS__); \
-		return EVENT_##name; \
+		fields(FIELD_PUT) \
+			state_note(columns, event, EVENT_##name, (uintptr_t)tag, __VA_ARGS__); \
+		return; \
 	}
 
-/* Returns the byte for the column of tags. */
-static inline __attribute__((always_inline)) u8 fields_put(struct columns *columns,
-							   struct event *event, size_t order)
+/* The place of its @tag gives the order of events. */
+static inline __attribute__((always_inline)) void fields_put(struct columns *columns,
+							     struct event *event, u8 *tag)
 {
 	switch (event->type) {
 		EVENTS(TYPE_PUT)
 	default:
-		return extended_add(columns, event, order);
+		*tag = (*tag & TAG_NEW_TASK) | extended_add(columns, event, (uintptr_t)tag);
 	}
 }
 
@@ -214,14 +215,13 @@ u8 *columns_add(struct columns *columns, u8 *at, const u8 *end, u64 before_ns)
 		*low++ = (u8)(time_ns - last_ns);
 		high = varint_put(high, (time_ns - last_ns) >> 8);
 		last_ns = time_ns;
-		*tag = 0;
+		*tag = (u8)event->type;
 		if (UNLIKELY(event->task != columns->task)) {
 			columns->task = event->task;
 			shared[SHARED_TASKS] = varint_put(shared[SHARED_TASKS], event->task);
-			*tag = TAG_NEW_TASK;
+			*tag |= TAG_NEW_TASK;
 		}
-		*tag |= fields_put(columns, event, (uintptr_t)tag);
-		tag++;
+		fields_put(columns, event, tag++);
 	} while (at < end && (time_ns = ((const struct event *)at)->time_ns) < before_ns);
 	shared[SHARED_TAGS] = tag;
 	shared[SHARED_TIME_LOW] = low;

@@ -43,6 +43,7 @@ static struct block_part part_split(struct block_part *rest, struct event_place 
 	for (; rest->count && place_is_before(block_part_place(rest), end); rest->count--)
 		rest->at += (size_t)((const struct event *)rest->at)->words * 8;
 	first.count -= rest->count;
+	first.is_last = !rest->count;
 	first.end = rest->count ? rest->at : rest->end;
 	return first;
 }
@@ -71,7 +72,7 @@ u32 draft_take_blocks(struct draft *draft, struct block_parts *open, struct even
 void draft_shed(struct draft *draft)
 {
 	vec_each(&draft->parts, part)
-		if (part->end == part->block->events + part->block->size_bytes)
+		if (part->is_last)
 			free(part->block);
 	vec_release(&draft->parts);
 	vec_release(&draft->definitions);

@@ -140,14 +140,16 @@ static size_t records_read(struct ring_reader *reader, const struct triage *tria
 			   struct ring_batches *out)
 {
 	const u64 offset = reader->tail & (reader->ring_bytes - 1);
-	const struct records records = records_measure(
-		triage, reader->ring->data + offset,
+	struct records records = {
+		reader->ring->data + offset,
 		MIN(MIN(reader->head - reader->tail, reader->ring_bytes - offset), BATCH_BYTES),
-		reader->batch_events);
+		reader->batch_events, reader->cpu
+	};
+	struct ring_batch *batch = records_take(triage, &records);
 
-	if (!records.count)
+	if (!batch)
 		return 0;
-	vec_push(out, records_take(triage, &records, reader->cpu));
+	vec_push(out, batch);
 	reader->last_ns = MAX(reader->last_ns, records.last_ns);
 	reader->tail += records.size_bytes;
 	room_publish(reader);

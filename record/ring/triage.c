@@ -1,30 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/ring/triage.h"
 
-#define LISTED_SLOTS 128
+#include "base/buffer.h"
 
-struct records records_measure(const struct triage *triage, u8 *start, size_t limit_bytes,
-			       u32 max_count)
-{
-	const u8 *at = start, *limit = start + limit_bytes;
-	unsigned needs = 0;
-	u32 left = max_count;
-	u64 last_ns = 0;
-
-	while (at < limit) {
-		const struct event *event = (const void *)at;
-		const size_t words = __atomic_load_n(&event->words, __ATOMIC_ACQUIRE);
-
-		if (UNLIKELY(!words || event->time_ns < last_ns))
-			break;
-		last_ns = event->time_ns;
-		needs |= triage->needs[event->type];
-		at += words * 8;
-		if (UNLIKELY(!--left))
-			break;
-	}
-	return (struct records){ start, (u32)(at - start), max_count - left, last_ns, needs };
-}
+#define LISTED_SLOTS 64
 
 /*
  * In one pass, which leaves the ring's cache lines with its producer for less time than two. The
@@ -44,20 +23,24 @@ records_move(u8 *to, u8 *from, size_t size_bytes)
 		*(block *)(to + at) = *(block *)(from + at);
 		*(block *)(from + at) = (block){ 0 };
 	}
-	memcpy(to + at, from + at, size_bytes - at);
-	memset(from + at, 0, size_bytes - at);
+	for (; at < size_bytes; at += sizeof(u64))
+		*(u64 *)(to + at) = TAKE_LEAVING(*(volatile u64 *)(from + at), 0);
 }
 
-/* Adds names to a list, and mostly not twice. */
+/* Some names, each mostly not twice. */
 struct lister {
-	struct name_list *list;
+	struct name_list list;
 	const struct name *listed[LISTED_SLOTS];
 };
 
 struct division {
 	const struct triage *triage;
-	struct ring_batch *batch;
+	u8 *at, *limit;
+	u32 left; /* how many more records may be taken */
+	u64 last_ns;
 	struct event_block *block;
+	size_t block_room_bytes;
+	struct buffer batch; /* a struct ring_batch and its records */
 	struct lister batch_names, block_names;
 };
 
@@ -69,7 +52,7 @@ static void names_list(struct lister *lister, const struct event *event, u32 nam
 			&lister->listed[hash_spread((uintptr_t)name) % LISTED_SLOTS];
 
 		if (TAKE_LEAVING(*slot, name) != name)
-			vec_push(lister->list, name);
+			vec_push(&lister->list, name);
 	}
 }
 
@@ -96,82 +79,129 @@ static bool names_fill(const struct triage *triage, struct event *event, u32 *na
 	return is_whole;
 }
 
-static void block_add(struct event_block *block, const struct event *event, u32 size_bytes)
+/* Where @count more events of @size_bytes go, of which the last is the last record taken. */
+static u8 *block_extend(struct division *division, u32 count, size_t size_bytes)
 {
-	struct event *copy = memcpy(block->events + block->size_bytes, event, size_bytes);
+	struct event_block *block = division->block;
 
-	copy->words = (u16)(size_bytes / 8);
-	block->size_bytes += size_bytes;
-	block->count++;
-	block->last_ns = event->time_ns;
+	if (UNLIKELY(block->size_bytes + size_bytes > division->block_room_bytes))
+		division->block = block =
+			xrealloc(block, sizeof(*block) + block->size_bytes + size_bytes);
+	block->count += count;
+	block->size_bytes += (u32)size_bytes;
+	block->last_ns = division->last_ns;
+	return block->events + block->size_bytes - size_bytes;
 }
 
-static void record_divide(struct division *division, struct event *event)
+/* Its size if it is committed, and no earlier than @last_ns; or 0. */
+static inline size_t record_bytes(const u8 *at, u64 last_ns)
+{
+	const struct event *event = (const void *)at;
+	const size_t words = __atomic_load_n(&event->words, __ATOMIC_ACQUIRE);
+
+	return LIKELY(words && event->time_ns >= last_ns) ? words * 8 : 0;
+}
+
+/* Takes records for as long as they need nothing. */
+static void run_take(struct division *division)
+{
+	const u8 *needs = division->triage->needs, *limit = division->limit;
+	u8 *at = division->at;
+	u64 last_ns = MAX(division->last_ns, division->triage->from_ns);
+	u32 left = division->left;
+
+	for (size_t size_bytes;
+	     LIKELY(at < limit && left && (size_bytes = record_bytes(at, last_ns)) &&
+		    !needs[((const struct event *)at)->type]);
+	     at += size_bytes, left--)
+		last_ns = ((const struct event *)at)->time_ns;
+	if (at == division->at)
+		return;
+
+	const size_t size_bytes = (size_t)(at - division->at);
+
+	division->last_ns = last_ns;
+	records_move(block_extend(division, division->left - left, size_bytes), division->at,
+		     size_bytes);
+	division->at = at;
+	division->left = left;
+}
+
+/* A plain one leaves behind the bytes that its names came from. */
+static void record_copy(struct division *division, struct event *event, size_t size_bytes)
 {
 	const struct triage *triage = division->triage;
-	const enum type_need need = triage->needs[event->type];
-	const bool is_early = event->time_ns < triage->from_ns;
-	const u32 size_bytes = event->words * 8U;
 	u32 named_cells = 0;
 
-	if (need == NEEDS_NOTHING && !is_early)
-		return block_add(division->block, event, size_bytes);
-	if (!is_early && names_fill(triage, event, &named_cells) && need == NEEDS_NAMES) {
+	if (event->time_ns >= triage->from_ns && names_fill(triage, event, &named_cells) &&
+	    triage->needs[event->type] != NEEDS_PIPELINE) {
+		size_bytes = event_info_size(&event_infos[event->type]);
+		event->words = (u16)(size_bytes / 8);
 		names_list(&division->block_names, event, named_cells);
-		return block_add(division->block, event,
-				 (u32)event_info_size(&event_infos[event->type]));
+		memcpy(block_extend(division, 1, size_bytes), event, size_bytes);
+		return;
 	}
-
-	struct ring_batch *batch = division->batch;
-	struct placed_record *placed = (void *)(batch->records + batch->size_bytes);
-
 	names_list(&division->batch_names, event, named_cells);
-	placed->offset = division->block->size_bytes;
-	placed->named_cells = named_cells;
-	memcpy(&placed->event, event, size_bytes);
-	batch->size_bytes += placed_record_bytes(placed);
+	buffer_add(&division->batch,
+		   &(struct placed_record){ division->block->size_bytes, named_cells },
+		   offsetof(struct placed_record, event));
+	buffer_add(&division->batch, event, size_bytes);
 }
 
-static struct ring_batch *batch_new(u16 cpu, size_t room_bytes)
+/* Returns whether there was one. */
+static bool record_take(struct division *division)
 {
-	struct ring_batch *batch = xmalloc(sizeof(*batch) + room_bytes);
+	const size_t size_bytes = division->at < division->limit && division->left
+					  ? record_bytes(division->at, division->last_ns)
+					  : 0;
 
-	*batch = (struct ring_batch){ .cpu = cpu };
-	return batch;
+	if (!size_bytes)
+		return false;
+	division->last_ns = ((const struct event *)division->at)->time_ns;
+	record_copy(division, (struct event *)division->at, size_bytes);
+	memset(division->at, 0, size_bytes);
+	division->at += size_bytes;
+	division->left--;
+	return true;
 }
 
-/* It takes @block, which is empty and has room for all. */
-static struct ring_batch *records_divide(const struct triage *triage, const struct records *records,
-					 struct event_block *block)
+/* The backlog counts only what they use, so they give up the rest of their room. */
+static struct ring_batch *division_end(struct division *division, u16 cpu)
 {
-	struct ring_batch *batch = batch_new(
-		block->cpu,
-		records->size_bytes + records->count * offsetof(struct placed_record, event));
-	struct division division = { triage, batch, block, { &batch->names }, { &block->names } };
+	struct ring_batch *batch = xrealloc(division->batch.items, division->batch.count);
+	struct event_block *block = division->block;
 
-	for (u8 *at = records->start; at < records->start + records->size_bytes;
-	     at += (size_t)((const struct event *)at)->words * 8)
-		record_divide(&division, (struct event *)at);
-	memset(records->start, 0, records->size_bytes);
+	*batch = (struct ring_batch){ .names = division->batch_names.list,
+				      .cpu = cpu,
+				      .size_bytes = (u32)(division->batch.count - sizeof(*batch)) };
+	block->names = division->block_names.list;
 	if (block->count)
 		batch->block = xrealloc(block, sizeof(*block) + block->size_bytes);
 	else
 		free(block);
-	return xrealloc(batch, sizeof(*batch) + batch->size_bytes);
+	return batch;
 }
 
-struct ring_batch *records_take(const struct triage *triage, const struct records *records, u16 cpu)
+struct ring_batch *records_take(const struct triage *triage, struct records *records)
 {
-	struct event_block *block = xmalloc(sizeof(*block) + records->size_bytes);
+	if (!record_bytes(records->start, 0))
+		return NULL;
 
-	*block = (struct event_block){ .cpu = cpu };
-	if (records->needs || ((const struct event *)records->start)->time_ns < triage->from_ns)
-		return records_divide(triage, records, block);
+	struct division division = {
+		.triage = triage,
+		.at = records->start,
+		.limit = records->start + records->limit_bytes,
+		.left = records->max_count,
+		.block = xmalloc(sizeof(struct event_block) + records->limit_bytes),
+		.block_room_bytes = records->limit_bytes,
+	};
 
-	struct ring_batch *batch = batch_new(cpu, 0);
-
-	*block = (struct event_block){ cpu, records->count, records->size_bytes, records->last_ns };
-	records_move(block->events, records->start, records->size_bytes);
-	batch->block = block;
-	return batch;
+	*division.block = (struct event_block){ .cpu = records->cpu };
+	vec_extend(&division.batch, sizeof(struct ring_batch));
+	do
+		run_take(&division);
+	while (record_take(&division));
+	records->size_bytes = (size_t)(division.at - records->start);
+	records->last_ns = division.last_ns;
+	return division_end(&division, records->cpu);
 }

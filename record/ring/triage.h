@@ -8,9 +8,9 @@
 #include "record/ring/ring_batch.h"
 
 enum type_need {
-	NEEDS_NOTHING = 0,
-	NEEDS_NAMES = 1, /* its events are plain if all their names are known */
-	NEEDS_PIPELINE = 2, /* known names still save it work */
+	NEEDS_NOTHING,
+	NEEDS_NAMES, /* its events are plain if all their names are known */
+	NEEDS_PIPELINE, /* known names still save it work */
 };
 
 struct triage {
@@ -25,18 +25,16 @@ struct triage {
 	void *context;
 };
 
-/* Committed records that lie side by side and in order of time. */
+/* Records in a ring, of which a batch is to be made. */
 struct records {
 	u8 *start;
-	u32 size_bytes, count;
+	size_t limit_bytes; /* none is taken that starts this far on, or further */
+	u32 max_count;
+	u16 cpu;
+	/* Of those that were taken: */
+	size_t size_bytes;
 	u64 last_ns;
-	unsigned needs; /* those of all their types */
 };
 
-/* Those at @start: at most @max_count, of which none starts @limit_bytes or more after it. */
-struct records records_measure(const struct triage *triage, u8 *start, size_t limit_bytes,
-			       u32 max_count);
-
-/* Leaves zeros in their place. */
-struct ring_batch *records_take(const struct triage *triage, const struct records *records,
-				u16 cpu);
+/* Takes those that are committed and in order of time, and leaves zeros. NULL if there is none. */
+struct ring_batch *records_take(const struct triage *triage, struct records *records);

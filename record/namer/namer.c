@@ -55,12 +55,12 @@ static void tasks_serve(struct serving *serving, const void *tasks, size_t size_
 		serving->status->process = serving->task->process;
 		(serving->task->type == MESSAGE_WALK ? walk_answer : variable_answer)(serving);
 		serving->status->process = 0;
+		binaries_trim(serving);
 	}
 	if (!message_send(NAMER_SOCKET_FD,
 			  &(struct iovec){ serving->answer.items, serving->answer.count }, 1, -1,
 			  0))
 		_exit(0);
-	binaries_trim(serving);
 }
 
 void namer_main(void)

@@ -17,6 +17,7 @@ request_cost() {
 }
 
 # server_measure WORK LOAD SERVER: in short turns, since the machine's speed drifts by more than the cost.
+# The first run of a recording is left out: krec learns the programs' code then.
 server_measure() {
 	local round recorder shell=$BASHPID
 	rm -f product peer
@@ -26,6 +27,7 @@ server_measure() {
 		krec -q -o "$3$round.krec" -p "$shell" --children 2>/dev/null &
 		recorder=$!
 		until [[ -s $3$round.krec ]]; do sleep 0.1; done
+		"$2" >/dev/null
 		request_cost "$2" >>product
 		kill -TERM $recorder
 		wait $recorder

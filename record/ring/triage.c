@@ -127,25 +127,43 @@ static void run_take(struct division *division)
 	division->left = left;
 }
 
+static void batch_add(struct division *division, u8 *record, size_t size_bytes, u32 named_cells)
+{
+	struct buffer *batch = &division->batch;
+	const size_t placed_bytes = offsetof(struct placed_record, event) + size_bytes;
+
+	/* With room for the rest, so that it grows only once. */
+	if (batch->count + placed_bytes > batch->capacity)
+		vec_reserve(batch,
+			    batch->count + placed_bytes + (size_t)(division->limit - record));
+
+	struct placed_record *placed = (void *)(batch->items + batch->count);
+
+	placed->offset = division->block->size_bytes;
+	placed->named_cells = named_cells;
+	records_move((u8 *)&placed->event, record, size_bytes);
+	batch->count += placed_bytes;
+}
+
 /* A plain one leaves behind the bytes that its names came from. */
-static void record_copy(struct division *division, struct event *event, size_t size_bytes)
+static void record_move(struct division *division, u8 *record, size_t size_bytes)
 {
 	const struct triage *triage = division->triage;
+	struct event *event = (struct event *)record;
 	u32 named_cells = 0;
 
-	if (event->time_ns >= triage->from_ns && names_fill(triage, event, &named_cells) &&
-	    triage->needs[event->type] != NEEDS_PIPELINE) {
-		size_bytes = event_info_size(&event_infos[event->type]);
-		event->words = (u16)(size_bytes / 8);
-		names_list(&division->block_names, event, named_cells);
-		memcpy(block_extend(division, 1, size_bytes), event, size_bytes);
-		return;
+	if (event->time_ns < triage->from_ns || !names_fill(triage, event, &named_cells) ||
+	    triage->needs[event->type] == NEEDS_PIPELINE) {
+		names_list(&division->batch_names, event, named_cells);
+		return batch_add(division, record, size_bytes, named_cells);
 	}
-	names_list(&division->batch_names, event, named_cells);
-	buffer_add(&division->batch,
-		   &(struct placed_record){ division->block->size_bytes, named_cells },
-		   offsetof(struct placed_record, event));
-	buffer_add(&division->batch, event, size_bytes);
+
+	const size_t event_bytes = event_info_size(&event_infos[event->type]);
+
+	event->words = (u16)(event_bytes / 8);
+	names_list(&division->block_names, event, named_cells);
+	memcpy(block_extend(division, 1, event_bytes), event, event_bytes);
+	memset(record, 0, size_bytes);
 }
 
 /* Returns whether there was one. */
@@ -158,8 +176,7 @@ static bool record_take(struct division *division)
 	if (!size_bytes)
 		return false;
 	division->last_ns = ((const struct event *)division->at)->time_ns;
-	record_copy(division, (struct event *)division->at, size_bytes);
-	memset(division->at, 0, size_bytes);
+	record_move(division, division->at, size_bytes);
 	division->at += size_bytes;
 	division->left--;
 	return true;

@@ -191,6 +191,7 @@ static inline __attribute__((always_inline)) u8 **row_add(struct columns *column
 	}
 
 /* The place of its @tag gives the order of events. */
+// NOLINTNEXTLINE(readability-function-size): a case for each type, from one macro
 static inline __attribute__((always_inline)) void fields_put(struct columns *columns,
 							     struct event *event, u8 *tag)
 {

@@ -18,7 +18,7 @@ static const struct option_spec general_options[] = {
 	{ "buffer", 0, "SIZE", "the size of each CPU's ring",
 	  INTO_AS(option_size, struct recorder, options.buffer_bytes) },
 	{ "walk-stacks", 0, NULL,
-	  "have the kernel walk the stack of every wait, and recognize none; slower",
+	  "have the kernel walk the stack of every wait and waker, and recognize none; slower",
 	  INTO(struct recorder, options.walks_every_stack) },
 	{ "quiet", 'q', NULL, "print only warnings and errors",
 	  INTO(struct recorder, options.quiet) },

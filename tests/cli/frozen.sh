@@ -52,3 +52,14 @@ test_one_process_keeps_the_names_of_its_calls() {
 		assert_jsonl 'map(select(.name == "msgsnd" or .name == "do_msgrcv")) | length' 40
 	done
 }
+
+test_the_page_is_the_same_when_its_causes_are_found_on_another_thread() {
+	local capture threads
+	for capture in "$ROOT"/tests/frozen/*-{services,paths}.krec; do
+		for threads in 0 1; do
+			run kanalyze report "$capture" --filter 'pid > 0' -j $threads -o "$threads.html"
+		done
+		assert_same 1.html 0.html
+		assert grep -q 'class="finding' 1.html
+	done
+}

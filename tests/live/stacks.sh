@@ -67,6 +67,10 @@ test_waits_from_one_place_each_have_their_own_kernel_frames() {
 	assert_handoffs handoff.krec
 }
 
+test_wakers_from_one_place_each_have_their_own_kernel_frames() {
+	assert_wakers_are_recognized
+}
+
 # The module and the program both arrive after the recording has started.
 # On PREEMPT_RT, KVM wants a constant TSC, which the emulated CPU lacks.
 can_run_guests() { [[ $KERNEL != *-rt ]]; }

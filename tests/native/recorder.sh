@@ -140,3 +140,12 @@ test_a_stopped_recorder_counts_what_it_drops() {
 	# shellcheck disable=SC2016
 	assert_json '(.rows[] | select(.name == "true").count) as $seen | $seen < 1500 and .loss.ring_full >= 1500 - $seen'
 }
+
+test_a_rename_changes_only_the_name() {
+	run krec -o names.krec -c -- callers rename 50
+	run kanalyze dump names.krec
+	grep ' task .*comm="\(callers\|name[0-9]*\)"' "$STDOUT" | cut -d ' ' -f 3- >tasks
+	assert_eq "$(grep -c 'comm="name' tasks)" 50
+	assert_eq "$(sed 's/comm="[^"]*"//' tasks | sort -u | wc -l)" 1
+	assert grep -q 'process=[1-9].* ppid=[1-9].* cgroup="/' tasks
+}

@@ -238,6 +238,10 @@ test_waits_from_one_place_each_have_their_own_kernel_frames() {
 	assert_handoffs s.krec
 }
 
+test_wakers_from_one_place_each_have_their_own_kernel_frames() {
+	assert_wakers_are_recognized
+}
+
 test_a_thread_found_asleep_has_a_whole_stack() {
 	shapes nap 60000 1 &
 	wait_until grep -q nanosleep "/proc/$!/wchan"

@@ -224,6 +224,7 @@ TEST(a_segment_carries_the_state_that_all_events_before_it_leave)
 	struct state_events *state = state_events_new();
 	size_t noted = 0;
 
+	ck_assert_ptr_nonnull(whole.events.items);
 	for (u64 from_ns = 100000; from_ns < 700000; from_ns += 50000) {
 		AUTO(reading_release) struct reading part = capture_read(fd, &names, from_ns);
 

@@ -2,6 +2,8 @@
 # How fast reports are. EVENTS sets the size of the large captures.
 
 EVENTS=${EVENTS:-20000000}
+# The last commit whose reports replayed on one thread.
+EARLIER=${EARLIER:-7913f60}
 
 row_top() {
 	local round calls=$((EVENTS / 2)) end_ns
@@ -52,6 +54,27 @@ row_threads() {
 		mkbusy $((EVENTS / 1200 + number)) 100 >"many/$number.krec"
 	done
 	cores_compare 'folded -k offcpu, 100 captures' folded many -k offcpu
+}
+
+# earlier_compare WORK WORDS...
+earlier_compare() {
+	local round
+	rm -f product peer
+	for ((round = 0; round < ROUNDS; round++)); do
+		timed product kanalyze "${@:2}"
+		timed peer earlier/build/kanalyze "${@:2}"
+	done
+	result "$1 (commit $EARLIER)" ms "$(median product)" "$(median peer)" 0.5
+}
+
+row_earlier() {
+	mkdir earlier
+	git -C "$ROOT" archive "$EARLIER" | tar -x -C earlier
+	make -s -C earlier -j"$(nproc)" BUILD=build kanalyze
+	mkbusy $((EVENTS / 12)) 1000 >busy.krec
+	earlier_compare 'top of eight kinds' top busy.krec -k cpu,oncpu,offcpu,runq,io,call,syscall,exec --by kind
+	earlier_compare stacktimes stacktimes busy.krec -f vfs_read
+	earlier_compare report report busy.krec
 }
 
 row_folded() {

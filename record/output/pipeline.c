@@ -266,6 +266,11 @@ static bool is_crowded(void *context)
 	return drain_is_crowded(((const struct pipeline *)context)->options.drain);
 }
 
+static bool is_full(void *context)
+{
+	return drain_is_full(((const struct pipeline *)context)->options.drain);
+}
+
 /* The fact has them all, since a later one replaces it. */
 static void naming_notes_tell(struct pipeline *pipeline)
 {
@@ -389,7 +394,7 @@ static void *pipeline_run(void *argument)
 		    kallsyms_once_get(options->kallsyms));
 	pipeline->naming.is_behind = is_behind;
 	pipeline->naming.context = pipeline;
-	userstacks_heed(options->userstacks, (struct pressure){ is_crowded, pipeline });
+	userstacks_heed(options->userstacks, (struct pressure){ is_crowded, pipeline, is_full });
 	triage_start(pipeline);
 	for (bool last = false; !last;) {
 		struct drained drained =

@@ -248,3 +248,8 @@ bool drain_is_crowded(const struct drain *drain)
 {
 	return drain->backlog_bytes > BACKLOG_MAX_BYTES / 2;
 }
+
+bool drain_is_full(const struct drain *drain)
+{
+	return drain->backlog_bytes > BACKLOG_MAX_BYTES - BACKLOG_MAX_BYTES / 8;
+}

@@ -37,3 +37,6 @@ struct drained drain_take(struct drain *drain, size_t freed_bytes);
 
 /* Whether the backlog is large enough that the pipeline should skip what it can. */
 bool drain_is_crowded(const struct drain *drain);
+
+/* Whether it is so large that events are about to be left in the rings. */
+bool drain_is_full(const struct drain *drain);

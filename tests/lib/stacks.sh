@@ -43,8 +43,8 @@ assert_handoffs() {
 
 # One place in a thread wakes four others in turn, each through another kind of descriptor. krec
 # recognizes those stacks after a while, and they must be the ones that the kernel walks.
-assert_wakers_are_recognized() {
-	local way option
+wakers_record() {
+	local option
 	cat >wake.py <<'EOF'
 import os, socket, time
 listener = socket.create_server(("127.0.0.1", 0))
@@ -70,7 +70,13 @@ for _ in ends:
     os.wait()
 EOF
 	for option in --quiet --walk-stacks; do
-		run krec -o "wake$option.krec" -e sched $option -c -- /usr/bin/python3 -S wake.py
+		krec -o "wake$option.krec" -e sched $option -c -- /usr/bin/python3 -S wake.py
+	done
+}
+
+assert_wakers_are_recognized() {
+	local way option
+	for option in --quiet --walk-stacks; do
 		run kanalyze dump "wake$option.krec"
 		# Each waker's kernel frames, after the name of the thread that it woke.
 		awk '$4 == "task" { name[$3] = $0; sub(/.*comm="/, "", name[$3]); sub(/".*/, "", name[$3]) }

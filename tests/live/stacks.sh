@@ -61,6 +61,7 @@ test_python_has_its_own_frames() {
 
 record_handoffs() {
 	krec -o handoff.krec -c -e sched -- handoff 5000
+	wakers_record
 }
 
 test_waits_from_one_place_each_have_their_own_kernel_frames() {

@@ -239,6 +239,7 @@ test_waits_from_one_place_each_have_their_own_kernel_frames() {
 }
 
 test_wakers_from_one_place_each_have_their_own_kernel_frames() {
+	wakers_record
 	assert_wakers_are_recognized
 }
 

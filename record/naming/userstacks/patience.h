@@ -15,6 +15,7 @@
 struct pressure {
 	bool (*is_high)(void *context); /* may be NULL */
 	void *context;
+	bool (*is_critical)(void *context); /* events are about to be lost */
 };
 
 static inline bool pressure_is_high(const struct pressure *pressure)

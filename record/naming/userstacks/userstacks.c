@@ -53,12 +53,13 @@ static bool can_afford(const struct walk *walk, u32 tasks)
 		stacks->allowance = HURRIED_TASKS;
 	}
 
+	const struct pressure *pressure = &stacks->timed_jobs.pressure;
 	const u64 lag_ns = clock_now_ns() - walk->stack->time_ns;
 
 	/* Where events would soon be lost, the time that the last work took must be made up first.
 	 */
-	if (stacks->allowance < tasks || (stacks->lag_ns && lag_ns > stacks->lag_ns &&
-					  pressure_is_high(&stacks->timed_jobs.pressure)))
+	if (stacks->allowance < tasks ||
+	    (stacks->lag_ns && lag_ns > stacks->lag_ns && pressure->is_critical(pressure->context)))
 		return false;
 	stacks->lag_ns = lag_ns;
 	stacks->allowance -= tasks;

@@ -158,7 +158,11 @@ static void record_move(struct division *division, u8 *record, size_t size_bytes
 		return batch_add(division, record, size_bytes, named_cells);
 	}
 
-	const size_t event_bytes = event_info_size(&event_infos[event->type]);
+	/* One that needs nothing comes here if it was committed just after run_take() had looked.
+	 */
+	const size_t event_bytes = triage->needs[event->type]
+					   ? event_info_size(&event_infos[event->type])
+					   : size_bytes;
 
 	event->words = (u16)(event_bytes / 8);
 	names_list(&division->block_names, event, named_cells);

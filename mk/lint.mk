@@ -1,4 +1,6 @@
 # `make lint [FILES='files or folders']`. A stamp for each file and tool records that it passed.
+# With TIDY_SINCE=COMMIT, clang-tidy reads only the C files that have changed since, or whose own
+# header has. It reads all if git does not have that commit.
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
@@ -20,7 +22,8 @@ LINT := $(BUILD)/lint
 LINT_FILES := $(patsubst ./%,%,$(shell find $(FILES) -type f))
 LINT_SCRIPTS := $(sort $(filter %.sh,$(LINT_FILES)) \
 	$(shell grep -lIE '^\#!/.*[/ ](ba)?sh$$' /dev/null $(filter-out %.c %.h %.md,$(LINT_FILES))))
-LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(LINT_FILES)))
+LINT_CHANGED := $(if $(TIDY_SINCE),$(shell git diff --name-only $(TIDY_SINCE) -- 2>/dev/null || echo %.c),%.c)
+LINT_TIDIED := $(patsubst %,$(LINT)/%.tidy,$(filter $(LINT_CHANGED:.h=.c),$(filter %.c,$(LINT_FILES))))
 
 lint-files: $(patsubst %,$(LINT)/%.format,$(filter %.c %.h,$(LINT_FILES))) \
 	$(patsubst %,$(LINT)/%.shellcheck,$(LINT_SCRIPTS)) \

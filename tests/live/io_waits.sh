@@ -63,13 +63,14 @@ test_tags_and_the_scheduler_are_told_from_the_device() {
 	assert_explained queued.krec 'api == aio' scheduler 55
 }
 
-# Ten writes a second. The second recording begins before there is a limit.
+# Ten writes a second. The second recording begins before there is a limit, and lasts longer: on a
+# slow host, krec takes over two seconds to notice the limit and attach its probe.
 record_limit() {
 	cgroup_make slow io.max "$(</sys/block/vda/dev) wiops=10"
 	krec -o limit.krec -e block,sched,files -- "${IN_CGROUP[@]}" slow directio /dev/vda 20 4096 0
 	echo "$(</sys/block/vda/dev) wiops=max" >/sys/fs/cgroup/slow/io.max
 	# shellcheck disable=SC2016
-	krec -o late.krec -e block -- bash -c 'echo "$(</sys/block/vda/dev) wiops=10" >/sys/fs/cgroup/slow/io.max; "$@"' - "${IN_CGROUP[@]}" slow directio /dev/vda 20 4096 0
+	krec -o late.krec -e block -- bash -c 'echo "$(</sys/block/vda/dev) wiops=10" >/sys/fs/cgroup/slow/io.max; "$@"' - "${IN_CGROUP[@]}" slow directio /dev/vda 70 4096 0
 }
 
 test_throttled_writes_keep_their_owner_and_their_wait() {

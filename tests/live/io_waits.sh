@@ -67,7 +67,8 @@ test_tags_and_the_scheduler_are_told_from_the_device() {
 # slow host, krec takes over two seconds to notice the limit and attach its probe.
 record_limit() {
 	cgroup_make slow io.max "$(</sys/block/vda/dev) wiops=10"
-	krec -o limit.krec -e block,sched,files -- "${IN_CGROUP[@]}" slow directio /dev/vda 20 4096 0
+	# krec reads a cgroup's limits once it has met the cgroup, which takes seconds on a slow host.
+	krec -o limit.krec -e block,sched,files -- bash -c '"$@"; sleep 4' - "${IN_CGROUP[@]}" slow directio /dev/vda 20 4096 0
 	echo "$(</sys/block/vda/dev) wiops=max" >/sys/fs/cgroup/slow/io.max
 	# shellcheck disable=SC2016
 	krec -o late.krec -e block -- bash -c 'echo "$(</sys/block/vda/dev) wiops=10" >/sys/fs/cgroup/slow/io.max; "$@"' - "${IN_CGROUP[@]}" slow directio /dev/vda 70 4096 0

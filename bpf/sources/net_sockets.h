@@ -43,7 +43,8 @@ struct sock___listening {
 
 struct tcp_sock {
 	u64 bytes_sent, bytes_retrans, bytes_received;
-	u32 total_retrans, srtt_us, packets_out, rcv_tstamp;
+	u64 delivered_mstamp; /* in microseconds: the last progress, or the start of the flight */
+	u32 total_retrans, srtt_us;
 } CORE;
 
 /* A TCP socket, from its SYN to its close. */

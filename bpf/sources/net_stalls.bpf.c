@@ -11,7 +11,6 @@
 #define ROUTE_POINTER_TAG 1UL
 #define CONGESTION_RECOVERY 3
 #define CONGESTION_LOSS 4
-#define PROBE_MARGIN_NS 2000000
 
 const volatile u64 net_jiffy_ns;
 /* The kernel's numbers for a packet that is freed without being dropped, and for one without a
@@ -222,24 +221,22 @@ static __always_inline enum retransmit_cause retransmit_cause_of(u64 socket)
 						   : RETRANSMIT_PROBE;
 }
 
-/* The timer that must have run out, but no more than the time for which the peer has been silent.
+/*
+ * The time for which nothing new has been acknowledged, and at least a round trip. Other packets
+ * from the peer are no progress: it may be sending its own again.
  */
 static __always_inline u64 retransmit_delay_ns(u64 address, enum retransmit_cause cause)
 {
 	const struct tcp_sock *socket = (void *)address;
-	const u64 round_ns = rtt_ns(socket),
-		  silent_ns =
-			  ((u32)bpf_jiffies64() - BPF_CORE_READ(socket, rcv_tstamp)) * net_jiffy_ns;
-	u64 timer_ns =
-		BPF_CORE_READ((struct inet_connection_sock *)address, icsk_rto) * net_jiffy_ns;
+	const u64 round_ns = rtt_ns(socket), now_ns = bpf_ktime_get_ns(),
+		  progress_ns = BPF_CORE_READ(socket, delivered_mstamp) * 1000;
 
-	if (cause == RETRANSMIT_SYN)
-		return timer_ns;
-	if (cause == RETRANSMIT_FAST || silent_ns < round_ns)
+	if (cause == RETRANSMIT_SYN || !progress_ns)
+		return BPF_CORE_READ((struct inet_connection_sock *)address, icsk_rto) *
+		       net_jiffy_ns;
+	if (cause == RETRANSMIT_FAST || progress_ns + round_ns > now_ns)
 		return round_ns;
-	if (cause == RETRANSMIT_PROBE && BPF_CORE_READ(socket, packets_out) > 1)
-		timer_ns = 2 * round_ns + PROBE_MARGIN_NS;
-	return timer_ns < silent_ns ? timer_ns : silent_ns;
+	return now_ns - progress_ns;
 }
 
 SEC("tp_btf/tcp_retransmit_skb")

@@ -38,6 +38,8 @@ record_lossy_link() {
 	modprobe -a sch_ingress cls_u32 act_gact
 	tc -n far qdisc add dev v0 ingress
 	tc -n far filter add dev v0 ingress protocol ip u32 match u16 152 0xffff at 2 action pass random determ drop 10
+	# A lost request was also to acknowledge the last reply. The server's copy of that comes first, and is no progress.
+	ip -n far route replace 10.9.0.0/24 dev v0 rto_min 100ms
 	krec -o lossy.krec -c -e +net -- ip netns exec near talk ask 10.9.0.2 8080 80
 	ip netns exec near cat /proc/net/snmp >lossy.snmp
 }

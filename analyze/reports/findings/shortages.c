@@ -103,7 +103,7 @@ void network_word(struct wording *wording)
 		      overflow ? "to the full accept queue of" : "of",
 		      subject_or(wording, "a server"));
 	victims_title(wording, ", which held up ", "");
-	buffer_add_string(&wording->text, " Those times are estimated from TCP's timers.");
+	buffer_add_string(&wording->text, " Those times are estimated from TCP's state.");
 	shares_say(wording, "The retransmits were of type", &cause->activities);
 	if (drops)
 		buffer_printf(&wording->text,

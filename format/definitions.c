@@ -5,43 +5,44 @@
 #include "format/reader.h"
 
 /* NULL has id 0. */
-static u32 defined_id(struct defined *defined, void *name)
+static void id_add(struct buffer *record, const void *name)
 {
-	defined_need(defined, name);
-	return name ? ((struct name *)name)->written_as : 0;
+	buffer_add_varint(record, name ? ((const struct name *)name)->written_as : 0);
 }
 
-/* Defines the parts of @name, and lists the numbers that make up its body. */
-static void body_numbers(struct defined *defined, struct name *name, struct numbers *body)
+static void body_add(struct buffer *record, const struct name *name)
 {
-	if (name->type == NAME_OBJECT) {
-		struct object *object = (struct object *)name;
+	if (name->type == NAME_TEXT) {
+		const struct text *text = (const struct text *)name;
 
-		vec_push(body, object->kind);
-		vec_push(body, defined_id(defined, object->path));
-		vec_push(body, defined_id(defined, object->build_id));
+		buffer_add(record, text->bytes, text->length);
+	} else if (name->type == NAME_OBJECT) {
+		const struct object *object = (const struct object *)name;
+
+		buffer_add_varint(record, object->kind);
+		id_add(record, object->path);
+		id_add(record, object->build_id);
 	} else if (name->type == NAME_FRAME) {
-		struct frame *frame = (struct frame *)name;
+		const struct frame *frame = (const struct frame *)name;
 
-		vec_push(body, defined_id(defined, frame->object));
-		vec_push(body, frame->offset);
-		vec_push(body, defined_id(defined, frame->symbol));
-	} else if (name->type == NAME_STACK) {
-		struct stack *stack = (struct stack *)name;
+		id_add(record, frame->object);
+		buffer_add_varint(record, frame->offset);
+		id_add(record, frame->symbol);
+	} else {
+		const struct stack *stack = (const struct stack *)name;
 
-		vec_push(body, stack->flags);
-		vec_push(body, stack->count);
+		buffer_add_varint(record, stack->flags);
+		buffer_add_varint(record, stack->count);
 		for (u32 i = 0; i < stack->count; i++)
-			vec_push(body, defined_id(defined, stack->frames[i]));
+			id_add(record, stack->frames[i]);
 	}
 }
 
 void defined_add(struct defined *defined, struct name *name)
 {
-	AUTO_VEC struct numbers body = { 0 };
 	struct buffer *record = &defined->record;
 
-	body_numbers(defined, name, &body);
+	name_visit_parts(name, defined_visit, defined);
 	vec_push(&defined->names, name_hold(name));
 	name->written_as = (u32)defined->names.count;
 	defined->weight += name_weight(name);
@@ -49,10 +50,7 @@ void defined_add(struct defined *defined, struct name *name)
 	record->count = 0;
 	buffer_add_varint(record, name->written_as);
 	buffer_add_varint(record, name->type);
-	vec_each(&body, number)
-		buffer_add_varint(record, *number);
-	if (name->type == NAME_TEXT)
-		buffer_add(record, ((struct text *)name)->bytes, ((struct text *)name)->length);
+	body_add(record, name);
 	buffer_add_sized(&defined->pending, record->items, record->count);
 }
 

@@ -23,6 +23,11 @@ static inline void defined_need(struct defined *defined, void *name)
 		defined_add(defined, name);
 }
 
+static inline void defined_visit(void *name, void *defined)
+{
+	defined_need(defined, name);
+}
+
 void defined_release(struct defined *defined);
 
 /* The reader's side. */

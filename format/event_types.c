@@ -26,27 +26,14 @@ EVENTS(COLUMN_TABLE)
 			   __VA_ARGS__ },
 const struct event_info event_infos[EVENT_TYPE_COUNT] = { EVENTS(EVENT_ROW) };
 
-static inline void names_visit(const struct event *event, bool hold)
-{
-	const struct event_info *base = &event_infos[event_base(event)], *info = event_info(event);
-	union cell *cells = event_cells(event);
-
-	for (u32 left = base->text_columns | base->stack_columns; left; left &= left - 1)
-		hold ? (void)name_hold(cells[__builtin_ctz(left)].name)
-		     : name_drop(cells[__builtin_ctz(left)].name);
-	for (unsigned i = base->column_count; i < info->column_count; i++)
-		if (column_holds_names(&info->columns[i]))
-			hold ? (void)name_hold(cells[i].name) : name_drop(cells[i].name);
-}
-
 void event_hold(const struct event *event)
 {
-	names_visit(event, true);
+	event_visit_names(event, name_hold_visit, NULL);
 }
 
 void event_drop(const struct event *event)
 {
-	names_visit(event, false);
+	event_visit_names(event, name_drop_visit, NULL);
 }
 
 int event_column_find(const struct event_info *info, const char *name, enum column_type type)

@@ -96,6 +96,19 @@ union cell *event_elapsed(const struct event *event);
 /* Whether such events describe the machine or the recording: state events that nothing ends. */
 bool event_describes(const struct event_info *info);
 
+/* For each text and stack of @event. One may be NULL. */
+static inline void event_visit_names(const struct event *event, name_visitor *visit, void *context)
+{
+	const struct event_info *base = &event_infos[event_base(event)], *info = event_info(event);
+	const union cell *cells = event_cells(event);
+
+	for (u32 left = base->text_columns | base->stack_columns; left; left &= left - 1)
+		visit(cells[__builtin_ctz(left)].name, context);
+	for (unsigned i = base->column_count; i < info->column_count; i++)
+		if (column_holds_names(&info->columns[i]))
+			visit(cells[i].name, context);
+}
+
 /* Take or drop a reference to each text and stack of @event. */
 void event_hold(const struct event *event);
 void event_drop(const struct event *event);

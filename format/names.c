@@ -20,8 +20,10 @@ struct contents {
 	.fixed = (const char *)&(value) + sizeof(struct name), \
 	.fixed_bytes = (end) - sizeof(struct name)
 
-static bool has_contents(const struct name *name, const struct contents *contents)
+static bool has_contents(const u64 *item, const void *wanted)
 {
+	const struct name *name = CONTAINER_OF(item, const struct name, hash);
+	const struct contents *contents = wanted;
 	const char *body = (const char *)name + sizeof(struct name);
 
 	return name->type == contents->type &&
@@ -30,85 +32,19 @@ static bool has_contents(const struct name *name, const struct contents *content
 		!memcmp(body + contents->fixed_bytes, contents->rest, contents->rest_bytes));
 }
 
-static void visit_parts(struct name *name, void (*visit)(void *part))
-{
-	if (name->type == NAME_OBJECT) {
-		visit(((struct object *)name)->path);
-		visit(((struct object *)name)->build_id);
-	} else if (name->type == NAME_FRAME) {
-		visit(((struct frame *)name)->object);
-		visit(((struct frame *)name)->symbol);
-	} else if (name->type == NAME_STACK) {
-		for (u32 i = 0; i < ((struct stack *)name)->count; i++)
-			visit(((struct stack *)name)->frames[i]);
-	}
-}
-
-static void hold_part(void *part)
-{
-	name_hold(part);
-}
-
-static size_t home_of(const struct names *pool, u64 hash)
-{
-	return hash_spread(hash) & (pool->capacity - 1);
-}
-
-static size_t next_of(const struct names *pool, size_t at)
-{
-	return (at + 1) & (pool->capacity - 1);
-}
-
-/* The slot that has @name, or with NULL the first free one. */
-static size_t slot_find(const struct names *pool, u64 hash, const struct name *name)
-{
-	size_t at = home_of(pool, hash);
-
-	while (pool->slots[at] != name)
-		at = next_of(pool, at);
-	return at;
-}
-
-static void pool_grow(struct names *pool)
-{
-	AUTO_FREE struct name **old = pool->slots;
-	const size_t old_capacity = TAKE_LEAVING(pool->capacity, MAX(2 * pool->capacity, 16));
-
-	pool->slots = xcalloc(pool->capacity, sizeof(struct name *));
-	for (size_t i = 0; i < old_capacity; i++)
-		if (old[i])
-			pool->slots[slot_find(pool, old[i]->hash, NULL)] = old[i];
-}
-
-/* Those behind it move up, where a search would otherwise stop short of them. */
-static void pool_remove(struct names *pool, const struct name *name)
-{
-	const size_t mask = pool->capacity - 1;
-	size_t hole = slot_find(pool, name->hash, name);
-
-	for (size_t at = next_of(pool, hole); pool->slots[at]; at = next_of(pool, at))
-		if (((at - home_of(pool, pool->slots[at]->hash)) & mask) >= ((at - hole) & mask))
-			pool->slots[TAKE_LEAVING(hole, at)] = pool->slots[at];
-	pool->slots[hole] = NULL;
-	pool->count--;
-}
-
 static void *intern(struct names *pool, u64 hash, const struct contents *contents)
 {
-	if (UNLIKELY(2 * pool->count >= pool->capacity))
-		pool_grow(pool);
+	u64 *known = hash_set_find(&pool->set, hash, has_contents, contents);
 
-	size_t at = home_of(pool, hash);
-	struct name *name;
-
-	for (; (name = pool->slots[at]); at = next_of(pool, at))
-		if (name->hash == hash && has_contents(name, contents))
-			return name_hold(name);
+	if (known)
+		return name_hold(CONTAINER_OF(known, struct name, hash));
 
 	size_t body_bytes = contents->fixed_bytes + contents->rest_bytes;
 
 	/* With room for a text's NUL, and for the struct's padding. */
-	name = xcalloc(1, (sizeof(*name) + body_bytes + sizeof(u64)) & ~(sizeof(u64) - 1));
+	struct name *name =
+		xcalloc(1, (sizeof(*name) + body_bytes + sizeof(u64)) & ~(sizeof(u64) - 1));
+
 	*name = (struct name){
 		.pool = pool, .hash = hash, .references = 1, .type = contents->type
 	};
@@ -116,9 +52,8 @@ static void *intern(struct names *pool, u64 hash, const struct contents *content
 
 	if (contents->rest_bytes)
 		memcpy(rest, contents->rest, contents->rest_bytes);
-	visit_parts(name, hold_part);
-	pool->slots[at] = name;
-	pool->count++;
+	name_visit_parts(name, name_hold_visit, NULL);
+	hash_set_add(&pool->set, &name->hash);
 	return name;
 }
 
@@ -209,15 +144,14 @@ size_t name_weight(const struct name *name)
 
 void name_destroy(struct name *name)
 {
-	pool_remove(name->pool, name);
+	hash_set_remove(&name->pool->set, &name->hash);
 	if (name->derived != name)
 		name_drop(name->derived);
-	visit_parts(name, name_drop);
+	name_visit_parts(name, name_drop_visit, NULL);
 	free(name);
 }
 
 void names_release(struct names *pool)
 {
-	free((void *)pool->slots);
-	*pool = (struct names){ 0 };
+	hash_set_release(&pool->set);
 }

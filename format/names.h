@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "base/map.h"
+#include "base/hash_set.h"
 #include "model/event.h"
 
 /* The values are part of the file format. */
@@ -24,9 +24,7 @@ enum name_type {
 
 /* All zeros is an empty pool. */
 struct names {
-	/* An open hash table. A struct map would hold each hash again, in twice the memory. */
-	struct name **slots;
-	size_t count, capacity;
+	struct hash_set set;
 };
 
 struct name {
@@ -110,6 +108,23 @@ void name_derive(void *name, void *derived);
 /* The memory that @name takes, as the format's limit on a segment's definitions counts it. */
 size_t name_weight(const struct name *name);
 
+typedef void name_visitor(void *name, void *context);
+
+/* For each name that @name is made of. A part may be NULL. */
+static inline void name_visit_parts(const struct name *name, name_visitor *visit, void *context)
+{
+	if (name->type == NAME_OBJECT) {
+		visit(((const struct object *)name)->path, context);
+		visit(((const struct object *)name)->build_id, context);
+	} else if (name->type == NAME_FRAME) {
+		visit(((const struct frame *)name)->object, context);
+		visit(((const struct frame *)name)->symbol, context);
+	} else if (name->type == NAME_STACK) {
+		for (u32 i = 0; i < ((const struct stack *)name)->count; i++)
+			visit(((const struct stack *)name)->frames[i], context);
+	}
+}
+
 void name_destroy(struct name *name);
 
 /* These take any of the four types, or NULL. */
@@ -124,6 +139,16 @@ static inline void name_drop(void *name)
 {
 	if (name && !--((struct name *)name)->references)
 		name_destroy(name);
+}
+
+static inline void name_hold_visit(void *name, void *context UNUSED)
+{
+	name_hold(name);
+}
+
+static inline void name_drop_visit(void *name, void *context UNUSED)
+{
+	name_drop(name);
 }
 
 static inline void guard_name(void *slot)

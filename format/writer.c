@@ -156,14 +156,7 @@ static bool draft_is_full(const struct writer *writer, u32 further_events)
 
 static void single_add(struct writer *writer, const struct event *event)
 {
-	const struct event_info *base = &event_infos[event_base(event)], *info = event_info(event);
-	const union cell *cells = event_cells(event);
-
-	for (u32 left = base->text_columns | base->stack_columns; left; left &= left - 1)
-		defined_need(&writer->defined, cells[__builtin_ctz(left)].name);
-	for (unsigned i = base->column_count; i < info->column_count; i++)
-		if (column_holds_names(&info->columns[i]))
-			defined_need(&writer->defined, cells[i].name);
+	event_visit_names(event, defined_visit, &writer->defined);
 	draft_add(writer->draft, event, writer->position);
 }
 

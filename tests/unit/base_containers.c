@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "base/map.h"
+#include "base/hash_set.h"
 #include "tests/harness/unit.h"
 
 static int number_compare(const void *a, const void *b)
@@ -27,6 +27,35 @@ TEST(a_vector_grows_sorts_and_extends_with_zeros)
 		sum += *number;
 	ck_assert_uint_eq(numbers.count, 5000);
 	ck_assert_uint_eq(sum, 55);
+}
+
+static bool is_same(const uint64_t *item, const void *wanted)
+{
+	return item == wanted;
+}
+
+TEST(a_hash_set_agrees_with_an_array)
+{
+	uint64_t items[512], random = 1;
+	bool present[ARRAY_SIZE(items)] = { 0 };
+	AUTO(hash_set_release) struct hash_set set = { 0 };
+
+	/* Four share each hash. */
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+		items[i] = i / 4;
+	for (unsigned step = 0; step < 20000; step++) {
+		random = hash_mix(random, step);
+
+		const size_t i = random % ARRAY_SIZE(items);
+
+		ck_assert_ptr_eq(hash_set_find(&set, items[i], is_same, &items[i]),
+				 present[i] ? &items[i] : NULL);
+		if (present[i])
+			hash_set_remove(&set, &items[i]);
+		else
+			hash_set_add(&set, &items[i]);
+		present[i] = !present[i];
+	}
 }
 
 TEST(a_map_agrees_with_an_array)

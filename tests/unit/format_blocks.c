@@ -136,7 +136,7 @@ static int capture_make(bool in_blocks, unsigned threads)
 	ck_assert(writer_finish(writer, vec_last(&items).place.time_ns + 100000, &err));
 	ck_assert_uint_eq(writer_events(writer), (u64)CPUS * CPU_EVENTS);
 	writer_free(writer);
-	ck_assert_uint_eq(names.count, 0);
+	ck_assert_uint_eq(names.set.count, 0);
 	return fd;
 }
 

@@ -133,7 +133,7 @@ TEST(names_are_shared_and_freed_with_their_last_reference)
 	name_derive(a, again);
 	name_derive(object, cut);
 	name_drop(a);
-	ck_assert_uint_eq(names.count, 3);
+	ck_assert_uint_eq(names.set.count, 3);
 	name_drop(object);
-	ck_assert_uint_eq(names.count, 0);
+	ck_assert_uint_eq(names.set.count, 0);
 }

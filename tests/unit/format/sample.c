@@ -161,6 +161,6 @@ struct sample_reading sample_read(const void *bytes, size_t size_bytes,
 		reading.unknown_events = reader_unknown_events(reader, never_known, NULL);
 	}
 	reader_free(reader);
-	reading.wrong |= names.count > 0;
+	reading.wrong |= names.set.count > 0;
 	return reading;
 }

@@ -103,6 +103,13 @@ bool analysis_select(struct analysis *analysis, u32 habits, struct error *err)
 	return true;
 }
 
+/* Debug files come from one cache, and the lines of tracepoints from one child process. */
+bool analysis_can_be_shared(const struct analysis *analysis, const struct field_set *fields)
+{
+	return !analysis->selector.durings.count && !analysis->tables->enricher.symbolizer &&
+	       !fields->has[FIELD_args];
+}
+
 void analysis_release(struct analysis *analysis)
 {
 	result_release(&analysis->result);

@@ -31,6 +31,9 @@ bool analysis_init(struct analysis *analysis, struct query *query, const char *d
 /* Then sets up --filter, the default filters for enum command_habit, and by a pass --during. */
 bool analysis_select(struct analysis *analysis, u32 habits, struct error *err);
 
+/* Whether other threads may replay for it, if they need these @fields. */
+bool analysis_can_be_shared(const struct analysis *analysis, const struct field_set *fields);
+
 void analysis_release(struct analysis *analysis);
 
 /* @tables starts as all zeros, and must be released even if this fails. */

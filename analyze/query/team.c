@@ -25,21 +25,14 @@ struct team {
 	size_t slices_given;
 };
 
-/* Lines of tracepoints come from a child process, and debug files from one cache. */
-static bool pass_can_be_shared(const struct analysis *analysis, const struct pass *pass)
-{
-	return pass->parts && !window_is_set(&analysis->query->window) &&
-	       !analysis->selector.durings.count && !analysis->tables->enricher.symbolizer &&
-	       !request_of_pass(analysis, pass).fields.has[FIELD_args];
-}
-
 struct team *team_new(struct analysis *analysis, const struct pass *pass)
 {
 	const struct replay_request request = request_of_pass(analysis, pass);
 	struct team team = { analysis, pass, .threads = query_spare_threads(analysis->query) + 1,
 			     .slices_captures = request_can_be_sliced(&request) };
 
-	if (team.threads == 1 || !pass_can_be_shared(analysis, pass) ||
+	if (team.threads == 1 || !pass->parts || window_is_set(&analysis->query->window) ||
+	    !analysis_can_be_shared(analysis, &request.fields) ||
 	    (!team.slices_captures && analysis->inputs.count == 1))
 		return NULL;
 	return xmemdup(&team, sizeof(team));

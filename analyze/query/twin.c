@@ -42,12 +42,12 @@ static bool inputs_can_be_doubled(const struct inputs *inputs)
 	return true;
 }
 
-/* Debug files come from one cache, and the lines of tracepoints from one child process. */
 static bool can_be_doubled(const struct analysis *analysis)
 {
-	return query_spare_threads(analysis->query) && !analysis->selector.durings.count &&
-	       !analysis->tables->enricher.symbolizer &&
-	       !selector_fields(&analysis->selector, analysis->query->kinds).has[FIELD_args] &&
+	const struct field_set fields =
+		selector_fields(&analysis->selector, analysis->query->kinds);
+
+	return query_spare_threads(analysis->query) && analysis_can_be_shared(analysis, &fields) &&
 	       inputs_can_be_doubled(&analysis->inputs);
 }
 

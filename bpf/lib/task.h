@@ -240,9 +240,7 @@ GLOBAL_FUNCTION int task_match(struct task_state *state, u64 new_comm)
 }
 
 /* Records the task's attributes. @new_comm is the address of a name that it is about to take, or 0.
- * If nothing else has changed, it leaves the process, the parent and the cgroup for the recorder to
- * fill in.
- */
+ * If nothing else has changed, it leaves the parent and the cgroup for the recorder to fill in. */
 GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 {
 	if (!state)
@@ -262,7 +260,7 @@ GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 
 	state->announced = ANNOUNCED_CURRENT;
 	state->parent = (u32)(u64)parent;
-	event->process = is_renamed ? 0 : process_key(task);
+	event->process = process_key(task);
 	event->pid = state->pid;
 	event->tid = state->tid;
 	event->flags = state->flags | (state->visible ? 0 : TASK_OUTSIDE);

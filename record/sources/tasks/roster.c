@@ -9,7 +9,7 @@
 #define STEM_MARK "..."
 
 struct listed_thread {
-	u64 process, pid, tid, ppid;
+	u64 pid, tid, ppid;
 	struct text *comm, *title, *cgroup;
 };
 
@@ -37,12 +37,10 @@ static bool task_observe(void *context, struct pipeline *pipeline UNUSED, struct
 	thread->tid = task->tid;
 	name_assign(&thread->comm, task->comm);
 	/* The kernel side leaves these out of a mere rename. */
-	if (!task->cgroup && !task->process) {
-		task->process = thread->process;
+	if (!task->cgroup && !task->ppid) {
 		task->ppid = thread->ppid;
 		task->cgroup = name_hold(thread->cgroup);
 	}
-	thread->process = task->process;
 	thread->ppid = task->ppid;
 	name_assign(&thread->cgroup, task->cgroup);
 	roster->had_any = true;

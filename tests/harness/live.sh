@@ -109,7 +109,8 @@ live_job() {
 	done
 }
 
-# Starts a job for each kernel and kind of guest that the files $@ ask for.
+# Starts a job for each kernel and kind of guest that the files $@ ask for. Those with the most
+# files come first, so that none of them is left to run alone.
 live_start() {
 	local offered name series wanted key names list=--list-own
 	local -A boots=()
@@ -128,5 +129,7 @@ live_start() {
 		[[ -n $key ]] || continue
 		read -ra names <<<"${boots[$key]}"
 		job_start live_job "${key%% *}" "${key#* }" "${names[@]}"
-	done < <(printf '%s\n' "${!boots[@]}" | sort -V)
+	done < <(for key in "${!boots[@]}"; do
+		echo "$(wc -w <<<"${boots[$key]}") $key"
+	done | sort -k 1,1nr -k 2V | cut -d ' ' -f 2-)
 }

@@ -137,7 +137,7 @@ static __always_inline void sched_enqueue(struct task_state *state, u64 time_ns)
 
 static __always_inline void sched_switch_out(void *ctx, struct task_struct *task,
 					     struct task_state *state, bool preempted,
-					     bool yields_to_us)
+					     struct task_struct *coming)
 {
 	/* The tracepoint's own state is stale where a pending signal kept the thread runnable. */
 	enum thread_state next = preempted ? THREAD_RUNNABLE : thread_state_of(task->__state);
@@ -181,8 +181,8 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	if (event->lock_type == LOCK_USER_MUTEX)
 		event->holder = mutex_holder(user_registers(task));
 	if (!FILTER_ON || next != THREAD_UNSEEN)
-		event->stack = record_add_wait_stack(&record, ctx, state,
-						     event->state != THREAD_RUNNABLE, yields_to_us);
+		event->stack = record_add_wait_stack(
+			&record, ctx, state, event->state != THREAD_RUNNABLE, address_of(coming));
 	record_close(&record);
 }
 

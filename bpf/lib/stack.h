@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Takes stacks: the kernel's, the user's by frame pointers, and for samples and waits a copy to
- * unwind. A copy is never worth an event, so none is taken while the ring is half full.
+ * unwind. A copy is never worth an event, so none is taken while the ring is half full, or the
+ * recorder's backlog nearly full.
  *
  * A wait's length is unknown when its stack is taken, and a copy at every switch would cost too
  * much. So each thread remembers the places from which it was soon back, and copies only at others.
@@ -107,7 +108,7 @@ static __always_inline u64 record_add_sample_stack(struct record *record, void *
 		stack->user_count = 1;
 		size_bytes += sizeof(u64);
 	}
-	if (stack_can_be_copied(stack, task) && record->position < record->ring->busy_from)
+	if (stack_can_be_copied(stack, task) && record->position < record->ring->copy_limit)
 		size_bytes += stack_add_copy(stack, size_bytes, true);
 	return record_added(record, WIRE_STACK, size_bytes);
 }
@@ -115,7 +116,7 @@ static __always_inline u64 record_add_sample_stack(struct record *record, void *
 static __always_inline bool copy_is_affordable(const struct record *record)
 {
 	return record->ring->cpu.copies_paid_ns < record->event->time_ns + COPY_BURST_NS &&
-	       record->position < record->ring->busy_from;
+	       record->position < record->ring->copy_limit;
 }
 
 static __always_inline u32 stack_add_paid_copy(const struct record *record,
@@ -147,20 +148,29 @@ static __always_inline bool wait_may_be_long(struct wait_history *history,
 	return !(history->brief_places >> place & 1);
 }
 
+GLOBAL_FUNCTION int task_is_ours(u64 address)
+{
+	const struct task_state *state = task_find(address);
+
+	return state && state->membership & MEMBER_RECORDER;
+}
+
 /*
- * For a thread that is leaving its CPU. The record needs STACK_COPY_ROOM_BYTES.
+ * For a thread that is leaving its CPU to the task at @successor. The record needs
+ * STACK_COPY_ROOM_BYTES.
  *
- * Where it @yields_to_us in the middle of its own code, that is a new place nearly every time. To
- * name it, the recorder and its namer would wake each other, and so stop it at yet another.
+ * Where it yields to the recorder in the middle of its own code, that is a new place nearly every
+ * time. To name it, the recorder and its namer would wake each other, and so stop it at yet
+ * another.
  */
 static __always_inline u64 record_add_wait_stack(struct record *record, void *ctx,
 						 struct task_state *state, bool blocks,
-						 bool yields_to_us)
+						 u64 successor)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct wire_stack *stack = record_end(record);
-	const bool is_cut = yields_to_us && !blocks && !(state->flags & TASK_KERNEL) &&
-			    (s32)CALL_NUMBER(user_registers(task)) < 0;
+	const bool is_cut = !blocks && !(state->flags & TASK_KERNEL) &&
+			    (s32)CALL_NUMBER(user_registers(task)) < 0 && task_is_ours(successor);
 	u32 size_bytes =
 		stack_take_as(ctx, stack, state, is_cut ? WIRE_STACK_USER_CUT : 0, WALK_WAITER);
 

@@ -63,7 +63,7 @@ static __always_inline u64 record_add_hit_stack(struct record *record, void *ctx
 	u32 size_bytes = stack_take(ctx, stack, state, 0);
 
 	if (stack_can_be_copied(stack, bpf_get_current_task_btf()) &&
-	    !(state->membership & MEMBER_RECORDER) && record->position < record->ring->busy_from)
+	    !(state->membership & MEMBER_RECORDER) && record->position < record->ring->copy_limit)
 		size_bytes += stack_add_copy(stack, size_bytes, true);
 	state->calls.muted = muted;
 	return record_added(record, WIRE_STACK, size_bytes);

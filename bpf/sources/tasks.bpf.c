@@ -139,13 +139,6 @@ static __always_inline void sleep_note(void *ctx, struct task_struct *task,
 }
 
 /* As a function of its own, it does not double the verifier's paths through its caller. */
-GLOBAL_FUNCTION int task_is_ours(u64 address)
-{
-	const struct task_state *state = task_find(address);
-
-	return state && state->membership & MEMBER_RECORDER;
-}
-
 SEC("tp_btf/sched_switch")
 int krec_tasks_switch(u64 *ctx)
 {
@@ -170,7 +163,7 @@ int krec_tasks_switch(u64 *ctx)
 		title_watch(state);
 		if (!(u8)ctx[0] && leaving->__state)
 			sleep_note(ctx, leaving, state);
-		sched_switch_out(ctx, leaving, state, (u8)ctx[0], task_is_ours(address_of(coming)));
+		sched_switch_out(ctx, leaving, state, (u8)ctx[0], coming);
 	}
 	state = task_of(coming);
 	u64 recorder_ns = SOURCE_ON(calls) ? preemption_end(state) : 0;

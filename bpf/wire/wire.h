@@ -82,6 +82,7 @@ struct ring {
 	/* Written by the reader */
 	u64 limit __attribute__((aligned(128))); /* no record starts here or later */
 	u64 busy_from; /* from here on, what can be left out whole should be */
+	u64 copy_limit; /* from here on, no user stack is copied */
 	u64 live;
 	u32 guarded; /* enum guarded */
 	u8 data[] __attribute__((aligned(4096)));

@@ -8,7 +8,7 @@
 
 #define TABLE_MAX_BYTES (6 * MIB)
 #define LESSON_SLOTS 4096
-/* About as long as a lesson takes to show, since the pipeline is that far behind the rings. */
+/* Longer than a lesson takes to show, which is until the next round. */
 #define LESSON_PAUSE_NS (250 * NS_PER_MS)
 
 /* The bytes that stand for a name. Those of a kernel address are the field's own. */
@@ -35,17 +35,16 @@ struct known_list {
 struct known_names {
 	struct userstacks *userstacks;
 
-	/* These change only between two rounds. */
+	pthread_mutex_t lock;
+	struct known_list taught, withdrawn;
+	bool must_clear;
+	/* These change only between two rounds, so the threads that drain read them unlocked. */
 	struct map table;
 	size_t table_bytes;
 	u64 changes_known_ns; /* of mappings: up to when */
 
-	pthread_mutex_t lock;
-	struct known_list taught, withdrawn;
-	bool must_clear;
-
 	/* Only the pipeline's thread uses the rest. */
-	struct known_list lessons, unused;
+	struct known_list unused;
 	bool has_kernel_names;
 	struct {
 		u64 hash, until_ns;
@@ -85,7 +84,6 @@ void known_names_free(struct known_names *known)
 	table_withdraw(known);
 	list_free(&known->taught);
 	list_free(&known->withdrawn);
-	list_free(&known->lessons);
 	list_free(&known->unused);
 	free(known);
 }
@@ -188,15 +186,26 @@ static void table_add(struct known_names *known, struct known_name *entry)
 void known_names_round_begin(void *context)
 {
 	struct known_names *known = context;
+	const u64 changes_known_ns = userstacks_changes_peek(known->userstacks);
 
-	known->changes_known_ns = userstacks_changes_peek(known->userstacks);
 	pthread_mutex_lock(&known->lock);
+	known->changes_known_ns = changes_known_ns;
 	if (TAKE_LEAVING(known->must_clear, false))
 		table_withdraw(known);
 	vec_each(&known->taught, entry)
 		table_add(known, *entry);
 	known->taught.count = 0;
 	pthread_mutex_unlock(&known->lock);
+}
+
+struct name *known_names_recall(struct known_names *known, const struct event *event, u64 field)
+{
+	pthread_mutex_lock(&known->lock);
+
+	struct name *name = known->must_clear ? NULL : known_names_find(known, event, field);
+
+	pthread_mutex_unlock(&known->lock);
+	return name;
 }
 
 void known_names_teach(struct known_names *known, const struct event *event, u64 field,
@@ -219,13 +228,14 @@ void known_names_teach(struct known_names *known, const struct event *event, u64
 	entry->key.bytes = memcpy((char *)entry->rest + key_offset, key.bytes, key.size_bytes);
 	if (trail)
 		entry->trail = memcpy(entry->rest, trail, key_offset);
-	vec_push(&known->lessons, entry);
+	pthread_mutex_lock(&known->lock);
+	vec_push(&known->taught, entry);
+	pthread_mutex_unlock(&known->lock);
 	known->has_kernel_names |= key.form == WIRE_STACK || !key.form;
 }
 
 void known_names_forget(struct known_names *known)
 {
-	list_free(&known->lessons);
 	memset(known->recent, 0, sizeof(known->recent));
 	known->has_kernel_names = false;
 	pthread_mutex_lock(&known->lock);
@@ -240,9 +250,6 @@ bool known_names_advance(struct known_names *known)
 	list_free(&known->unused);
 	pthread_mutex_lock(&known->lock);
 	known->unused = TAKE_LEAVING(known->withdrawn, (struct known_list){ 0 });
-	vec_each(&known->lessons, entry)
-		vec_push(&known->taught, *entry);
 	pthread_mutex_unlock(&known->lock);
-	known->lessons.count = 0;
 	return known->has_kernel_names;
 }

@@ -23,6 +23,9 @@ struct name *known_names_find(const void *context, const struct event *event, u6
 
 /* The rest is for the pipeline's thread. */
 
+/* As known_names_find(), for a record that was drained before its lesson. The name is not held. */
+struct name *known_names_recall(struct known_names *known, const struct event *event, u64 field);
+
 /* The @field of @event stands for @name; for a stack with a copy, as long as that fits @trail. */
 void known_names_teach(struct known_names *known, const struct event *event, u64 field,
 		       struct name *name, const struct trail *trail);

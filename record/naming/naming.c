@@ -116,6 +116,9 @@ void naming_apply(struct naming *naming, struct event *event, size_t size_bytes,
 		}
 		assert(WIRE_IS_ADDRESS(field) ||
 		       (size_t)WIRE_OFFSET(field) + WIRE_SIZE(field) <= size_bytes);
+		cell->name = name_hold(known_names_recall(naming->known, event, field));
+		if (cell->name)
+			continue;
 
 		const struct named named = field_name(naming, event, field);
 		struct name *name = named.name;

@@ -17,6 +17,8 @@
 /* With the drain's own delay, a chunk closes within a second of its first event. */
 #define FLUSH_NS (500 * NS_PER_MS)
 #define HURRY_LAG_NS (700 * NS_PER_MS)
+/* A round of draining. Answers for stacks that are much further on would be forgotten again. */
+#define FORESIGHT_NS (100 * NS_PER_MS)
 
 struct timed_loss {
 	u64 time_ns, count;
@@ -32,7 +34,7 @@ struct pipeline {
 	struct merge merge;
 	u32 batches_taken;
 	u64 next_position;
-	size_t freed_bytes, record_bytes;
+	size_t record_bytes;
 	struct observers observers[EVENT_TYPE_COUNT];
 	struct loss_totals losses;
 	u64 file_start_ns, earlier_bytes; /* of the capture being written, and of those before it */
@@ -182,12 +184,6 @@ static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
 	const u32 rank = 2 * pipeline->batches_taken++;
 
 	name_list_hold(&batch->names);
-	for (u32 at = 0; at < batch->size_bytes;) {
-		const struct placed_record *record = (const void *)(batch->records + at);
-
-		naming_expect(&pipeline->naming, &record->event, record->named_cells);
-		at += placed_record_bytes(record);
-	}
 	batch->position = pipeline->next_position++;
 	if (block) {
 		block->position = batch->position;
@@ -219,6 +215,25 @@ static __attribute__((cold)) void threads_raise(struct pipeline *pipeline)
 	pipeline->has_raised = true;
 }
 
+/* Has the new stacks of the batches that start before @until_ns unwound together. */
+static void batches_foresee(struct pipeline *pipeline, u64 until_ns)
+{
+	vec_each(&pipeline->merge, head) {
+		struct ring_batch *batch = head->stream;
+
+		if (head_is_block(head) || head->time >= until_ns ||
+		    TAKE_LEAVING(batch->is_foreseen, true))
+			continue;
+		for (u32 at = 0; at < batch->size_bytes;) {
+			const struct placed_record *record = (const void *)(batch->records + at);
+
+			naming_expect(&pipeline->naming, &record->event, record->named_cells);
+			at += placed_record_bytes(record);
+		}
+	}
+	userstacks_prepare(pipeline->options.userstacks);
+}
+
 static void head_process(struct pipeline *pipeline, u64 watermark_ns)
 {
 	struct merge *merge = &pipeline->merge;
@@ -227,7 +242,7 @@ static void head_process(struct pipeline *pipeline, u64 watermark_ns)
 		struct event_block *block = merge->items[0].stream;
 
 		time_reach(pipeline, merge->items[0].time);
-		pipeline->freed_bytes += block->size_bytes;
+		drain_credit(pipeline->options.drain, block->size_bytes);
 		writer_add_block(pipeline->writer, block);
 		return merge_drop(merge);
 	}
@@ -235,10 +250,12 @@ static void head_process(struct pipeline *pipeline, u64 watermark_ns)
 	struct ring_batch *batch = merge->items[0].stream;
 	const u64 limit_ns = merge_limit(merge);
 
+	if (!batch->is_foreseen)
+		batches_foresee(pipeline, merge->items[0].time + FORESIGHT_NS);
 	batch_process(pipeline, batch, MIN(limit_ns, watermark_ns));
 	if (batch->read_bytes < batch->size_bytes)
 		return merge_advance(merge, batch_next(batch)->event.time_ns);
-	pipeline->freed_bytes += batch->size_bytes;
+	drain_credit(pipeline->options.drain, batch->size_bytes);
 	batch_free(batch);
 	merge_drop(merge);
 }
@@ -250,7 +267,6 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 	vec_each(&drained->batches, batch)
 		batch_take(pipeline, *batch);
 	vec_release(&drained->batches);
-	userstacks_prepare(pipeline->options.userstacks);
 	merge_start(merge);
 	while (merge->count && merge->items[0].time < drained->watermark_ns) {
 		if (!pipeline->has_raised && drain_is_crowded(pipeline->options.drain))
@@ -397,8 +413,7 @@ static void *pipeline_run(void *argument)
 	userstacks_heed(options->userstacks, (struct pressure){ is_crowded, pipeline, is_full });
 	triage_start(pipeline);
 	for (bool last = false; !last;) {
-		struct drained drained =
-			drain_take(options->drain, TAKE_LEAVING(pipeline->freed_bytes, 0));
+		struct drained drained = drain_take(options->drain);
 
 		drained_process(pipeline, &drained);
 		naming_advance(&pipeline->naming, drained.watermark_ns);

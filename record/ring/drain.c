@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 
 #include "base/units.h"
+#include "record/doorbell.h"
 #include "record/priority.h"
 
 #define BACKLOG_MAX_BYTES (48 * MIB)
@@ -19,7 +20,7 @@
 
 /* The rings that one thread empties: its orders for a round, and its results. */
 struct share {
-	struct ring_reader *first, *end;
+	VEC(struct ring_reader *) readers;
 	const struct triage *triage;
 	size_t room_bytes;
 	u64 watermark_ns, safe_ns;
@@ -46,11 +47,6 @@ struct drain {
 	u64 end_ns;
 };
 
-static int doorbell_ignore(void *context UNUSED, void *data UNUSED, size_t size UNUSED)
-{
-	return 0;
-}
-
 /* With the lock held. */
 static void batch_queue(struct drain *drain, struct ring_batch *batch)
 {
@@ -58,12 +54,21 @@ static void batch_queue(struct drain *drain, struct ring_batch *batch)
 	drain->backlog_bytes += ring_batch_bytes(batch);
 }
 
+static int reader_compare(const void *a, const void *b)
+{
+	return COMPARE((*(struct ring_reader *const *)a)->safe_ns,
+		       (*(struct ring_reader *const *)b)->safe_ns);
+}
+
+/* Scarce room goes to the ring that is furthest behind, since the pipeline is waiting for it. */
 static void share_read(void *argument)
 {
 	struct share *share = argument;
 
 	share->safe_ns = UINT64_MAX;
-	for (struct ring_reader *reader = share->first; reader < share->end; reader++) {
+	vec_sort(&share->readers, reader_compare);
+	vec_each(&share->readers, slot) {
+		struct ring_reader *reader = *slot;
 		/* A backlog full of later events must not wait for ever for a ring's earlier ones.
 		 */
 		bool needed =
@@ -87,9 +92,12 @@ static void shares_make(struct drain *drain)
 	size_t rings = drain->rings->readers.count;
 	size_t count = rings_thread_count();
 
-	for (size_t i = 0; i < count; i++)
-		vec_push(&drain->shares, (struct share){ readers + rings * i / count,
-							 readers + rings * (i + 1) / count });
+	vec_extend(&drain->shares, count);
+	for (size_t i = 0; i < rings; i++) {
+		struct share *share = &drain->shares.items[i * count / rings];
+
+		vec_push(&share->readers, &readers[i]);
+	}
 	drain->workers = workers_new(count > 1 ? (unsigned)count : 0, count, share_read);
 }
 
@@ -109,8 +117,10 @@ static bool drain_once(struct drain *drain, bool last)
 	pthread_mutex_unlock(&drain->lock);
 	/* Only the pipeline can tell whether an event before the watermark has come too late. */
 	triage.from_ns = MAX(triage.from_ns, watermark_ns);
-	vec_each(&drain->rings->readers, reader)
+	vec_each(&drain->rings->readers, reader) {
+		ring_refuse_copies(reader, drain_is_full(drain));
 		ring_look(reader);
+	}
 	if (triage.round_begin)
 		triage.round_begin(triage.context);
 	vec_each(&drain->shares, share) {
@@ -169,7 +179,7 @@ struct drain *drain_start(struct rings *rings, int doorbell_fd, struct error *er
 	pthread_mutex_init(&drain->lock, NULL);
 	pthread_cond_init(&drain->has_drained, NULL);
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
-	drain->doorbell = ring_buffer__new(doorbell_fd, doorbell_ignore, NULL, NULL);
+	drain->doorbell = doorbell_open(doorbell_fd);
 	rings_switch(rings, true);
 	drain->running = drain->stop_fd >= 0 && drain->doorbell &&
 			 !pthread_create(&drain->thread, NULL, drain_run, drain);
@@ -209,6 +219,8 @@ void drain_free(struct drain *drain)
 		ring_batch_free(*batch);
 	vec_release(&drain->drained.batches);
 	workers_free(drain->workers);
+	vec_each(&drain->shares, share)
+		vec_release(&share->readers);
 	vec_release(&drain->shares);
 	ring_buffer__free(drain->doorbell);
 	guard_close(&drain->stop_fd);
@@ -229,9 +241,13 @@ void drain_note(struct drain *drain, const struct event *note)
 	drain_note_at(drain, note, clock_now_ns());
 }
 
-struct drained drain_take(struct drain *drain, size_t freed_bytes)
+void drain_credit(struct drain *drain, size_t freed_bytes)
 {
 	drain->backlog_bytes -= freed_bytes;
+}
+
+struct drained drain_take(struct drain *drain)
+{
 	pthread_mutex_lock(&drain->lock);
 	drain->starved = true;
 	while (!drain->drained_ready)

@@ -32,8 +32,11 @@ struct drained {
 	bool last;
 };
 
-/* Waits for the next round of draining. @freed_bytes of earlier batches have left the backlog. */
-struct drained drain_take(struct drain *drain, size_t freed_bytes);
+/* Waits for the next round of draining. Its batches count as backlog until they are credited. */
+struct drained drain_take(struct drain *drain);
+
+/* Makes room in the backlog at once: to work through one take can last seconds. */
+void drain_credit(struct drain *drain, size_t freed_bytes);
 
 /* Whether the backlog is large enough that the pipeline should skip what it can. */
 bool drain_is_crowded(const struct drain *drain);

@@ -22,6 +22,7 @@ struct ring_batch {
 	struct name_list names; /* of the records; these and the block's are only borrowed */
 	u64 position; /* the pipeline's */
 	u16 cpu;
+	bool is_foreseen; /* the pipeline has looked ahead at its stacks */
 	u32 size_bytes, read_bytes;
 	u8 records[] __attribute__((aligned(8))); /* each a struct placed_record */
 };

@@ -117,6 +117,7 @@ static void room_publish(struct ring_reader *reader)
 	struct ring *ring = reader->ring;
 
 	ring->busy_from = reader->tail + reader->ring_bytes / 2;
+	ring->copy_limit = reader->refuses_copies ? 0 : ring->busy_from;
 	__atomic_store_n(&ring->limit,
 			 ring->live ? reader->tail + reader->ring_bytes - RECORD_MAX_BYTES : 0,
 			 __ATOMIC_RELEASE);
@@ -159,6 +160,12 @@ static size_t records_read(struct ring_reader *reader, const struct triage *tria
 static u64 head_load(const struct ring_reader *reader)
 {
 	return __atomic_load_n(&reader->ring->head, __ATOMIC_SEQ_CST);
+}
+
+void ring_refuse_copies(struct ring_reader *reader, bool refuses)
+{
+	if (TAKE_LEAVING(reader->refuses_copies, refuses) != refuses)
+		room_publish(reader);
 }
 
 void ring_look(struct ring_reader *reader)

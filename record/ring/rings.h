@@ -11,6 +11,7 @@ struct ring_reader {
 	u64 ring_bytes;
 	u16 cpu;
 	u32 batch_events; /* at most */
+	bool refuses_copies;
 	u64 tail;
 	u64 head, head_ns; /* at the last ring_look() */
 	u64 last_ns; /* of the latest record read */
@@ -48,6 +49,9 @@ void rings_mark_guarded(struct rings *rings, enum guarded what);
 
 /* While the rings are off, events are neither recorded nor counted as lost. */
 void rings_switch(struct rings *rings, bool live);
+
+/* Copies of user stacks are most of a backlog's bytes. */
+void ring_refuse_copies(struct ring_reader *reader, bool refuses);
 
 /* Notes how far the ring has been filled. */
 void ring_look(struct ring_reader *reader);

@@ -169,3 +169,17 @@ TEST(what_lies_behind_an_unfinished_record_is_counted_as_lost)
 		3);
 	free(batches.items[0]);
 }
+
+TEST(a_ring_that_refuses_copies_still_takes_events_and_whole_calls)
+{
+	AUTO_FREE struct ring *own = aligned_alloc(RING_HEADER_BYTES, sizeof(struct ring));
+	struct ring_reader reader = { .ring = own, .ring_bytes = RING_BYTES };
+
+	*own = (struct ring){ .live = true };
+	ring_refuse_copies(&reader, true);
+	ck_assert_uint_eq(own->copy_limit, 0);
+	ck_assert_uint_eq(own->busy_from, RING_BYTES / 2);
+	ck_assert_uint_gt(own->limit, own->busy_from);
+	ring_refuse_copies(&reader, false);
+	ck_assert_uint_eq(own->copy_limit, RING_BYTES / 2);
+}

@@ -69,7 +69,8 @@ static void task_begin(struct task *task, const struct granting *granting, enum 
 static bool task_run(struct granting *granting, const struct iovec *parts, size_t count,
 		     struct cursor *answer)
 {
-	const struct granter granter = granter_of(granting);
+	struct grantings only = { granting, 1 };
+	const struct granter granter = granter_of(&only);
 
 	for (unsigned tries = 0; tries < TRIES; tries++) {
 		const enum link_outcome outcome =
@@ -276,7 +277,7 @@ void asking_learn(struct asking *asking, const struct question *questions, size_
 	struct granting grantings[QUESTIONS_MAX];
 	struct iovec parts[QUESTIONS_MAX * WALK_PARTS];
 	struct grantings all = { grantings, count };
-	const struct granter granter = granter_of_several(&all);
+	const struct granter granter = granter_of(&all);
 	struct frame *frames[STACK_MAX_FRAMES];
 	struct cursor answer;
 

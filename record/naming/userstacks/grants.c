@@ -108,10 +108,8 @@ static int process_grant(const struct granting *granting, enum asked what)
 				   processes->timed_jobs);
 }
 
-static int grant(void *context, const struct ask *ask, struct grant *granted)
+static int task_grant(const struct granting *granting, const struct ask *ask, struct grant *granted)
 {
-	const struct granting *granting = context;
-
 	if (ask->what == ASK_MEMORY || ask->what == ASK_PERF_MAP || ask->what == ASK_JIT_DUMP)
 		return process_grant(granting, (enum asked)ask->what);
 
@@ -128,16 +126,6 @@ static int grant(void *context, const struct ask *ask, struct grant *granted)
 	return -1;
 }
 
-static void take_back(void *context, int fd)
-{
-	opening_close(((const struct granting *)context)->asking->processes, fd);
-}
-
-struct granter granter_of(struct granting *granting)
-{
-	return (struct granter){ grant, take_back, granting };
-}
-
 struct granting *grantings_find(const struct grantings *grantings, u32 number)
 {
 	vec_each(grantings, granting)
@@ -146,22 +134,22 @@ struct granting *grantings_find(const struct grantings *grantings, u32 number)
 	return grantings->items;
 }
 
-static int grant_one(void *context, const struct ask *ask, struct grant *granted)
+static int grant(void *context, const struct ask *ask, struct grant *granted)
 {
 	const struct grantings *grantings = context;
 
-	return grant(grantings_find(grantings, grantings->items->asking->link.status->process), ask,
-		     granted);
+	return task_grant(grantings_find(grantings, grantings->items->asking->link.status->process),
+			  ask, granted);
 }
 
-static void take_back_one(void *context, int fd)
+static void take_back(void *context, int fd)
 {
-	take_back(((const struct grantings *)context)->items, fd);
+	opening_close(((const struct grantings *)context)->items->asking->processes, fd);
 }
 
-struct granter granter_of_several(struct grantings *grantings)
+struct granter granter_of(struct grantings *grantings)
 {
-	return (struct granter){ grant_one, take_back_one, grantings };
+	return (struct granter){ grant, take_back, grantings };
 }
 
 const char *blamed_ban(const struct granting *granting)

@@ -10,9 +10,7 @@ struct granting {
 	u64 time_ns;
 };
 
-struct granter granter_of(struct granting *granting);
-
-/* For a message with several tasks. */
+/* Those of one message's tasks. */
 struct grantings {
 	struct granting *items;
 	size_t count;
@@ -20,7 +18,7 @@ struct grantings {
 
 /* That of the process with this @number, or else the first. */
 struct granting *grantings_find(const struct grantings *grantings, u32 number);
-struct granter granter_of_several(struct grantings *grantings);
+struct granter granter_of(struct grantings *grantings);
 
 /* Fills in all of @told, padding included. */
 void mapping_tell(const struct granting *granting, const struct mapping *mapping,

@@ -87,6 +87,7 @@ static bool namer_start(struct link *link)
 	setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, PATIENCE_STEP_MS * 1000L },
 		   sizeof(struct timeval));
 	link->socket = TAKE_FD(ours);
+	link->is_raised = false;
 	link->message = link->message ?: xmalloc(MESSAGE_MAX_BYTES);
 	return true;
 }
@@ -181,7 +182,7 @@ enum link_outcome link_call(struct link *link, const struct iovec *task, size_t 
 		return LINK_ABSENT;
 	if (!link->pid && !namer_start(link))
 		return failure_count(link, LINK_ABSENT);
-	if (pressure_is_high(link->pressure))
+	if (pressure_is_high(link->pressure) && !TAKE_LEAVING(link->is_raised, true))
 		priority_raise((u32)link->pid);
 
 	struct patience patience = { link->pressure, (u32)link->pid };

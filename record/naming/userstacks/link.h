@@ -20,6 +20,7 @@ enum link_outcome {
 struct link {
 	const struct pressure *pressure;
 	pid_t pid; /* or 0 */
+	bool is_raised; /* its priority */
 	int socket;
 	struct namer_status *status;
 	struct namer_status blamed; /* after LINK_DIED or LINK_HUNG */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/naming/userstacks/sideband.h"
+#include "record/doorbell.h"
 
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <limits.h>
 #include <linux/perf_event.h>
@@ -409,11 +409,6 @@ static void ring_drain(struct sideband *sideband, struct ring *ring)
 						      .mapping.end = clock_now_ns() });
 }
 
-static int bell_ignore(void *context UNUSED, void *data UNUSED, size_t size UNUSED)
-{
-	return 0;
-}
-
 /*
  * To be woken by every record would cost the process more than the record does. So it is woken by
  * an exec, and then looks again after pauses that grow with the time since the last change. Later
@@ -463,7 +458,7 @@ struct sideband *sideband_new(struct files *files, const struct numbers *pids, i
 		return NULL;
 	}
 	/* Without the thread, files are only pinned later. */
-	sideband->bell = ring_buffer__new(bell_fd, bell_ignore, NULL, NULL);
+	sideband->bell = doorbell_open(bell_fd);
 	sideband->watching = sideband->stop_fd >= 0 && sideband->bell &&
 			     quiet_thread_start(&sideband->watcher, "krec-maps", watch, sideband);
 	return sideband;

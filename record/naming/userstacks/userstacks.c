@@ -242,10 +242,12 @@ struct user_frames userstacks_resolve(struct userstacks *stacks, const struct us
 /* What the namer says of a runtime's frames holds only for the moment, and is not remembered. */
 static bool can_ask_ahead(const struct userstacks *stacks, const struct process *process)
 {
+	const struct pressure *pressure = &stacks->timed_jobs.pressure;
+
 	return process && process->space && !process->jit && !process->is_subject &&
 	       process->vain_questions < VAIN_QUESTIONS_MAX &&
 	       !userstacks_may_have_changed(stacks, process->pid, stacks->watermark_ns) &&
-	       !pressure_is_high(&stacks->timed_jobs.pressure);
+	       !pressure->is_critical(pressure->context);
 }
 
 void userstacks_expect(struct userstacks *stacks, const struct user_stack *stack)

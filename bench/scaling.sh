@@ -26,14 +26,16 @@ threads_times() {
 }
 
 # times_take RECORDER: leaves out the first third of the load, when krec learns the programs' code.
-times_take() {
+# It gets ahead of that load, or a guest's second reading would come after its end.
+times_take() (
 	local pids
+	chrt -f -p 1 $BASHPID
 	sleep $((MIXED_LOAD_S / 3))
 	mapfile -t pids < <(echo "$1" && pgrep -P "$1" krec-names)
 	threads_times "${pids[@]}" >before
 	sleep $((MIXED_LOAD_S / 2))
 	threads_times "${pids[@]}" >after
-}
+)
 
 # ordering_measure OPTION...
 ordering_measure() {

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size_bytes)
 	while (reader && reader_next(reader, &batch, &err) && batch.type != BATCH_END)
 		batch_check(&batch, &reached_ns);
 	reader_free(reader);
-	require(!names.count);
+	require(!names.set.count);
 	names_release(&names);
 	return 0;
 }

@@ -254,13 +254,14 @@ GLOBAL_FUNCTION int task_announce(struct task_state *state, u64 new_comm)
 		state->announced = state->announced ? ANNOUNCED_STALE : ANNOUNCED_NEVER;
 		return 0;
 	}
+	event->process = process_key(task);
+
 	const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
 	const bool is_renamed = new_comm && state->announced == ANNOUNCED_CURRENT &&
 				state->visible && state->parent == (u32)(u64)parent;
 
 	state->announced = ANNOUNCED_CURRENT;
 	state->parent = (u32)(u64)parent;
-	event->process = process_key(task);
 	event->pid = state->pid;
 	event->tid = state->tid;
 	event->flags = state->flags | (state->visible ? 0 : TASK_OUTSIDE);

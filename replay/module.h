@@ -180,6 +180,13 @@ static inline struct replay *stage_replay(const void *self)
 	return ((const struct stage *)self)->replay;
 }
 
+struct task_list {
+	VEC_MEMBERS(struct task *);
+};
+
+/* By key. The caller releases the list. */
+struct task_list replay_list_tasks(const struct replay *replay);
+
 /* NULL if the capture has not mentioned it, or it ended long ago. */
 static inline struct task *replay_find_task(const struct replay *replay, u32 key)
 {

@@ -126,13 +126,20 @@ static int task_order(const void *a, const void *b)
 	return COMPARE((*(struct task *const *)a)->key, (*(struct task *const *)b)->key);
 }
 
-void tasks_cut(struct replay *replay)
+struct task_list replay_list_tasks(const struct replay *replay)
 {
-	AUTO_VEC VEC(struct task *) tasks = { 0 };
+	struct task_list tasks = { 0 };
 
 	map_each(&replay->tasks, slot)
 		vec_push(&tasks, slot->value);
 	vec_sort(&tasks, task_order);
+	return tasks;
+}
+
+void tasks_cut(struct replay *replay)
+{
+	AUTO_VEC struct task_list tasks = replay_list_tasks(replay);
+
 	vec_each(&tasks, task)
 		task_cut(replay, *task);
 }

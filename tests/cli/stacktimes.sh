@@ -309,6 +309,23 @@ test_ring_loss_leaves_trees_out_and_shedding_does_not() {
 	assert_stdout '5 of calls \(left out whole'
 }
 
+test_a_call_that_a_burst_leaves_open_ends_where_it_was_last_seen() {
+	calls_capture a.krec <<-'END'
+		10ms burst active=1
+		10ms function id=6 live=1 flags=ROOT|BURST name=late
+		11ms > late 0
+		12ms > leaf 1
+		13ms < leaf 1
+		20ms function id=6 live=0 flags=ROOT|BURST name=late
+		30ms burst active=0
+		25s end
+	END
+	run kanalyze list a.krec -k call --filter 'name == late' --json
+	assert_jsonl 'map([.duration_ns, .partial])' '[[2000000,true]]'
+	run kanalyze top a.krec -k call --time 21s,24s --json
+	assert_json .rows '[]'
+}
+
 test_a_burst_is_never_shown_as_the_whole() {
 	calls_capture a.krec <<-'END'
 		10ms burst active=1

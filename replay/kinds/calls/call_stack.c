@@ -494,14 +494,32 @@ void call_stack_add_arguments(struct call_stacks *stacks, struct call_stack *sta
 			text_intern(&capture->vocabulary->pool, buffer_string(&line), line.count);
 }
 
+/* A segment carries only a root's entry, and nothing of what came beneath it. */
+static void past_note(const struct replay *replay, const struct call_stack *stack)
+{
+	if (stack->open.count && (stack->open.items[0].start_ns <= replay->resumed_ns ||
+				  stack->open.items[0].call.depth))
+		replay->capture->needs_past = true;
+}
+
+void call_stack_abandon(struct call_stacks *stacks, struct call_stack *stack)
+{
+	const struct open_call *root = stack->open.items;
+
+	if (!stack->open.count ||
+	    probes_live_since(&stacks->probes, root->call.function, root->start_ns))
+		return;
+	if (!stacks->probes.replay->carried)
+		past_note(stacks->probes.replay, stack);
+	while (stack->open.count)
+		call_close(stacks, stack, stack->last_ns, CLOSING_UNTIMED, NO_VALUE);
+}
+
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack)
 {
 	const struct replay *replay = stacks->probes.replay;
 
-	/* A segment carries only a root's entry, and nothing of what came beneath it. */
-	if (stack->open.count && (stack->open.items[0].start_ns <= replay->resumed_ns ||
-				  stack->open.items[0].call.depth))
-		replay->capture->needs_past = true;
+	past_note(replay, stack);
 	while (stack->open.count)
 		call_close(stacks, stack, replay->now_ns, CLOSING_PARTIAL, NO_VALUE);
 	vec_release(&stack->open);

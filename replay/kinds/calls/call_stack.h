@@ -72,5 +72,8 @@ void call_stack_add_cost(struct call_stack *stack, u64 cost_ns, struct stack *ca
 void call_stack_add_arguments(struct call_stacks *stacks, struct call_stack *stack,
 			      const struct event *event);
 
+/* If the outermost call has lost its probe, ends them all as partial, where they were last seen. */
+void call_stack_abandon(struct call_stacks *stacks, struct call_stack *stack);
+
 /* Ends every open call as partial, and frees the rest. */
 void call_stack_cut(struct call_stacks *stacks, struct call_stack *stack);

@@ -211,6 +211,24 @@ static void on_probing(void *self, struct task *task UNUSED, const struct event 
 	probes_follow_stage(&((struct calls *)self)->stacks.probes, EVENT_AS(probing, event));
 }
 
+/* No exit comes for the calls that a burst left open. A segment may carry only the next burst. */
+static void on_burst(void *self, struct task *none UNUSED, const struct event *event UNUSED)
+{
+	struct calls *calls = self;
+	AUTO_VEC struct task_list tasks = replay_list_tasks(calls->stage.replay);
+
+	vec_each(&tasks, task) {
+		struct call_stack *stack = task_state(self, *task);
+
+		call_stack_abandon(&calls->stacks, stack);
+		if (calls->stacks.ids)
+			enclosure_publish(*task, stack);
+	}
+	vec_each(&calls->cpus, cpu)
+		for (size_t context = 0; *cpu && context < CONTEXT_COUNT; context++)
+			call_stack_abandon(&calls->stacks, &(*cpu)->by_context[context]);
+}
+
 static void on_cost(void *self, struct task *task, const struct event *event)
 {
 	const struct event_probe_cost *cost = EVENT_AS(probe_cost, event);
@@ -316,6 +334,7 @@ const struct replay_module calls_module = {
 		[EVENT_calibration] = on_calibration,
 		[EVENT_call_path] = on_path,
 		[EVENT_probing] = on_probing,
+		[EVENT_burst] = on_burst,
 		[EVENT_probe_cost] = on_cost,
 		[EVENT_root_stack] = on_root_stack,
 		[EVENT_root_args] = on_arguments,

@@ -49,11 +49,12 @@ test_modules_are_included() {
 	assert_jsonl 'any(.depth > 0 and .object == "null_blk")'
 }
 
-# The slower the machine, the longer it takes to save up for the first burst.
+# The slower the machine, the longer it takes to save up for the first burst. A look at the
+# capture during that burst would use up its hits, so the first comes well after the usual 8 to 12 s.
 record_bursts() {
 	msgq --for 240000 >/dev/null &
 	defer kill $!
-	krec -o boot.krec -- sh -c 'sleep 10; until kanalyze info boot.krec | grep -q ^Bursts; do sleep 4; done'
+	krec -o boot.krec -- sh -c 'sleep 20; until kanalyze info boot.krec | grep -q ^Bursts; do sleep 8; done'
 }
 
 test_the_hottest_path_is_measured_unasked() {

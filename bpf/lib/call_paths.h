@@ -29,6 +29,21 @@ static __always_inline u64 path_home(u64 key)
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - PATH_BITS);
 }
 
+/* The slot behind its @home that has @key, if any does. It has no branches, for the verifier. */
+static __always_inline u64 path_displaced(u64 home, u64 key)
+{
+	u64 path = (u16)(home + 1);
+
+#pragma clang loop unroll(full)
+	for (int tries = 2; tries < PATH_TRIES; tries++) {
+		u64 difference = calls_paths[path] ^ key, negated = -difference;
+
+		OPAQUE(negated);
+		path = (u16)(path + ((difference | negated) >> 63));
+	}
+	return path;
+}
+
 static __always_inline u64 one_if_equal(u32 a, u32 b)
 {
 	u64 difference = a ^ b;

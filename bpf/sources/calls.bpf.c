@@ -249,7 +249,7 @@ static __always_inline bool frame_enter(void *ctx, u64 cookie, u64 sp, u64 mode,
 
 		/* Two paths often share a home, and the way round is far dearer than a trial's. */
 		if (UNLIKELY(calls_paths[path] != key))
-			path = (u16)(path + 1);
+			path = path_displaced(path, key);
 		/* A part of its caller never gets a key, nor does a call from a user function. */
 		if (LIKELY(calls_paths[path] == key && count < CALL_STACK_DEPTH && !stack->muted &&
 			   stack->generation == ring->calls.generation &&
@@ -257,7 +257,9 @@ static __always_inline bool frame_enter(void *ctx, u64 cookie, u64 sp, u64 mode,
 			   !(cookie & COOKIE_ROOT && stack->root_sp) &&
 			   levels_beneath_root(caller, cookie) <= calls_settings.max_depth)) {
 			ring->calls.hits++;
-			frame_push(&site, caller, count, entry, false, path);
+			/* The verifier of Linux 6.1 forgets the bound if the count was spilled. */
+			OPAQUE(count);
+			frame_push(&site, caller, count % CALL_STACK_DEPTH, entry, false, path);
 			return true;
 		}
 	}

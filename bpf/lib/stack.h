@@ -148,6 +148,7 @@ static __always_inline bool wait_may_be_long(struct wait_history *history,
 	return !(history->brief_places >> place & 1);
 }
 
+/* As a function of its own, it does not double the verifier's paths through its caller. */
 GLOBAL_FUNCTION int task_is_ours(u64 address)
 {
 	const struct task_state *state = task_find(address);

@@ -138,7 +138,6 @@ static __always_inline void sleep_note(void *ctx, struct task_struct *task,
 		memory_sleep(ctx, state, iowait);
 }
 
-/* As a function of its own, it does not double the verifier's paths through its caller. */
 SEC("tp_btf/sched_switch")
 int krec_tasks_switch(u64 *ctx)
 {

@@ -46,7 +46,7 @@ test_it_gets_ahead_of_the_load_only_once_it_is_far_behind() {
 	mkfifo stream
 	krec -c -e syscalls -o - -- sh -c 'until test -e go; do sleep 0.05; done; callers open --for 60000' >stream 2>log &
 	RECORDER=$!
-	defer eval "kill -CONT $RECORDER; kill $RECORDER; wait $RECORDER || true"
+	defer eval "kill $RECORDER; wait $RECORDER || true"
 	exec {stream}<stream
 	head -c 1 <&"$stream" >first
 	assert_eq "$(nice_of_the_order)" "$(nice)"

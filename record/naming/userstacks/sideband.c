@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/naming/userstacks/sideband.h"
-#include "record/doorbell.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,6 +13,7 @@
 #include <time.h>
 
 #include "base/units.h"
+#include "record/doorbell.h"
 #include "record/naming/userstacks/procfs.h"
 
 #define RING_MIN_BYTES (128 * KIB)

@@ -15,26 +15,30 @@ mixed_load() {
 	wait
 }
 
-# threads_times PID...: prints the name and the CPU nanoseconds of each of their threads.
+# threads_times RECORDER: prints the name and the CPU nanoseconds of its threads, and of its unwinder's.
+# It starts no program, which can take seconds in a loaded guest.
 threads_times() {
-	local pid thread
-	for pid; do
-		for thread in "/proc/$pid"/task/*; do
-			echo "$(<"$thread/comm") $(<"$thread/schedstat")"
+	local thread name cpu_ns child children
+	for thread in "/proc/$1"/task/*; do
+		read -r name <"$thread/comm"
+		read -r cpu_ns _ <"$thread/schedstat"
+		echo "$name $cpu_ns"
+		read -ra children <"$thread/children" || true
+		for child in "${children[@]}"; do
+			read -r name <"/proc/$child/comm"
+			[[ $name != krec-names ]] || threads_times "$child"
 		done
-	done | cut -d ' ' -f 1,2
+	done
 }
 
 # times_take RECORDER: leaves out the first third of the load, when krec learns the programs' code.
 # It gets ahead of that load, or a guest's second reading would come after its end.
 times_take() (
-	local pids
 	chrt -f -p 1 $BASHPID
 	sleep $((MIXED_LOAD_S / 3))
-	mapfile -t pids < <(echo "$1" && pgrep -P "$1" krec-names)
-	threads_times "${pids[@]}" >before
+	threads_times "$1" >before
 	sleep $((MIXED_LOAD_S / 2))
-	threads_times "${pids[@]}" >after
+	threads_times "$1" >after
 )
 
 # ordering_measure OPTION...

@@ -7,9 +7,6 @@
 #include "record/naming/wire_stack.h"
 
 #define TABLE_MAX_BYTES (6 * MIB)
-#define LESSON_SLOTS 4096
-/* Longer than a lesson takes to show, which is until the next round. */
-#define LESSON_PAUSE_NS (250 * NS_PER_MS)
 
 /* The bytes that stand for a name. Those of a kernel address are the field's own. */
 struct wire_key {
@@ -36,7 +33,8 @@ struct known_names {
 	struct userstacks *userstacks;
 
 	pthread_mutex_t lock;
-	struct known_list taught, withdrawn;
+	struct map taught; /* since the round began */
+	struct known_list withdrawn;
 	bool must_clear;
 	/* These change only between two rounds, so the threads that drain read them unlocked. */
 	struct map table;
@@ -46,9 +44,6 @@ struct known_names {
 	/* Only the pipeline's thread uses the rest. */
 	struct known_list unused;
 	bool has_kernel_names;
-	struct {
-		u64 hash, until_ns;
-	} recent[LESSON_SLOTS];
 };
 
 struct known_names *known_names_new(struct userstacks *userstacks)
@@ -60,13 +55,24 @@ struct known_names *known_names_new(struct userstacks *userstacks)
 	return known;
 }
 
+static void entry_free(struct known_name *entry)
+{
+	name_drop(entry->name);
+	free(entry);
+}
+
 static void list_free(struct known_list *list)
 {
-	vec_each(list, entry) {
-		name_drop((*entry)->name);
-		free(*entry);
-	}
+	vec_each(list, entry)
+		entry_free(*entry);
 	vec_release(list);
+}
+
+static void taught_free(struct known_names *known)
+{
+	map_each(&known->taught, slot)
+		entry_free(slot->value);
+	map_release(&known->taught);
 }
 
 static void table_withdraw(struct known_names *known)
@@ -82,7 +88,7 @@ void known_names_free(struct known_names *known)
 	if (!known)
 		return;
 	table_withdraw(known);
-	list_free(&known->taught);
+	taught_free(known);
 	list_free(&known->withdrawn);
 	list_free(&known->unused);
 	free(known);
@@ -118,10 +124,27 @@ static bool key_equals(struct wire_key a, struct wire_key b)
 }
 
 struct query {
-	const struct userstacks *userstacks;
 	struct wire_key key;
+	u64 hash;
 	struct user_stack user; /* its count is 0 without one */
+	u64 changed_ns; /* of that one's mappings: what was learned until then no longer holds */
 };
+
+/* Returns false for a stack that depends on more than its bytes and mappings. */
+static bool query_make(struct query *query, const struct known_names *known,
+		       const struct event *event, const u64 *field)
+{
+	const struct user_stack *user = &query->user;
+
+	*query = (struct query){ key_of(event, field) };
+	query->hash = key_hash(query->key);
+	if (query->key.form == WIRE_STACK)
+		query->user = wire_stack_user(query->key.bytes, WIRE_SIZE(*field), event->time_ns);
+	return !user->count ||
+	       !((user->copy && user->copy->script_count) ||
+		 (user->sleep &&
+		  userstacks_may_still_sleep(known->userstacks, user->tid, user->sleep)));
+}
 
 static bool entry_answers(const void *value, const void *wanted)
 {
@@ -129,33 +152,31 @@ static bool entry_answers(const void *value, const void *wanted)
 	const struct query *query = wanted;
 	const struct user_stack *user = &query->user;
 
-	if (!key_equals(entry->key, query->key))
-		return false;
-	if (user->count &&
-	    userstacks_may_have_changed(query->userstacks, user->pid, entry->time_ns))
-		return false;
-	return !entry->trail ||
-	       trail_fits(entry->trail, user->copy, user->copy_bytes - sizeof(*user->copy));
+	return key_equals(entry->key, query->key) && entry->time_ns > query->changed_ns &&
+	       (!entry->trail ||
+		trail_fits(entry->trail, user->copy, user->copy_bytes - sizeof(*user->copy)));
+}
+
+static struct name *query_answer(const struct query *query, const struct map *entries)
+{
+	const struct known_name *entry = map_find(entries, query->hash, entry_answers, query);
+
+	return entry ? entry->name : NULL;
 }
 
 struct name *known_names_find(const void *context, const struct event *event, u64 field)
 {
 	const struct known_names *known = context;
-	struct query query = { known->userstacks, key_of(event, &field) };
-	const struct user_stack *user = &query.user;
+	struct query query;
 
-	if (query.key.form == WIRE_STACK)
-		query.user = wire_stack_user(query.key.bytes, WIRE_SIZE(field), event->time_ns);
-	if (user->count && (event->time_ns >= known->changes_known_ns ||
-			    (user->copy && user->copy->script_count) ||
-			    (user->sleep && userstacks_may_still_sleep(known->userstacks, user->tid,
-								       user->sleep))))
+	if (!query_make(&query, known, event, &field))
 		return NULL;
-
-	const struct known_name *entry =
-		map_find(&known->table, key_hash(query.key), entry_answers, &query);
-
-	return entry ? entry->name : NULL;
+	if (query.user.count)
+		query.changed_ns =
+			event->time_ns < known->changes_known_ns
+				? userstacks_last_change_ns(known->userstacks, query.user.pid)
+				: UINT64_MAX;
+	return query_answer(&query, &known->table);
 }
 
 /* Copies at one place differ in their callers, and each has an entry. */
@@ -168,12 +189,19 @@ static bool entry_is_replaced(const void *value, const void *wanted)
 				!memcmp(old->trail, new->trail, trail_bytes(new->trail))));
 }
 
+/* Takes out the entry that @new replaces, if there is one. */
+static struct known_name *replaced_remove(struct map *entries, const struct known_name *new)
+{
+	const struct known_name *old = map_find(entries, new->hash, entry_is_replaced, new);
+
+	return old ? map_remove(entries, old->hash, old) : NULL;
+}
+
 static void table_add(struct known_names *known, struct known_name *entry)
 {
-	struct known_name *old = map_find(&known->table, entry->hash, entry_is_replaced, entry);
+	struct known_name *old = replaced_remove(&known->table, entry);
 
 	if (old) {
-		map_remove(&known->table, old->hash, old);
 		known->table_bytes -= old->size_bytes;
 		vec_push(&known->withdrawn, old);
 	}
@@ -192,17 +220,24 @@ void known_names_round_begin(void *context)
 	known->changes_known_ns = changes_known_ns;
 	if (TAKE_LEAVING(known->must_clear, false))
 		table_withdraw(known);
-	vec_each(&known->taught, entry)
-		table_add(known, *entry);
-	known->taught.count = 0;
+	map_each(&known->taught, slot)
+		table_add(known, slot->value);
+	map_release(&known->taught);
 	pthread_mutex_unlock(&known->lock);
 }
 
 struct name *known_names_recall(struct known_names *known, const struct event *event, u64 field)
 {
+	struct query query;
+
+	if (!query_make(&query, known, event, &field))
+		return NULL;
+	if (query.user.count)
+		query.changed_ns = userstacks_change_before(known->userstacks, &query.user);
 	pthread_mutex_lock(&known->lock);
 
-	struct name *name = known->must_clear ? NULL : known_names_find(known, event, field);
+	struct name *name = (known->must_clear ? NULL : query_answer(&query, &known->table))
+				    ?: query_answer(&query, &known->taught);
 
 	pthread_mutex_unlock(&known->lock);
 	return name;
@@ -212,14 +247,7 @@ void known_names_teach(struct known_names *known, const struct event *event, u64
 		       struct name *name, const struct trail *trail)
 {
 	const struct wire_key key = key_of(event, &field);
-	const u64 hash = key_hash(key), lesson = hash_mix(hash, name->hash);
-	__auto_type recent = &known->recent[lesson % LESSON_SLOTS];
-
-	if (recent->hash == lesson && event->time_ns < recent->until_ns)
-		return;
-	recent->hash = lesson;
-	recent->until_ns = event->time_ns + LESSON_PAUSE_NS;
-
+	const u64 hash = key_hash(key);
 	const size_t key_offset = trail ? trail_bytes(trail) : 0;
 	struct known_name *entry = xmalloc(sizeof(*entry) + key_offset + key.size_bytes);
 
@@ -229,17 +257,21 @@ void known_names_teach(struct known_names *known, const struct event *event, u64
 	if (trail)
 		entry->trail = memcpy(entry->rest, trail, key_offset);
 	pthread_mutex_lock(&known->lock);
-	vec_push(&known->taught, entry);
+
+	struct known_name *old = replaced_remove(&known->taught, entry);
+
+	map_add(&known->taught, hash, entry);
 	pthread_mutex_unlock(&known->lock);
+	if (old)
+		entry_free(old);
 	known->has_kernel_names |= key.form == WIRE_STACK || !key.form;
 }
 
 void known_names_forget(struct known_names *known)
 {
-	memset(known->recent, 0, sizeof(known->recent));
 	known->has_kernel_names = false;
 	pthread_mutex_lock(&known->lock);
-	list_free(&known->taught);
+	taught_free(known);
 	known->must_clear = true;
 	pthread_mutex_unlock(&known->lock);
 }

@@ -23,7 +23,10 @@ struct name *known_names_find(const void *context, const struct event *event, u6
 
 /* The rest is for the pipeline's thread. */
 
-/* As known_names_find(), for a record that was drained before its lesson. The name is not held. */
+/*
+ * As known_names_find(), but by all lessons so far, and by the mappings as they were at the time of
+ * @event. Calls come in order of time. The name is not held.
+ */
 struct name *known_names_recall(struct known_names *known, const struct event *event, u64 field);
 
 /* The @field of @event stands for @name; for a stack with a copy, as long as that fits @trail. */

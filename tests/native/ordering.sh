@@ -20,11 +20,21 @@ test_plain_events_go_past_it() {
 	assert_between "$CALLS" 1 4000
 }
 
-test_a_stack_that_recurs_is_not_named_each_time() {
-	inner_record userstacks_resolve '-e sched' 'shapes nap 1 1500'
+# recurring_stack_check COMMAND: that naps 3,000 times at two places.
+recurring_stack_check() {
+	inner_record userstacks_resolve '-e sched' "$1"
 	run kanalyze top inner.krec -k offcpu --filter 'comm == shapes && state == S' --json
 	assert_near "$(json '.rows[0].count')" 3000 5
 	assert_between "$CALLS" 1 1500
+}
+
+test_a_stack_that_recurs_is_not_named_each_time() {
+	recurring_stack_check 'shapes nap 1 1500'
+}
+
+test_nor_is_it_when_its_process_has_ended_before_krec_gets_to_it() {
+	# shellcheck disable=SC2016 # The command's shell expands it, to krec's id.
+	recurring_stack_check 'kill -STOP $PPID; shapes nap 1 1500; kill -CONT $PPID'
 }
 
 test_new_stacks_go_to_the_unwinder_together() {

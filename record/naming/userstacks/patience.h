@@ -23,6 +23,11 @@ static inline bool pressure_is_high(const struct pressure *pressure)
 	return pressure->is_high && pressure->is_high(pressure->context);
 }
 
+static inline bool pressure_is_critical(const struct pressure *pressure)
+{
+	return pressure->is_critical && pressure->is_critical(pressure->context);
+}
+
 /* Set the first two members. */
 struct patience {
 	const struct pressure *pressure;

@@ -75,7 +75,7 @@ static void apply_fork(struct processes *processes, const struct change *change)
 	child = process_get(processes, change->pid);
 	child->parent_pid = parent->pid;
 	child->space = space_hold(parent->space);
-	child->started_ns = change->time_ns;
+	child->started_ns = child->changed_ns = change->time_ns;
 }
 
 static void apply_map(struct processes *processes, struct process *process,
@@ -103,9 +103,10 @@ static void apply(struct processes *processes, const struct change *change)
 		   (process || !processes->scoped)) {
 		process = process_get(processes, change->pid);
 		process_clear(processes, process);
-		process->started_ns = change->time_ns;
+		process->started_ns = process->changed_ns = change->time_ns;
 	} else if (change->type == CHANGE_MAP && process) {
 		apply_map(processes, process, &change->mapping);
+		process->changed_ns = change->time_ns;
 	} else if (change->type == CHANGE_EXIT && process) {
 		process->exit_ns = change->time_ns;
 		process->next_read_ns = 0;
@@ -236,6 +237,8 @@ struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u6
 
 	if (UNLIKELY(!process)) {
 		process = process_get(processes, pid);
+		/* What was learned under its id before may be another's. */
+		process->changed_ns = time_ns;
 		/* In a scope, a stranger descends from a set-id program: nothing about it will be
 		 * reported. */
 		process->exit_ns = processes->scoped ? time_ns : 0;
@@ -253,6 +256,16 @@ struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u6
 		process_read(processes, process);
 	}
 	return process;
+}
+
+u64 processes_change_before(struct processes *processes, u32 pid, u64 time_ns)
+{
+	processes_advance(processes, time_ns);
+
+	const struct process *process = map_get(&processes->table, pid);
+
+	return process && !process->exit_ns && processes->sideband ? process->changed_ns
+								   : UINT64_MAX;
 }
 
 static struct numbers scope_pids(const struct numbers *scope)

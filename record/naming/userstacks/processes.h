@@ -16,6 +16,7 @@ struct process {
 	u64 listed_from_ns; /* when the kernel side began to list its script frames, or 0 */
 	u64 banned_until_ns; /* since the namer died or hung on its memory or maps */
 	u64 started_ns; /* its fork or exec, or 0 if that was not seen */
+	u64 changed_ns; /* when its mappings last did */
 	u64 exit_ns; /* of its first thread, or 0 */
 	u64 gone_ns; /* when no thread was left, or 0 */
 	u64 next_check_ns; /* of whether it is gone */
@@ -52,6 +53,9 @@ void processes_release(struct processes *processes);
  */
 struct process *processes_find(struct processes *processes, u32 pid, u32 tid, u64 time_ns,
 			       u64 address);
+
+/* When the mappings of @pid last changed before @time_ns; UINT64_MAX if that cannot be known. */
+u64 processes_change_before(struct processes *processes, u32 pid, u64 time_ns);
 
 /* Applies the changes up to @time_ns. */
 void processes_advance(struct processes *processes, u64 time_ns);

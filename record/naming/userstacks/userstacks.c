@@ -59,7 +59,7 @@ static bool can_afford(const struct walk *walk, u32 tasks)
 	/* Where events would soon be lost, the time that the last work took must be made up first.
 	 */
 	if (stacks->allowance < tasks ||
-	    (stacks->lag_ns && lag_ns > stacks->lag_ns && pressure->is_critical(pressure->context)))
+	    (stacks->lag_ns && lag_ns > stacks->lag_ns && pressure_is_critical(pressure)))
 		return false;
 	stacks->lag_ns = lag_ns;
 	stacks->allowance -= tasks;
@@ -246,8 +246,8 @@ static bool can_ask_ahead(const struct userstacks *stacks, const struct process 
 
 	return process && process->space && !process->jit && !process->is_subject &&
 	       process->vain_questions < VAIN_QUESTIONS_MAX &&
-	       !userstacks_may_have_changed(stacks, process->pid, stacks->watermark_ns) &&
-	       !pressure->is_critical(pressure->context);
+	       userstacks_last_change_ns(stacks, process->pid) < stacks->watermark_ns &&
+	       !pressure_is_critical(pressure);
 }
 
 void userstacks_expect(struct userstacks *stacks, const struct user_stack *stack)
@@ -275,10 +275,16 @@ u64 userstacks_changes_peek(struct userstacks *stacks)
 	return stacks->processes.sideband ? sideband_peek(stacks->processes.sideband) : 0;
 }
 
-bool userstacks_may_have_changed(const struct userstacks *stacks, u32 pid, u64 since_ns)
+u64 userstacks_last_change_ns(const struct userstacks *stacks, u32 pid)
 {
-	return !stacks->processes.sideband ||
-	       sideband_changed_ns(stacks->processes.sideband, pid) >= since_ns;
+	const struct sideband *sideband = stacks->processes.sideband;
+
+	return sideband ? sideband_changed_ns(sideband, pid) : UINT64_MAX;
+}
+
+u64 userstacks_change_before(struct userstacks *stacks, const struct user_stack *stack)
+{
+	return processes_change_before(&stacks->processes, stack->pid, stack->time_ns);
 }
 
 /* Only code is followed, but a binary's variables lie after its code, as they were linked. */

@@ -67,12 +67,15 @@ struct user_frames userstacks_resolve(struct userstacks *stacks, const struct us
 void userstacks_expect(struct userstacks *stacks, const struct user_stack *stack);
 void userstacks_prepare(struct userstacks *stacks);
 
+/* When the mappings last changed before @stack, or UINT64_MAX. Calls come in order of time. */
+u64 userstacks_change_before(struct userstacks *stacks, const struct user_stack *stack);
+
 /*
  * Any thread may call these three, and none waits for a file. The first returns a time, up to which
- * the second then knows whether the mappings of @pid may have changed since @since_ns.
+ * the second then knows the latest time at which the mappings of @pid may have changed.
  */
 u64 userstacks_changes_peek(struct userstacks *stacks);
-bool userstacks_may_have_changed(const struct userstacks *stacks, u32 pid, u64 since_ns);
+u64 userstacks_last_change_ns(const struct userstacks *stacks, u32 pid);
 /* Whether thread @tid may still be in that sleep, so that its stack can be read from outside. */
 bool userstacks_may_still_sleep(const struct userstacks *stacks, u32 tid,
 				const struct user_sleep *sleep);

@@ -25,23 +25,39 @@ static inline void name_list_hold(const struct name_list *list)
 		name_hold(*name);
 }
 
-/* For one that has been held. */
-static inline void name_list_release(struct name_list *list)
+/* For one that has been held. Its memory is freed with its owner, on whichever thread. */
+static inline void name_list_drop(const struct name_list *list)
 {
 	vec_each(list, name)
 		name_drop(*name);
-	vec_release(list);
 }
+
+#define BLOCK_MARKS 8
+
+/* How far a block had grown at some point, so that a split need not walk the events before it. */
+struct block_mark {
+	u32 count, size_bytes;
+	u64 last_ns;
+};
 
 /* One CPU's events of built-in types, in order of time, with their size in `words` as in a ring. */
 struct event_block {
-	u16 cpu;
+	u16 cpu, mark_count;
 	u32 count, size_bytes;
 	u64 last_ns;
 	u64 position; /* each event's is this plus its offset */
 	struct name_list names; /* all that the events refer to */
+	struct block_mark marks[BLOCK_MARKS];
 	u8 events[] __attribute__((aligned(8)));
 };
+
+/* At its present end, if there is room for another. */
+static inline void block_mark(struct event_block *block)
+{
+	if (block->mark_count < BLOCK_MARKS)
+		block->marks[block->mark_count++] =
+			(struct block_mark){ block->count, block->size_bytes, block->last_ns };
+}
 
 /* How many events a block may have, so that one from each of @cpus leaves a chunk half empty. */
 static inline u32 block_max_events(u32 cpus)
@@ -54,11 +70,19 @@ static inline u64 block_first_ns(const struct event_block *block)
 	return ((const struct event *)block->events)->time_ns;
 }
 
-/* For one that holds a reference to each of its names. */
+/* For one that holds no reference to its names, or NULL. */
 static inline void block_free(struct event_block *block)
 {
-	name_list_release(&block->names);
+	if (block)
+		vec_release(&block->names);
 	free(block);
+}
+
+/* For one that does. */
+static inline void block_discard(struct event_block *block)
+{
+	name_list_drop(&block->names);
+	block_free(block);
 }
 
 /* Some of a block's events. */

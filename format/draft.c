@@ -37,9 +37,17 @@ bool draft_is_crowded(const struct draft *draft)
 static struct block_part part_split(struct block_part *rest, struct event_place end)
 {
 	struct block_part first = *rest;
+	struct event_block *block = rest->block;
 
-	if (rest->block->last_ns < end.time_ns)
+	if (block->last_ns < end.time_ns)
 		rest->count = 0;
+	for (const struct block_mark *mark = block->marks;
+	     mark < block->marks + block->mark_count && mark->last_ns < end.time_ns; mark++) {
+		if (block->count - mark->count < rest->count) {
+			rest->count = block->count - mark->count;
+			rest->at = block->events + mark->size_bytes;
+		}
+	}
 	for (; rest->count && place_is_before(block_part_place(rest), end); rest->count--)
 		rest->at += (size_t)((const struct event *)rest->at)->words * 8;
 	first.count -= rest->count;
@@ -53,6 +61,7 @@ u32 draft_take_blocks(struct draft *draft, struct block_parts *open, struct even
 	size_t kept = 0;
 	u32 count = 0;
 
+	vec_reserve(&draft->parts, open->count);
 	vec_each(open, rest) {
 		const struct block_part part = part_split(rest, end);
 
@@ -62,7 +71,7 @@ u32 draft_take_blocks(struct draft *draft, struct block_parts *open, struct even
 		if (rest->count)
 			open->items[kept++] = *rest;
 		else
-			name_list_release(&rest->block->names);
+			name_list_drop(&rest->block->names);
 	}
 	open->count = kept;
 	draft->header.events += count;
@@ -73,7 +82,7 @@ void draft_shed(struct draft *draft)
 {
 	vec_each(&draft->parts, part)
 		if (part->is_last)
-			free(part->block);
+			block_free(part->block);
 	vec_release(&draft->parts);
 	vec_release(&draft->definitions);
 	vec_release(&draft->singles);

@@ -114,7 +114,7 @@ void writer_free(struct writer *writer)
 	packer_free(writer->packer);
 	draft_free(writer->draft);
 	vec_each(&writer->open, part)
-		block_free(part->block);
+		block_discard(part->block);
 	vec_release(&writer->open);
 	state_events_free(writer->state);
 	defined_release(&writer->defined);

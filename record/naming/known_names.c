@@ -2,11 +2,14 @@
 #include "record/naming/known_names.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/units.h"
 #include "record/naming/wire_stack.h"
 
 #define TABLE_MAX_BYTES (6 * MIB)
+#define MISSED_SLOTS 1024
+#define WANTED_MAX 256
 
 /* The bytes that stand for a name. Those of a kernel address are the field's own. */
 struct wire_key {
@@ -17,7 +20,7 @@ struct wire_key {
 
 struct known_name {
 	u64 hash;
-	struct name *name; /* held */
+	struct name *name; /* held; NULL while it is only wanted */
 	u64 time_ns; /* of the event that it was learned from */
 	struct wire_key key;
 	const struct trail *trail; /* or NULL */
@@ -29,19 +32,31 @@ struct known_list {
 	VEC_MEMBERS(struct known_name *);
 };
 
+struct table_change {
+	struct known_name *entry;
+	bool is_added;
+};
+
+struct table_changes {
+	VEC_MEMBERS(struct table_change);
+};
+
 struct known_names {
 	struct userstacks *userstacks;
 
 	pthread_mutex_t lock;
-	struct map taught; /* since the round began */
-	struct known_list withdrawn;
-	bool must_clear;
+	struct table_changes changes; /* since the round began */
+	struct known_list withdrawn, wanted;
+	atomic_bool has_wanted;
+	/* A text's hash once it has been missed, and the complement once it has been wanted. */
+	_Atomic u64 missed[MISSED_SLOTS];
 	/* These change only between two rounds, so the threads that drain read them unlocked. */
 	struct map table;
-	size_t table_bytes;
-	u64 changes_known_ns; /* of mappings: up to when */
+	u64 mappings_known_ns; /* up to when their changes are */
 
 	/* Only the pipeline's thread uses the rest. */
+	struct map taught; /* what the table will be */
+	size_t taught_bytes;
 	struct known_list unused;
 	bool has_kernel_names;
 };
@@ -55,40 +70,26 @@ struct known_names *known_names_new(struct userstacks *userstacks)
 	return known;
 }
 
-static void entry_free(struct known_name *entry)
-{
-	name_drop(entry->name);
-	free(entry);
-}
-
 static void list_free(struct known_list *list)
 {
-	vec_each(list, entry)
-		entry_free(*entry);
+	vec_each(list, entry) {
+		name_drop((*entry)->name);
+		free(*entry);
+	}
 	vec_release(list);
-}
-
-static void taught_free(struct known_names *known)
-{
-	map_each(&known->taught, slot)
-		entry_free(slot->value);
-	map_release(&known->taught);
-}
-
-static void table_withdraw(struct known_names *known)
-{
-	map_each(&known->table, slot)
-		vec_push(&known->withdrawn, slot->value);
-	map_release(&known->table);
-	known->table_bytes = 0;
 }
 
 void known_names_free(struct known_names *known)
 {
 	if (!known)
 		return;
-	table_withdraw(known);
-	taught_free(known);
+	known_names_forget(known);
+	vec_each(&known->changes, change)
+		if (!change->is_added)
+			vec_push(&known->withdrawn, change->entry);
+	vec_release(&known->changes);
+	map_release(&known->table);
+	list_free(&known->wanted);
 	list_free(&known->withdrawn);
 	list_free(&known->unused);
 	free(known);
@@ -121,6 +122,20 @@ static bool key_equals(struct wire_key a, struct wire_key b)
 {
 	return a.size_bytes == b.size_bytes && a.form == b.form &&
 	       !memcmp(a.bytes, b.bytes, a.size_bytes);
+}
+
+/* It has no name yet. */
+static struct known_name *entry_new(struct wire_key key, u64 time_ns, const struct trail *trail)
+{
+	const size_t key_offset = trail ? trail_bytes(trail) : 0,
+		     size_bytes = sizeof(struct known_name) + key_offset + key.size_bytes;
+	struct known_name *entry = xmalloc(size_bytes);
+
+	*entry = (struct known_name){ key_hash(key), NULL, time_ns, key, NULL, size_bytes };
+	entry->key.bytes = memcpy((char *)entry->rest + key_offset, key.bytes, key.size_bytes);
+	if (trail)
+		entry->trail = memcpy(entry->rest, trail, key_offset);
+	return entry;
 }
 
 struct query {
@@ -164,19 +179,73 @@ static struct name *query_answer(const struct query *query, const struct map *en
 	return entry ? entry->name : NULL;
 }
 
-struct name *known_names_find(const void *context, const struct event *event, u64 field)
+/* Asks the pipeline for a text that has been missed twice. */
+static void text_miss(struct known_names *known, const struct query *query, u64 time_ns)
 {
-	const struct known_names *known = context;
+	_Atomic u64 *slot = &known->missed[query->hash % MISSED_SLOTS];
+	const u64 before = atomic_load_explicit(slot, memory_order_relaxed);
+
+	if (before == ~query->hash)
+		return;
+	atomic_store_explicit(slot, before == query->hash ? ~query->hash : query->hash,
+			      memory_order_relaxed);
+	if (before != query->hash)
+		return;
+	pthread_mutex_lock(&known->lock);
+	if (known->wanted.count < WANTED_MAX)
+		vec_push(&known->wanted, entry_new(query->key, time_ns, NULL));
+	known->has_wanted = true;
+	pthread_mutex_unlock(&known->lock);
+}
+
+struct name *known_names_find(void *context, const struct event *event, u64 field)
+{
+	struct known_names *known = context;
 	struct query query;
 
 	if (!query_make(&query, known, event, &field))
 		return NULL;
 	if (query.user.count)
 		query.changed_ns =
-			event->time_ns < known->changes_known_ns
+			event->time_ns < known->mappings_known_ns
 				? userstacks_last_change_ns(known->userstacks, query.user.pid)
 				: UINT64_MAX;
-	return query_answer(&query, &known->table);
+
+	struct name *name = query_answer(&query, &known->table);
+
+	if (UNLIKELY(!name) && query.key.form && query.key.form != WIRE_STACK &&
+	    query.key.form != WIRE_LOCK)
+		text_miss(known, &query, event->time_ns);
+	return name;
+}
+
+void known_names_round_begin(void *context)
+{
+	struct known_names *known = context;
+
+	known->mappings_known_ns = userstacks_changes_peek(known->userstacks);
+	pthread_mutex_lock(&known->lock);
+	vec_each(&known->changes, change) {
+		struct known_name *entry = change->entry;
+
+		if (change->is_added)
+			map_add(&known->table, entry->hash, entry);
+		else
+			vec_push(&known->withdrawn, map_remove(&known->table, entry->hash, entry));
+	}
+	known->changes.count = 0;
+	pthread_mutex_unlock(&known->lock);
+}
+
+struct name *known_names_recall(struct known_names *known, const struct event *event, u64 field)
+{
+	struct query query;
+
+	if (!query_make(&query, known, event, &field))
+		return NULL;
+	if (query.user.count)
+		query.changed_ns = userstacks_change_before(known->userstacks, &query.user);
+	return query_answer(&query, &known->taught);
 }
 
 /* Copies at one place differ in their callers, and each has an entry. */
@@ -189,91 +258,65 @@ static bool entry_is_replaced(const void *value, const void *wanted)
 				!memcmp(old->trail, new->trail, trail_bytes(new->trail))));
 }
 
-/* Takes out the entry that @new replaces, if there is one. */
-static struct known_name *replaced_remove(struct map *entries, const struct known_name *new)
+/* Takes over the reference to @name. */
+static void entry_teach(struct known_names *known, struct known_name *entry, struct name *name)
 {
-	const struct known_name *old = map_find(entries, new->hash, entry_is_replaced, new);
+	entry->name = name;
+	entry->size_bytes += name_weight(name);
+	if (known->taught_bytes + entry->size_bytes > TABLE_MAX_BYTES)
+		known_names_forget(known);
 
-	return old ? map_remove(entries, old->hash, old) : NULL;
-}
-
-static void table_add(struct known_names *known, struct known_name *entry)
-{
-	struct known_name *old = replaced_remove(&known->table, entry);
+	struct known_name *old = map_find(&known->taught, entry->hash, entry_is_replaced, entry);
 
 	if (old) {
-		known->table_bytes -= old->size_bytes;
-		vec_push(&known->withdrawn, old);
+		map_remove(&known->taught, old->hash, old);
+		known->taught_bytes -= old->size_bytes;
 	}
-	if (known->table_bytes + entry->size_bytes > TABLE_MAX_BYTES)
-		table_withdraw(known);
-	map_add(&known->table, entry->hash, entry);
-	known->table_bytes += entry->size_bytes;
-}
-
-void known_names_round_begin(void *context)
-{
-	struct known_names *known = context;
-	const u64 changes_known_ns = userstacks_changes_peek(known->userstacks);
+	map_add(&known->taught, entry->hash, entry);
+	known->taught_bytes += entry->size_bytes;
+	known->has_kernel_names |= entry->key.form == WIRE_STACK || !entry->key.form;
 
 	pthread_mutex_lock(&known->lock);
-	known->changes_known_ns = changes_known_ns;
-	if (TAKE_LEAVING(known->must_clear, false))
-		table_withdraw(known);
-	map_each(&known->taught, slot)
-		table_add(known, slot->value);
-	map_release(&known->taught);
+	if (old)
+		vec_push(&known->changes, (struct table_change){ old, false });
+	vec_push(&known->changes, (struct table_change){ entry, true });
 	pthread_mutex_unlock(&known->lock);
-}
-
-struct name *known_names_recall(struct known_names *known, const struct event *event, u64 field)
-{
-	struct query query;
-
-	if (!query_make(&query, known, event, &field))
-		return NULL;
-	if (query.user.count)
-		query.changed_ns = userstacks_change_before(known->userstacks, &query.user);
-	pthread_mutex_lock(&known->lock);
-
-	struct name *name = (known->must_clear ? NULL : query_answer(&query, &known->table))
-				    ?: query_answer(&query, &known->taught);
-
-	pthread_mutex_unlock(&known->lock);
-	return name;
 }
 
 void known_names_teach(struct known_names *known, const struct event *event, u64 field,
 		       struct name *name, const struct trail *trail)
 {
-	const struct wire_key key = key_of(event, &field);
-	const u64 hash = key_hash(key);
-	const size_t key_offset = trail ? trail_bytes(trail) : 0;
-	struct known_name *entry = xmalloc(sizeof(*entry) + key_offset + key.size_bytes);
+	entry_teach(known, entry_new(key_of(event, &field), event->time_ns, trail),
+		    name_hold(name));
+}
 
-	*entry = (struct known_name){ hash, name_hold(name), event->time_ns, key };
-	entry->size_bytes = sizeof(*entry) + key_offset + key.size_bytes + name_weight(name);
-	entry->key.bytes = memcpy((char *)entry->rest + key_offset, key.bytes, key.size_bytes);
-	if (trail)
-		entry->trail = memcpy(entry->rest, trail, key_offset);
+void known_names_teach_wanted(struct known_names *known, text_namer *text_name, void *context)
+{
+	if (LIKELY(!known->has_wanted))
+		return;
 	pthread_mutex_lock(&known->lock);
 
-	struct known_name *old = replaced_remove(&known->taught, entry);
+	AUTO_VEC struct known_list wanted = TAKE_LEAVING(known->wanted, (struct known_list){ 0 });
 
-	map_add(&known->taught, hash, entry);
+	known->has_wanted = false;
 	pthread_mutex_unlock(&known->lock);
-	if (old)
-		entry_free(old);
-	known->has_kernel_names |= key.form == WIRE_STACK || !key.form;
+	vec_each(&wanted, entry) {
+		const struct wire_key key = (*entry)->key;
+
+		entry_teach(known, *entry,
+			    &text_name(context, key.bytes, key.size_bytes, key.form)->name);
+	}
 }
 
 void known_names_forget(struct known_names *known)
 {
-	known->has_kernel_names = false;
 	pthread_mutex_lock(&known->lock);
-	taught_free(known);
-	known->must_clear = true;
+	map_each(&known->taught, slot)
+		vec_push(&known->changes, (struct table_change){ slot->value, false });
 	pthread_mutex_unlock(&known->lock);
+	map_release(&known->taught);
+	known->taught_bytes = 0;
+	known->has_kernel_names = false;
 }
 
 /* A block that uses a withdrawn name was drained before that, and so comes with the next take. */

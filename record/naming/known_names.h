@@ -19,7 +19,7 @@ void known_names_free(struct known_names *known);
 
 /* For a struct triage, whose context they are. */
 void known_names_round_begin(void *context);
-struct name *known_names_find(const void *context, const struct event *event, u64 field);
+struct name *known_names_find(void *context, const struct event *event, u64 field);
 
 /* The rest is for the pipeline's thread. */
 
@@ -32,6 +32,15 @@ struct name *known_names_recall(struct known_names *known, const struct event *e
 /* The @field of @event stands for @name; for a stack with a copy, as long as that fits @trail. */
 void known_names_teach(struct known_names *known, const struct event *event, u64 field,
 		       struct name *name, const struct trail *trail);
+
+/* Returns a reference to the text of @bytes, which are in @form. */
+typedef struct text *text_namer(void *context, const char *bytes, size_t size_bytes, u8 form);
+
+/*
+ * Teaches the texts that the draining threads keep missing. A text means the same at any time, so
+ * it need not wait until the pipeline, which may be far behind, has come to its event.
+ */
+void known_names_teach_wanted(struct known_names *known, text_namer *text_name, void *context);
 
 /* Withdraws all that has been taught. */
 void known_names_forget(struct known_names *known);

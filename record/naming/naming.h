@@ -33,6 +33,9 @@ void naming_expect(struct naming *naming, const struct event *event, u32 named_c
 /* A reference to the text of @bytes, which are in @form: an enum wire_form of a text. */
 struct text *naming_text(struct naming *naming, const char *bytes, size_t size_bytes, u8 form);
 
+/* Call it often; see known_names_teach_wanted(). */
+void naming_teach_wanted(struct naming *naming);
+
 /* Between two takes from the drain, as known_names_advance() needs. */
 void naming_advance(struct naming *naming, u64 watermark_ns);
 

@@ -172,10 +172,10 @@ static void batch_process(struct pipeline *pipeline, struct ring_batch *batch, u
 		 batch_next(batch)->event.time_ns < limit_ns);
 }
 
-static void batch_free(struct ring_batch *batch)
+static void batch_return(struct pipeline *pipeline, struct ring_batch *batch)
 {
-	name_list_release(&batch->names);
-	free(batch);
+	name_list_drop(&batch->names);
+	drain_return(pipeline->options.drain, batch);
 }
 
 static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
@@ -196,7 +196,7 @@ static void batch_take(struct pipeline *pipeline, struct ring_batch *batch)
 		vec_push(&pipeline->merge,
 			 (struct merge_head){ batch_next(batch)->event.time_ns, rank + 1, batch });
 	else
-		batch_free(batch);
+		batch_return(pipeline, batch);
 }
 
 static bool head_is_block(const struct merge_head *head)
@@ -255,8 +255,7 @@ static void head_process(struct pipeline *pipeline, u64 watermark_ns)
 	batch_process(pipeline, batch, MIN(limit_ns, watermark_ns));
 	if (batch->read_bytes < batch->size_bytes)
 		return merge_advance(merge, batch_next(batch)->event.time_ns);
-	drain_credit(pipeline->options.drain, batch->size_bytes);
-	batch_free(batch);
+	batch_return(pipeline, batch);
 	merge_drop(merge);
 }
 
@@ -271,6 +270,7 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 	while (merge->count && merge->items[0].time < drained->watermark_ns) {
 		if (!pipeline->has_raised && drain_is_crowded(pipeline->options.drain))
 			threads_raise(pipeline);
+		naming_teach_wanted(&pipeline->naming);
 		head_process(pipeline, drained->watermark_ns);
 	}
 	time_reach(pipeline, drained->watermark_ns);
@@ -473,7 +473,8 @@ void pipeline_free(struct pipeline *pipeline)
 	writer_free(pipeline->writer);
 	naming_release(&pipeline->naming);
 	vec_each(&pipeline->merge, head)
-		head_is_block(head) ? block_free(head->stream) : batch_free(head->stream);
+		head_is_block(head) ? block_discard(head->stream)
+				    : batch_return(pipeline, head->stream);
 	vec_release(&pipeline->merge);
 	loss_totals_release(&pipeline->losses);
 	vec_release(&pipeline->loss_log);

@@ -130,7 +130,7 @@ struct writer_options retention_start(struct retention *retention, struct output
 	const struct retention_limits *limits = &retention->limits;
 	struct writer_options options = { { chunk_take, retention },
 					  start_ns,
-					  .threads = rings_thread_count(),
+					  .threads = rings_encoder_count(),
 					  .max_bytes = limits->max_bytes };
 
 	retention->output = output;

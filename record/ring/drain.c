@@ -37,6 +37,9 @@ struct drain {
 	VEC(struct share) shares;
 	struct workers *workers;
 	atomic_size_t backlog_bytes;
+	/* A list. To free them, the pipeline would wait for the lock of the heap that they came
+	 * from. */
+	_Atomic(struct ring_batch *) spent;
 
 	pthread_mutex_t lock;
 	pthread_cond_t has_drained;
@@ -90,7 +93,7 @@ static void shares_make(struct drain *drain)
 {
 	struct ring_reader *readers = drain->rings->readers.items;
 	size_t rings = drain->rings->readers.count;
-	size_t count = rings_thread_count();
+	size_t count = rings_drainer_count();
 
 	vec_extend(&drain->shares, count);
 	for (size_t i = 0; i < rings; i++) {
@@ -101,6 +104,12 @@ static void shares_make(struct drain *drain)
 	drain->workers = workers_new(count > 1 ? (unsigned)count : 0, count, share_read);
 }
 
+static void spent_free(struct drain *drain)
+{
+	for (struct ring_batch *batch = atomic_exchange(&drain->spent, NULL); batch;)
+		ring_batch_free(TAKE_LEAVING(batch, batch->next_spent));
+}
+
 /* Returns whether the backlog kept it from emptying the rings. */
 static bool drain_once(struct drain *drain, bool last)
 {
@@ -109,6 +118,7 @@ static bool drain_once(struct drain *drain, bool last)
 	u64 safe_ns = UINT64_MAX;
 	bool crowded = false;
 
+	spent_free(drain);
 	pthread_mutex_lock(&drain->lock);
 	u64 watermark_ns = drain->drained.watermark_ns;
 	bool starved = drain->starved && !drain->drained_ready;
@@ -215,6 +225,7 @@ void drain_free(struct drain *drain)
 	if (!drain)
 		return;
 	drain_stop(drain);
+	spent_free(drain);
 	vec_each(&drain->drained.batches, batch)
 		ring_batch_free(*batch);
 	vec_release(&drain->drained.batches);
@@ -244,6 +255,16 @@ void drain_note(struct drain *drain, const struct event *note)
 void drain_credit(struct drain *drain, size_t freed_bytes)
 {
 	drain->backlog_bytes -= freed_bytes;
+}
+
+void drain_return(struct drain *drain, struct ring_batch *batch)
+{
+	const size_t size_bytes = batch->size_bytes;
+
+	batch->next_spent = drain->spent;
+	while (!atomic_compare_exchange_weak(&drain->spent, &batch->next_spent, batch))
+		continue;
+	drain_credit(drain, size_bytes);
 }
 
 struct drained drain_take(struct drain *drain)

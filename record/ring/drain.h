@@ -27,7 +27,7 @@ void drain_note(struct drain *drain, const struct event *note);
 void drain_note_at(struct drain *drain, const struct event *note, u64 time_ns);
 
 struct drained {
-	struct ring_batches batches; /* the caller of drain_take() frees them */
+	struct ring_batches batches; /* each is for drain_return() */
 	u64 watermark_ns; /* nothing earlier can follow */
 	bool last;
 };
@@ -37,6 +37,9 @@ struct drained drain_take(struct drain *drain);
 
 /* Makes room in the backlog at once: to work through one take can last seconds. */
 void drain_credit(struct drain *drain, size_t freed_bytes);
+
+/* The same for the records of a batch, without its block, which the drain then frees. */
+void drain_return(struct drain *drain, struct ring_batch *batch);
 
 /* Whether the backlog is large enough that the pipeline should skip what it can. */
 bool drain_is_crowded(const struct drain *drain);

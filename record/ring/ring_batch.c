@@ -41,9 +41,7 @@ struct ring_batch *ring_batch_of_note(const struct event *note, u64 time_ns)
 
 void ring_batch_free(struct ring_batch *batch)
 {
-	if (batch->block)
-		vec_release(&batch->block->names);
+	block_free(batch->block);
 	vec_release(&batch->names);
-	free(batch->block);
 	free(batch);
 }

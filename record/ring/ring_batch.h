@@ -21,6 +21,7 @@ struct ring_batch {
 	struct event_block *block; /* the plain events, or NULL */
 	struct name_list names; /* of the records; these and the block's are only borrowed */
 	u64 position; /* the pipeline's */
+	struct ring_batch *next_spent; /* the drain's */
 	u16 cpu;
 	bool is_foreseen; /* the pipeline has looked ahead at its stacks */
 	u32 size_bytes, read_bytes;
@@ -32,7 +33,7 @@ static inline size_t ring_batch_bytes(const struct ring_batch *batch)
 	return batch->size_bytes + (batch->block ? batch->block->size_bytes : 0);
 }
 
-/* For one that the pipeline has not taken. */
+/* For one that holds no reference to its names. */
 void ring_batch_free(struct ring_batch *batch);
 
 struct ring_batches {

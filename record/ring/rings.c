@@ -13,7 +13,8 @@
 #define DEFAULT_MAX_BYTES (16 * MIB)
 #define DEFAULT_TOTAL_BYTES (64 * MIB)
 #define BATCH_BYTES (64 * KIB)
-#define RINGS_PER_THREAD 8
+#define RINGS_PER_DRAINER 8
+#define RINGS_PER_ENCODER 4
 #define MAX_THREADS 32
 /* How long a producer that was preempted in mid-record may hold back the other CPUs' events. */
 #define STRAGGLER_NS NS_PER_S
@@ -36,9 +37,19 @@ u64 rings_size(u64 asked_bytes)
 	return size_bytes;
 }
 
-unsigned rings_thread_count(void)
+static unsigned thread_count(unsigned rings_each)
 {
-	return MIN((cpu_count() + RINGS_PER_THREAD - 1) / RINGS_PER_THREAD, MAX_THREADS);
+	return MIN((cpu_count() + rings_each - 1) / rings_each, MAX_THREADS);
+}
+
+unsigned rings_drainer_count(void)
+{
+	return thread_count(RINGS_PER_DRAINER);
+}
+
+unsigned rings_encoder_count(void)
+{
+	return thread_count(RINGS_PER_ENCODER);
 }
 
 static size_t ring_stride(u64 ring_bytes)

@@ -33,8 +33,12 @@ struct rings {
 /* The size of each ring: @asked_bytes rounded up to a power of two, or by default if it is 0. */
 u64 rings_size(u64 asked_bytes);
 
-/* How many threads empty this machine's rings; as many more encode what they take. */
-unsigned rings_thread_count(void);
+/*
+ * How many threads empty this machine's rings, and how many encode what they take. Those are more,
+ * since they stand idle whenever the pipeline waits, and must then make up for it.
+ */
+unsigned rings_drainer_count(void);
+unsigned rings_encoder_count(void);
 
 /* The kernel clears all their memory, so they are made on another thread while we go on. */
 void rings_begin(struct rings *rings, u64 ring_bytes);

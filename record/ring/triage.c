@@ -36,7 +36,7 @@ struct lister {
 struct division {
 	const struct triage *triage;
 	u8 *at, *limit;
-	u32 left; /* how many more records may be taken */
+	u32 left; /* how many more records may be taken before the next mark */
 	u64 last_ns;
 	struct event_block *block;
 	size_t block_room_bytes;
@@ -212,16 +212,19 @@ struct ring_batch *records_take(const struct triage *triage, struct records *rec
 		.triage = triage,
 		.at = records->start,
 		.limit = records->start + records->limit_bytes,
-		.left = records->max_count,
 		.block = xmalloc(sizeof(struct event_block) + records->limit_bytes),
 		.block_room_bytes = records->limit_bytes,
 	};
 
 	*division.block = (struct event_block){ .cpu = records->cpu };
 	vec_extend(&division.batch, sizeof(struct ring_batch));
-	do
-		run_take(&division);
-	while (record_take(&division));
+	for (u32 left = records->max_count; left && !division.left;) {
+		left -= division.left = MIN(left, records->max_count / BLOCK_MARKS + 1);
+		do
+			run_take(&division);
+		while (record_take(&division));
+		block_mark(division.block);
+	}
 	records->size_bytes = (size_t)(division.at - records->start);
 	records->last_ns = division.last_ns;
 	return division_end(&division, records->cpu);

@@ -21,7 +21,7 @@ struct triage {
 	void (*round_begin)(void *context);
 	/* What a @field of @event stands for, or NULL if that is not known. Any thread may call it.
 	 */
-	struct name *(*name_find)(const void *context, const struct event *event, u64 field);
+	struct name *(*name_find)(void *context, const struct event *event, u64 field);
 	void *context;
 };
 

@@ -57,6 +57,8 @@ static void block_add(struct event_block *block, const struct event *event)
 	block->size_bytes += copy->words * 8U;
 	block->count++;
 	block->last_ns = event->time_ns;
+	if (block->count % 6 == 0)
+		block_mark(block);
 	if (event->type == EVENT_interrupt_enter)
 		vec_push(&block->names, name_hold(EVENT_AS(interrupt_enter, event)->name));
 }

@@ -96,6 +96,20 @@ static size_t record_check(const u8 *at, struct tally *tally)
 	return (size_t)event->head.words * 8;
 }
 
+static void mark_check(const struct event_block *block, const struct block_mark *mark)
+{
+	struct block_mark walked = { 0 };
+
+	for (; walked.count < mark->count; walked.count++) {
+		const struct event *event = (const void *)(block->events + walked.size_bytes);
+
+		walked.size_bytes += event->words * 8U;
+		walked.last_ns = event->time_ns;
+	}
+	ck_assert_uint_eq(walked.size_bytes, mark->size_bytes);
+	ck_assert_uint_eq(walked.last_ns, mark->last_ns);
+}
+
 /* Puts the batch's two parts together again. */
 static void batch_check(const struct ring_batch *batch, struct tally *tally)
 {
@@ -110,6 +124,8 @@ static void batch_check(const struct ring_batch *batch, struct tally *tally)
 	}
 	while (block && offset < block->size_bytes)
 		offset += record_check(block->events + offset, tally);
+	for (u32 i = 0; block && i < block->mark_count; i++)
+		mark_check(block, &block->marks[i]);
 }
 
 TEST(every_record_arrives_whole_or_is_counted_as_lost)

@@ -48,7 +48,9 @@ static void *helper_work(void *context)
 		pthread_mutex_lock(&helper->lock);
 		if (!helper->dismissed)
 			helper->job = NULL;
+		pthread_mutex_unlock(&helper->lock);
 		pthread_cond_signal(&helper->changed);
+		pthread_mutex_lock(&helper->lock);
 	}
 	pthread_mutex_unlock(&helper->lock);
 	if (helper->job)
@@ -101,8 +103,11 @@ bool timed_job_run(struct timed_jobs *timed_jobs, timed_job_step *run, timed_job
 	helper->run = run;
 	helper->discard = discard;
 	helper->job = job;
+	/* Or the thread that it wakes would at once wait for the lock. */
+	pthread_mutex_unlock(&helper->lock);
 	pthread_cond_signal(&helper->changed);
 
+	pthread_mutex_lock(&helper->lock);
 	for (struct patience patience = { &timed_jobs->pressure }; helper->job;) {
 		const u64 deadline_ns = clock_now_ns() + PATIENCE_STEP_MS * NS_PER_MS;
 

@@ -288,5 +288,5 @@ bool drain_is_crowded(const struct drain *drain)
 
 bool drain_is_full(const struct drain *drain)
 {
-	return drain->backlog_bytes > BACKLOG_MAX_BYTES - BACKLOG_MAX_BYTES / 8;
+	return drain->backlog_bytes > BACKLOG_MAX_BYTES - BACKLOG_MAX_BYTES / 4;
 }

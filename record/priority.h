@@ -14,3 +14,6 @@ static inline void priority_raise(u32 tid)
 	if (getpriority(PRIO_PROCESS, tid) > RAISED_NICE)
 		setpriority(PRIO_PROCESS, tid, RAISED_NICE);
 }
+
+/* For every thread of krec. */
+void priority_raise_all(void);

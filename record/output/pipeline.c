@@ -11,8 +11,6 @@
 #include "format/origin.h"
 #include "record/console.h"
 #include "record/naming/naming.h"
-#include "record/naming/userstacks/procfs.h"
-#include "record/priority.h"
 
 /* With the drain's own delay, a chunk closes within a second of its first event. */
 #define FLUSH_NS (500 * NS_PER_MS)
@@ -42,7 +40,7 @@ struct pipeline {
 	size_t naming_notes_told;
 	u64 late_count;
 	VEC(struct timed_loss) loss_log; /* only with --max-size */
-	bool told_of_size, has_raised;
+	bool told_of_size;
 
 	pthread_t thread;
 	bool running, failed;
@@ -204,17 +202,6 @@ static bool head_is_block(const struct merge_head *head)
 	return head->rank % 2 == 0;
 }
 
-/* Once krec has fallen far behind, its threads must not wait their turn behind the load. */
-static __attribute__((cold)) void threads_raise(struct pipeline *pipeline)
-{
-	AUTO_VEC struct numbers tids = { 0 };
-
-	procfs_list((u32)getpid(), &tids);
-	vec_each(&tids, tid)
-		priority_raise((u32)*tid);
-	pipeline->has_raised = true;
-}
-
 /* Has the new stacks of the batches that start before @until_ns unwound together. */
 static void batches_foresee(struct pipeline *pipeline, u64 until_ns)
 {
@@ -268,8 +255,6 @@ static void drained_process(struct pipeline *pipeline, struct drained *drained)
 	vec_release(&drained->batches);
 	merge_start(merge);
 	while (merge->count && merge->items[0].time < drained->watermark_ns) {
-		if (!pipeline->has_raised && drain_is_crowded(pipeline->options.drain))
-			threads_raise(pipeline);
 		naming_teach_wanted(&pipeline->naming);
 		head_process(pipeline, drained->watermark_ns);
 	}

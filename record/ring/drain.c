@@ -33,7 +33,7 @@ struct drain {
 	struct ring_buffer *doorbell;
 	int stop_fd;
 	pthread_t thread;
-	bool running;
+	bool running, has_raised;
 	VEC(struct share) shares;
 	struct workers *workers;
 	atomic_size_t backlog_bytes;
@@ -102,6 +102,20 @@ static void shares_make(struct drain *drain)
 		vec_push(&share->readers, &readers[i]);
 	}
 	drain->workers = workers_new(count > 1 ? (unsigned)count : 0, count, share_read);
+}
+
+/*
+ * Once krec has fallen behind, its threads must not wait their turn behind the load. They may be
+ * too starved to see to that themselves, and may hold a lock that this one needs.
+ */
+static void threads_raise_if_behind(struct drain *drain)
+{
+	bool is_behind = drain_is_crowded(drain);
+
+	vec_each(&drain->rings->readers, reader)
+		is_behind |= ring_is_overdue(reader);
+	if (is_behind && !TAKE_LEAVING(drain->has_raised, true))
+		priority_raise_all();
 }
 
 static void spent_free(struct drain *drain)
@@ -175,6 +189,7 @@ static void *drain_run(void *argument)
 	for (bool crowded = false; !waits[0].revents;) {
 		poll(waits, ARRAY_SIZE(waits), crowded ? CROWDED_POLL_MS : POLL_MS);
 		ring_buffer__consume(drain->doorbell);
+		threads_raise_if_behind(drain);
 		crowded = !waits[0].revents && drain_once(drain, false);
 	}
 	return NULL;

@@ -179,6 +179,11 @@ void ring_refuse_copies(struct ring_reader *reader, bool refuses)
 		room_publish(reader);
 }
 
+bool ring_is_overdue(const struct ring_reader *reader)
+{
+	return head_load(reader) > reader->tail + reader->ring_bytes / 4;
+}
+
 void ring_look(struct ring_reader *reader)
 {
 	reader->head_ns = clock_now_ns();

@@ -57,6 +57,9 @@ void rings_switch(struct rings *rings, bool live);
 /* Copies of user stacks are most of a backlog's bytes. */
 void ring_refuse_copies(struct ring_reader *reader, bool refuses);
 
+/* Whether it holds twice as much as makes it ring the doorbell. */
+bool ring_is_overdue(const struct ring_reader *reader);
+
 /* Notes how far the ring has been filled. */
 void ring_look(struct ring_reader *reader);
 

@@ -67,6 +67,16 @@ test_it_gets_ahead_of_the_load_only_once_it_is_far_behind() {
 	wait_until is_raised
 }
 
+test_it_gets_ahead_of_the_load_once_a_ring_was_left_too_long_and_its_command_does_not() {
+	# shellcheck disable=SC2016 # The command's shell expands it, to krec's id.
+	krec -c -e syscalls --buffer 1M -- sh -c 'kill -STOP $PPID; callers ppid 20000; kill -CONT $PPID; sleep 60' 2>log &
+	RECORDER=$!
+	defer eval "kill $RECORDER; wait $RECORDER || true"
+	wait_until test -s capture.krec
+	wait_until is_raised
+	assert_eq "$(ps -o ni=,comm= --ppid $RECORDER | awk '$2 == "sh" { print $1 }')" "$(nice)"
+}
+
 test_a_thread_that_krec_preempts_in_its_own_code_says_that_frames_are_left_out() {
 	run taskset -c 0 krec -c -e sched -- shapes chain 1500
 	run kanalyze folded capture.krec -k runq --user --filter 'comm == shapes'

@@ -110,7 +110,8 @@ check_gofmt() { # GO
 	local name sources
 	go_build "$1" -o gofmt cmd/gofmt
 	sources=$(realpath "$("$1" env GOROOT)/src")
-	RATE_HZ=499 sample ./gofmt -l -cpuprofile profile "$sources"/{net,runtime,syscall,crypto,go/types,cmd/compile/internal/ssa}/*.go
+	# Five times over, since pprof takes only 100 samples a second: 250 of them would err by 3 points.
+	RATE_HZ=499 sample ./gofmt -l -cpuprofile profile "$sources"/{net,runtime,syscall,crypto,go/types,cmd/compile/internal/ssa}/*.go{,,,,}
 	assert_reaches '^gofmt;runtime\.(goexit|mstart|mcall|morestack|rt0_go)' 95 .
 	GOCACHE=$PWD/cache "$1" tool pprof -top -cum -nodecount 200 profile >top.txt
 	for name in main.format main.parse; do

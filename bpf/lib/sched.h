@@ -135,6 +135,13 @@ static __always_inline void sched_enqueue(struct task_state *state, u64 time_ns)
 		quota_watch(state);
 }
 
+/* The thread is on no CPU, so any CPU time that it gains before its next switch was unseen. */
+static __always_inline void sched_runtime_note(const struct task_struct *task,
+					       struct task_state *state)
+{
+	state->off_runtime_ns = task->se.sum_exec_runtime + 1;
+}
+
 static __always_inline void sched_switch_out(void *ctx, struct task_struct *task,
 					     struct task_state *state, bool preempted,
 					     struct task_struct *coming)
@@ -145,10 +152,8 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	bool wanted = sched_wanted(state, next, cpu);
 	struct record record;
 
-	/* It left a CPU in our sight, and was not seen to get one again. */
-	if (UNLIKELY(!state->running) && SOURCE_ON(sched) && state->sched_open && state->blocked_ns)
-		count_unmatched(SOURCE_sched, 1);
 	state->running = false;
+	sched_runtime_note(task, state);
 	if (!wanted) {
 		if (state->sched_open)
 			sched_leave(state, 0, switch_serial(task));
@@ -186,8 +191,8 @@ static __always_inline void sched_switch_out(void *ctx, struct task_struct *task
 	record_close(&record);
 }
 
-static __always_inline void sched_switch_in(const struct task_struct *task,
-					    struct task_state *state, u64 recorder_ns)
+static __always_inline void sched_switch_in(struct task_state *state, u8 serial, u64 recorder_ns,
+					    u64 ran_ns)
 {
 	bool wanted = sched_wanted(state, THREAD_RUNNING, bpf_get_smp_processor_id());
 	struct record record;
@@ -203,7 +208,7 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 	state->running = true;
 	state->slept = false;
 	state->woken = 0;
-	state->queued_ns = 0;
+	state->queued_ns = state->off_runtime_ns = 0;
 	/* A wait whose wake-up the kernel withheld must end as partial, not as a refused runq span.
 	 */
 	if (FILTER_ON && sched_phase_enter(state, PHASE_AWAKE) == PHASE_BLOCKED &&
@@ -211,7 +216,8 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 		sched_leave(state, 0, 0);
 	if (!wanted && !state->sched_open)
 		return;
-	u64 waited_ns = queued_ns && SOURCE_ON(sched) ? bpf_ktime_get_ns() - queued_ns : 0;
+	u64 waited_ns =
+		queued_ns && !ran_ns && SOURCE_ON(sched) ? bpf_ktime_get_ns() - queued_ns : 0;
 	u32 key = task_key(state), rival = 0;
 
 	if (waited_ns >= RIVAL_FROM_NS) {
@@ -227,7 +233,8 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 	if (event) {
 		time_ns = event->head.time_ns;
 		event->recorder_ns = recorder_ns;
-		event->serial = switch_serial(task);
+		event->ran_ns = ran_ns;
+		event->serial = serial;
 		event->woken = woken;
 		event->rival = rival;
 		state->blocked_ns = ~0ULL;
@@ -235,6 +242,21 @@ static __always_inline void sched_switch_in(const struct task_struct *task,
 	}
 	if (!wanted)
 		sched_leave(state, time_ns, 0);
+}
+
+/*
+ * The thread leaves its CPU. If the kernel withheld the switch that gave it that CPU, the whole run
+ * would pass for a wait, so the scheduler's own account of CPU time says when it began.
+ */
+static __always_inline void sched_catch_up(const struct task_struct *task, struct task_state *state)
+{
+	if (LIKELY(!state->off_runtime_ns) || state->running ||
+	    !(state->sched_open || (SOURCE_ON(sched) && state->visible)))
+		return;
+	if (SOURCE_ON(sched) && state->sched_open)
+		count_unmatched(SOURCE_sched, 1);
+	sched_switch_in(state, SERIAL_OF(switch_serial(task) - 1), 0,
+			(task->se.sum_exec_runtime + 1 - state->off_runtime_ns) ?: 1);
 }
 
 static __always_inline enum thread_state sched_state_now(struct task_struct *task)
@@ -269,7 +291,9 @@ static __always_inline void sched_found(struct task_struct *task, struct task_st
 	if (event->state == THREAD_SLEEPING)
 		event->lock = record_add_awaited_lock(&record, task, state, THREAD_SLEEPING,
 						      &event->lock_type);
-	if (event->state != THREAD_RUNNING)
+	if (event->state != THREAD_RUNNING) {
+		sched_runtime_note(task, state);
 		event->stack = record_add_stack_of(&record, task, state);
+	}
 	record_close(&record);
 }

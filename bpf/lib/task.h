@@ -94,6 +94,7 @@ struct task_state {
 	struct wait_history waits;
 	u64 blocked_ns; /* when it last left a CPU, or 0; all ones once it has run again */
 	u64 queued_ns; /* when it joined a run queue, or 0 */
+	u64 off_runtime_ns; /* its CPU time plus 1 while it is known to be off a CPU, or 0 */
 	struct title_watch title;
 	struct quota_watch quota;
 	struct futex_place futex;

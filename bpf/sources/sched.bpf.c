@@ -43,6 +43,8 @@ static __always_inline int wakeup_note(u64 *ctx, bool is_new)
 
 	if (!state || !ring)
 		return 0;
+	if (is_new)
+		sched_runtime_note(task, state);
 	state->woken = wakeup_serial(task, state);
 	if (FILTER_ON && __sync_val_compare_and_swap(&state->wake_phase, PHASE_AWAKE,
 						     PHASE_WOKEN) != PHASE_BLOCKED)

@@ -156,6 +156,8 @@ int krec_tasks_switch(u64 *ctx)
 
 	if (ring)
 		runner_note(&ring->cpu.runner, leaving, state, coming);
+	if (state)
+		sched_catch_up(leaving, state);
 	if (state && leaving->__state & TASK_DEAD) {
 		task_end(leaving, state);
 	} else if (state) {
@@ -168,7 +170,7 @@ int krec_tasks_switch(u64 *ctx)
 	u64 recorder_ns = SOURCE_ON(calls) ? preemption_end(state) : 0;
 
 	if (state)
-		sched_switch_in(coming, state, recorder_ns);
+		sched_switch_in(state, switch_serial(coming), recorder_ns, 0);
 	if (SOURCE_ON(memory) && state)
 		memory_switch_in(state);
 	guards_switch_in(state);

@@ -82,11 +82,13 @@ enum wakeup_flag {
  * For a thread that was preempted inside a measured call, `recorder_ns` is how much of its wait the
  * recorder's own threads had the CPU: a cost of measuring, like that of the probes. `woken` is the
  * `serial` of its last wake-up since it last got a CPU, or 0. `rival` is the key of the task that
- * had this CPU for most of the end of the wait, if that was not brief.
+ * had this CPU for most of the end of the wait, if that was not brief. Where the kernel withheld
+ * the switch, the event comes as the thread leaves again, and `ran_ns` is its CPU time meanwhile.
  */
 #define FIELDS_SWITCH_IN(FIELD) \
 	FIELD(UINT, recorder_ns, PUBLIC) \
-	FIELD_SERIAL(FIELD) FIELD(UINT, woken, PUBLIC) FIELD(UINT, rival, PUBLIC)
+	FIELD_SERIAL(FIELD) \
+	FIELD(UINT, woken, PUBLIC) FIELD(UINT, rival, PUBLIC) FIELD(UINT, ran_ns, PUBLIC)
 
 /* Just before a `switch_in`: during the wait, the thread's cgroup or this one above it had no quota
  * left. */

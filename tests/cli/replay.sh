@@ -90,6 +90,31 @@ test_a_thread_whose_switch_was_lost_stops_when_its_cpu_is_taken() {
 	assert_jsonl 'map([.comm, .duration_ns / 1e6, .partial])' '[["alpha",2,true],["beta",6,true]]'
 }
 
+test_a_run_whose_start_was_withheld_is_no_wait() {
+	capture a.krec sched <<-'END'
+		1ms task=1 switch_in
+		2ms switch_out state=RUNNABLE
+		2ms task=2 switch_in
+		40ms task=1 switch_in ran_ns=35ms
+		40ms switch_out state=SLEEPING
+		50ms switch_in ran_ns=4ms
+		50ms switch_out state=RUNNABLE
+		52ms switch_in ran_ns=9ms
+		52ms switch_out state=RUNNABLE
+		55ms switch_in ran_ns=1ms
+		55ms switch_out state=UNSEEN
+		60ms end
+	END
+	spans a.krec oncpu,offcpu,runq --filter 'comm == alpha && duration > 0'
+	assert_jsonl 'map("\(.kind) \(.duration_ns / 1e6) \(.partial)") | join(",")' \
+		'oncpu 1 false,runq 3 true,oncpu 35 true,offcpu 6 true,oncpu 4 true,oncpu 2 true,runq 2 true'
+	assert_stderr 'Runs whose start is missing.*: 4'
+	spans a.krec oncpu --filter 'comm == beta'
+	assert_jsonl 'map([.duration_ns / 1e6, .partial])' '[[3,true]]'
+	spans a.krec oncpu,runq --time 10ms,45ms
+	assert_jsonl 'map([.kind, .duration_ns / 1e6])' '[["oncpu",30]]'
+}
+
 test_loss_marks_the_spans_that_it_touches_and_is_a_warning() {
 	capture a.krec sched <<-'END'
 		1ms task=1 switch_in

@@ -40,11 +40,11 @@ static struct thread *thread_for(void *self, struct task *task, const struct eve
 }
 
 /*
- * Ends the open span at an event with @serial. It is whole only if it is of the @expected class,
+ * Ends the open span for an event with @serial. It is whole only if it is of the @expected class,
  * and the thread has left no CPU unseen.
  */
 static void thread_leave(void *self, struct thread *thread, const struct span_class *expected,
-			 u64 serial)
+			 u64 serial, u64 end_ns)
 {
 	bool follows = serial_follows(TAKE_LEAVING(thread->serial, serial), serial,
 				      expected == &oncpu_class);
@@ -52,7 +52,7 @@ static void thread_leave(void *self, struct thread *thread, const struct span_cl
 	if (!span_is_open(&thread->span))
 		return;
 	thread->span.partial |= thread->span.class != expected || !follows;
-	thread_end_span(self, thread, thread->changed_ns);
+	thread_end_span(self, thread, end_ns);
 }
 
 static void thread_enter(void *self, struct task *task, const struct event *event, u64 state,
@@ -95,7 +95,8 @@ static void on_thread_found(void *self, struct task *task, const struct event *e
 }
 
 /* A thread whose leaving was lost must not go on running beside the next one. */
-static void cpu_take(struct sched *sched, const struct task *task, const struct event *event)
+static void cpu_take(struct sched *sched, const struct task *task, const struct event *event,
+		     u64 since_ns)
 {
 	vec_extend(&sched->running, event->cpu + 1U);
 
@@ -105,7 +106,7 @@ static void cpu_take(struct sched *sched, const struct task *task, const struct 
 	if (thread && thread_is(thread, &oncpu_class) && thread->span.cpu == event->cpu &&
 	    thread->changed_ns < event->time_ns) {
 		thread->span.partial = true;
-		replay_end_span(sched->stage.replay, &thread->span, event->time_ns);
+		replay_end_span(sched->stage.replay, &thread->span, since_ns);
 	}
 	sched->running.items[event->cpu] = task->key;
 }
@@ -145,6 +146,24 @@ static void on_stop_signal(void *self, struct task *task, const struct event *ev
 	}
 }
 
+/* When the thread got its CPU, which makes the wait before it partial if that is an estimate. */
+static u64 run_start_find(struct replay *replay, struct thread *thread,
+			  const struct event_switch_in *in)
+{
+	const u64 time_ns = in->head.time_ns;
+
+	if (LIKELY(!in->ran_ns))
+		return time_ns;
+	if (time_ns > replay->floor_ns)
+		replay_tally(
+			replay,
+			"Runs whose start is missing, which are partial and as long as the scheduler says",
+			1);
+	thread->span.partial = true;
+	return time_ns -
+	       MIN(in->ran_ns, time_ns - (span_is_open(&thread->span) ? thread->span.start_ns : 0));
+}
+
 static void on_switch_in(void *self, struct task *task, const struct event *event)
 {
 	const struct event_switch_in *in = EVENT_AS(switch_in, event);
@@ -152,6 +171,9 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 
 	if (!thread)
 		return;
+
+	const u64 start_ns = run_start_find(stage_replay(self), thread, in);
+
 	/* If its wake-up came before it left the CPU, it never slept. Otherwise that is missing. */
 	if (thread_is(thread, &offcpu_class) && thread->woken_early &&
 	    thread->wakeup_serial == in->woken)
@@ -164,25 +186,28 @@ static void on_switch_in(void *self, struct task *task, const struct event *even
 	thread->woken_early = false;
 	thread->recorder_ns = in->recorder_ns;
 	thread->rival = in->rival ? replay_find_task(stage_replay(self), (u32)in->rival) : NULL;
-	thread_leave(self, thread, &runq_class, in->serial);
+	thread_leave(self, thread, &runq_class, in->serial, start_ns);
 	thread->recorder_ns = 0;
 	thread->rival = NULL;
 	quota_forget(thread);
-	cpu_take(self, task, event);
+	cpu_take(self, task, event, start_ns);
 	thread_enter(self, task, event, THREAD_RUNNING, NULL);
+	thread->span.start_ns = start_ns;
+	thread->span.partial = in->ran_ns;
 }
 
 static void on_switch_out(void *self, struct task *task, const struct event *event)
 {
 	const struct event_switch_out *out = EVENT_AS(switch_out, event);
+	const u64 opened_ns = ((struct thread *)task_state(self, task))->changed_ns;
 	struct thread *thread = thread_for(self, task, event);
 
 	if (!thread)
 		return;
 	/* The event before this one was kept only to end a span; what it began is out of scope. */
-	if (out->state == THREAD_UNSEEN && thread->span.start_ns == event->time_ns)
+	if (out->state == THREAD_UNSEEN && opened_ns == event->time_ns)
 		span_release(&thread->span);
-	thread_leave(self, thread, &oncpu_class, out->serial);
+	thread_leave(self, thread, &oncpu_class, out->serial, event->time_ns);
 	thread_enter(self, task, event, MAX(out->state, THREAD_RUNNABLE), out->stack);
 	thread->blocking.iowait = out->iowait;
 	thread->blocking.holder = out->holder;
@@ -250,7 +275,7 @@ static void on_wakeup(void *self, struct task *task, const struct event *event)
 								  thread->blocking.iowait },
 						  wakeup);
 	thread->waker_stack = wakeup->stack;
-	thread_leave(self, thread, &offcpu_class, wakeup->serial);
+	thread_leave(self, thread, &offcpu_class, wakeup->serial, event->time_ns);
 	thread->waker_stack = NULL;
 	thread->request = 0;
 	thread->waker = NULL;
@@ -266,7 +291,8 @@ static void on_task_end(void *self, struct task *task, const struct event *event
 	struct thread *thread = thread_for(self, task, event);
 
 	if (thread)
-		thread_leave(self, thread, &oncpu_class, EVENT_AS(task_end, event)->serial);
+		thread_leave(self, thread, &oncpu_class, EVENT_AS(task_end, event)->serial,
+			     event->time_ns);
 }
 
 static void thread_cut(void *self, struct task *task)

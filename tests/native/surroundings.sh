@@ -6,7 +6,7 @@ test_every_kind_of_namespace_gives_the_same_capture() {
 	for options in '--time --monotonic 100000 --boottime 100000' '--time --monotonic -1' \
 		'--pid --mount-proc --net --ipc --uts --cgroup' --pid; do
 		# shellcheck disable=SC2086
-		run unshare --fork $options krec -c -- msgq --for 300
+		run unshare --fork $options krec -F 1999 -c -- msgq --for 300
 		run kanalyze top capture.krec -k cpu,oncpu --by kind --json
 		assert_json '.loss.late == 0 and .coverage.duration_ns < 5e9'
 		assert_near "$(json '.rows[] | select(.kind == "cpu").total_ns')" \

@@ -124,6 +124,17 @@ write_socket_script() {
 	END
 }
 
+test_an_empty_path_means_the_descriptors_file() {
+	echo text >mine
+	run krec -c -e syscalls -- python3 -c 'import ctypes, os
+for fd in os.open("mine", os.O_RDONLY), os.pipe()[0]:
+    ctypes.CDLL(None).statx(fd, b"", 0x1000, 0, ctypes.create_string_buffer(256))'
+	run kanalyze list capture.krec -k syscall --filter 'name == statx' --json
+	assert_jsonl '.[-2:] | map([.path, .ret])' "[[\"$PWD/mine\",0],[null,0]]"
+	run kanalyze top capture.krec -k syscall --by path -n 10000 --json
+	assert_json '.rows | any(.path == "")' false
+}
+
 # Both watch the same run. strace writes what krec does as 3</path> and 4<TCP:[a->b]>.
 test_descriptors_are_those_that_strace_shows() {
 	write_socket_script

@@ -7,7 +7,7 @@
 
 static void slots_parse(struct syscall_layout *layout, const char *at)
 {
-	int texts = 0;
+	int texts = 0, base = -1;
 
 	for (; layout->count < SYSCALL_MAX_ARGUMENTS; at += strspn(at, " ")) {
 		size_t name_length = strcspn(at, ": ");
@@ -21,8 +21,14 @@ static void slots_parse(struct syscall_layout *layout, const char *at)
 		layout->slots[layout->count++] =
 			(struct syscall_argument){ at, (int)name_length, format };
 		if (format->style == ARGUMENT_PATH && layout->path_text < 0 &&
-		    texts < SYSCALL_MAX_TEXTS)
+		    texts < SYSCALL_MAX_TEXTS) {
 			layout->path_text = texts;
+			layout->path_base = base;
+		}
+		/* Only such a one can be AT_FDCWD. */
+		base = format->style == ARGUMENT_DESCRIPTOR && format->choices
+			       ? (int)layout->count - 1
+			       : -1;
 		if (format->style == ARGUMENT_DESCRIPTOR && !format->choices &&
 		    layout->path_descriptor < 0)
 			layout->path_descriptor = (int)layout->count - 1;
@@ -46,6 +52,7 @@ void syscall_layout_init(struct syscall_layout *layout, const struct event_sysca
 		.never_returns = text_equals(event->result, "never"),
 		.returns_descriptor = text_equals(event->result, "fd"),
 		.path_text = -1,
+		.path_base = -1,
 		.path_descriptor = -1,
 	};
 	slots_parse(layout, event->arguments

@@ -14,6 +14,7 @@ struct syscall_layout {
 	bool returns_address, returns_descriptor, never_returns;
 	int path_descriptor; /* the argument whose file is its `path` for want of a string, or -1 */
 	int path_text; /* which of the call's strings is its `path`, or -1 */
+	int path_base; /* the argument with the descriptor that that string starts from, or -1 */
 	unsigned count;
 	struct syscall_argument {
 		const char *name; /* within `arguments`, or a constant */

@@ -181,16 +181,25 @@ static void on_enter(void *self, struct task *task, const struct event *event)
 		call->has_arguments = !call->layout->count;
 }
 
+/* The path of the descriptor in the argument at @index, or NULL. A pipe or a socket has none. */
+static struct text *descriptor_path(const struct system_call *call, int index)
+{
+	struct text *file =
+		index < 0 ? NULL : syscall_file(&call->values, call->values.numbers[index]);
+
+	return file && *file->bytes == '/' ? file : NULL;
+}
+
 static void numbers_take(struct system_call *call, const s64 *numbers)
 {
 	memcpy(call->values.numbers, numbers, sizeof(call->values.numbers));
 	call->has_arguments = true;
 	if (call->layout->path_descriptor < 0 || call->layout->path_text >= 0)
 		return;
-	struct text *file = syscall_file(&call->values, numbers[call->layout->path_descriptor]);
+	struct text *path = descriptor_path(call, call->layout->path_descriptor);
 
-	if (file && *file->bytes == '/')
-		name_assign(&call->span.path, file);
+	if (path)
+		name_assign(&call->span.path, path);
 }
 
 static void call_free(void *self, struct task *task)
@@ -230,9 +239,17 @@ static void texts_take(struct task *task, struct system_call *call, struct text 
 		if (!call->values.texts[i])
 			call->values.texts[i] = name_hold(texts[i]);
 	call->has_texts = true;
-	if (call->layout->path_text >= 0)
-		name_assign(&call->span.path, call->values.texts[call->layout->path_text]);
-	task->syscall_path = call->layout->path_text >= 0 ? call->span.path : NULL;
+	task->syscall_path = NULL;
+	if (call->layout->path_text < 0)
+		return;
+
+	struct text *path = call->values.texts[call->layout->path_text];
+
+	/* An empty one means the descriptor's own file: that is how glibc makes an fstat(). */
+	if (path && !path->length)
+		path = descriptor_path(call, call->layout->path_base);
+	name_assign(&call->span.path, path);
+	task->syscall_path = path;
 }
 
 static void on_enter_full(void *self, struct task *task, const struct event *event)

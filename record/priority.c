@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 void priority_raise_all(void)
 {

@@ -43,7 +43,7 @@ static bool load_attempt(struct recorder *recorder, u32 sources, struct error *e
 	struct settings settings = {
 		.ring_bytes = recorder->recording.rings.ring_bytes,
 		.ring_mask = recorder->recording.rings.ring_bytes - 8,
-		.doorbell_bytes = recorder->recording.rings.ring_bytes / 8,
+		.doorbell_bytes = recorder->recording.rings.ring_bytes / DOORBELLS_PER_RING,
 		.sources = sources,
 		.recorder_pid = (u32)getpid(),
 		.preempts = loader->preempts,

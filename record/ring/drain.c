@@ -110,11 +110,15 @@ static void shares_make(struct drain *drain)
  */
 static void threads_raise_if_behind(struct drain *drain)
 {
+	if (drain->has_raised)
+		return;
+
 	bool is_behind = drain_is_crowded(drain);
 
 	vec_each(&drain->rings->readers, reader)
 		is_behind |= ring_is_overdue(reader);
-	if (is_behind && !TAKE_LEAVING(drain->has_raised, true))
+	drain->has_raised = is_behind;
+	if (is_behind)
 		priority_raise_all();
 }
 

@@ -181,7 +181,7 @@ void ring_refuse_copies(struct ring_reader *reader, bool refuses)
 
 bool ring_is_overdue(const struct ring_reader *reader)
 {
-	return head_load(reader) > reader->tail + reader->ring_bytes / 4;
+	return head_load(reader) > reader->tail + 2 * reader->ring_bytes / DOORBELLS_PER_RING;
 }
 
 void ring_look(struct ring_reader *reader)

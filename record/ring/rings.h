@@ -6,6 +6,9 @@
 #include "record/load/loader.h"
 #include "record/ring/triage.h"
 
+/* A ring rings the doorbell this often while it fills once. */
+#define DOORBELLS_PER_RING 8
+
 struct ring_reader {
 	struct ring *ring;
 	u64 ring_bytes;

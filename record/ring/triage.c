@@ -36,7 +36,7 @@ struct lister {
 struct division {
 	const struct triage *triage;
 	u8 *at, *limit;
-	u32 left; /* how many more records may be taken before the next mark */
+	u32 until_mark; /* how many more records may be taken before the next one */
 	u64 last_ns;
 	struct event_block *block;
 	size_t block_room_bytes;
@@ -108,7 +108,7 @@ static void run_take(struct division *division)
 	const u8 *needs = division->triage->needs, *limit = division->limit;
 	u8 *at = division->at;
 	u64 last_ns = MAX(division->last_ns, division->triage->from_ns);
-	u32 left = division->left;
+	u32 left = division->until_mark;
 
 	for (size_t size_bytes;
 	     LIKELY(at < limit && left && (size_bytes = record_bytes(at, last_ns)) &&
@@ -121,10 +121,10 @@ static void run_take(struct division *division)
 	const size_t size_bytes = (size_t)(at - division->at);
 
 	division->last_ns = last_ns;
-	records_move(block_extend(division, division->left - left, size_bytes), division->at,
+	records_move(block_extend(division, division->until_mark - left, size_bytes), division->at,
 		     size_bytes);
 	division->at = at;
-	division->left = left;
+	division->until_mark = left;
 }
 
 static void batch_add(struct division *division, u8 *record, size_t size_bytes, u32 named_cells)
@@ -173,7 +173,7 @@ static void record_move(struct division *division, u8 *record, size_t size_bytes
 /* Returns whether there was one. */
 static bool record_take(struct division *division)
 {
-	const size_t size_bytes = division->at < division->limit && division->left
+	const size_t size_bytes = division->at < division->limit && division->until_mark
 					  ? record_bytes(division->at, division->last_ns)
 					  : 0;
 
@@ -182,7 +182,7 @@ static bool record_take(struct division *division)
 	division->last_ns = ((const struct event *)division->at)->time_ns;
 	record_move(division, division->at, size_bytes);
 	division->at += size_bytes;
-	division->left--;
+	division->until_mark--;
 	return true;
 }
 
@@ -203,11 +203,24 @@ static struct ring_batch *division_end(struct division *division, u16 cpu)
 	return batch;
 }
 
+/* Takes up to @count records, and marks the block after them. Returns whether there were as many.
+ */
+static bool stretch_take(struct division *division, u32 count)
+{
+	division->until_mark = count;
+	do
+		run_take(division);
+	while (record_take(division));
+	block_mark(division->block);
+	return !division->until_mark;
+}
+
 struct ring_batch *records_take(const struct triage *triage, struct records *records)
 {
 	if (!record_bytes(records->start, 0))
 		return NULL;
 
+	const u32 stretch = records->max_count / BLOCK_MARKS + 1;
 	struct division division = {
 		.triage = triage,
 		.at = records->start,
@@ -218,13 +231,9 @@ struct ring_batch *records_take(const struct triage *triage, struct records *rec
 
 	*division.block = (struct event_block){ .cpu = records->cpu };
 	vec_extend(&division.batch, sizeof(struct ring_batch));
-	for (u32 left = records->max_count; left && !division.left;) {
-		left -= division.left = MIN(left, records->max_count / BLOCK_MARKS + 1);
-		do
-			run_take(&division);
-		while (record_take(&division));
-		block_mark(division.block);
-	}
+	for (u32 taken = 0; taken < records->max_count; taken += stretch)
+		if (!stretch_take(&division, MIN(stretch, records->max_count - taken)))
+			break;
 	records->size_bytes = (size_t)(division.at - records->start);
 	records->last_ns = division.last_ns;
 	return division_end(&division, records->cpu);

@@ -9,7 +9,7 @@
 #include <time.h>
 
 #include "base/units.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #define PINNED_MAX 4096
 #define ZFS_MAGIC 0x2fc12fc1

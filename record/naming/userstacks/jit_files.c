@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 #include "symbols/perf_map.h"
 
 #define CLOCK_SLACK_NS (20 * NS_PER_MS) /* file times and start times count in ticks */

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "record/naming/userstacks/binaries.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #define VDSO_MAX_BYTES (64 * KIB)
 

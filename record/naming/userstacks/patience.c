@@ -2,7 +2,7 @@
 #include "record/naming/userstacks/patience.h"
 
 #include "base/file.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #define STUCK_MS 500
 #define DISK_MS 3000

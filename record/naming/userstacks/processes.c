@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #define FIRST_SCAN_NS \
 	(100 * NS_PER_MS) /* at the start; the remaining processes are read on demand */

@@ -14,7 +14,7 @@
 
 #include "base/units.h"
 #include "record/doorbell.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #define RING_MIN_BYTES (128 * KIB)
 #define RING_MAX_BYTES (512 * KIB)

@@ -4,7 +4,7 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #define SWITCHES_KEY "voluntary_ctxt_switches:"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/naming/userstacks/procfs.h"
+#include "record/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -277,8 +277,6 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 	locations[0] = NULL; /* or gcc -O1 takes an empty stack for a use of unset memory */
 	kernel->used = true;
 	kernel->time_ns = time_ns;
-	if (count >= kernel->max_depth || stack->flags & WIRE_STACK_KERNEL_CUT)
-		*flags |= STACK_KERNEL_CUT;
 	for (u32 i = 0; i < count; i++) {
 		locations[i] = location_of(kernel, stack->addresses[i] - !exact);
 		/* An interrupt's entry is followed by the very instruction that it stopped. */
@@ -315,9 +313,19 @@ u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack 
 			i += probe_frame_count(locations + i + 1, count - i - 1);
 		if (stack->flags & WIRE_STACK_IN_INTERRUPT &&
 		    (role == ROLE_INTERRUPT || role == ROLE_SOFTIRQ))
-			break;
+			return kept;
 	}
+	if (count >= kernel->max_depth || stack->flags & WIRE_STACK_KERNEL_CUT)
+		*flags |= STACK_KERNEL_CUT;
 	return kept;
+}
+
+u64 kernel_frames_interrupt_entry(struct kernel_frames *kernel, const struct wire_stack *stack)
+{
+	for (u32 i = 0; i < stack->kernel_count; i++)
+		if (location_of(kernel, stack->addresses[i] - 1)->role == ROLE_INTERRUPT)
+			return stack->addresses[i];
+	return 0;
 }
 
 struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address)

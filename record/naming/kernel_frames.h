@@ -24,6 +24,9 @@ void kernel_frames_free(struct kernel_frames *kernel);
 u32 kernel_frames_resolve(struct kernel_frames *kernel, const struct wire_stack *stack, u64 time_ns,
 			  struct frame **frames, u32 *flags);
 
+/* The first address of @stack that returns to an interrupt's entry, or 0. */
+u64 kernel_frames_interrupt_entry(struct kernel_frames *kernel, const struct wire_stack *stack);
+
 /* A reference to the name of the function or variable at @address, or NULL. */
 struct text *kernel_frames_symbol(struct kernel_frames *kernel, u64 address);
 

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/units.h"
+#include "record/naming/interrupt_entries.h"
 #include "record/naming/wire_stack.h"
 
 #define TABLE_MAX_BYTES (6 * MIB)
@@ -15,7 +16,7 @@
 struct wire_key {
 	const void *bytes;
 	u32 size_bytes;
-	u8 form; /* or 0 for an address */
+	u8 form; /* or 0 for kernel addresses: a symbol's, or the several of an interrupt's stack */
 };
 
 struct known_name {
@@ -43,6 +44,7 @@ struct table_changes {
 
 struct known_names {
 	struct userstacks *userstacks;
+	struct interrupt_entries entries;
 
 	pthread_mutex_t lock;
 	struct table_changes changes; /* since the round began */
@@ -96,7 +98,8 @@ void known_names_free(struct known_names *known)
 }
 
 /* Beside a copy, the frame pointers' addresses are not used, and are often rubbish. */
-static struct wire_key key_of(const struct event *event, const u64 *field)
+static struct wire_key key_of(const struct known_names *known, const struct event *event,
+			      const u64 *field)
 {
 	if (WIRE_IS_ADDRESS(*field))
 		return (struct wire_key){ field, sizeof(*field), 0 };
@@ -106,6 +109,13 @@ static struct wire_key key_of(const struct event *event, const u64 *field)
 
 	if (WIRE_FORM(*field) != WIRE_STACK)
 		return (struct wire_key){ bytes, WIRE_SIZE(*field), WIRE_FORM(*field) };
+
+	const u32 depth = stack->flags & WIRE_STACK_IN_INTERRUPT
+				  ? interrupt_entries_depth(&known->entries, stack)
+				  : 0;
+
+	if (depth)
+		return (struct wire_key){ stack->addresses, depth * sizeof(u64), 0 };
 
 	const u32 count =
 		stack->kernel_count + (stack->flags & WIRE_STACK_WITH_COPY ? 1 : stack->user_count);
@@ -151,7 +161,7 @@ static bool query_make(struct query *query, const struct known_names *known,
 {
 	const struct user_stack *user = &query->user;
 
-	*query = (struct query){ key_of(event, field) };
+	*query = (struct query){ key_of(known, event, field) };
 	query->hash = key_hash(query->key);
 	if (query->key.form == WIRE_STACK)
 		query->user = wire_stack_user(query->key.bytes, WIRE_SIZE(*field), event->time_ns);
@@ -286,8 +296,13 @@ static void entry_teach(struct known_names *known, struct known_name *entry, str
 void known_names_teach(struct known_names *known, const struct event *event, u64 field,
 		       struct name *name, const struct trail *trail)
 {
-	entry_teach(known, entry_new(key_of(event, &field), event->time_ns, trail),
+	entry_teach(known, entry_new(key_of(known, event, &field), event->time_ns, trail),
 		    name_hold(name));
+}
+
+void known_names_teach_interrupt_entry(struct known_names *known, u64 address)
+{
+	interrupt_entries_add(&known->entries, address);
 }
 
 void known_names_teach_wanted(struct known_names *known, text_namer *text_name, void *context)

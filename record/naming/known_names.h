@@ -33,6 +33,9 @@ struct name *known_names_recall(struct known_names *known, const struct event *e
 void known_names_teach(struct known_names *known, const struct event *event, u64 field,
 		       struct name *name, const struct trail *trail);
 
+/* The name of an interrupt's own stack does not depend on what lies beyond @address. */
+void known_names_teach_interrupt_entry(struct known_names *known, u64 address);
+
 /* Returns a reference to the text of @bytes, which are in @form. */
 typedef struct text *text_namer(void *context, const char *bytes, size_t size_bytes, u8 form);
 

@@ -72,6 +72,9 @@ static struct named stack_name(struct naming *naming, const struct wire_stack *w
 		kernel_frames_resolve(naming->kernel, wire, time_ns, frames, &flags);
 	struct user_stack user = wire_stack_user(wire, size_bytes, time_ns);
 
+	if (wire->flags & WIRE_STACK_IN_INTERRUPT)
+		known_names_teach_interrupt_entry(
+			naming->known, kernel_frames_interrupt_entry(naming->kernel, wire));
 	user.hurry = user.count && naming->is_behind(naming->context, time_ns);
 
 	const struct user_frames found = userstacks_resolve(

@@ -25,7 +25,7 @@ recurring_stack_check() {
 	inner_record userstacks_resolve '-e sched' "$1"
 	run kanalyze top inner.krec -k offcpu --filter 'comm == shapes && state == S' --json
 	assert_near "$(json '.rows[0].count')" 3000 5
-	assert_between "$CALLS" 1 1500
+	assert_between "$CALLS" 1 500
 }
 
 test_a_stack_that_recurs_is_not_named_each_time() {
@@ -35,6 +35,12 @@ test_a_stack_that_recurs_is_not_named_each_time() {
 test_nor_is_it_when_its_process_has_ended_before_krec_gets_to_it() {
 	# shellcheck disable=SC2016 # The command's shell expands it, to krec's id.
 	recurring_stack_check 'kill -STOP $PPID; shapes nap 1 1500; kill -CONT $PPID'
+}
+
+test_nor_is_the_stack_of_an_interrupt_that_stops_other_code_each_time() {
+	taskset -c 0 timeout 100 sh -c 'while :; do find /usr -size +9G; done' &
+	defer eval "kill $!; wait $! || true"
+	recurring_stack_check 'taskset -c 0 shapes nap 1 1500'
 }
 
 test_new_stacks_go_to_the_unwinder_together() {

@@ -102,3 +102,41 @@ TEST(a_text_that_the_drain_keeps_missing_is_taught_ahead_of_its_events)
 	ck_assert_str_eq(found(&fixture, &other), "");
 	fixture_release(&fixture);
 }
+
+/* What the table says of a stack of four kernel addresses, once taught @lesson if there is one. */
+static const char *stack_recalled(struct fixture *fixture, u32 flags, const u64 *addresses,
+				  struct text *lesson)
+{
+	const size_t size_bytes = sizeof(struct wire_stack) + 4 * sizeof(u64);
+	const u64 field = WIRE_FIELD(WIRE_STACK, sizeof(struct event), size_bytes);
+	AUTO_FREE struct event *event = xcalloc(1, sizeof(*event) + size_bytes);
+	struct wire_stack *stack = (void *)(event + 1);
+
+	event->time_ns = 1;
+	*stack = (struct wire_stack){ .kernel_count = 4, .flags = flags };
+	memcpy(stack->addresses, addresses, 4 * sizeof(u64));
+	if (lesson)
+		known_names_teach(fixture->known, event, field, &lesson->name, NULL);
+	return name_or((struct text *)known_names_recall(fixture->known, event, field), "");
+}
+
+TEST(what_an_interrupt_stopped_counts_only_in_a_stack_that_shows_it)
+{
+	const u64 timer[] = { 1, 2, 9, 4 }, elsewhere[] = { 1, 2, 9, 5 }, disk[] = { 1, 3, 9, 4 };
+	const u32 alone = WIRE_STACK_IN_INTERRUPT;
+	struct fixture fixture;
+
+	fixture_init(&fixture);
+	known_names_teach_interrupt_entry(fixture.known, 9);
+
+	struct text *text = text_from(&fixture.names, "timer");
+
+	ck_assert_str_eq(stack_recalled(&fixture, alone, timer, text), "timer");
+	ck_assert_str_eq(stack_recalled(&fixture, alone, elsewhere, NULL), "timer");
+	ck_assert_str_eq(stack_recalled(&fixture, alone, disk, NULL), "");
+	ck_assert_str_eq(stack_recalled(&fixture, 0, timer, NULL), "");
+	ck_assert_str_eq(stack_recalled(&fixture, 0, timer, text), "timer");
+	ck_assert_str_eq(stack_recalled(&fixture, 0, elsewhere, NULL), "");
+	name_drop(text);
+	fixture_release(&fixture);
+}

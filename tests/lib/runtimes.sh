@@ -12,7 +12,8 @@ check_python() { # INTERPRETER
 	assert_share ';(<module>|(Thread.)?_bootstrap) .*;work \(busy.py:' 90 100
 	# The sort is native, and calls back.
 	assert_share ";work \\(busy.py:$(line_with sort)\\);[^(]+;_PyEval_EvalFrameDefault;größe \\(busy.py:$(line_with key)\\);" 95 100 fibonacci
-	run kanalyze folded s.krec -k offcpu --user --lines
+	# Python fixes the end of a sleep first, so a preemption just after that is part of it.
+	run kanalyze folded s.krec -k offcpu,runq --user --lines
 	assert_between "$(weight_of ";main \\(busy.py:[0-9]+\\);nap \\(busy.py:$(line_with nap)\\);")" 0.4e9 2e9
 	assert_stdout ';fibonacci [^;]+;.*;\[GIL\];'
 	run kanalyze top s.krec -k offcpu --by lock --json

@@ -223,8 +223,8 @@ test_a_return_probe_does_not_hide_its_caller() {
 test_waits_have_whole_stacks() {
 	run krec -o s.krec -e sched -c -- shapes nap 2 100
 	run kanalyze folded s.krec -k offcpu --user --value count
-	assert_share '^shapes;_start;.*;first_nap;nap;usleep' 45 50 'nanosleep'
-	assert_share '^shapes;_start;.*;second_nap;nap;usleep' 45 50 'nanosleep'
+	assert_between "$(weight_of '^shapes;_start;.*;first_nap;nap;usleep')" 90 100
+	assert_between "$(weight_of '^shapes;_start;.*;second_nap;nap;usleep')" 90 100
 }
 
 test_a_long_wait_after_many_short_ones_has_its_own_whole_stack() {

@@ -2,15 +2,13 @@
 #include "record/naming/known_names.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "base/units.h"
 #include "record/naming/interrupt_entries.h"
+#include "record/naming/wanted_texts.h"
 #include "record/naming/wire_stack.h"
 
 #define TABLE_MAX_BYTES (6 * MIB)
-#define MISSED_SLOTS 1024
-#define WANTED_MAX 256
 
 /* The bytes that stand for a name. Those of a kernel address are the field's own. */
 struct wire_key {
@@ -21,7 +19,7 @@ struct wire_key {
 
 struct known_name {
 	u64 hash;
-	struct name *name; /* held; NULL while it is only wanted */
+	struct name *name; /* held */
 	u64 time_ns; /* of the event that it was learned from */
 	struct wire_key key;
 	const struct trail *trail; /* or NULL */
@@ -45,13 +43,11 @@ struct table_changes {
 struct known_names {
 	struct userstacks *userstacks;
 	struct interrupt_entries entries;
+	struct wanted_texts wanted;
 
 	pthread_mutex_t lock;
 	struct table_changes changes; /* since the round began */
-	struct known_list withdrawn, wanted;
-	atomic_bool has_wanted;
-	/* A text's hash once it has been missed, and the complement once it has been wanted. */
-	_Atomic u64 missed[MISSED_SLOTS];
+	struct known_list withdrawn;
 	/* These change only between two rounds, so the threads that drain read them unlocked. */
 	struct map table;
 	u64 mappings_known_ns; /* up to when their changes are */
@@ -91,7 +87,7 @@ void known_names_free(struct known_names *known)
 			vec_push(&known->withdrawn, change->entry);
 	vec_release(&known->changes);
 	map_release(&known->table);
-	list_free(&known->wanted);
+	wanted_list_release(&known->wanted.list);
 	list_free(&known->withdrawn);
 	list_free(&known->unused);
 	free(known);
@@ -189,25 +185,6 @@ static struct name *query_answer(const struct query *query, const struct map *en
 	return entry ? entry->name : NULL;
 }
 
-/* Asks the pipeline for a text that has been missed twice. */
-static void text_miss(struct known_names *known, const struct query *query, u64 time_ns)
-{
-	_Atomic u64 *slot = &known->missed[query->hash % MISSED_SLOTS];
-	const u64 before = atomic_load_explicit(slot, memory_order_relaxed);
-
-	if (before == ~query->hash)
-		return;
-	atomic_store_explicit(slot, before == query->hash ? ~query->hash : query->hash,
-			      memory_order_relaxed);
-	if (before != query->hash)
-		return;
-	pthread_mutex_lock(&known->lock);
-	if (known->wanted.count < WANTED_MAX)
-		vec_push(&known->wanted, entry_new(query->key, time_ns, NULL));
-	known->has_wanted = true;
-	pthread_mutex_unlock(&known->lock);
-}
-
 struct name *known_names_find(void *context, const struct event *event, u64 field)
 {
 	struct known_names *known = context;
@@ -225,7 +202,9 @@ struct name *known_names_find(void *context, const struct event *event, u64 fiel
 
 	if (UNLIKELY(!name) && query.key.form && query.key.form != WIRE_STACK &&
 	    query.key.form != WIRE_LOCK)
-		text_miss(known, &query, event->time_ns);
+		wanted_texts_miss(&known->wanted,
+				  (struct wanted_text){ query.hash, event->time_ns, query.key.bytes,
+							query.key.size_bytes, query.key.form });
 	return name;
 }
 
@@ -307,18 +286,12 @@ void known_names_teach_interrupt_entry(struct known_names *known, u64 address)
 
 void known_names_teach_wanted(struct known_names *known, text_namer *text_name, void *context)
 {
-	if (LIKELY(!known->has_wanted))
-		return;
-	pthread_mutex_lock(&known->lock);
+	AUTO(wanted_list_release) struct wanted_list wanted = wanted_texts_take(&known->wanted);
 
-	AUTO_VEC struct known_list wanted = TAKE_LEAVING(known->wanted, (struct known_list){ 0 });
+	vec_each(&wanted, text) {
+		const struct wire_key key = { text->bytes, text->size_bytes, text->form };
 
-	known->has_wanted = false;
-	pthread_mutex_unlock(&known->lock);
-	vec_each(&wanted, entry) {
-		const struct wire_key key = (*entry)->key;
-
-		entry_teach(known, *entry,
+		entry_teach(known, entry_new(key, text->time_ns, NULL),
 			    &text_name(context, key.bytes, key.size_bytes, key.form)->name);
 	}
 }

@@ -150,14 +150,14 @@ void naming_expect(struct naming *naming, const struct event *event, u32 named_c
 	}
 }
 
-static struct text *wanted_text(void *naming, const char *bytes, size_t size_bytes, u8 form)
+static struct text *wanted_text_name(void *naming, const char *bytes, size_t size_bytes, u8 form)
 {
 	return naming_text(naming, bytes, size_bytes, form);
 }
 
 void naming_teach_wanted(struct naming *naming)
 {
-	known_names_teach_wanted(naming->known, wanted_text, naming);
+	known_names_teach_wanted(naming->known, wanted_text_name, naming);
 }
 
 void naming_advance(struct naming *naming, u64 watermark_ns)

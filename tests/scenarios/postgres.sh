@@ -98,7 +98,9 @@ test_children_escape_a_plain_p() {
 
 test_responses_agree_with_pgbench() {
 	postgres_start
-	printf '%s\n' '\set ms random_exponential(2, 30, 5)' 'select pg_sleep(:ms / 1000.0)' >timed.sql
+	# The times are whole milliseconds. With 4.4 the median is in the middle of those of 6 ms, where
+	# one response more or less cannot move it by a whole step.
+	printf '%s\n' '\set ms random_exponential(2, 30, 4.4)' 'select pg_sleep(:ms / 1000.0)' >timed.sql
 	run krec -o capture.krec -e +net -p "$SERVER" --children -c -- \
 		pgbench -n -c 2 -T 5 -f timed.sql -l --log-prefix=times
 	local role percentile

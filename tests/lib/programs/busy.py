@@ -18,7 +18,7 @@ def work():
 
 
 def nap():
-    time.sleep(float(sys.argv[1]) if sys.argv[1:] else 0.4)  # the nap
+    time.sleep(float(sys.argv[1]) if sys.argv[1:] else 0.41)  # the nap
 
 
 def main():

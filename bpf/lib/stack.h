@@ -132,20 +132,29 @@ static __always_inline u32 stack_add_paid_copy(const struct record *record,
 	return copied_bytes;
 }
 
+static __always_inline u64 *place_word(struct wait_history *history, u64 place)
+{
+	OPAQUE(place);
+	return &history->brief_places[place / 64 % WAIT_PLACE_WORDS];
+}
+
 /* The time since the thread's last switch bounds the length of its last wait. */
 static __always_inline bool wait_may_be_long(struct wait_history *history,
-					     const struct pt_regs *registers, u64 now_ns)
+					     const struct pt_regs *registers, bool blocks,
+					     u64 now_ns)
 {
-	u64 last = 1ULL << (history->last_place & 63);
-	u8 place = (REGS_IP(registers) ^ registers->sp << 20) * 0x9e3779b97f4a7c15ULL >> 58;
+	const u64 hash = (REGS_IP(registers) ^ registers->sp << 20) * 0x9e3779b97f4a7c15ULL;
+	const u64 place = (hash >> (64 - WAIT_PLACE_BITS) & ~1ULL) | blocks;
+	const u64 last = 1ULL << (history->last_place & 63);
+	u64 *word = place_word(history, history->last_place);
 
 	if (now_ns - history->last_ns < BRIEF_WAIT_NS)
-		history->brief_places |= last;
+		*word |= last;
 	else
-		history->brief_places &= ~last;
+		*word &= ~last;
 	history->last_ns = now_ns;
-	history->last_place = place;
-	return !(history->brief_places >> place & 1);
+	history->last_place = (u16)place;
+	return !(*place_word(history, place) >> (place & 63) & 1);
 }
 
 /* As a function of its own, it does not double the verifier's paths through its caller. */
@@ -178,7 +187,7 @@ static __always_inline u64 record_add_wait_stack(struct record *record, void *ct
 	/* The recorder's own waits would make work for it, and so more of them. */
 	if (!stack_can_be_copied(stack, task) || state->membership & MEMBER_RECORDER)
 		return record_added(record, WIRE_STACK, size_bytes);
-	if (wait_may_be_long(&state->waits, user_registers(task), record->event->time_ns) &&
+	if (wait_may_be_long(&state->waits, user_registers(task), blocks, record->event->time_ns) &&
 	    copy_is_affordable(record))
 		size_bytes += stack_add_paid_copy(record, stack, size_bytes, true);
 	else if (blocks)

@@ -22,11 +22,17 @@ enum announcement {
 	ANNOUNCED_CURRENT,
 };
 
-/* For bpf/lib/stack.h. A place is a hash of the user's instruction and stack pointers. */
+/*
+ * For bpf/lib/stack.h. A place is a hash of the user's instruction and stack pointers, and a last
+ * bit for whether the thread blocks. One that shares its bit with a brief one goes without a copy.
+ */
+#define WAIT_PLACE_BITS 10
+#define WAIT_PLACE_WORDS ((1 << WAIT_PLACE_BITS) / 64)
+
 struct wait_history {
 	u64 last_ns;
-	u64 brief_places; /* a bit for each */
-	u8 last_place;
+	u16 last_place;
+	u64 brief_places[WAIT_PLACE_WORDS]; /* a bit for each */
 };
 
 /* For bpf/lib/title.h. */

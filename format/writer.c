@@ -34,6 +34,7 @@ struct writer {
 	struct chunk_header next; /* from_ns is the watermark */
 	struct event_place last;
 	u64 events, position;
+	u64 chunks, last_single_chunk;
 	bool in_segment, is_finished;
 	u64 segment_first_event, segment_end_ns;
 	VEC(struct event *) carried_once; /* given to writer_carry(), but no state events */
@@ -141,6 +142,7 @@ static void chunk_close(struct writer *writer, enum chunk_type type)
 	if (packer_is_full(writer->packer))
 		draft_take_back(writer, true);
 	packer_give(writer->packer, draft);
+	writer->chunks++;
 	next->sequence++;
 	next->flags = 0;
 	next->from_ns = next->to_ns;
@@ -245,6 +247,7 @@ void writer_add(struct writer *writer, const struct event *event)
 {
 	place_reach(writer, (struct event_place){ event->time_ns, writer->position });
 	single_add(writer, event);
+	writer->last_single_chunk = writer->chunks;
 	writer->events++;
 	if (UNLIKELY(draft_is_full(writer, writer->open_events)))
 		events_close(writer);
@@ -318,6 +321,11 @@ void writer_restart(struct writer *writer)
 	next->sequence = next->segment = 0;
 	writer->options.start_ns = next->start_ns = next->from_ns;
 	writer->in_segment = false;
+}
+
+u64 writer_last_chunk(const struct writer *writer)
+{
+	return writer->last_single_chunk;
 }
 
 u64 writer_events(const struct writer *writer)

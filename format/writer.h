@@ -70,5 +70,8 @@ void writer_restart(struct writer *writer);
 /* How many it has been given, less any that writer_finish() has left out. */
 u64 writer_events(const struct writer *writer);
 
+/* How many chunks come before the one that has the event of the last writer_add(). */
+u64 writer_last_chunk(const struct writer *writer);
+
 /* How much the sink has accepted. Any thread may ask. */
 u64 writer_bytes(const struct writer *writer);

@@ -162,9 +162,10 @@ static char *next_step(const struct recorder *recorder)
 
 static void summary_print(struct recorder *recorder)
 {
-	struct pipeline_totals totals =
-		pipeline_totals_until(recorder->pipeline, recorder->retention.reached_ns);
 	const struct retention *retention = &recorder->retention;
+	/* An end chunk stands in the place of the first that was left out. */
+	struct pipeline_totals totals =
+		pipeline_totals_until(recorder->pipeline, retention->chunks - retention->ended);
 	const struct output *output = &recorder->output;
 	struct console *console = &recorder->recording.console;
 	AUTO(watchdog_stop) struct watchdog watchdog;

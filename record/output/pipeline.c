@@ -18,8 +18,8 @@
 /* A round of draining. Answers for stacks that are much further on would be forgotten again. */
 #define FORESIGHT_NS (100 * NS_PER_MS)
 
-struct timed_loss {
-	u64 time_ns, count;
+struct written_loss {
+	u64 chunk, count;
 };
 
 struct pipeline {
@@ -39,7 +39,7 @@ struct pipeline {
 	u64 reached_ns, flushed_ns, flushed_events;
 	size_t naming_notes_told;
 	u64 late_count;
-	VEC(struct timed_loss) loss_log; /* only with --max-size */
+	VEC(struct written_loss) loss_log; /* only with --max-size */
 	bool told_of_size;
 
 	pthread_t thread;
@@ -66,10 +66,14 @@ size_t pipeline_record_bytes(const struct pipeline *pipeline)
 static inline void event_write(void *context, const struct event *event)
 {
 	struct pipeline *pipeline = context;
-	if (LIKELY(event->time_ns >= pipeline->options.writer.start_ns))
-		writer_add(pipeline->writer, event);
-	else
-		writer_carry(pipeline->writer, event);
+
+	if (UNLIKELY(event->time_ns < pipeline->options.writer.start_ns))
+		return writer_carry(pipeline->writer, event);
+	writer_add(pipeline->writer, event);
+	if (UNLIKELY(event->type == EVENT_loss) && pipeline->options.writer.max_bytes)
+		vec_push(&pipeline->loss_log,
+			 (struct written_loss){ writer_last_chunk(pipeline->writer),
+						EVENT_AS(loss, event)->count });
 }
 
 void pipeline_emit(struct pipeline *pipeline, const struct event *event)
@@ -98,8 +102,6 @@ static bool loss_observe(void *context UNUSED, struct pipeline *pipeline, struct
 	if (event->time_ns < start_ns) {
 		loss->count = loss->total;
 		loss->duration_ns = MAX(loss->duration_ns, start_ns - event->time_ns);
-	} else if (pipeline->options.writer.max_bytes) {
-		vec_push(&pipeline->loss_log, (struct timed_loss){ event->time_ns, loss->count });
 	}
 	return true;
 }
@@ -484,11 +486,11 @@ struct pipeline_totals pipeline_totals(const struct pipeline *pipeline)
 	return totals;
 }
 
-struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 end_ns)
+struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 chunks)
 {
 	struct pipeline_totals totals = pipeline_totals(pipeline);
 
 	vec_each(&pipeline->loss_log, loss)
-		totals.lost -= loss->time_ns >= end_ns ? loss->count : 0;
+		totals.lost -= loss->chunk >= chunks ? loss->count : 0;
 	return totals;
 }

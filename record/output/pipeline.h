@@ -57,8 +57,9 @@ struct pipeline_totals {
 /* Any thread may ask. */
 struct pipeline_totals pipeline_totals(const struct pipeline *pipeline);
 
-/* Once it has finished: without the losses from @end_ns on, where --max-size ended the capture. */
-struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 end_ns);
+/* Once it has finished: without the losses past the first @chunks, where --max-size ended the
+ * capture. */
+struct pipeline_totals pipeline_totals_until(const struct pipeline *pipeline, u64 chunks);
 
 /* For observers: the pool, and a way to write an event, of the same time, before the observed one.
  */

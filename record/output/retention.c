@@ -121,6 +121,7 @@ static bool chunk_take(void *context, const void *data, size_t size_bytes, bool 
 	retention->events += header.type == CHUNK_EVENTS ? header.events : 0;
 	retention->reached_ns = header.to_ns;
 	retention->ended = header.type == CHUNK_END;
+	retention->chunks++;
 	return true;
 }
 

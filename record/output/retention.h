@@ -30,7 +30,7 @@ struct retention {
 	struct recent *recent;
 	VEC(struct finished_file) finished; /* those that may have to be removed, oldest first */
 	u64 files, removed_files;
-	atomic_uint_least64_t reached_ns, events; /* of the chunks that were taken */
+	atomic_uint_least64_t reached_ns, events, chunks; /* of those that were taken */
 	atomic_bool ended; /* the last of them was an end chunk */
 };
 

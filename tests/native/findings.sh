@@ -61,11 +61,19 @@ test_a_deadlock_from_before_the_recording() {
 	assert_json '.findings[0] | [.type, (.text | test("table_lock") and test("index_lock"))]' '["deadlock",true]'
 }
 
+steal_s() {
+	awk -v hz="$(getconf CLK_TCK)" '/^cpu / { print $9 / hz }' /proc/stat
+}
+
+# Time on a CPU includes what the hypervisor took of it, and the shell's times do not.
 test_the_tree_of_a_shell_agrees_with_its_times() {
+	local used_s stolen_s
+	stolen_s=$(steal_s)
 	krec -q -o a.krec -c -- bash -c '(head -c 200M /dev/zero | sha256sum; :) >/dev/null; sleep 0.3; times >times.txt'
+	stolen_s="($(steal_s) - $stolen_s)"
 	run kanalyze top a.krec -k exec --tree --json
 	assert_json '.rows[0] | [.name, (.children | map([.name, (.children // [] | map(.name) | sort)]))]' \
 		'["bash",[["bash",["head","sha256sum"]],["sleep",[]]]]'
-	assert_near "$(json '.rows[0].inclusive_cpu_ns / 1e9')" "$(tr -d s <times.txt | tr m ' ' |
-		awk '{ total += $2 + $4 } END { print total }')" 15 'CPU time'
+	used_s=$(tr -d s <times.txt | tr m ' ' | awk '{ total += $2 + $4 } END { print total }')
+	assert_between "$(json '.rows[0].inclusive_cpu_ns / 1e9')" "0.85 * $used_s" "1.15 * $used_s + $stolen_s" 'CPU time'
 }

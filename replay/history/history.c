@@ -245,6 +245,8 @@ static void on_span(void *self, const struct span *span)
 	struct timeline *timeline = task_state(self, task);
 
 	if (span->class->kind == KIND_OF(cpu))
+		timeline->sample_period_ns = span->duration_ns;
+	if (span->class->kind == KIND_OF(cpu))
 		activities_add(history, &timeline->samples,
 			       (struct activity){ span->start_ns, span->start_ns,
 						  span_field(span, FIELD_function).text,

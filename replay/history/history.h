@@ -43,6 +43,7 @@ struct activities {
 
 struct timeline {
 	struct activities states, requests, samples, memory;
+	u64 sample_period_ns; /* of the latest sample */
 	u64 switched_in_ns;
 	u16 switched_in_cpu;
 };

@@ -94,3 +94,26 @@ test_early_loss_probes_alone_are_no_loss() {
 	run kanalyze findings a.krec --json
 	assert_json '.findings[0] | [.severity, .type]' '["problem","network"]'
 }
+
+# late_answer LINES: a busy server answers in 5 ms but for once, when LINES pass meanwhile.
+late_answer() {
+	local exchange
+	{
+		echo '0 switch_in'
+		for exchange in {1..41}; do
+			echo "+5ms request exchange=$exchange role=SERVER service=10.0.0.1:80 peer=10.0.0.2:4000"
+			echo "+0 sample period_ns=10ms stack=${APP}main"
+			((exchange != 20)) || printf '%s\n' "$@"
+			echo "+5ms reply exchange=$exchange"
+		done
+	} | capture a.krec sched,cpu,net
+	run kanalyze findings a.krec --json
+}
+
+test_a_server_is_not_blamed_for_a_cpu_that_stood_still() {
+	local sample="sample period_ns=10ms stack=${APP}main"
+	late_answer "+60ms $sample"
+	assert_json '[.findings[] | select(.cost_ns) | [.severity, .type, .cost_ns]]' '[["note","standstill",60000000]]'
+	late_answer "+10ms $sample" "+10ms $sample" "+10ms $sample" "+10ms $sample" "+10ms $sample" "+10ms $sample"
+	assert_json '[.findings[] | select(.cost_ns) | [.severity, .type, .cost_ns]]' '[["problem","peer",65000000]]'
+}

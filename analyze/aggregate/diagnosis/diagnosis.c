@@ -243,12 +243,19 @@ static void response_judge(struct diagnosis *diagnosis, struct pace *pace,
 	    (response->partial && (served || response->duration_ns < SLOW_RESPONSE_NS)))
 		return;
 
+	const bool is_charged = !served || !service->durations[0].count;
+	const u64 still_ns = served && is_charged ? standstill_ns(response) : 0;
+
+	if (2 * still_ns > response->duration_ns)
+		return cause_charge(ledger_cause_of(&diagnosis->ledger, CAUSE_STANDSTILL, NULL),
+				    &episode, still_ns);
+
 	struct ledger_cause *cause =
 		ledger_cause_of(&diagnosis->ledger, CAUSE_PEER, response->name);
 
 	if (served)
 		thread_account(diagnosis, response, cause);
-	if (!served || !service->durations[0].count)
+	if (is_charged)
 		cause_charge(cause, &episode, response->duration_ns);
 }
 

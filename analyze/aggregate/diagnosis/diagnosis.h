@@ -82,6 +82,9 @@ void turn_judge(struct diagnosis *diagnosis, const struct pace *pace, const stru
 struct text *samples_function(struct diagnosis *diagnosis, const struct identity *who,
 			      struct activities samples);
 
+/* standstill.c: for how much of @span its thread had a CPU that took no samples. */
+u64 standstill_ns(const struct span *span);
+
 /* stuck.c: the waits for locks that had not ended when the capture or the process did. */
 void last_state_note(struct diagnosis *diagnosis, struct pace *pace, const struct span *state,
 		     struct time_range range, bool is_chosen);

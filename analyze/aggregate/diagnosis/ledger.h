@@ -25,6 +25,7 @@
 	TYPE(QUOTA, "quota") \
 	TYPE(RIVAL, "rival") \
 	TYPE(CROWDING, "cpu") \
+	TYPE(STANDSTILL, "standstill") \
 	TYPE(RECORDER, "recorder")
 
 #define CAUSE_ENUMERATOR(name, word) CAUSE_##name,

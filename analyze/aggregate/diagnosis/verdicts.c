@@ -18,7 +18,7 @@ static const struct {
 	[CAUSE_KERNEL] = { 100, 0.25 },	  [CAUSE_STOP] = { 40, 0.05 },
 	[CAUSE_QUOTA] = { 40, 0.02 },	  [CAUSE_RIVAL] = { 100, 0.15 },
 	[CAUSE_CROWDING] = { 500, 0.5 },  [CAUSE_RECORDER] = { NEVER, NEVER },
-	[CAUSE_INPUT] = { NEVER, NEVER },
+	[CAUSE_INPUT] = { NEVER, NEVER }, [CAUSE_STANDSTILL] = { 500, 0.25 },
 };
 
 /* One stall in a long capture must cost this part of it, unless it is very long. */

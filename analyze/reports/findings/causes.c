@@ -252,6 +252,14 @@ static void crowding_word(struct wording *wording)
 			  ". There are more threads ready than CPUs that they may use.");
 }
 
+static void standstill_word(struct wording *wording)
+{
+	victims_title(wording, "The CPU stood still under ", "");
+	buffer_add_string(
+		&wording->text,
+		" It was answering a request and had a CPU, but no samples came. Either a hypervisor took that CPU, or interrupts were off.");
+}
+
 static void recorder_word(struct wording *wording)
 {
 	victims_title(wording, "Recording disturbed the machine: krec took the CPU from ", "");
@@ -280,6 +288,7 @@ static const struct {
 	[CAUSE_QUOTA] = { quota_word, "latency" },
 	[CAUSE_RIVAL] = { rival_word, "latency" },
 	[CAUSE_CROWDING] = { crowding_word, "latency" },
+	[CAUSE_STANDSTILL] = { standstill_word, "latency" },
 	[CAUSE_RECORDER] = { recorder_word, "latency" },
 };
 
@@ -294,8 +303,10 @@ static void suffering_say(struct wording *wording)
 	const struct episode *longest = &cause->longest;
 	const char *unit = cause->type == CAUSE_PEER	  ? "request"
 			   : cause->type == CAUSE_NETWORK ? "retransmit"
-			   : cause->type == CAUSE_FUNCTION || cause->type == CAUSE_MEMORY ? "stall"
-											  : "wait";
+			   : cause->type == CAUSE_FUNCTION || cause->type == CAUSE_MEMORY ||
+					   cause->type == CAUSE_STANDSTILL
+				   ? "stall"
+				   : "wait";
 	struct buffer *text = &wording->text;
 
 	if (cause->episodes > 1)
@@ -445,7 +456,8 @@ bool findings_add_causes(struct findings *findings, struct analysis *analysis, s
 		if (cause->is_problem ? problems++ < PROBLEMS_MAX
 		    : cause->type == CAUSE_RECORDER
 			    ? share >= RECORDER_NOTED_FROM_SHARE
-			    : share >= NOTED_FROM_SHARE && notes++ < NOTES_MAX)
+			    : (share >= NOTED_FROM_SHARE || cause->type == CAUSE_STANDSTILL) &&
+				      notes++ < NOTES_MAX)
 			cause_add(findings, &diagnosis, cause);
 	}
 	if (problems > PROBLEMS_MAX)

@@ -76,7 +76,8 @@ test_a_hog_shares_the_cpu() {
 
 test_pipelined_requests_are_said_to_be() {
 	redis_start 1000
-	load_start -P 400 -d 200
+	# With the usual 50 clients, one round of them takes 30 ms, and on a shared CPU is a true stall.
+	load_start -P 400 -d 200 -c 4
 	investigate -p "$SERVER" -e +net
 	assert_healthy
 	run kanalyze latency capture.krec -k response

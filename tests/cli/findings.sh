@@ -117,3 +117,27 @@ test_a_server_is_not_blamed_for_a_cpu_that_stood_still() {
 	late_answer "+10ms $sample" "+10ms $sample" "+10ms $sample" "+10ms $sample" "+10ms $sample" "+10ms $sample"
 	assert_json '[.findings[] | select(.cost_ns) | [.severity, .type, .cost_ns]]' '[["problem","peer",65000000]]'
 }
+
+# long_turn ANSWERS: a server pauses after each answer. Once it runs for 200 ms in another function,
+# and if ANSWERS is true, it answers all the while.
+long_turn() {
+	local turn step exchange=0 ends='role=SERVER service=10.0.0.1:80 peer=10.0.0.2:4000'
+	for turn in {1..60}; do
+		printf '%s\n' '+20ms wakeup waker=2' '+0 switch_in' "+0 request exchange=$((++exchange)) $ends" \
+			"+1ms sample period_ns=10ms stack=${APP}main;${APP}get" "+0 reply exchange=$exchange"
+		for ((step = 0; turn == 30 && step < 100; step++)); do
+			! $1 || printf '%s\n' "+0 request exchange=$((++exchange)) $ends"
+			((step % 5)) || echo "+0 sample period_ns=10ms stack=${APP}main;${APP}rebuild"
+			if $1; then echo "+2ms reply exchange=$exchange"; else echo '+2ms fact key=a value=b'; fi
+		done
+		echo "+0 switch_out state=SLEEPING stack=$(wait_at main ep_poll)"
+	done | capture a.krec sched,cpu,net
+	run kanalyze findings a.krec --json
+}
+
+test_a_server_that_keeps_answering_has_not_stalled() {
+	long_turn false
+	assert_json '[.findings[] | select(.severity == "problem").type]' '["function"]'
+	long_turn true
+	assert_json '[.findings[] | select(.severity == "problem").type]' '[]'
+}

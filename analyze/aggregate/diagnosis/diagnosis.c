@@ -213,6 +213,16 @@ static u64 stalled_ns(const struct pace *pace, struct time_range range)
 	return total_ns;
 }
 
+bool pace_kept_answering(const struct pace *pace, struct time_range range)
+{
+	const size_t kept = ARRAY_SIZE(pace->stalls);
+	const bool remembers = pace->stall_count <= kept ||
+			       pace->stalls[pace->stall_count % kept].from_ns <= range.from_ns;
+
+	return pace->responses_served >= USUAL_FROM_RESPONSES && remembers &&
+	       !stalled_ns(pace, range) && pace->progress_ns + NOTABLE_NS > range.to_ns;
+}
+
 /* Where both ends were recorded, the client's time is counted, and the server's says what it did.
  */
 static void response_judge(struct diagnosis *diagnosis, struct pace *pace,

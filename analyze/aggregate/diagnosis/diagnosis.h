@@ -54,6 +54,9 @@ void diagnosis_release(struct diagnosis *diagnosis);
 struct episode episode_of(struct diagnosis *diagnosis, const struct span *span,
 			  struct time_range range);
 
+/* Whether the thread is known to be a server that was never long without an answer in @range. */
+bool pace_kept_answering(const struct pace *pace, struct time_range range);
+
 /* blame.c: charges the wait @span to whatever lies at the ends of its chains. */
 void wait_blame(struct diagnosis *diagnosis, const struct span *span,
 		const struct episode *episode);

@@ -182,6 +182,9 @@ static void runs_judge(struct diagnosis *diagnosis, const struct pace *pace,
 						  end < samples.count ? samples.items[end].start_ns
 								      : turn.to_ns };
 
+		/* Its samples missed all its reads and writes by chance. */
+		if (pace_kept_answering(pace, range))
+			continue;
 		stall_charge(diagnosis, span, range,
 			     MIN(pace->turn_ns / samples.count * run.count, range_ns(range)), run,
 			     function);

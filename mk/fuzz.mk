@@ -15,6 +15,9 @@ fuzz-programs: tools
 
 fuzzers: $(FUZZERS)
 
+# With coverage and sanitizers, optimizing the inlined switch of columns_add() takes clang minutes.
+%/fuzz/obj/format/columns.o: override CFLAGS += -O0
+
 # libFuzzer has a main() of its own.
 $(BUILD)/obj/kanalyze-main.o: $(BUILD)/obj/analyze/main.o
 	$(OBJCOPY) --redefine-sym main=kanalyze_main $< $@
